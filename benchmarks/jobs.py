@@ -1,0 +1,66 @@
+"""What a suite of benchmarks is made of."""
+
+import dataclasses
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from benchmarks.machine import Machine
+from benchmarks.programs import Report, Sluice
+
+
+@dataclasses.dataclass(frozen=True)
+class Context:
+    """Where the suites find their programs and data."""
+
+    sluice: Sluice
+    machine: Machine
+    build: Path
+    data: Path
+    scratch: Path
+
+
+@dataclasses.dataclass(frozen=True)
+class Sample:
+    """One measurement of one row. `peers` names the rows of the same work with which it is compared."""
+
+    work: str
+    way: str
+    events_per_second: float
+    note: str
+    report: Report
+    peers: tuple[str, ...] = ()
+
+
+@dataclasses.dataclass(frozen=True)
+class Job:
+    """Measures one or several rows."""
+
+    name: str
+    backend: str
+    measure: Callable[[], list[Sample]]
+
+
+def sluice_way(backend: str, variant: str) -> str:
+    """Return the name of one of Sluice's rows."""
+    return f"Sluice, {backend}, {variant}" if variant else f"Sluice, {backend}"
+
+
+def steady_job(
+    context: Context,
+    *,
+    work: str,
+    backend: str,
+    variant: str,
+    arguments: Callable[[], Sequence[str | Path]],
+    first_events: int,
+    peers: tuple[str, ...] = (),
+) -> Job:
+    """Return a job that times Sluice after its warm-up. `arguments` is called late, since it may write a file."""
+    way = sluice_way(backend, variant)
+
+    def measure() -> list[Sample]:
+        report = context.sluice.run_steadily([*arguments(), "--backend", backend], first_events)
+        note = f"threads {report['threads']}, batch {report['batch']}"
+        return [Sample(work, way, report["warm_events_per_second"], note, report, peers)]
+
+    return Job(f"{work}: {way}", backend, measure)

@@ -1,0 +1,26 @@
+# Sluice's dependencies, for a machine without root or without apt:
+#
+#   conda env create -f environment.yml && conda activate sluice && scripts/run
+#
+# The CUDA toolkit is not part of it. The build uses the nvcc that it finds.
+name: sluice
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - gxx >=12,<15
+  - cmake >=3.22
+  - ninja
+  - pkg-config
+  - tbb-devel
+  - libhwloc
+  - libboost-headers
+  - tomlplusplus
+  - cli11
+  - fmt
+  - nlohmann_json
+  - fast_float
+  - zlib
+  - catch2
+  - python >=3.11
+  - pip

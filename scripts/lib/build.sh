@@ -1,0 +1,64 @@
+# shellcheck shell=bash disable=SC2154 # root and oldest_gcc come from common.sh and packages.sh
+# Configures and builds with CMake, quietly.
+
+choose_compilers() {
+  if [[ -z ${CXX:-} ]] && ! has_recent_gcc g++; then
+    export CXX=g++-$oldest_gcc CUDAHOSTCXX=${CUDAHOSTCXX:-g++-$oldest_gcc}
+  fi
+  # The toolkit's installer does not put nvcc on the PATH.
+  if [[ -z ${CUDACXX:-} ]] && ! has_command nvcc; then
+    if [[ -x /usr/local/cuda/bin/nvcc ]]; then
+      PATH=$PATH:/usr/local/cuda/bin
+    elif has_gpu; then
+      say "there is an NVIDIA GPU but no nvcc, so the build is for the CPU only; install the CUDA toolkit to use the GPU"
+    fi
+  fi
+}
+
+is_configured() {
+  local directory=$1 setting
+  shift
+  [[ -f $directory/build.ninja ]] || return 1
+  for setting in "$@"; do
+    sed -E 's/^([^:=]+):[A-Z]+=/\1=/' "$directory/CMakeCache.txt" | grep --fixed-strings --line-regexp -- "$setting" \
+      >/dev/null || return 1
+  done
+}
+
+# configure SOURCE DIR [NAME=VALUE...]: runs CMake unless DIR already has these settings.
+configure() {
+  local source=$1 directory=$2
+  shift 2
+  if ! is_configured "$directory" "$@"; then
+    say "configuring $directory"
+    mkdir -p "$directory"
+    logged "$directory/configure.log" cmake -S "$source" -B "$directory" -G Ninja "${@/#/-D}"
+  fi
+}
+
+# Reads ninja's output. Says nothing if all is up to date, and counts the steps on a terminal.
+show_progress() {
+  local log=$1 line started=false
+  while read -r line; do
+    [[ $line =~ ^(\[[0-9]+/[0-9]+\])\ (Building|Linking) ]] || continue
+    $started || say "building; the log is $log"
+    started=true
+    [[ ! -t 2 ]] || printf '\r%s' "${BASH_REMATCH[1]}" >&2
+  done
+  if $started && [[ -t 2 ]]; then
+    printf '\r\033[K' >&2
+  fi
+}
+
+configure_and_compile() {
+  local source=$1 directory=$2 target=$3 log=$2/build.log
+  shift 3
+  configure "$source" "$directory" "$@"
+  cmake --build "$directory" --target "$target" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" </dev/null 2>&1 |
+    tee "$log" | show_progress "$log" || die_with_log "$log"
+}
+
+# build DIR TARGET [NAME=VALUE...]: brings one of Sluice's targets up to date.
+build() {
+  locked "$1" configure_and_compile "$root" "$@"
+}

@@ -1,0 +1,43 @@
+# shellcheck shell=bash disable=SC2154 # root and build_dir come from common.sh
+# Fetches CLUEstering's source from PyPI and builds the benchmark's driver against it.
+
+peers_dir=$build_dir/peers
+peer_settings=(
+  "CLUESTERING_SOURCE=$peers_dir/source/cluestering"
+  "ALPAKA_SOURCE=$peers_dir/source/alpaka"
+  "CMAKE_RUNTIME_OUTPUT_DIRECTORY=$peers_dir"
+)
+
+# fetch_headers NAME FOLDER: unpacks the release in requirements/NAME.txt, and keeps the headers under its FOLDER.
+fetch_headers() {
+  local requirement=$root/requirements/$1.txt target=$peers_dir/source/$1 download=$peers_dir/download
+  cmp --silent "$requirement" "$target/requirement.txt" && return
+  say "fetching the $1 headers from PyPI"
+  rm -rf "$download" "$target"
+  mkdir -p "$download" "$target"
+  # pip cannot fetch a source release without starting its build. With no tools on the PATH that fails at once, and
+  # leaves the unpacked source, whose hash pip has checked.
+  env PATH=/nonexistent TMPDIR="$download" "$build_dir/venv/bin/python" -m pip download --requirement "$requirement" \
+    --no-deps --no-binary :all: --no-build-isolation --no-clean --dest "$download" >"$peers_dir/fetch.log" 2>&1 || true
+  local release=("$download"/pip-download-*/*/PKG-INFO)
+  [[ -f ${release[0]} ]] || die "could not fetch $requirement; the log is in $peers_dir/fetch.log"
+  cp -r "${release[0]}" "$(dirname "${release[0]}")/$2/include" "$target"
+  cp "$requirement" "$target/requirement.txt"
+  rm -rf "$download"
+}
+
+fetch_and_configure_peers() {
+  fetch_headers cluestering .
+  fetch_headers alpaka extern/alpaka
+  configure "$root/benchmarks/cluestering" "$peers_dir/cmake" "${peer_settings[@]}"
+}
+
+configure_peers() {
+  install_python_tools
+  locked "$peers_dir" fetch_and_configure_peers
+}
+
+build_peers() {
+  configure_peers
+  locked "$peers_dir" configure_and_compile "$root/benchmarks/cluestering" "$peers_dir/cmake" all
+}

@@ -1,0 +1,17 @@
+# shellcheck shell=bash
+# The one file that a script sources.
+
+# shellcheck source=scripts/lib/common.sh
+source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
+# shellcheck source=scripts/lib/packages.sh
+source "$root/scripts/lib/packages.sh"
+# shellcheck source=scripts/lib/build.sh
+source "$root/scripts/lib/build.sh"
+# shellcheck source=scripts/lib/peers.sh
+source "$root/scripts/lib/peers.sh"
+
+# set_up [GROUP...]: gets the machine ready to build Sluice, and for what the groups of install_missing name.
+set_up() {
+  install_missing build "$@"
+  choose_compilers
+}
