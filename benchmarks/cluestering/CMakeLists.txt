@@ -40,3 +40,5 @@ endfunction()
 
 add_peer(cluestering_serial ALPAKA_ACC_CPU_B_SEQ_T_SEQ_ENABLED)
 add_peer(cluestering_openmp ALPAKA_ACC_CPU_B_OMP2_T_SEQ_ENABLED OpenMP::OpenMP_CXX)
+# clang-tidy sees the same source in the serial program, and clang rejects alpaka's OpenMP atomics.
+set_target_properties(cluestering_openmp PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
