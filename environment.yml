@@ -12,7 +12,7 @@ dependencies:
   - cmake >=3.22
   - ninja
   - pkg-config
-  - tbb-devel
+  - tbb-devel >=2021.8
   - libhwloc
   - libboost-headers
   - tomlplusplus
