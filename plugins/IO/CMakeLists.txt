@@ -1,0 +1,28 @@
+# All that needs no module class, so that tests can link it.
+add_library(sluice_csv STATIC
+  src/BlockCutter.cc
+  src/BlockParser.cc
+  src/CommentedHeader.cc
+  src/CsvFormat.cc
+  src/CsvOutput.cc
+  src/DecimalMarks.cc
+  src/EventBatch.cc
+  src/EventNumbers.cc
+  src/EventReader.cc
+  src/GzipEncoder.cc
+  src/GzipStream.cc
+  src/InputFile.cc
+  src/Layout.cc
+  src/Number.cc
+  src/OutputFile.cc
+  src/Preamble.cc
+  src/ReadAhead.cc
+  src/Record.cc
+  src/RowFault.cc
+  src/Text.cc
+  src/TextStream.cc
+  src/Utf16Stream.cc)
+target_link_libraries(sluice_csv PUBLIC Sluice::Core TBB::tbb ZLIB::ZLIB PRIVATE FastFloat::fast_float)
+sluice_compile_options(sluice_csv)
+
+sluice_add_plugin(IO SOURCES src/RepeatReader.cc src/TableReader.cc src/TableWriter.cc LINK sluice_csv)

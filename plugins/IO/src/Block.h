@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <exception>
+#include <memory>
+#include <memory_resource>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "plugins/IO/src/Bytes.h"
+#include "plugins/IO/src/Layout.h"
+#include "plugins/IO/src/Number.h"
+
+namespace sluice::io {
+  /// The parsed rows of one stretch of a file. Lines count from 0 at the start of the stretch.
+  struct Block {
+    /// Rows with one value in the `event` column. They reach to the next run, or to the end of the block.
+    struct Run {
+      std::uint64_t event;
+      std::size_t first_row;
+      std::size_t line;
+    };
+
+    /// The first number with a kind of decimal mark.
+    struct Sighting {
+      Mark mark;
+      std::string text;
+      std::size_t line;
+    };
+
+    struct BadLine {
+      std::string cause;
+      std::size_t line;
+    };
+
+    std::shared_ptr<Layout const> layout;
+    std::vector<Bytes> columns;                      ///< In the order of the schema.
+    std::pmr::monotonic_buffer_resource characters;  ///< What the text cells point to.
+    std::size_t rows = 0;
+    std::size_t lines = 0;
+    std::vector<Run> runs;
+    std::vector<Sighting> sightings;
+    std::optional<BadLine> bad_line;   ///< Parsing stopped here.
+    std::exception_ptr error;          ///< Reading stopped after these rows.
+    std::optional<double> share_read;  ///< Of its file, with this block.
+    bool last = false;                 ///< Of its file.
+  };
+}  // namespace sluice::io

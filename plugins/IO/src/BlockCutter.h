@@ -1,0 +1,46 @@
+#pragma once
+
+#include <exception>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "HeterogeneousCore/Table/interface/Schema.h"
+#include "plugins/IO/src/Bytes.h"
+#include "plugins/IO/src/Layout.h"
+#include "plugins/IO/src/TextStream.h"
+
+namespace sluice::io {
+  /// Whole records of one file, which can be parsed apart from all others.
+  struct TextBlock {
+    Bytes storage;
+    std::string_view text;                 ///< Empty, or ends in a line end.
+    std::shared_ptr<Layout const> layout;  ///< Null only if `error` came before the first row.
+    std::exception_ptr error;              ///< Why nothing can be read after this block.
+    std::optional<double> share_read;
+    bool last = false;
+  };
+
+  /// The serial part of reading a file: decodes it, finds its layout, and cuts it between records.
+  class BlockCutter {
+   public:
+    BlockCutter(ByteStream& source, std::string name, Schema const& schema, std::size_t block_bytes);
+
+    /// The next block, or nothing while a pipe has no further whole record. Not to be called after the last block.
+    std::optional<TextBlock> next();
+
+   private:
+    enum class Supply : std::uint8_t { more, quiet, ended, failed };
+
+    Supply fill(TextBlock& block);
+    bool cut(TextBlock& block, Supply supply);
+
+    TextStream stream_;
+    std::string name_;
+    Schema const* schema_;
+    std::size_t block_bytes_;
+    std::shared_ptr<Layout const> layout_;
+    std::string left_over_;
+  };
+}  // namespace sluice::io

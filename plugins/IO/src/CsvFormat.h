@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "HeterogeneousCore/Table/interface/ColumnType.h"
+
+namespace sluice::io {
+  struct ColumnCells {
+    ColumnType type;
+    void const* cells;
+  };
+
+  /// One event, as it is written.
+  struct EventRows {
+    std::uint64_t number = 0;
+    std::span<ColumnCells const> columns;
+    std::size_t rows = 0;
+    std::optional<std::size_t> file;
+  };
+
+  /// Appends `text` as one cell: quoted where needed, and behind an apostrophe if a spreadsheet would run it.
+  void append_text(std::string& bytes, std::string_view text);
+
+  /// Appends a line for each row. A large event is formatted in parallel.
+  void append_rows(std::string& bytes, EventRows const& event);
+}  // namespace sluice::io

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <exception>
+#include <limits>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "HeterogeneousCore/Table/interface/Schema.h"
+#include "plugins/IO/src/DecimalMarks.h"
+#include "plugins/IO/src/EventBatch.h"
+#include "plugins/IO/src/EventNumbers.h"
+#include "plugins/IO/src/ReadAhead.h"
+
+namespace sluice::io {
+  struct ReadOptions {
+    /// Small enough that a block is still in the cache when it is parsed.
+    std::size_t block_bytes = std::size_t{256} << 10;
+    std::size_t max_event_rows = std::numeric_limits<std::int32_t>::max();
+  };
+
+  /// Reads CSV files as a stream of events. Its own work is a few steps for each event, and none for each row.
+  class EventReader {
+   public:
+    EventReader(std::vector<std::string> paths, Schema const& schema, ReadOptions options = {});
+
+    /// The next events: at least one, or none at the end or after an interrupt.
+    /// Fewer than the limits allow come when a pipe falls quiet.
+    /// Throws only once all events before the fault have been returned.
+    EventBatch read(std::size_t max_events, std::size_t max_bytes);
+
+    /// All events up to `max_events`, however long a pipe takes. Throws at any fault among them.
+    EventBatch read_all(std::size_t max_events);
+
+    /// The share of the input that has been read, with all files counting alike. Unknown for a single pipe.
+    std::optional<double> progress() const;
+
+   private:
+    /// What is known about the file being read.
+    struct File {
+      std::uint64_t block_line = 0;  ///< Where the current block starts; 0 before the first.
+      std::optional<double> share_read;
+      EventNumbers numbers;
+      DecimalMarks marks;
+    };
+
+    bool complete_event(Deadline deadline);
+    void enter_block();
+    void take_run();
+    void leave_block();
+    void leave_file();
+    void move_event_to(EventBatch& batch);
+    [[noreturn]] void fail(std::uint64_t line, std::string_view cause) const;
+
+    std::vector<std::string> paths_;
+    std::size_t row_bytes_;
+    std::size_t max_event_rows_;
+    ReadAhead blocks_;
+    std::exception_ptr error_;
+
+    std::size_t input_ = 0;
+    File file_;
+
+    std::shared_ptr<Block const> block_;
+    std::optional<Block::BadLine> bad_line_;
+    std::size_t run_ = 0;
+
+    enum class Progress : std::uint8_t { none, open, whole };
+    Progress progress_ = Progress::none;
+    EventBatch::Event event_;
+    std::vector<EventBatch::Piece> pieces_;
+  };
+}  // namespace sluice::io

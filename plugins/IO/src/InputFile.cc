@@ -1,0 +1,65 @@
+#include "plugins/IO/src/InputFile.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+
+#include "HeterogeneousCore/Utilities/interface/Error.h"
+
+namespace sluice::io {
+  namespace {
+    constexpr int pipe_bytes = 1 << 20;
+
+    FileDescriptor open_input(std::string const& path) {
+      // Without O_NONBLOCK, opening a FIFO would wait for its writer where no interrupt is noticed.
+      return FileDescriptor(path == "-" ? ::fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                                        : ::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+    }
+  }  // namespace
+
+  std::string input_name(std::string const& path) { return path == "-" ? "<stdin>" : path; }
+
+  bool is_pipe(std::string const& path) {
+    struct stat status{};
+    return path == "-" || (::stat(path.c_str(), &status) == 0 && !S_ISREG(status.st_mode));
+  }
+
+  InputFile::InputFile(std::string const& path) : name_(input_name(path)), file_(open_input(path)) {
+    struct stat status{};
+    if (!file_.is_open() || ::fstat(file_.number(), &status) != 0) {
+      throw Error("{}: cannot open: {}", name_, system_failure());
+    }
+    if (S_ISDIR(status.st_mode)) throw Error("{}: is a directory; name the files in it", name_);
+    regular_ = S_ISREG(status.st_mode);
+    size_ = regular_ ? static_cast<std::size_t>(status.st_size) : 0;
+    if (S_ISFIFO(status.st_mode)) {
+      // A deeper pipe gives blocks worth parsing in parallel. A refusal costs only speed.
+      ::fcntl(file_.number(), F_SETPIPE_SZ, pipe_bytes);
+    }
+  }
+
+  std::optional<std::size_t> InputFile::read(std::span<char> into) {
+    while (regular_ || wait(std::chrono::milliseconds(0))) {
+      auto const count = ::read(file_.number(), into.data(), into.size());
+      if (count >= 0) {
+        bytes_read_ += static_cast<std::size_t>(count);
+        return static_cast<std::size_t>(count);
+      }
+      if (errno == EAGAIN) break;
+      if (errno != EINTR) throw Error("{}: cannot read: {}", name_, system_failure());
+    }
+    return std::nullopt;
+  }
+
+  std::optional<double> InputFile::share_read() const {
+    if (size_ == 0) return std::nullopt;
+    return std::min(static_cast<double>(bytes_read_) / static_cast<double>(size_), 1.0);
+  }
+
+  bool InputFile::wait(std::chrono::milliseconds timeout) const {
+    pollfd request{.fd = file_.number(), .events = POLLIN, .revents = 0};
+    return ::poll(&request, 1, static_cast<int>(timeout.count())) > 0;
+  }
+}  // namespace sluice::io

@@ -1,0 +1,110 @@
+#include "plugins/IO/src/Layout.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <span>
+#include <utility>
+
+#include "HeterogeneousCore/Utilities/interface/Error.h"
+#include "plugins/IO/src/Text.h"
+
+namespace sluice::io {
+  namespace {
+    constexpr std::size_t most_names_shown = 20;
+
+    enum class Likeness : std::uint8_t { none, with_unit, other_case, exact };
+
+    /// Turns "weight (GeV)" and "x[cm]" into the bare name.
+    std::string_view without_unit(std::string_view name) {
+      return name.ends_with(')') || name.ends_with(']') ? trimmed(name.substr(0, name.find_first_of("(["))) : name;
+    }
+
+    Likeness likeness(std::string_view name, std::string_view wanted) {
+      name = trimmed(name);
+      if (name == wanted) return Likeness::exact;
+      if (equal_ignoring_case(name, wanted)) return Likeness::other_case;
+      return equal_ignoring_case(without_unit(name), wanted) ? Likeness::with_unit : Likeness::none;
+    }
+
+    /// The fields whose names come closest to `wanted`.
+    std::vector<std::size_t> fields_named(std::vector<std::string> const& names, std::string_view wanted) {
+      std::vector<std::size_t> fields;
+      auto best = Likeness::with_unit;
+      for (std::size_t field = 0; field < names.size(); ++field) {
+        auto const found = likeness(names[field], wanted);
+        if (found > best) {
+          best = found;
+          fields.clear();
+        }
+        if (found == best) fields.push_back(field);
+      }
+      return fields;
+    }
+
+    std::optional<std::size_t> only_field_named(std::vector<std::string> const& names, std::string_view wanted,
+                                                std::string_view where) {
+      auto const fields = fields_named(names, wanted);
+      if (fields.size() > 1) {
+        throw Error("{}: duplicate column '{}', in fields {} and {}; rename one", where, wanted, fields[0] + 1,
+                    fields[1] + 1);
+      }
+      return fields.empty() ? std::nullopt : std::optional(fields.front());
+    }
+
+    std::string listed(std::vector<std::string> const& names) {
+      std::vector<std::string> shown;
+      for (auto const& name : std::span(names).first(std::min(names.size(), most_names_shown))) {
+        shown.push_back(excerpt(name));
+      }
+      return fmt::format("{}{}", fmt::join(shown, ", "), shown.size() < names.size() ? ", ..." : "");
+    }
+  }  // namespace
+
+  std::size_t Layout::named_fields() const {
+    auto count = names.size();
+    while (count > 0 && names[count - 1].empty()) --count;
+    return count;
+  }
+
+  NameMatch match_names(std::vector<std::string> const& names, Schema const& schema) {
+    NameMatch match{.known = fields_named(names, event_column).empty() ? 0U : 1U, .sufficient = true, .complete = true};
+    for (auto const& column : schema) {
+      bool const found = !fields_named(names, column.name).empty();
+      match.known += found && column.name != event_column ? 1 : 0;
+      match.sufficient = match.sufficient && (found || column.fallback.has_value());
+      match.complete = match.complete && found;
+    }
+    match.sufficient = match.sufficient && match.known > 0;
+    return match;
+  }
+
+  Layout layout_under_header(std::vector<std::string> names, Schema const& schema, std::string_view where) {
+    Layout layout;
+    layout.has_header = true;
+    layout.event_field = only_field_named(names, event_column, where);
+    for (auto const& column : schema) {
+      auto const field = only_field_named(names, column.name, where);
+      if (!field && !column.fallback) {
+        throw Error("{}: missing column '{}'; the header has {}", where, column.name, listed(names));
+      }
+      if (field && std::ranges::find(layout.fields, field) != layout.fields.end()) {
+        throw Error("{}: column {} is asked for twice, once as '{}'; spell it one way", where, excerpt(names[*field]),
+                    column.name);
+      }
+      layout.fields.push_back(field);
+    }
+    layout.names = std::move(names);
+    return layout;
+  }
+
+  Layout layout_without_header(Schema const& schema) {
+    Layout layout;
+    for (auto const& column : schema) {
+      if (column.name == event_column) layout.event_field = layout.names.size();
+      layout.fields.emplace_back(layout.names.size());
+      layout.names.push_back(column.name);
+    }
+    return layout;
+  }
+}  // namespace sluice::io

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "HeterogeneousCore/Table/interface/Schema.h"
+
+namespace sluice::io {
+  inline constexpr std::string_view event_column = "event";
+
+  /// Where the rows of one file start, how they are split, and which of their fields are wanted.
+  struct Layout {
+    std::vector<std::string> names;                  ///< One for each field of a row; some may be empty.
+    std::vector<std::optional<std::size_t>> fields;  ///< For each column of the schema, its field, if it has one.
+    std::optional<std::size_t> event_field;
+    bool has_header = false;
+    char separator = ',';
+    std::size_t data_offset = 0;
+    std::uint64_t data_line = 1;
+
+    /// The number of fields up to the last one with a name. A row needs them all.
+    std::size_t named_fields() const;
+  };
+
+  /// How far a row of text looks like a header for a schema.
+  struct NameMatch {
+    std::size_t known = 0;    ///< The wanted columns, and `event`, that it names.
+    bool sufficient = false;  ///< Whether it names all that are required.
+    bool complete = false;    ///< Whether it names the optional ones too.
+  };
+
+  NameMatch match_names(std::vector<std::string> const& names, Schema const& schema);
+
+  /// Finds the schema's columns in a header, which messages place at `where`.
+  Layout layout_under_header(std::vector<std::string> names, Schema const& schema, std::string_view where);
+
+  /// Without a header, the fields are the schema's columns in order.
+  Layout layout_without_header(Schema const& schema);
+}  // namespace sluice::io

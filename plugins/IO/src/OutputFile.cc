@@ -1,0 +1,160 @@
+#include "plugins/IO/src/OutputFile.h"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <poll.h>
+#include <sys/stat.h>
+
+#include <charconv>
+#include <chrono>
+#include <cstdio>
+#include <optional>
+#include <random>
+#include <thread>
+
+#include "HeterogeneousCore/Utilities/interface/Error.h"
+#include "HeterogeneousCore/Utilities/interface/Interrupt.h"
+
+namespace sluice::io {
+  namespace {
+    namespace fs = std::filesystem;
+
+    constexpr std::chrono::milliseconds interrupt_interval(20);
+    constexpr int most_links = 40;
+    constexpr mode_t new_file_mode = 0666;
+    constexpr char const* own_descriptors = "/proc/self/fd";
+
+    std::string descriptor_path(int number) { return fmt::format("{}/{}", own_descriptors, number); }
+
+    /// The number of the descriptor that `path` is, as /dev/fd/3 is.
+    std::optional<int> descriptor_number(fs::path const& path) {
+      auto const name = path.filename().string();
+      int number = 0;
+      std::error_code unreadable;
+      bool const numbered = std::from_chars(name.data(), name.data() + name.size(), number).ec == std::errc{};
+      return numbered && fs::equivalent(path.parent_path(), own_descriptors, unreadable) ? std::optional(number)
+                                                                                         : std::nullopt;
+    }
+
+    /// Follows links, also to a file that does not exist yet, but not through a descriptor.
+    fs::path follow_links(fs::path path) {
+      for (int links = 0; links < most_links && !descriptor_number(path); ++links) {
+        std::error_code no_link;
+        auto const target = fs::read_symlink(path, no_link);
+        if (no_link) break;
+        path = path.parent_path() / target;
+      }
+      return path;
+    }
+
+    std::optional<struct stat> status_of(std::string const& path, int standard_stream) {
+      struct stat status{};
+      auto const result = path == "-" ? ::fstat(standard_stream, &status) : ::stat(path.c_str(), &status);
+      return result == 0 ? std::optional(status) : std::nullopt;
+    }
+
+    fs::path temporary_beside(fs::path const& target) {
+      std::random_device random;
+      return target.parent_path() / fmt::format(".sluice-{:08x}{:08x}.tmp", random(), random());
+    }
+  }  // namespace
+
+  bool is_stream(std::string const& path) {
+    std::error_code absent;
+    return path == "-" || descriptor_number(follow_links(path)) || fs::is_other(path, absent);
+  }
+
+  bool is_same_file(std::string const& output, std::string const& input) {
+    auto const written = status_of(output, STDOUT_FILENO);
+    auto const read = status_of(input, STDIN_FILENO);
+    return written && read && S_ISREG(written->st_mode) && written->st_dev == read->st_dev &&
+           written->st_ino == read->st_ino;
+  }
+
+  OutputFile::OutputFile(std::string const& path) : name_(path == "-" ? "<stdout>" : path) {
+    if (auto const number = path == "-" ? STDOUT_FILENO : descriptor_number(follow_links(path))) {
+      open_descriptor(*number);
+    } else if (is_stream(path)) {
+      open_device();
+    } else {
+      target_ = follow_links(path);
+      open_temporary();
+    }
+    if (!file_.is_open()) fail("write");
+  }
+
+  OutputFile::~OutputFile() {
+    if (!temporary_.empty()) ::unlink(temporary_.c_str());
+  }
+
+  void OutputFile::open_descriptor(int number) {
+    // Opened anew, a pipe can be non-blocking for us alone, so an interrupt is noticed while its reader stalls.
+    if (auto const status = status_of("-", number); status && S_ISFIFO(status->st_mode)) {
+      file_ = FileDescriptor(::open(descriptor_path(number).c_str(), O_WRONLY | O_CLOEXEC | O_NONBLOCK));
+    }
+    if (!file_.is_open()) file_ = FileDescriptor(::fcntl(number, F_DUPFD_CLOEXEC, 0));
+  }
+
+  void OutputFile::open_device() {
+    std::error_code absent;
+    bool const is_fifo = fs::is_fifo(name_, absent);
+    while (true) {
+      file_ = FileDescriptor(::open(name_.c_str(), O_WRONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY));
+      if (file_.is_open() || !is_fifo || errno != ENXIO) return;
+      if (interrupted()) throw Error("interrupted while waiting for a reader of {}", name_);
+      std::this_thread::sleep_for(interrupt_interval);
+    }
+  }
+
+  void OutputFile::open_temporary() {
+    auto const earlier = status_of(name_, STDOUT_FILENO);
+    if (earlier ? ::access(name_.c_str(), W_OK) != 0 : errno != ENOENT) fail("write");
+    if (earlier && S_ISDIR(earlier->st_mode)) throw Error("{}: is a directory; name a file to write", name_);
+    // A file without a name vanishes even if the process is killed. Not every file system has them.
+    if (::access(own_descriptors, X_OK) == 0) {
+      auto const folder = target_.parent_path() / ".";
+      file_ = FileDescriptor(::open(folder.c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, new_file_mode));
+    }
+    if (!file_.is_open()) {
+      auto const temporary = temporary_beside(target_);
+      file_ = FileDescriptor(::open(temporary.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, new_file_mode));
+      temporary_ = file_.is_open() ? temporary : fs::path();
+    }
+    if (file_.is_open() && earlier) ::fchmod(file_.number(), earlier->st_mode & ACCESSPERMS);
+  }
+
+  void OutputFile::write(std::string_view bytes) {
+    while (!bytes.empty()) {
+      auto const count = ::write(file_.number(), bytes.data(), bytes.size());
+      if (count >= 0) {
+        bytes.remove_prefix(static_cast<std::size_t>(count));
+      } else if (errno == EAGAIN || errno == EINTR) {
+        wait_until_writable();
+      } else {
+        fail("write");
+      }
+    }
+  }
+
+  void OutputFile::wait_until_writable() const {
+    if (interrupted()) throw Error("interrupted while writing {}", name_);
+    pollfd request{.fd = file_.number(), .events = POLLOUT, .revents = 0};
+    ::poll(&request, 1, static_cast<int>(interrupt_interval.count()));
+  }
+
+  void OutputFile::publish() {
+    if (!target_.empty() && temporary_.empty()) {
+      auto const temporary = temporary_beside(target_);
+      auto const unnamed = descriptor_path(file_.number());
+      if (::linkat(AT_FDCWD, unnamed.c_str(), AT_FDCWD, temporary.c_str(), AT_SYMLINK_FOLLOW) != 0) fail("create");
+      temporary_ = temporary;
+    }
+    if (!file_.close()) fail("write");
+    if (!target_.empty() && std::rename(temporary_.c_str(), target_.c_str()) != 0) fail("replace");
+    temporary_.clear();
+  }
+
+  void OutputFile::fail(std::string_view action) const {
+    throw Error("{}: cannot {}: {}", name_, action, system_failure());
+  }
+}  // namespace sluice::io

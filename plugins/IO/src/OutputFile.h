@@ -1,0 +1,40 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+#include "plugins/IO/src/FileDescriptor.h"
+
+namespace sluice::io {
+  /// Whether `path` is standard output ("-"), an open descriptor, a device or a FIFO, and so is written in place.
+  bool is_stream(std::string const& path);
+
+  /// Whether `output` and `input`, either of which may be "-", are the same regular file.
+  bool is_same_file(std::string const& output, std::string const& input);
+
+  /// A file that appears under its name only when it is whole, or a stream.
+  class OutputFile {
+   public:
+    explicit OutputFile(std::string const& path);
+    OutputFile(OutputFile const&) = delete;
+    OutputFile& operator=(OutputFile const&) = delete;
+    /// Without `publish`, leaves no trace.
+    ~OutputFile();
+
+    void write(std::string_view bytes);
+    void publish();
+
+   private:
+    void open_descriptor(int number);
+    void open_device();
+    void open_temporary();
+    void wait_until_writable() const;
+    [[noreturn]] void fail(std::string_view action) const;
+
+    std::string name_;
+    std::filesystem::path target_;     ///< Empty for a stream.
+    std::filesystem::path temporary_;  ///< Empty while the file has no name.
+    FileDescriptor file_;
+  };
+}  // namespace sluice::io

@@ -1,0 +1,212 @@
+#include "plugins/IO/src/ReadAhead.h"
+
+#include <tbb/task_arena.h>
+
+#include <algorithm>
+#include <condition_variable>
+#include <deque>
+#include <mutex>
+#include <optional>
+#include <utility>
+
+#include "HeterogeneousCore/Utilities/interface/Error.h"
+#include "HeterogeneousCore/Utilities/interface/Interrupt.h"
+#include "plugins/IO/src/BlockCutter.h"
+#include "plugins/IO/src/BlockParser.h"
+#include "plugins/IO/src/InputFile.h"
+
+namespace sluice::io {
+  namespace {
+    using Lock = std::unique_lock<std::mutex>;
+
+    constexpr std::size_t blocks_per_thread = 8;
+    /// Also bounds the open files, well below the usual limit of 1,024.
+    constexpr std::size_t most_blocks_ahead = 256;
+    constexpr std::chrono::milliseconds interrupt_interval(20);
+
+    /// A file that is being read. One thread at a time cuts it, while others parse what was cut before.
+    struct Input {
+      enum class Phase : std::uint8_t { ready, cutting, quiet, awaiting_turn, finished };
+
+      std::string const* path = nullptr;
+      std::unique_ptr<InputFile> file;
+      std::unique_ptr<BlockCutter> cutter;
+      Phase phase = Phase::ready;
+      std::deque<std::shared_ptr<Block const>> blocks;  ///< Null while being parsed.
+    };
+
+    std::shared_ptr<Block const> failed_block(std::exception_ptr error) {
+      auto block = std::make_shared<Block>();
+      block->error = std::move(error);
+      block->last = true;
+      return block;
+    }
+  }  // namespace
+
+  class ReadAhead::State : public std::enable_shared_from_this<State> {
+   public:
+    State(std::vector<std::string> paths, Schema schema, std::size_t block_bytes)
+        : paths_(std::move(paths)), schema_(std::move(schema)), block_bytes_(block_bytes) {}
+
+    std::shared_ptr<Block const> next(Deadline deadline) {
+      Lock lock(mutex_);
+      threads_ = static_cast<std::size_t>(tbb::this_task_arena::max_concurrency());
+      while (inputs_.empty() || inputs_.front().blocks.empty() || !inputs_.front().blocks.front()) {
+        if (auto* const input = find_work()) {
+          work_on(*input, lock);
+        } else if (inputs_.front().blocks.empty() && inputs_.front().phase == Input::Phase::quiet) {
+          if (!wait_for_pipe(inputs_.front(), deadline, lock)) return nullptr;
+        } else {
+          progress_.wait(lock);  // A running thread has the block, and needs nothing more to finish it.
+        }
+      }
+      return take_block();
+    }
+
+    void stop() {
+      Lock lock(mutex_);
+      stopped_ = true;
+      progress_.wait(lock, [this] { return working_ == 0; });
+      inputs_.clear();
+    }
+
+   private:
+    std::shared_ptr<Block const> take_block() {
+      auto block = std::move(inputs_.front().blocks.front());
+      inputs_.front().blocks.pop_front();
+      --blocks_ahead_;
+      if (block->last && inputs_.front().phase == Input::Phase::finished && inputs_.front().blocks.empty()) {
+        inputs_.pop_front();
+      }
+      if (!inputs_.empty() &&
+          (inputs_.front().phase == Input::Phase::quiet || inputs_.front().phase == Input::Phase::awaiting_turn)) {
+        inputs_.front().phase = Input::Phase::ready;
+      }
+      recruit();
+      return block;
+    }
+
+    bool wait_for_pipe(Input& input, Deadline deadline, Lock& lock) {
+      lock.unlock();
+      bool readable = false;
+      while (!readable && !interrupted() && std::chrono::steady_clock::now() < deadline) {
+        readable = input.file->wait(interrupt_interval);
+      }
+      lock.lock();
+      input.phase = Input::Phase::ready;
+      return readable;
+    }
+
+    /// The earliest file that a block may be cut from now. Later files never crowd out the first.
+    Input* find_work() {
+      auto const window = threads_ == 1 ? 1 : std::min(blocks_per_thread * threads_, most_blocks_ahead);
+      if (stopped_) return nullptr;
+      if (!inputs_.empty() && inputs_.front().phase == Input::Phase::ready && inputs_.front().blocks.size() < window) {
+        return &inputs_.front();
+      }
+      if (blocks_ahead_ >= window) return nullptr;
+      if (auto const ready = std::ranges::find(inputs_, Input::Phase::ready, &Input::phase); ready != inputs_.end()) {
+        return &*ready;
+      }
+      if (started_ == paths_.size() || inputs_.size() >= window) return nullptr;
+      inputs_.emplace_back().path = &paths_[started_++];
+      return &inputs_.back();
+    }
+
+    /// Asks for one more thread if there is work for it. That thread asks for the next.
+    void recruit() {
+      if (recruiting_ || helpers_ + 1 >= threads_ || find_work() == nullptr) return;
+      tbb::this_task_arena::enqueue([state = shared_from_this()] { state->help(); });
+      recruiting_ = true;
+    }
+
+    void help() {
+      Lock lock(mutex_);
+      recruiting_ = false;
+      ++helpers_;
+      while (auto* const input = find_work()) work_on(*input, lock);
+      --helpers_;
+    }
+
+    /// Cuts one block and parses it, both without the lock.
+    void work_on(Input& input, Lock& lock) {
+      bool const is_first = &input == &inputs_.front();
+      input.phase = Input::Phase::cutting;
+      ++working_;
+      recruit();
+      lock.unlock();
+      auto text = cut(input, is_first);
+      lock.lock();
+      if (text) {
+        input.phase = text->last ? Input::Phase::finished : Input::Phase::ready;
+        auto& place = input.blocks.emplace_back();
+        ++blocks_ahead_;
+        recruit();
+        progress_.notify_all();
+        lock.unlock();
+        auto block = parse(std::move(*text));
+        lock.lock();
+        place = std::move(block);
+      } else if (input.file) {
+        input.phase = Input::Phase::quiet;
+      } else {
+        input.phase = &input == &inputs_.front() ? Input::Phase::ready : Input::Phase::awaiting_turn;
+      }
+      --working_;
+      progress_.notify_all();
+    }
+
+    std::optional<TextBlock> cut(Input& input, bool is_first) const {
+      std::optional<TextBlock> text;
+      try {
+        if (!input.file) {
+          // Bytes taken from a pipe are lost to others, so a pipe is not touched before its turn.
+          if (!is_first && is_pipe(*input.path)) return std::nullopt;
+          input.file = std::make_unique<InputFile>(*input.path);
+          input.cutter = std::make_unique<BlockCutter>(*input.file, input.file->name(), schema_, block_bytes_);
+        }
+        text = input.cutter->next();
+        if (text) text->share_read = input.file->share_read();
+      } catch (...) {
+        text.emplace().error = std::current_exception();
+        text->last = true;
+      }
+      if (text && text->last) {
+        input.cutter.reset();
+        input.file.reset();
+      }
+      return text;
+    }
+
+    std::shared_ptr<Block const> parse(TextBlock&& text) const {
+      try {
+        auto const owned = std::move(text);
+        return parse_block(owned, schema_);
+      } catch (...) {
+        return failed_block(std::current_exception());
+      }
+    }
+
+    std::vector<std::string> paths_;
+    Schema schema_;
+    std::size_t block_bytes_;
+
+    std::mutex mutex_;
+    std::condition_variable progress_;
+    std::deque<Input> inputs_;
+    std::size_t started_ = 0;
+    std::size_t blocks_ahead_ = 0;
+    std::size_t threads_ = 1;
+    std::size_t helpers_ = 0;
+    std::size_t working_ = 0;
+    bool recruiting_ = false;
+    bool stopped_ = false;
+  };
+
+  ReadAhead::ReadAhead(std::vector<std::string> paths, Schema schema, std::size_t block_bytes)
+      : state_(std::make_shared<State>(std::move(paths), std::move(schema), block_bytes)) {}
+
+  ReadAhead::~ReadAhead() { state_->stop(); }
+
+  std::shared_ptr<Block const> ReadAhead::next(Deadline deadline) { return state_->next(deadline); }
+}  // namespace sluice::io

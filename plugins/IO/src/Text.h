@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace sluice::io {
+  constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
+  constexpr bool is_blank(char c) { return c == ' ' || c == '\t'; }
+  constexpr bool is_line_end(char c) { return c == '\n' || c == '\r'; }
+
+  /// Lowers ASCII letters only, whatever the locale.
+  std::string lower_case(std::string_view text);
+
+  bool equal_ignoring_case(std::string_view left, std::string_view right);
+
+  /// Drops white space, no-break spaces and byte-order marks from both ends.
+  std::string_view trimmed(std::string_view text);
+
+  /// A piece of input as a message shows it: quoted, short, valid UTF-8 and free of control characters.
+  std::string excerpt(std::string_view text);
+}  // namespace sluice::io
