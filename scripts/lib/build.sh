@@ -1,17 +1,9 @@
-# shellcheck shell=bash disable=SC2154 # root and oldest_gcc come from common.sh and packages.sh
+# shellcheck shell=bash disable=SC2154 # root, build_dir and oldest_gcc come from common.sh and packages.sh
 # Configures and builds with CMake, quietly.
 
 choose_compilers() {
   if [[ -z ${CXX:-} ]] && ! has_recent_gcc g++; then
     export CXX=g++-$oldest_gcc CUDAHOSTCXX=${CUDAHOSTCXX:-g++-$oldest_gcc}
-  fi
-  # The toolkit's installer does not put nvcc on the PATH.
-  if [[ -z ${CUDACXX:-} ]] && ! has_command nvcc; then
-    if [[ -x /usr/local/cuda/bin/nvcc ]]; then
-      PATH=$PATH:/usr/local/cuda/bin
-    elif has_gpu; then
-      say "there is an NVIDIA GPU but no nvcc, so the build is for the CPU only; install the CUDA toolkit to use the GPU"
-    fi
   fi
 }
 
@@ -61,4 +53,11 @@ configure_and_compile() {
 # build DIR TARGET [NAME=VALUE...]: brings one of Sluice's targets up to date.
 build() {
   locked "$1" configure_and_compile "$root" "$@"
+}
+
+warn_if_gpu_is_unused() {
+  if ! is_configured "$build_dir" SLUICE_CUDA=ON && has_gpu; then
+    say "there is an NVIDIA GPU, but this build has no CUDA. To use the GPU, install the CUDA toolkit" \
+      "(12 or later), put its nvcc on the PATH, and delete $build_dir"
+  fi
 }
