@@ -1,0 +1,31 @@
+file(GLOB core_sources CONFIGURE_DEPENDS
+     Utilities/src/*.cc Device/src/*.cc Device/src/cpu/*.cc Device/src/emulated/*.cc Memory/src/*.cc
+     Launch/src/*.cc Launch/src/*.cu Table/src/*.cc Framework/src/*.cc)
+if(SLUICE_CUDA)
+  file(GLOB cuda_sources CONFIGURE_DEPENDS Device/src/cuda/*.cc Device/src/cuda/*.cu)
+  list(FILTER core_sources EXCLUDE REGEX "NoCudaBackend")
+endif()
+
+add_library(sluice_core SHARED ${core_sources} ${cuda_sources})
+add_library(Sluice::Core ALIAS sluice_core)
+set_target_properties(sluice_core PROPERTIES OUTPUT_NAME sluice)
+sluice_compile_options(sluice_core)
+target_include_directories(sluice_core PUBLIC "${PROJECT_SOURCE_DIR}")
+# Boost 1.74 and fmt 9 assume that nvcc lacks these features, and then do not compile.
+target_compile_definitions(sluice_core PUBLIC "$<$<COMPILE_LANGUAGE:CUDA>:BOOST_PP_VARIADICS=1;FMT_USE_CONSTEXPR=1>")
+target_link_libraries(sluice_core
+  PUBLIC Boost::headers fmt::fmt
+  PRIVATE TBB::tbb PkgConfig::hwloc tomlplusplus::tomlplusplus Threads::Threads ${CMAKE_DL_LIBS})
+# Calls inside the library are on the path of every event, and need not go through the PLT.
+target_compile_options(sluice_core PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-fno-semantic-interposition>)
+target_link_options(sluice_core PRIVATE LINKER:-Bsymbolic-functions)
+if(SLUICE_CUDA)
+  target_link_libraries(sluice_core PUBLIC CUDA::cudart)
+endif()
+
+file(GLOB cli_sources CONFIGURE_DEPENDS Cli/src/*.cc)
+add_executable(sluice ${cli_sources})
+sluice_compile_options(sluice)
+target_compile_definitions(sluice PRIVATE SLUICE_VERSION="${PROJECT_VERSION}")
+target_link_libraries(sluice PRIVATE Sluice::Core CLI11::CLI11 nlohmann_json::nlohmann_json)
+add_dependencies(sluice_program sluice)

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "HeterogeneousCore/Framework/interface/Configuration.h"
+
+namespace sluice::cli {
+  enum ExitStatus { done = 0, job_failed = 1, wrong_usage = 2, was_interrupted = 130 };
+
+  struct JobOptions {
+    std::string configuration;
+    std::vector<std::string> inputs;
+    std::optional<std::string> output;
+    std::vector<std::string> assignments;
+    std::map<std::string, std::string> job_flags;  ///< By their key in [job].
+    std::optional<std::string> report;
+    bool quiet = false;
+  };
+
+  /// The file, with what the command line sets.
+  detail::Configuration load_configuration(JobOptions const& options);
+
+  ExitStatus run(JobOptions const& options);
+  void check(JobOptions const& options);
+  void list_modules();
+  void describe_module(std::string const& type);
+  void list_devices();
+}  // namespace sluice::cli

@@ -1,0 +1,73 @@
+#include <CLI/CLI.hpp>
+
+#include "HeterogeneousCore/Cli/src/Commands.h"
+#include "HeterogeneousCore/Utilities/interface/Error.h"
+
+namespace sluice::cli {
+  namespace {
+    void add_job_options(CLI::App& command, JobOptions& options) {
+      command.add_option("CONFIG", options.configuration, "The pipeline, in TOML")->required()->type_name("");
+      command.add_option("INPUT", options.inputs, "Files for the source; - is standard input")->type_name("");
+      command.add_option("-o,--output", options.output, "The writer's path; its extension picks the format")->type_name("PATH");
+      auto const job_flag = [&](std::string const& key, std::string const& form, std::string const& help) {
+        auto const keep = [&options, key](std::string const& value) { options.job_flags[key] = value; };
+        command.add_option_function<std::string>("--" + key, keep, help)
+            ->type_name(form)
+            ->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
+      };
+      job_flag("backend", "NAME", "auto, cpu, cuda or emulated; auto is cuda if a device works, else cpu");
+      job_flag("devices", "LIST", "The devices to use, like 0,1,2");
+      job_flag("threads", "N", "Host threads; all that the process may use by default");
+      job_flag("batch", "N", "The most events whose work is merged; 1 for the lowest latency");
+      job_flag("events", "N", "Stop after N events; a generator makes that many");
+      command.add_option("--set", options.assignments, "Set any value, as in modules.clue.dc=20")
+          ->type_name("KEY=VALUE")
+          ->allow_extra_args(false);
+    }
+
+    int dispatch(int argc, char** argv) {
+      CLI::App app("Runs pipelines of event-processing modules on CPUs and NVIDIA GPUs.", "sluice");
+      app.set_version_flag("--version", "sluice " SLUICE_VERSION);
+      app.require_subcommand(0, 1);
+
+      JobOptions options;
+      auto* const run_command = app.add_subcommand("run", "Run a pipeline");
+      add_job_options(*run_command, options);
+      run_command->add_option("--report", options.report, "Write the job's figures as JSON")->type_name("FILE");
+      run_command->add_flag("--quiet", options.quiet, "Print nothing but errors");
+      auto* const check_command = app.add_subcommand("check", "Check a configuration without running it");
+      add_job_options(*check_command, options);
+      std::string type;
+      auto* const modules_command = app.add_subcommand("modules", "List the module types, or describe one");
+      modules_command->add_option("TYPE", type)->type_name("");
+      auto* const devices_command = app.add_subcommand("devices", "List the devices of each back end");
+
+      try {
+        app.parse(argc, argv);
+      } catch (CLI::ParseError const& error) {
+        return app.exit(error) == 0 ? done : wrong_usage;
+      }
+      if (run_command->parsed()) return run(options);
+      if (check_command->parsed()) {
+        check(options);
+      } else if (modules_command->parsed()) {
+        type.empty() ? list_modules() : describe_module(type);
+      } else if (devices_command->parsed()) {
+        list_devices();
+      } else {
+        std::fputs(app.help().c_str(), stderr);
+        return wrong_usage;
+      }
+      return done;
+    }
+  }  // namespace
+}  // namespace sluice::cli
+
+int main(int argc, char** argv) {
+  try {
+    return sluice::cli::dispatch(argc, argv);
+  } catch (std::exception const& error) {
+    std::fprintf(stderr, "sluice: error: %s\n", error.what());
+    return dynamic_cast<sluice::ConfigError const*>(&error) ? sluice::cli::wrong_usage : sluice::cli::job_failed;
+  }
+}

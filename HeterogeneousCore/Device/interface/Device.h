@@ -1,0 +1,63 @@
+#pragma once
+
+#include <string>
+
+#include "HeterogeneousCore/Device/interface/Backend.h"
+
+namespace sluice {
+  namespace detail {
+    class DeviceImpl;
+  }
+
+  /// A cheap handle to one device of one back end.
+  class SLUICE_API Device {
+   public:
+    /// Throws `DeviceError`, with the reason, if there is no such device.
+    explicit Device(Backend backend, int index = 0);
+
+    Backend backend() const { return backend_; }
+    int index() const { return index_; }
+
+    /// Its model and size, for people to read.
+    std::string description() const;
+
+    bool operator==(Device const&) const = default;
+
+    detail::DeviceImpl& impl() const { return *impl_; }
+
+   private:
+    Backend backend_;
+    int index_;
+    detail::DeviceImpl* impl_ = nullptr;
+  };
+
+  /// 0 for `cuda` on a machine without a driver or a GPU, and in a build without the toolkit.
+  SLUICE_API int device_count(Backend backend);
+
+  /// Why `device_count` is 0; empty if it is not.
+  SLUICE_API std::string why_unavailable(Backend backend);
+
+  /// The first GPU that works, or else the CPU.
+  SLUICE_API Device default_device();
+
+  namespace detail {
+    /// Why kernels cannot run on a device that exists; empty if they can.
+    SLUICE_API std::string why_unusable(Device device);
+  }  // namespace detail
+
+  /// The calling thread's current device of that back end.
+  SLUICE_API Device current_device(Backend backend);
+
+  /// Makes a device current for the calling thread, and restores the earlier one at the end of the scope.
+  class SLUICE_API DeviceGuard {
+   public:
+    explicit DeviceGuard(Device device);
+    ~DeviceGuard();
+    DeviceGuard(DeviceGuard const&) = delete;
+    DeviceGuard& operator=(DeviceGuard const&) = delete;
+
+   private:
+    Device device_;
+    int previous_;
+  };
+}  // namespace sluice

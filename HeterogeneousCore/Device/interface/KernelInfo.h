@@ -1,0 +1,69 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+
+#include "HeterogeneousCore/Kernel/interface/Extent.h"
+#include "HeterogeneousCore/Kernel/interface/Team.h"
+#include "HeterogeneousCore/Utilities/interface/Export.h"
+
+namespace sluice::detail {
+  /// Describes one kernel to the back ends. Its address is the kernel's identity.
+  ///
+  /// A row holds one event's launch: its `Extent`, then the kernel's arguments.
+  struct KernelInfo {
+    /// Runs the elements or teams from `begin` to `end`. `shuffle` is as in `Team`.
+    using HostEntry = void (*)(void const* row, Index begin, Index end, std::uint64_t* shuffle);
+
+    char const* (*signature)();  ///< The compiler's spelling of a function that is templated on the kernel.
+    std::uint32_t row_bytes;
+    std::uint32_t items_per_block;  ///< 1 for a team kernel.
+    HostEntry host_entry;
+    void const* (*cuda_entry)();  ///< Gives a `__global__` function of (Grid, row); null without nvcc.
+  };
+
+  SLUICE_API std::string kernel_name(KernelInfo const& kernel);
+
+  /// How one merged launch deals its blocks to its rows. All pointers are valid on the device.
+  struct Grid {
+    std::byte const* rows;             ///< Null if the only row is passed as a kernel parameter.
+    std::uint32_t const* first_block;  ///< One per row and one more; null if all rows get `blocks_per_row`.
+    Index* overflows;                  ///< Per row, in pinned memory: its size on the device, if past its capacity.
+    std::uint32_t row_count;
+    std::uint32_t blocks_per_row;
+    std::uint32_t blocks;
+  };
+
+  /// One block's place in a merged launch.
+  struct BlockShare {
+    std::uint32_t row;
+    std::uint32_t block;   ///< Among those of the row.
+    std::uint32_t blocks;  ///< Of the row.
+  };
+
+  SLUICE_KERNEL BlockShare share_of(Grid const& grid, std::uint32_t block) {
+    if (!grid.rows) return {0, block, grid.blocks};
+    if (!grid.first_block) return {block / grid.blocks_per_row, block % grid.blocks_per_row, grid.blocks_per_row};
+    std::uint32_t low = 0;
+    std::uint32_t high = grid.row_count;
+    while (high - low > 1) {
+      std::uint32_t const middle = (low + high) / 2;
+      if (grid.first_block[middle] <= block) {
+        low = middle;
+      } else {
+        high = middle;
+      }
+    }
+    return {low, block - grid.first_block[low], grid.first_block[low + 1] - grid.first_block[low]};
+  }
+
+  /// The number of items that a row ranges over. Its first block notes an overflow for the host.
+  SLUICE_KERNEL Index launch_size(Extent extent, Grid const& grid, BlockShare share) {
+    if (!extent.device_pointer()) return extent.capacity();
+    Index const size = *extent.device_pointer();
+    if (fits(size, extent.capacity())) return size;
+    if (share.block == 0) grid.overflows[share.row] = size;
+    return 0;
+  }
+}  // namespace sluice::detail

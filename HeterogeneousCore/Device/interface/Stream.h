@@ -1,0 +1,86 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <memory>
+
+#include "HeterogeneousCore/Device/interface/Device.h"
+
+// CUDA's own declaration, repeated so that code which names a stream compiles without the toolkit too.
+using cudaStream_t = struct CUstream_st*;
+
+namespace sluice {
+  enum class MemoryKind {
+    device,  ///< Only kernels and copies reach it.
+    pinned   ///< Host memory that the device can copy from and to.
+  };
+
+  namespace detail {
+    class EventImpl;
+    class StreamImpl;
+    struct Grid;
+    struct KernelInfo;
+
+    struct NativeCall {
+      std::function<void(cudaStream_t)> on_cuda;
+      std::function<void()> on_host;
+    };
+  }  // namespace detail
+
+  /// A point in a stream's work. Copies share it, and the last one returns it to the device's cache.
+  class SLUICE_API ReadyEvent {
+   public:
+    /// Marks nothing, so it is done.
+    ReadyEvent() = default;
+
+    /// Whether the work before the point has finished. Throws if the device has faulted.
+    bool done() const;
+
+    /// Blocks until `done()`.
+    void wait() const;
+
+   private:
+    friend class Stream;
+    std::shared_ptr<detail::EventImpl> impl_;
+  };
+
+  /// A device's in-order line of work, beneath a `Queue`. Memory resources order their blocks by it.
+  ///
+  /// Copies are handles to the same stream. One thread at a time may use it.
+  class SLUICE_API Stream {
+   public:
+    /// Takes a stream from the device's cache; the last handle returns it.
+    explicit Stream(Device device);
+
+    /// Borrows the caller's CUDA stream, which must outlive all handles.
+    Stream(Device device, cudaStream_t stream);
+
+    Device device() const;
+
+    /// Marks all the work given so far.
+    ReadyEvent record() const;
+
+    /// Later work of this stream starts only when `event` is done. The host does not block.
+    void wait_for(ReadyEvent const& event) const;
+
+    /// Blocks until all the work given so far has finished.
+    void wait() const;
+
+    /// `wait()` for clean-up code: after a fault nothing more runs, which serves as well.
+    void drain() const noexcept;
+
+    /// Whether the host already knows that no work is pending. Makes no device call.
+    bool known_idle() const;
+
+    /// `event.done()` for an event of this stream, remembered for `known_idle`.
+    bool has_reached(ReadyEvent const& event) const;
+
+    bool operator==(Stream const&) const = default;
+
+    /// For the core: the back end's stream, which is about to be given a command.
+    detail::StreamImpl& submit() const;
+
+   private:
+    std::shared_ptr<detail::StreamImpl> impl_;
+  };
+}  // namespace sluice

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "HeterogeneousCore/Device/interface/DeviceImpl.h"
+
+namespace sluice::detail {
+  class BackendImpl {
+   public:
+    virtual ~BackendImpl() = default;
+    virtual int device_count() const = 0;
+    virtual std::string why_unavailable() const { return {}; }
+    virtual DeviceImpl& device(int index) = 0;
+    virtual int current() const = 0;
+    virtual void set_current(int index) = 0;
+  };
+
+  /// These live until the process ends, so that no device call runs in a static destructor.
+  BackendImpl& cpu_backend();
+  BackendImpl& cuda_backend();
+  BackendImpl& emulated_backend();
+  BackendImpl& backend_impl(Backend backend);
+
+  std::shared_ptr<StreamImpl> borrow_cuda_stream(Device device, cudaStream_t stream);
+
+  /// Ordinary host memory, aligned to `block_alignment`. Throws `OutOfMemory`.
+  void* allocate_host(std::size_t bytes);
+  void deallocate_host(void* data) noexcept;
+}  // namespace sluice::detail

@@ -1,0 +1,65 @@
+#include "HeterogeneousCore/Device/interface/Device.h"
+
+#include "HeterogeneousCore/Device/src/BackendImpl.h"
+#include "HeterogeneousCore/Utilities/interface/Error.h"
+
+namespace sluice {
+  detail::BackendImpl& detail::backend_impl(Backend backend) {
+    if (backend == Backend::cuda) return cuda_backend();
+    return backend == Backend::emulated ? emulated_backend() : cpu_backend();
+  }
+
+  std::string_view name_of(Backend backend) {
+    if (backend == Backend::cuda) return "cuda";
+    return backend == Backend::emulated ? "emulated" : "cpu";
+  }
+
+  int device_count(Backend backend) { return detail::backend_impl(backend).device_count(); }
+
+  std::string why_unavailable(Backend backend) { return detail::backend_impl(backend).why_unavailable(); }
+
+  Device::Device(Backend backend, int index) : backend_(backend), index_(index) {
+    int const count = device_count(backend);
+    if (count == 0) throw DeviceError("no {} device can be used: {}", name_of(backend), why_unavailable(backend));
+    if (index < 0 || index >= count) {
+      throw DeviceError("there is no {} device {}; the last is {}", name_of(backend), index, count - 1);
+    }
+    impl_ = &detail::backend_impl(backend).device(index);
+  }
+
+  std::string Device::description() const { return impl_->description(); }
+
+  Device default_device() {
+    for (int index = 0; index < device_count(Backend::cuda); ++index) {
+      Device const device(Backend::cuda, index);
+      if (detail::why_unusable(device).empty()) return device;
+    }
+    return Device(Backend::cpu);
+  }
+
+  std::string detail::why_unusable(Device device) {
+    try {
+      device.impl().check_usable();
+      return {};
+    } catch (Error const& error) {
+      return error.what();
+    }
+  }
+
+  Device current_device(Backend backend) {
+    return Device(backend, device_count(backend) > 0 ? detail::backend_impl(backend).current() : 0);
+  }
+
+  DeviceGuard::DeviceGuard(Device device)
+      : device_(device), previous_(detail::backend_impl(device.backend()).current()) {
+    if (previous_ != device.index()) detail::backend_impl(device.backend()).set_current(device.index());
+  }
+
+  DeviceGuard::~DeviceGuard() {
+    if (previous_ == device_.index()) return;
+    try {
+      detail::backend_impl(device_.backend()).set_current(previous_);
+    } catch (Error const&) {  // NOLINT(bugprone-empty-catch): the next device call reports the fault
+    }
+  }
+}  // namespace sluice

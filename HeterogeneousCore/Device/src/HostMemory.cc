@@ -1,0 +1,17 @@
+#include <cstdint>
+#include <cstdlib>
+
+#include "HeterogeneousCore/Device/src/BackendImpl.h"
+#include "HeterogeneousCore/Utilities/interface/Error.h"
+
+namespace sluice::detail {
+  void* allocate_host(std::size_t bytes) {
+    void* data = nullptr;
+    if (bytes > PTRDIFF_MAX || posix_memalign(&data, block_alignment, bytes) != 0) {
+      throw OutOfMemory("out of host memory: {} bytes were asked for", bytes);
+    }
+    return data;
+  }
+
+  void deallocate_host(void* data) noexcept { std::free(data); }
+}  // namespace sluice::detail

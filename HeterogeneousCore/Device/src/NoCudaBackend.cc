@@ -1,0 +1,26 @@
+// Stands in for the cuda folder in a build without the toolkit.
+
+#include "HeterogeneousCore/Device/src/BackendImpl.h"
+#include "HeterogeneousCore/Utilities/interface/Error.h"
+
+namespace sluice::detail {
+  namespace {
+    constexpr char const* reason = "Sluice was built without the CUDA toolkit";
+
+    class NoCudaBackend final : public BackendImpl {
+     public:
+      int device_count() const override { return 0; }
+      std::string why_unavailable() const override { return reason; }
+      DeviceImpl& device(int) override { throw DeviceError("{}", reason); }
+      int current() const override { throw DeviceError("{}", reason); }
+      void set_current(int) override { throw DeviceError("{}", reason); }
+    };
+  }  // namespace
+
+  BackendImpl& cuda_backend() {
+    static auto* const backend = new NoCudaBackend;
+    return *backend;
+  }
+
+  std::shared_ptr<StreamImpl> borrow_cuda_stream(Device, cudaStream_t) { throw DeviceError("{}", reason); }
+}  // namespace sluice::detail

@@ -1,0 +1,8 @@
+#pragma once
+
+#include "HeterogeneousCore/Device/interface/KernelInfo.h"
+
+namespace sluice::detail {
+  /// Runs one row on the calling thread, or on several if it is large and they are idle.
+  void run_on_host(KernelInfo const& kernel, void const* row, Index size);
+}  // namespace sluice::detail

@@ -1,0 +1,120 @@
+#include <array>
+#include <deque>
+
+#include "HeterogeneousCore/Device/src/ReuseCache.h"
+#include "HeterogeneousCore/Device/src/cuda/CudaStream.h"
+#include "HeterogeneousCore/Device/src/cuda/Probe.h"
+#include "HeterogeneousCore/Utilities/interface/Error.h"
+
+namespace sluice::detail {
+  namespace {
+    class CudaDevice final : public DeviceImpl {
+     public:
+      explicit CudaDevice(int index) : index_(index) {}
+
+      std::string description() const override {
+        cudaDeviceProp properties{};
+        cuda_check(cudaGetDeviceProperties(&properties, index_));
+        return fmt::format("{}, {} MiB, compute capability {}.{}", properties.name, properties.totalGlobalMem >> 20,
+                           properties.major, properties.minor);
+      }
+
+      std::string bus_id() const override {
+        std::array<char, 32> id{};
+        cuda_check(cudaDeviceGetPCIBusId(id.data(), id.size(), index_));
+        return id.data();
+      }
+
+      void check_usable() const override {
+        DeviceGuard const guard(self());
+        probe_current_device();
+      }
+
+      void* allocate(std::size_t bytes, MemoryKind kind) override {
+        DeviceGuard const guard(self());
+        void* data = nullptr;
+        try {
+          if (kind == MemoryKind::device) {
+            cuda_check(cudaMalloc(&data, bytes));
+          } else {
+            cuda_check(cudaHostAlloc(&data, bytes, cudaHostAllocPortable | cudaHostAllocMapped));
+          }
+        } catch (OutOfMemory const& error) {
+          throw OutOfMemory("out of {} memory: {} bytes were asked for; {}",
+                            kind == MemoryKind::device ? "device" : "pinned", bytes, error.what());
+        }
+        return data;
+      }
+
+      void deallocate(void* data, std::size_t, MemoryKind kind) noexcept override {
+        try {
+          DeviceGuard const guard(self());
+          cuda_check(kind == MemoryKind::device ? cudaFree(data) : cudaFreeHost(data));
+        } catch (Error const&) {  // NOLINT(bugprone-empty-catch): only a faulted device refuses, and waits report that
+        }
+      }
+
+      std::shared_ptr<StreamImpl> stream(Device owner) override {
+        return streams_.get([&] {
+          DeviceGuard const guard(owner);
+          cudaStream_t handle = nullptr;
+          cuda_check(cudaStreamCreateWithFlags(&handle, cudaStreamNonBlocking));
+          return std::make_unique<CudaStream>(owner, handle);
+        });
+      }
+
+      std::shared_ptr<EventImpl> event() override {
+        return events_.get([&] {
+          DeviceGuard const guard(self());
+          return std::make_unique<CudaEvent>();
+        });
+      }
+
+     private:
+      Device self() const { return Device(Backend::cuda, index_); }
+
+      int index_;
+      ReuseCache<CudaStream> streams_;
+      ReuseCache<CudaEvent> events_;
+    };
+
+    class CudaBackend final : public BackendImpl {
+     public:
+      CudaBackend() {
+        // Without a driver the call leaves the count unwritten.
+        int count = 0;
+        if (auto const status = cudaGetDeviceCount(&count); status != cudaSuccess) {
+          static_cast<void>(cudaGetLastError());
+          count = 0;
+          reason_ = status == cudaErrorInsufficientDriver
+                        ? fmt::format("no NVIDIA driver, or one too old for CUDA {}", CUDART_VERSION / 1000)
+                        : cudaGetErrorString(status);
+        } else if (count == 0) {
+          reason_ = "the driver found no GPU";
+        }
+        for (int index = 0; index < count; ++index) devices_.emplace_back(index);
+      }
+
+      int device_count() const override { return static_cast<int>(devices_.size()); }
+      std::string why_unavailable() const override { return reason_; }
+      DeviceImpl& device(int index) override { return devices_[index]; }
+
+      int current() const override {
+        int index = 0;
+        cuda_check(cudaGetDevice(&index));
+        return index;
+      }
+
+      void set_current(int index) override { cuda_check(cudaSetDevice(index)); }
+
+     private:
+      std::deque<CudaDevice> devices_;
+      std::string reason_;
+    };
+  }  // namespace
+
+  BackendImpl& cuda_backend() {
+    static auto* const backend = new CudaBackend;
+    return *backend;
+  }
+}  // namespace sluice::detail

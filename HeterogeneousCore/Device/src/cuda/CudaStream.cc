@@ -1,0 +1,55 @@
+#include "HeterogeneousCore/Device/src/cuda/CudaStream.h"
+
+#include <array>
+
+namespace sluice::detail {
+  CudaEvent::CudaEvent() { cuda_check(cudaEventCreateWithFlags(&handle_, cudaEventDisableTiming)); }
+
+  bool CudaEvent::done() {
+    auto const status = cudaEventQuery(handle_);
+    if (status == cudaErrorNotReady) return false;
+    check_cuda_status(status, "cudaEventQuery", __FILE__, __LINE__);
+    return true;
+  }
+
+  void CudaEvent::wait() { cuda_check(cudaEventSynchronize(handle_)); }
+
+  void CudaStream::copy(void* to, void const* from, std::size_t bytes) {
+    DeviceGuard const guard(device);
+    cuda_check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, handle_));
+  }
+
+  void CudaStream::launch(KernelInfo const& kernel, Grid const& grid, void const* first_row) {
+    DeviceGuard const guard(device);
+    std::array arguments{static_cast<void*>(const_cast<Grid*>(&grid)), const_cast<void*>(first_row)};
+    cuda_check(cudaLaunchKernel(kernel.cuda_entry(), grid.blocks, block_threads, arguments.data(), 0, handle_));
+  }
+
+  void CudaStream::native(NativeCall const& call) {
+    DeviceGuard const guard(device);
+    call.on_cuda(handle_);
+    // A <<<>>> launch reports its failure nowhere else.
+    cuda_check(cudaGetLastError());
+  }
+
+  void CudaStream::record(EventImpl& event) {
+    DeviceGuard const guard(device);
+    cuda_check(cudaEventRecord(static_cast<CudaEvent&>(event).handle(), handle_));
+  }
+
+  void CudaStream::wait_for(EventImpl& event) {
+    auto const* const cuda_event = dynamic_cast<CudaEvent*>(&event);
+    if (!cuda_event) return event.wait();
+    DeviceGuard const guard(device);
+    cuda_check(cudaStreamWaitEvent(handle_, cuda_event->handle()));
+  }
+
+  void CudaStream::wait() {
+    DeviceGuard const guard(device);
+    cuda_check(cudaStreamSynchronize(handle_));
+  }
+
+  std::shared_ptr<StreamImpl> borrow_cuda_stream(Device device, cudaStream_t stream) {
+    return std::make_shared<CudaStream>(device, stream);
+  }
+}  // namespace sluice::detail

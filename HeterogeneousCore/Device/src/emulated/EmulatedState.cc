@@ -1,0 +1,88 @@
+#include "HeterogeneousCore/Device/src/emulated/EmulatedState.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "HeterogeneousCore/Device/src/BackendImpl.h"
+#include "HeterogeneousCore/Kernel/interface/Shuffle.h"
+#include "HeterogeneousCore/Utilities/interface/Error.h"
+
+namespace sluice::detail {
+  void write_poison(void* data, std::size_t bytes) {
+    auto* const start = static_cast<std::byte*>(data);
+    std::memcpy(start, &emulated::poison, std::min(bytes, sizeof emulated::poison));
+    for (std::size_t done = sizeof emulated::poison; done < bytes; done *= 2) {
+      std::memcpy(start + done, start, std::min(done, bytes - done));
+    }
+  }
+
+  void EmulatedState::configure(emulated::Options const& options) {
+    std::scoped_lock const lock(mutex_);
+    options_ = options;
+    fault_.clear();
+  }
+
+  void* EmulatedState::allocate(std::size_t bytes, MemoryKind kind) {
+    throw_if_faulted();
+    std::scoped_lock const lock(mutex_);
+    auto const free_bytes = options_.device_bytes - std::min(options_.device_bytes, device_bytes_in_use_);
+    if (kind == MemoryKind::device && bytes > free_bytes) {
+      throw OutOfMemory("out of device memory: {} bytes were asked for, and {} of {} are in use", bytes,
+                        device_bytes_in_use_, options_.device_bytes);
+    }
+    void* const data = allocate_host(bytes);
+    write_poison(data, bytes);
+    block_sizes_[reinterpret_cast<std::uintptr_t>(data)] = bytes;
+    if (kind == MemoryKind::device) device_bytes_in_use_ += bytes;
+    return data;
+  }
+
+  void EmulatedState::deallocate(void* data, std::size_t bytes, MemoryKind kind) noexcept {
+    std::scoped_lock const lock(mutex_);
+    block_sizes_.erase(reinterpret_cast<std::uintptr_t>(data));
+    if (kind == MemoryKind::device) device_bytes_in_use_ -= bytes;
+    write_poison(data, bytes);
+    deallocate_host(data);
+  }
+
+  void EmulatedState::check_range(void const* data, std::size_t bytes) const {
+    std::scoped_lock const lock(mutex_);
+    auto const address = reinterpret_cast<std::uintptr_t>(data);
+    auto block = block_sizes_.upper_bound(address);
+    if (block == block_sizes_.begin()) return;
+    --block;
+    auto const end = block->first + block->second;
+    if (address < end && bytes > end - address) {
+      throw DeviceError("a copy of {} bytes runs {} bytes past the end of its block", bytes, bytes - (end - address));
+    }
+  }
+
+  std::uint64_t EmulatedState::draw_seed() {
+    std::scoped_lock const lock(mutex_);
+    return next_random(options_.seed);
+  }
+
+  void EmulatedState::count_launch() {
+    {
+      std::scoped_lock const lock(mutex_);
+      auto& left = options_.launches_before_fault;
+      if (left && (*left)-- == 0 && fault_.empty()) fault_ = "a launch was set to fail";
+    }
+    throw_if_faulted();
+  }
+
+  void EmulatedState::set_fault(std::string const& cause) {
+    std::scoped_lock const lock(mutex_);
+    if (fault_.empty()) fault_ = cause;
+  }
+
+  bool EmulatedState::faulted() const {
+    std::scoped_lock const lock(mutex_);
+    return !fault_.empty();
+  }
+
+  void EmulatedState::throw_if_faulted() const {
+    std::scoped_lock const lock(mutex_);
+    if (!fault_.empty()) throw DeviceError("the emulated device has faulted: {}", fault_);
+  }
+}  // namespace sluice::detail

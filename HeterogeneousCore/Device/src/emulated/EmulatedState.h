@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <mutex>
+#include <string>
+
+#include "HeterogeneousCore/Device/interface/Emulated.h"
+#include "HeterogeneousCore/Device/interface/Stream.h"
+
+namespace sluice::detail {
+  /// What the streams of one emulated device share: its memory, its seed and its fault.
+  class EmulatedState {
+   public:
+    void configure(emulated::Options const& options);
+
+    void* allocate(std::size_t bytes, MemoryKind kind);
+    void deallocate(void* data, std::size_t bytes, MemoryKind kind) noexcept;
+
+    /// Throws if the range starts in a block of this device and runs past its end.
+    void check_range(void const* data, std::size_t bytes) const;
+
+    std::uint64_t draw_seed();
+
+    /// Throws if this is the launch that was set to fail.
+    void count_launch();
+
+    /// Keeps the first fault.
+    void set_fault(std::string const& cause);
+    bool faulted() const;
+    void throw_if_faulted() const;
+
+   private:
+    mutable std::mutex mutex_;
+    emulated::Options options_;
+    std::string fault_;
+    std::size_t device_bytes_in_use_ = 0;
+    std::map<std::uintptr_t, std::size_t> block_sizes_;
+  };
+}  // namespace sluice::detail

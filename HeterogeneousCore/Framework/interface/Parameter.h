@@ -1,0 +1,80 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include "HeterogeneousCore/Utilities/interface/Export.h"
+
+namespace sluice {
+  namespace detail {
+    using ParameterValue = std::variant<bool, std::int32_t, std::int64_t, float, double, std::string,
+                                        std::vector<std::int32_t>, std::vector<double>, std::vector<std::string>>;
+
+    /// Like "a whole number".
+    SLUICE_API std::string_view expected_form(ParameterValue const& value);
+
+    struct ParameterState;
+
+    /// What a table of the configuration is read into.
+    struct Configurable {
+      std::vector<ParameterState*> parameters;
+    };
+
+    /// Members that register with their owner by address.
+    struct Pinned {
+      Pinned() = default;
+      Pinned(Pinned const&) = delete;
+      Pinned& operator=(Pinned const&) = delete;
+    };
+
+    struct SLUICE_API ParameterState : Pinned {
+      ParameterState(Configurable* owner, std::string key, ParameterValue value, bool required, std::string description);
+
+      [[noreturn]] void reject(std::string_view rule) const;
+      std::string value_text() const;
+
+      std::string key;
+      std::string description;
+      ParameterValue value;
+      bool required;
+      bool has_default = !required;
+      bool given = false;
+      std::string origin;  ///< Starts a message: where it was set, and whose it is.
+    };
+  }  // namespace detail
+
+  /// A value from the configuration, declared as a member of a module. `T` is `bool`, `std::int32_t`, `std::int64_t`,
+  /// `float`, `double`, `std::string`, or a `std::vector` of `std::int32_t`, `double` or `std::string`.
+  template <class T>
+  class Parameter : private detail::ParameterState {
+   public:
+    /// One that the configuration must give.
+    Parameter(detail::Configurable* module, std::string key, std::string description)
+        : ParameterState(module, std::move(key), T{}, true, std::move(description)) {}
+
+    Parameter(detail::Configurable* module, std::string key, T default_value, std::string description)
+        : ParameterState(module, std::move(key), std::move(default_value), false, std::move(description)) {}
+
+    /// One that may be left out but has no default: ask `is_set`.
+    Parameter(detail::Configurable* module, std::string key, std::nullopt_t, std::string description)
+        : Parameter(module, std::move(key), T{}, std::move(description)) {
+      has_default = false;
+    }
+
+    T const& operator*() const { return std::get<T>(value); }
+    T const* operator->() const { return &**this; }
+
+    /// Whether the configuration or the command line set it.
+    bool is_set() const { return given; }
+
+    /// For `prepare`: unless `holds`, refuses the job with the value, its place, and a rule like "it must be positive".
+    void require(bool holds, std::string_view rule) const {
+      if (!holds) reject(rule);
+    }
+  };
+}  // namespace sluice

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+
+#include "HeterogeneousCore/Framework/interface/Module.h"
+
+namespace sluice::detail {
+  struct ModuleType {
+    std::string description;
+    Module* (*make)();
+    bool const* lacks_device_code;  ///< Null if nvcc compiled it.
+  };
+
+  /// Loads a shared library for good, so that its modules register. Throws `ConfigError`.
+  SLUICE_API void load_plugin(std::string const& path);
+
+  /// The modules of the program, of the plugins beside the core library, and of those loaded by hand, by type.
+  SLUICE_API std::map<std::string, ModuleType> const& module_types();
+
+  /// Throws a `ConfigError` that starts with `context` if there is none.
+  SLUICE_API ModuleType const& find_module_type(std::string const& type, std::string_view context);
+
+  /// "source", "producer", "consumer" or "writer"; empty for a class that derives from none of them.
+  SLUICE_API std::string_view kind_of(Module const& module);
+}  // namespace sluice::detail

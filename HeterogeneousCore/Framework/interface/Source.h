@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <optional>
+
+#include "HeterogeneousCore/Framework/interface/Module.h"
+#include "HeterogeneousCore/Framework/interface/SourceContext.h"
+
+namespace sluice {
+  struct ClaimLimits {
+    /// Never claim more.
+    Index events;
+    /// Stop before the columns would pass this size, but claim at least one event.
+    std::size_t bytes;
+  };
+
+  /// The events of one batch, claimed from a source and not yet unpacked. It lives until all modules have run on them.
+  class SLUICE_API Claim {
+   public:
+    explicit Claim(Index events) : events_(events) {}
+    virtual ~Claim() = default;
+
+    Index events() const { return events_; }
+
+    /// Makes the source's outputs for one of its events, counted from 0. Claims are filled in parallel.
+    virtual void fill(Index event, SourceContext& ctx) const = 0;
+
+   private:
+    Index events_;
+  };
+
+  /// Brings events into the job. Its outputs are on the host. The command's inputs set its parameter `files`.
+  class SLUICE_API Source : public Module {
+   public:
+    /// The next events, or null at the end. Runs on one thread at a time, so leave the work to `Claim::fill`.
+    virtual std::unique_ptr<Claim> claim(ClaimLimits limits) = 0;
+
+    /// The share of the input claimed so far, from 0 to 1, if that is known. Called after `claim`, on its thread.
+    virtual std::optional<double> progress() const { return std::nullopt; }
+  };
+}  // namespace sluice

@@ -1,0 +1,86 @@
+#pragma once
+
+#include <tbb/spin_mutex.h>
+#include <tbb/task_group.h>
+
+#include <deque>
+#include <exception>
+#include <memory>
+#include <mutex>
+
+#include "HeterogeneousCore/Device/interface/Topology.h"
+#include "HeterogeneousCore/Framework/interface/Job.h"
+#include "HeterogeneousCore/Framework/src/Lane.h"
+#include "HeterogeneousCore/Framework/src/RateMeter.h"
+
+namespace sluice::detail {
+  /// Keeps the lanes busy until the source ends, and commits their batches in order.
+  ///
+  /// Workers are TBB tasks that take whatever is due: a commit, a lane whose wait is over, a claim, or a round of
+  /// polling. A worker that finds nothing ends, so that its thread can help inside a large launch; none blocks.
+  /// All of this happens once per batch, never per event.
+  class EventLoop {
+   public:
+    EventLoop(Schedule const& schedule, Execution const& execution, JobInfo const& job, JobObserver const& observer);
+
+    /// Call inside the job's task arena. Throws the earliest event's failure, once nothing is in flight.
+    void run();
+
+    /// Adds what the lanes have counted.
+    void fill_in(Report& report) const;
+
+   private:
+    using Lock = std::unique_lock<tbb::spin_mutex>;
+
+    /// A lane's batch, with its place in the order.
+    struct Turn {
+      Lane* lane;
+      std::size_t device;
+      bool ended = false;
+    };
+
+    void work();
+    /// Lets go of the lock during `action`, after calling in another worker if more is due.
+    template <class Action>
+    void unlocked(Lock& lock, Action action);
+
+    bool can_commit() const { return !committing_ && !turns_.empty() && turns_.front().ended; }
+    bool can_claim() const;
+    bool can_poll() const { return !polling_ && !waiting_.empty(); }
+
+    void commit(Lock& lock);
+    Turn* claim(Lock& lock);
+    void advance(Lock& lock, Turn& turn, ThreadBinding& binding);
+    void poll(Lock& lock);
+
+    Schedule const& schedule_;
+    Execution const& execution_;
+    JobInfo const& job_;
+    JobObserver const& observer_;
+    Source& source_;
+    std::vector<std::vector<unsigned>> cpus_near_device_;
+    tbb::task_group tasks_;
+
+    // Each of these belongs to the one worker that is claiming, committing or polling.
+    std::vector<std::unique_ptr<Lane>> lanes_;
+    RateMeter meter_;
+    std::vector<Turn*> polled_;
+    int fruitless_polls_ = 0;
+
+    tbb::spin_mutex mutex_;  ///< Guards all below.
+    std::deque<Turn> turns_;
+    std::vector<Turn> idle_;
+    std::deque<Turn*> ready_;
+    std::vector<Turn*> waiting_;
+    int workers_ = 0;
+    bool claiming_ = false;
+    bool committing_ = false;
+    bool polling_ = false;
+    bool claims_ended_ = false;
+    std::uint64_t claimed_ = 0;
+    std::optional<double> fraction_;
+    std::exception_ptr batch_error_;
+    std::exception_ptr source_error_;
+    std::optional<std::string> first_device_fault_;
+  };
+}  // namespace sluice::detail

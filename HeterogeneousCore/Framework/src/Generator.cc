@@ -1,0 +1,32 @@
+#include "HeterogeneousCore/Framework/interface/Generator.h"
+
+#include <algorithm>
+
+namespace sluice {
+  namespace {
+    constexpr std::uint64_t default_events = 1000;
+
+    class GeneratorClaim final : public Claim {
+     public:
+      GeneratorClaim(Index events, Generator const& generator) : Claim(events), generator_(&generator) {}
+      void fill(Index, SourceContext& ctx) const override { generator_->generate(ctx); }
+
+     private:
+      Generator const* generator_;
+    };
+  }  // namespace
+
+  void Generator::open(JobInfo const& job) { total_ = job.events.value_or(default_events); }
+
+  std::unique_ptr<Claim> Generator::claim(ClaimLimits limits) {
+    std::uint64_t const fitting = std::max<std::size_t>(1, limits.bytes / std::max<std::size_t>(1, event_bytes()));
+    auto const events = std::min({fitting, static_cast<std::uint64_t>(limits.events), total_ - claimed_});
+    if (events == 0) return nullptr;
+    claimed_ += events;
+    return std::make_unique<GeneratorClaim>(static_cast<Index>(events), *this);
+  }
+
+  std::optional<double> Generator::progress() const {
+    return total_ == 0 ? 1 : static_cast<double>(claimed_) / static_cast<double>(total_);
+  }
+}  // namespace sluice

@@ -1,0 +1,80 @@
+#include "HeterogeneousCore/Framework/interface/Job.h"
+
+#include <tbb/global_control.h>
+#include <tbb/task_arena.h>
+
+#include "HeterogeneousCore/Framework/src/ApplySettings.h"
+#include "HeterogeneousCore/Framework/src/EventLoop.h"
+#include "HeterogeneousCore/Framework/src/JobSettings.h"
+#include "HeterogeneousCore/Utilities/interface/Interrupt.h"
+
+namespace sluice::detail {
+  namespace {
+    std::vector<ModuleReport> list_modules(Schedule const& schedule) {
+      std::vector<ModuleReport> modules;
+      modules.reserve(schedule.stages.size());
+      for (auto const& stage : schedule.stages) modules.push_back({stage.module->name, stage.module->type});
+      return modules;
+    }
+
+    std::vector<std::string> input_files(Module const& source) {
+      auto const* const files = find_parameter(source, "files");
+      auto const* const list = files ? std::get_if<std::vector<std::string>>(&files->value) : nullptr;
+      return list ? *list : std::vector<std::string>();
+    }
+
+    void require_device_code(Pipeline const& pipeline) {
+      for (auto const& module : pipeline.modules) {
+        if (!module.lacks_device_code) continue;
+        throw ConfigError("{}: module '{}' cannot run on cuda: its plugin launches kernels that nvcc did not compile; "
+                          "build them from .cu files, or use --backend cpu", module.origin, module.name);
+      }
+    }
+
+    /// Takes the pipeline, so that its modules are destroyed inside the arena where their own tasks may be pending.
+    Report run_in_arena(std::unique_ptr<Pipeline> pipeline, Schedule const& schedule, Execution const& execution,
+                        JobObserver const& observer) {
+      JobInfo const job{execution.devices.front(), execution.threads, execution.events,
+                        input_files(*pipeline->modules.front().object)};
+      DeviceGuard const guard(job.device);
+      for (auto const& stage : schedule.stages) in_module(*stage.module, [&] { stage.module->object->open(job); });
+
+      EventLoop loop(schedule, execution, job, observer);
+      loop.run();
+      if (observer.on_last_event) observer.on_last_event();
+      Report report;
+      report.execution = execution;
+      report.modules = list_modules(schedule);
+      report.interrupted = interrupted();
+      // Writers last: once one has put its file in place, the job should not fail.
+      for (bool const writers : {false, true}) {
+        for (auto const& stage : schedule.stages) {
+          if (report.interrupted || (stage.writer != nullptr) != writers) continue;
+          in_module(*stage.module, [&] { stage.module->object->close(); });
+        }
+      }
+      loop.fill_in(report);
+      return report;
+    }
+  }  // namespace
+
+  std::vector<ModuleReport> check_job(Configuration const& configuration) {
+    JobSettings const settings(configuration.job);
+    Pipeline const pipeline(configuration);
+    return list_modules(Schedule(pipeline, false));
+  }
+
+  Report run_job(Configuration const& configuration, JobObserver const& observer) {
+    JobSettings const settings(configuration.job);
+    auto pipeline = std::make_unique<Pipeline>(configuration);
+    auto const execution = settings.resolve();
+    auto const backend = execution.devices.front().backend();
+    Schedule const schedule(*pipeline, backend == Backend::cpu);
+    if (backend == Backend::cuda) require_device_code(*pipeline);
+    if (observer.on_start) observer.on_start(execution);
+
+    tbb::global_control const parallelism(tbb::global_control::max_allowed_parallelism, execution.threads);
+    tbb::task_arena arena(execution.threads);
+    return arena.execute([&] { return run_in_arena(std::move(pipeline), schedule, execution, observer); });
+  }
+}  // namespace sluice::detail

@@ -1,0 +1,104 @@
+#include "HeterogeneousCore/Framework/src/JobSettings.h"
+
+#include <algorithm>
+#include <set>
+
+#include "HeterogeneousCore/Device/interface/Topology.h"
+#include "HeterogeneousCore/Framework/interface/Registry.h"
+#include "HeterogeneousCore/Framework/src/ApplySettings.h"
+
+namespace sluice::detail {
+  namespace {
+    constexpr int most_threads = 1024;
+    constexpr int most_lanes = 4096;
+    constexpr int largest_batch = 1 << 20;
+
+    struct BatchSize {
+      Index events;
+      std::size_t bytes;
+    };
+
+    // A device needs enough work to hide the cost of a launch; a CPU wants a batch's products to stay in its cache.
+    constexpr BatchSize device_batch{512, std::size_t{4} << 20};
+    constexpr BatchSize cpu_batch{64, std::size_t{64} << 10};
+    // Someone who chooses the count should get it, as far as memory allows.
+    constexpr std::size_t bytes_for_chosen_count = std::size_t{64} << 20;
+
+    std::optional<Backend> backend_named(std::string_view name) {
+      for (auto const backend : {Backend::cpu, Backend::cuda, Backend::emulated}) {
+        if (name == name_of(backend)) return backend;
+      }
+      return std::nullopt;
+    }
+
+    /// Threads stay near their devices, so those further away would only crowd them.
+    int default_threads(std::vector<Device> const& devices) {
+      std::set<unsigned> near;
+      for (auto const device : devices) {
+        auto const cpus = cpus_near(device);
+        if (cpus.empty()) return usable_threads();
+        near.insert(cpus.begin(), cpus.end());
+      }
+      return std::min(usable_threads(), static_cast<int>(near.size()));
+    }
+
+    template <class T>
+    void require_count(Parameter<T> const& count, std::int64_t most) {
+      count.require(!count.is_set() || (*count >= 1 && *count <= most), fmt::format("it must be from 1 to {}", most));
+    }
+  }  // namespace
+
+  JobSettings::JobSettings(Section const& section) {
+    apply_settings(section, *this, "job");
+    backend_.require(*backend_ == "auto" || backend_named(*backend_), "it must be auto, cpu, cuda or emulated");
+    devices_.require(std::ranges::all_of(*devices_, [](int index) { return index >= 0; }), "devices count from 0");
+    require_count(threads_, most_threads);
+    require_count(lanes_, most_lanes);
+    require_count(batch_, largest_batch);
+    require_count(batch_bytes_, INT64_MAX);
+    events_.require(*events_ >= 0, "it cannot be negative");
+    module_types();  // First, so that a clash of names is laid at the user's plugin.
+    for (auto const& plugin : *plugins_) {
+      try {
+        load_plugin(plugin);
+      } catch (ConfigError const& error) {
+        plugins_.require(false, error.what());
+      }
+    }
+  }
+
+  std::vector<Device> JobSettings::find_devices() const {
+    auto const named = backend_named(*backend_);
+    auto const first = named ? Device(*named) : default_device();
+    if (devices_->empty() || (!named && first.backend() == Backend::cpu)) return {first};
+    int const count = device_count(first.backend());
+    std::vector<Device> devices;
+    for (int const index : *devices_) {
+      devices_.require(index < count, fmt::format("the last {} device is {}", name_of(first.backend()), count - 1));
+      devices.emplace_back(first.backend(), index);
+    }
+    return devices;
+  }
+
+  Execution JobSettings::resolve() const {
+    Execution execution;
+    execution.devices = find_devices();
+    for (auto const device : execution.devices) {
+      if (auto const why = why_unusable(device); !why.empty()) {
+        throw DeviceError("{} device {} cannot be used: {}", name_of(device.backend()), device.index(), why);
+      }
+    }
+    execution.backend_was_automatic = *backend_ == "auto";
+    execution.threads = threads_.is_set() ? *threads_ : default_threads(execution.devices);
+
+    bool const on_cpu = execution.devices.front().backend() == Backend::cpu;
+    auto const usual = on_cpu ? cpu_batch : device_batch;
+    execution.batch = batch_.is_set() ? *batch_ : usual.events;
+    execution.batch_bytes = batch_bytes_.is_set() ? *batch_bytes_ : batch_.is_set() ? bytes_for_chosen_count : usual.bytes;
+    // Beyond one for each thread: lanes that wait for their turn to commit, or for a device's upload, kernels and download.
+    int const waiting = on_cpu ? execution.threads - 1 : 4 * static_cast<int>(execution.devices.size());
+    execution.lanes = lanes_.is_set() ? *lanes_ : execution.threads + waiting;
+    if (events_.is_set()) execution.events = *events_;
+    return execution;
+  }
+}  // namespace sluice::detail

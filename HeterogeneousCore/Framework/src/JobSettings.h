@@ -1,0 +1,28 @@
+#pragma once
+
+#include "HeterogeneousCore/Framework/interface/Job.h"
+#include "HeterogeneousCore/Framework/interface/Parameter.h"
+
+namespace sluice::detail {
+  /// The table [job]. What is left out is worked out from the machine.
+  class JobSettings : Configurable {
+   public:
+    /// Checks the values and loads the plugins. Throws `ConfigError`.
+    explicit JobSettings(Section const& section);
+
+    /// Finds the devices. Throws `DeviceError` if the chosen back end has none that works.
+    Execution resolve() const;
+
+   private:
+    std::vector<Device> find_devices() const;
+
+    Parameter<std::string> backend_{this, "backend", "auto", "auto, cpu, cuda or emulated"};
+    Parameter<std::vector<std::int32_t>> devices_{this, "devices", std::nullopt, "The devices that lanes are dealt to"};
+    Parameter<std::int32_t> threads_{this, "threads", std::nullopt, "Host threads"};
+    Parameter<std::int32_t> lanes_{this, "lanes", std::nullopt, "Batches in flight"};
+    Parameter<std::int32_t> batch_{this, "batch", std::nullopt, "The most events in a batch"};
+    Parameter<std::int64_t> batch_bytes_{this, "batch_bytes", std::nullopt, "The most input in a batch of several events"};
+    Parameter<std::int64_t> events_{this, "events", std::nullopt, "Stop after this many events"};
+    Parameter<std::vector<std::string>> plugins_{this, "plugins", std::nullopt, "Further shared libraries with modules"};
+  };
+}  // namespace sluice::detail

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <deque>
+#include <string>
+
+#include "HeterogeneousCore/Framework/src/Batch.h"
+
+namespace sluice::detail {
+  /// Takes the events of a batch through one module, each to its end or to its next `co_await`.
+  class ModuleRun {
+   public:
+    explicit ModuleRun(Batch& batch) : batch_(&batch) {}
+
+    /// A writer appends to `bytes`.
+    void start(Stage const& stage, Arena& scratch, std::string& bytes);
+
+    /// Whether any event waits for the device.
+    bool suspended() const { return suspended_; }
+
+    /// Call when the stream has run all that was recorded, or has faulted.
+    void resume(Stage const& stage, Arena& scratch);
+
+   private:
+    template <class Step>
+    void step_event(Stage const& stage, Index event, Step step);
+
+    Batch* batch_;
+    std::deque<ScopedContext> contexts_;
+    bool suspended_ = false;
+  };
+}  // namespace sluice::detail

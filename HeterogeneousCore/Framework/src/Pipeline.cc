@@ -1,0 +1,82 @@
+#include "HeterogeneousCore/Framework/src/Pipeline.h"
+
+#include <algorithm>
+
+#include "HeterogeneousCore/Framework/src/ApplySettings.h"
+
+namespace sluice::detail {
+  namespace {
+    /// Takes the key `type` out of the section.
+    PipelineModule instantiate(Section& section, bool as_source) {
+      auto const type_setting = section.settings.extract("type");
+      auto const* const type = type_setting ? std::get_if<std::string>(&type_setting.mapped().value) : nullptr;
+      if (!type) {
+        throw ConfigError("{}: [{}{}] needs a type, as in type = \"{}\"; `sluice modules` lists them", section.origin,
+                          as_source ? "" : "modules.", section.name, as_source ? "TableReader" : "Clue");
+      }
+      if (!as_source && (section.name == "source" || section.name.empty() || section.name.find('.') != std::string::npos)) {
+        throw ConfigError("{}: a module cannot be named '{}'; the name is empty, has a dot or is the source's",
+                          section.origin, section.name);
+      }
+      auto const context = fmt::format("{}: module '{}': ", type_setting.mapped().origin, section.name);
+      auto const& found = find_module_type(*type, context);
+      PipelineModule module{section.name, *type, section.origin, found.lacks_device_code && *found.lacks_device_code,
+                            std::unique_ptr<Module>(found.make())};
+      auto const kind = kind_of(*module.object);
+      if (kind.empty()) throw ConfigError("{}{} derives from no kind of module", context, *type);
+      if ((kind == "source") != as_source) {
+        throw ConfigError("{}{} is a {}, so it belongs under {}", context, *type, kind,
+                          as_source ? "[modules]" : "[source]");
+      }
+      return module;
+    }
+
+    void set_inputs(std::vector<std::string> const& inputs, PipelineModule const& source, Section& section) {
+      if (!find_parameter(*source.object, "files")) {
+        throw ConfigError("input files were given, but the source, a {}, reads none", source.type);
+      }
+      std::vector<Setting> files;
+      files.reserve(inputs.size());
+      for (auto const& input : inputs) files.push_back({input, std::nullopt, "INPUT"});
+      section.settings["files"] = {std::move(files), std::nullopt, "INPUT"};
+    }
+
+    void set_output(std::string const& output, std::vector<PipelineModule> const& modules, std::vector<Section>& sections) {
+      auto const takes_path = [](PipelineModule const& module) {
+        return kind_of(*module.object) == "writer" && find_parameter(*module.object, "path");
+      };
+      if (auto const count = std::ranges::count_if(modules, takes_path); count != 1) {
+        throw ConfigError("-o needs exactly one writer with a path, but the pipeline has {}{}", count,
+                          count > 1 ? "; use --set modules.NAME.path=FILE for each" : "");
+      }
+      sections[std::ranges::find_if(modules, takes_path) - modules.begin()].settings["path"] = {output, std::nullopt, "-o"};
+    }
+
+    void prepare(PipelineModule const& module) {
+      try {
+        module.object->prepare();
+      } catch (std::exception const& error) {
+        auto const located = [&](ParameterState const* p) { return std::string_view(error.what()).starts_with(p->origin); };
+        if (std::ranges::any_of(module.object->parameters, located)) throw;
+        throw ConfigError("{}: module '{}': {}", module.origin, module.name, error.what());
+      }
+    }
+  }  // namespace
+
+  Pipeline::Pipeline(Configuration const& configuration) {
+    std::vector<Section> sections{configuration.source};
+    sections.insert(sections.end(), configuration.modules.begin(), configuration.modules.end());
+    for (auto& section : sections) modules.push_back(instantiate(section, modules.empty()));
+    if (!configuration.inputs.empty()) set_inputs(configuration.inputs, modules.front(), sections.front());
+    if (configuration.output) set_output(*configuration.output, modules, sections);
+    for (std::size_t i = 0; i < modules.size(); ++i) {
+      apply_settings(sections[i], *modules[i].object, fmt::format("module '{}'", modules[i].name));
+      prepare(modules[i]);
+    }
+    bind_inputs(*this);
+  }
+
+  std::vector<int> products_of(InputPort const& input) {
+    return input.chosen_columns ? input.joined_products : std::vector{input.product};
+  }
+}  // namespace sluice::detail

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "HeterogeneousCore/Framework/interface/Configuration.h"
+#include "HeterogeneousCore/Framework/interface/Registry.h"
+
+namespace sluice::detail {
+  struct PipelineModule {
+    std::string name;
+    std::string type;
+    std::string origin;
+    bool lacks_device_code;
+    std::unique_ptr<Module> object;
+  };
+
+  struct Product {
+    std::size_t module;
+    OutputPort* port;
+  };
+
+  /// One column of an input.
+  struct Binding {
+    int product;
+    std::optional<std::size_t> column;  ///< Of the product; none if it lacks an optional column.
+  };
+
+  /// The modules of a checked configuration, and which columns each input reads. The source is module 0.
+  struct Pipeline {
+    /// Throws `ConfigError`.
+    explicit Pipeline(Configuration const& configuration);
+
+    std::vector<PipelineModule> modules;
+    std::vector<Product> products;
+    std::map<InputPort const*, std::vector<Binding>> bindings;
+  };
+
+  /// Fills `products` and `bindings`, and gives open outputs and joined inputs their columns.
+  void bind_inputs(Pipeline& pipeline);
+
+  /// The products that an input names.
+  std::vector<int> products_of(InputPort const& input);
+}  // namespace sluice::detail

@@ -1,0 +1,92 @@
+#include "HeterogeneousCore/Framework/interface/Registry.h"
+
+#include <dlfcn.h>
+
+#include <filesystem>
+#include <set>
+
+#include "HeterogeneousCore/Framework/interface/Consumer.h"
+#include "HeterogeneousCore/Framework/interface/Producer.h"
+#include "HeterogeneousCore/Framework/interface/Source.h"
+#include "HeterogeneousCore/Framework/interface/Writer.h"
+#include "HeterogeneousCore/Utilities/interface/Suggest.h"
+
+namespace sluice::detail {
+  namespace {
+    namespace fs = std::filesystem;
+
+    struct Registry {
+      std::map<std::string, ModuleType> types;
+      /// Why a library was refused. Registration runs in static initialisers, which cannot throw.
+      std::map<void const*, std::string> refusals;
+    };
+
+    Registry& registry() {
+      static Registry instance;
+      return instance;
+    }
+
+    Dl_info library_of(void const* symbol) {
+      Dl_info info{"", nullptr, nullptr, nullptr};
+      dladdr(symbol, &info);
+      return info;
+    }
+
+    void load_bundled_plugins() {
+      auto const folder = fs::path(library_of(reinterpret_cast<void const*>(&registry)).dli_fname).parent_path() / "sluice";
+      std::error_code missing;
+      std::set<fs::path> const files(fs::directory_iterator(folder, missing), {});
+      for (auto const& file : files) {
+        if (file.extension() == ".so") load_plugin(file);
+      }
+    }
+  }  // namespace
+
+  void load_plugin(std::string const& path) {
+    // Without a slash, dlopen would search the system's folders instead.
+    void* const library = dlopen(fs::absolute(path).c_str(), RTLD_NOW | RTLD_LOCAL);
+    if (!library) throw ConfigError("cannot load the plugin '{}': {}", path, dlerror());
+    auto& refusals = registry().refusals;
+    // Filed under the library, since its initialisers will not run again if it is asked for again.
+    if (auto latest = refusals.extract(nullptr)) refusals[library] = std::move(latest.mapped());
+    if (refusals.contains(library)) throw ConfigError("the plugin '{}' is refused: {}", path, refusals[library]);
+  }
+
+  std::map<std::string, ModuleType> const& module_types() {
+    [[maybe_unused]] static bool const loaded = (load_bundled_plugins(), true);
+    return registry().types;
+  }
+
+  ModuleType const& find_module_type(std::string const& type, std::string_view context) {
+    auto const& types = module_types();
+    if (auto const found = types.find(type); found != types.end()) return found->second;
+    std::vector<std::string> known;
+    known.reserve(types.size());
+    for (auto const& entry : types) known.push_back(entry.first);
+    throw ConfigError("{}there is no module type '{}'{}", context, type, suggest(type, known));
+  }
+
+  std::string_view kind_of(Module const& module) {
+    if (dynamic_cast<Source const*>(&module)) return "source";
+    if (dynamic_cast<Producer const*>(&module)) return "producer";
+    if (dynamic_cast<Consumer const*>(&module)) return "consumer";
+    return dynamic_cast<Writer const*>(&module) ? "writer" : "";
+  }
+}  // namespace sluice::detail
+
+bool sluice_register_module(int abi_version, char const* type, char const* description, sluice::Module* (*make)(),
+                            bool const* lacks_device_code) noexcept {
+  using namespace sluice::detail;
+  auto& [types, refusals] = registry();
+  if (abi_version != sluice::detail::abi_version) {
+    refusals[nullptr] = fmt::format("it was built for ABI version {}, and this Sluice has {}; rebuild it", abi_version,
+                                    sluice::detail::abi_version);
+    return false;
+  }
+  auto const [entry, is_new] = types.try_emplace(type, ModuleType{description, make, lacks_device_code});
+  if (!is_new) {
+    refusals[nullptr] = fmt::format("the module type '{}' is already defined by {}", type,
+                                    library_of(reinterpret_cast<void const*>(entry->second.make)).dli_fname);
+  }
+  return is_new;
+}

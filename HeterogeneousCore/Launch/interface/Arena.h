@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "HeterogeneousCore/Device/interface/Stream.h"
+
+namespace sluice::detail {
+  class Recorder;
+
+  struct Slab {
+    void* data;
+    std::size_t bytes;
+  };
+
+  /// Carves the memory of a batch's events from one slab, back to back, so that their copies join.
+  /// It learns the slab's size from the batch before, and chains a further slab when that falls short.
+  class SLUICE_API Arena {
+   public:
+    Arena(Recorder& recorder, MemoryKind kind) : recorder_(&recorder), kind_(kind) {}
+    ~Arena() { release(); }
+    Arena(Arena const&) = delete;
+    Arena& operator=(Arena const&) = delete;
+
+    /// `alignment` is a power of two, at most 256.
+    void* take(std::size_t bytes, std::size_t alignment) {
+      std::uintptr_t const start = (next_ + alignment - 1) & ~(alignment - 1);
+      if (start + bytes > end_) [[unlikely]] {
+        return take_from_new_slab(bytes);
+      }
+      next_ = start + bytes;
+      return reinterpret_cast<void*>(start);
+    }
+
+    /// Frees all that was taken, behind the commands recorded so far.
+    void release() noexcept;
+
+   private:
+    void* take_from_new_slab(std::size_t bytes);
+    std::size_t used_bytes() const;
+
+    std::uintptr_t next_ = 0;
+    std::uintptr_t end_ = 0;
+    Recorder* recorder_;
+    MemoryKind kind_;
+    std::vector<Slab> slabs_;
+    std::size_t used_in_full_slabs_ = 0;
+    std::size_t used_last_time_ = 0;
+  };
+}  // namespace sluice::detail

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "HeterogeneousCore/Launch/interface/Arena.h"
+#include "HeterogeneousCore/Memory/interface/MemoryResource.h"
+
+namespace sluice::detail {
+  /// Keeps freed blocks from their resource while the commands that use them are recorded but not yet issued.
+  class SLUICE_API HoldingResource final : public MemoryResource {
+   public:
+    explicit HoldingResource(std::shared_ptr<MemoryResource> upstream);
+
+    /// From now on, freed blocks are held.
+    void hold() { holding_ = true; }
+
+    /// No command recorded from now on will be placed before the last use of the blocks freed so far, so `acquire`
+    /// may hand them out again. Returns those that this is new for.
+    std::span<Slab const> seal();
+
+    /// A sealed block of about that size, or else a new one. Free it with the size that it comes with.
+    Slab acquire(std::size_t bytes, Stream const& stream);
+
+    /// Passes the held blocks on. All their commands must have been issued or dropped.
+    void flush(Stream const& stream) noexcept;
+
+    /// Flushes, and holds no more.
+    void stop_holding(Stream const& stream) noexcept;
+
+   private:
+    void* do_allocate(std::size_t bytes, Stream const& stream) override;
+    void do_deallocate(void* data, std::size_t bytes, Stream const& stream) noexcept override;
+
+    std::shared_ptr<MemoryResource> upstream_;
+    std::vector<Slab> held_;  ///< The sealed ones first.
+    std::size_t sealed_ = 0;
+    std::size_t blocks_from_upstream_ = 0;
+    bool holding_ = false;
+  };
+}  // namespace sluice::detail

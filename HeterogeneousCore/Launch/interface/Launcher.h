@@ -1,0 +1,134 @@
+#pragma once
+
+#include <algorithm>
+#include <functional>
+#include <ranges>
+#include <type_traits>
+
+#include "HeterogeneousCore/Kernel/interface/Atomic.h"
+#include "HeterogeneousCore/Kernel/interface/Math.h"
+#include "HeterogeneousCore/Launch/interface/KernelEntry.h"
+#include "HeterogeneousCore/Launch/interface/Recorder.h"
+#include "HeterogeneousCore/Memory/interface/Buffer.h"
+
+namespace sluice {
+  namespace detail {
+    [[noreturn]] SLUICE_API void throw_size_mismatch(std::size_t to, std::size_t from);
+
+    template <class To, class From>
+    concept CopyableTo = std::is_trivially_copyable_v<To> && std::is_same_v<To, std::remove_const_t<From>>;
+  }  // namespace detail
+
+  /// Gives commands to a device. They run in the order given, and none blocks the host.
+  ///
+  /// A `Queue` is a launcher, and so is a module's `ScopedContext`, so an algorithm that takes one serves both.
+  class SLUICE_API Launcher {
+   public:
+    Launcher(Launcher const&) = delete;
+    Launcher& operator=(Launcher const&) = delete;
+
+    Device device() const { return recorder_->stream().device(); }
+
+    /// Calls `Kernel(i, args...)` for each `i` below `size`, in any order.
+    template <auto Kernel, bool WithDeviceCode = detail::compiled_by_nvcc, class... Args>
+    void launch(Extent size, Args const&... args) {
+      static_assert(std::is_same_v<typename detail::Signature<decltype(Kernel)>::Subject, Index>,
+                    "an element kernel's first parameter is a sluice::Index; a team kernel needs launch_teams");
+      record<Kernel, WithDeviceCode>(size, args...);
+    }
+
+    /// Calls `Kernel(team, args...)` for each of `teams` teams, in any order.
+    template <auto Kernel, bool WithDeviceCode = detail::compiled_by_nvcc, class... Args>
+    void launch_teams(Extent teams, Args const&... args) {
+      static_assert(detail::TeamOf<Kernel>::value, "a team kernel's first parameter is a sluice::Team");
+      record<Kernel, WithDeviceCode>(teams, args...);
+    }
+
+    /// Copies between spans of equal capacity, which must not overlap.
+    template <class T, class From>
+      requires detail::CopyableTo<T, From>
+    void copy(DeviceSpan<T> const& to, DeviceSpan<From> const& from) {
+      recorder_->copy(to.device_pointer(), from.device_pointer(), common_bytes<T>(to.capacity(), from.capacity()));
+    }
+
+    /// `from` must stay unchanged until the copy has run.
+    template <class T, class From>
+      requires detail::CopyableTo<T, From>
+    void copy(DeviceSpan<T> const& to, PinnedSpan<From> const& from) {
+      recorder_->copy(to.device_pointer(), from.data(), common_bytes<T>(to.capacity(), from.size()));
+    }
+
+    /// `to` may be read after a wait.
+    template <class T, class From>
+      requires detail::CopyableTo<T, From>
+    void copy(PinnedSpan<T> const& to, DeviceSpan<From> const& from) {
+      recorder_->copy(to.data(), from.device_pointer(), common_bytes<T>(to.size(), from.capacity()));
+    }
+
+    /// Copies from any host memory, such as a `std::vector`, which may change or go as soon as the call returns.
+    template <class T, std::ranges::contiguous_range Range>
+      requires detail::CopyableTo<T, std::ranges::range_value_t<Range>>
+    void upload(DeviceSpan<T> const& to, Range const& from) {
+      recorder_->upload(to.device_pointer(), std::ranges::data(from),
+                        common_bytes<T>(to.capacity(), std::ranges::size(from)));
+    }
+
+    template <class T>
+      requires(std::is_arithmetic_v<T> && !std::is_const_v<T> && sizeof(T) <= sizeof(std::uint64_t))
+    void fill(DeviceSpan<T> const& to, std::type_identity_t<T> value) {
+      recorder_->fill(to.device_pointer(), to.size(), &value, sizeof(T));
+    }
+
+    /// Runs a call to a CUDA library or a `<<<>>>` kernel at this place in the order; it is not merged. The other
+    /// back ends run `on_host` instead, and refuse the call without it. Both may run later, so capture by value.
+    void native(std::function<void(cudaStream_t)> on_cuda, std::function<void()> on_host = {}) {
+      recorder_->native({std::move(on_cuda), std::move(on_host)});
+    }
+
+    /// Uninitialised device memory that lasts until the module, `batch` or `with_scratch` ends.
+    template <class T>
+    DeviceSpan<T> scratch(Extent size) {
+      static_assert(std::is_trivially_copyable_v<T>, "scratch elements must be trivially copyable");
+      auto const bytes = detail::checked_size(size.capacity()) * sizeof(T);
+      return DeviceSpan<T>(static_cast<T*>(recorder_->scratch(bytes, std::max(alignof(T), scratch_alignment))), size);
+    }
+
+    /// Scratch memory for one value.
+    template <class T>
+    DeviceScalar<T> scalar() {
+      return DeviceScalar<T>(static_cast<T*>(recorder_->scratch(sizeof(T), alignof(T))));
+    }
+
+    /// Calls `body`, which may take scratch memory even outside a module or a batch.
+    template <class Body>
+    void with_scratch(Body body) {
+      if (recorder_->in_batch()) return body();
+      run_batch(1, [&](Index) { body(); });
+    }
+
+   protected:
+    explicit Launcher(detail::Recorder* recorder) : recorder_(recorder) {}
+    ~Launcher() = default;
+    Launcher(Launcher&&) = default;
+
+    void run_batch(Index events, std::function<void(Index)> const& body);
+    detail::Recorder& recorder() const { return *recorder_; }
+
+   private:
+    static constexpr std::size_t scratch_alignment = 16;
+
+    template <auto Kernel, bool WithDeviceCode, class... Args>
+    void record(Extent size, Args const&... args) {
+      auto const row = detail::RowOf<Kernel>::pack(size, args...);
+      recorder_->launch(detail::kernel_info<Kernel, WithDeviceCode>(), &row);
+    }
+
+    template <class T>
+    static std::size_t common_bytes(std::size_t to, std::size_t from) {
+      if (to != from) detail::throw_size_mismatch(to, from);
+      return to * sizeof(T);
+    }
+
+    detail::Recorder* recorder_;
+  };
+}  // namespace sluice

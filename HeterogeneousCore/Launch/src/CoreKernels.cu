@@ -1,0 +1,65 @@
+// The core's own kernels. Being compiled here, fills and joined copies also serve code that nvcc never saw.
+
+#include "HeterogeneousCore/Launch/src/CoreKernels.h"
+
+#include "HeterogeneousCore/Launch/interface/KernelEntry.h"
+
+namespace sluice::detail {
+  namespace {
+    struct alignas(16) Wide {
+      std::uint64_t low;
+      std::uint64_t high;
+    };
+
+    SLUICE_KERNEL void joined_copy(Index i, std::byte* to, std::byte const* from, std::size_t word_bytes) {
+      if (word_bytes == sizeof(Wide)) {
+        reinterpret_cast<Wide*>(to)[i] = reinterpret_cast<Wide const*>(from)[i];
+      } else if (word_bytes == sizeof(std::uint32_t)) {
+        reinterpret_cast<std::uint32_t*>(to)[i] = reinterpret_cast<std::uint32_t const*>(from)[i];
+      } else {
+        to[i] = from[i];
+      }
+    }
+
+    template <class Word>
+    SLUICE_KERNEL void fill(Index i, Word* to, Word value) {
+      to[i] = value;
+    }
+
+    SLUICE_KERNEL void read(Index) {}
+
+    template <class Word>
+    void record_fill(Recorder& recorder, void* to, Extent size, void const* value) {
+      Word word;
+      std::memcpy(&word, value, sizeof word);
+      auto const row = RowOf<fill<Word>>::pack(size, static_cast<Word*>(to), word);
+      recorder.launch(kernel_info<fill<Word>, compiled_by_nvcc>(), &row);
+    }
+  }  // namespace
+
+  void add_copy_row(Group& group, Copy const& copy) {
+    auto const bits = reinterpret_cast<std::uintptr_t>(copy.to) | reinterpret_cast<std::uintptr_t>(copy.from) | copy.bytes;
+    std::size_t const word_bytes = bits % sizeof(Wide) == 0 ? sizeof(Wide) : bits % 4 == 0 ? 4 : 1;
+    auto const row = RowOf<joined_copy>::pack(static_cast<Index>(copy.bytes / word_bytes), copy.to, copy.from, word_bytes);
+    group.kernel = &kernel_info<joined_copy, compiled_by_nvcc>();
+    group.add_row(&row, 0);
+  }
+
+  void Recorder::check_size(Extent size) {
+    auto const row = RowOf<read>::pack(size);
+    launch(kernel_info<read, compiled_by_nvcc>(), &row);
+  }
+
+  void Recorder::fill(void* to, Extent size, void const* value, std::size_t value_bytes) {
+    switch (value_bytes) {
+      case 1:
+        return record_fill<std::uint8_t>(*this, to, size, value);
+      case 2:
+        return record_fill<std::uint16_t>(*this, to, size, value);
+      case 4:
+        return record_fill<std::uint32_t>(*this, to, size, value);
+      default:
+        return record_fill<std::uint64_t>(*this, to, size, value);
+    }
+  }
+}  // namespace sluice::detail

@@ -1,0 +1,146 @@
+#include "HeterogeneousCore/Launch/src/Issuer.h"
+
+#include <algorithm>
+#include <optional>
+
+#include "HeterogeneousCore/Device/interface/DeviceImpl.h"
+#include "HeterogeneousCore/Kernel/interface/Math.h"
+#include "HeterogeneousCore/Launch/src/CoreKernels.h"
+#include "HeterogeneousCore/Utilities/interface/Error.h"
+
+namespace sluice::detail {
+  namespace {
+    // A copy this large is worth a call of its own to the copy engine; smaller ones share one kernel.
+    constexpr std::size_t large_copy_bytes = std::size_t{128} << 10;
+    constexpr std::size_t few_copies = 2;
+    // A capacity may be far above its size, so such a row gets only enough blocks to fill a GPU, and they loop.
+    constexpr std::uint32_t most_blocks_for_unknown_size = 4096;
+
+    /// Joins neighbouring copies, and turns many small ones into rows of a kernel.
+    void join_copies(Group& group) {
+      auto& copies = group.copies;
+      if (copies.empty()) return;
+      auto last = copies.begin();
+      for (auto next = last + 1; next != copies.end(); ++next) {
+        if (last->to + last->bytes == next->to && last->from + last->bytes == next->from) {
+          last->bytes += next->bytes;
+        } else {
+          *++last = *next;
+        }
+      }
+      copies.erase(last + 1, copies.end());
+
+      auto const small = [](Copy const& copy) { return copy.bytes < large_copy_bytes; };
+      if (static_cast<std::size_t>(std::ranges::count_if(copies, small)) <= few_copies) return;
+      for (auto const& copy : copies) {
+        if (small(copy)) add_copy_row(group, copy);
+      }
+      std::erase_if(copies, small);
+    }
+
+    std::uint32_t blocks_for(Group const& group, std::size_t row) {
+      auto const extent = group.extent(row);
+      auto const capacity = static_cast<std::uint32_t>(extent.capacity());
+      auto const needed = group.kernel->items_per_block == 1 ? capacity : divide_up(capacity, block_threads);
+      return std::clamp(needed, 1U, extent.device_pointer() ? most_blocks_for_unknown_size : UINT32_MAX);
+    }
+
+    /// CUDA takes at most 2^31 - 1 blocks in a launch.
+    std::uint32_t most_blocks_per_row(Group const& group) {
+      return static_cast<std::uint32_t>(max_index / group.row_count());
+    }
+
+    std::size_t reserve(std::size_t& table_bytes, std::size_t bytes) {
+      return std::exchange(table_bytes, table_bytes + divide_up(bytes, alignof(std::max_align_t)) * alignof(std::max_align_t));
+    }
+
+    void write_first_blocks(Group const& group, std::uint32_t* first_block) {
+      auto const most = most_blocks_per_row(group);
+      first_block[0] = 0;
+      for (std::size_t row = 0; row < group.row_count(); ++row) {
+        first_block[row + 1] = first_block[row] + std::min(blocks_for(group, row), most);
+      }
+    }
+
+    std::string describe(Group const& group) {
+      std::string what = group.kind == Group::Kind::launch   ? fmt::format("kernel '{}'", kernel_name(*group.kernel))
+                         : group.kind == Group::Kind::native ? "a native call"
+                                                             : "a copy";
+      return group.label.empty() ? what : fmt::format("module '{}', {}", group.label, what);
+    }
+  }  // namespace
+
+  Issuer::Layout Issuer::lay_out(Group const& group, std::size_t& table_bytes) {
+    Layout layout;
+    auto& grid = layout.grid;
+    grid.row_count = static_cast<std::uint32_t>(group.row_count());
+    if (grid.row_count == 0) return layout;
+    auto const most = most_blocks_per_row(group);
+    grid.blocks_per_row = std::min(blocks_for(group, 0), most);
+    for (std::size_t row = 0; row < grid.row_count; ++row) {
+      auto const blocks = std::min(blocks_for(group, row), most);
+      grid.blocks += blocks;
+      layout.even &= blocks == grid.blocks_per_row;
+    }
+    grid.overflows = overflows.watch(group, recorder_->shared_memory(MemoryKind::pinned), recorder_->stream());
+    if (grid.row_count == 1) return layout;
+    layout.rows_offset = reserve(table_bytes, group.row_count() * group.kernel->row_bytes);
+    if (!layout.even) layout.first_block_offset = reserve(table_bytes, (group.row_count() + 1) * sizeof(std::uint32_t));
+    return layout;
+  }
+
+  void Issuer::issue(Plan& plan) {
+    auto const& stream = recorder_->stream();
+    DeviceGuard const guard(stream.device());
+    std::size_t table_bytes = 0;
+    layouts_.clear();
+    for (std::size_t i = 0; i < plan.size(); ++i) {
+      join_copies(plan[i]);
+      layouts_.push_back(lay_out(plan[i], table_bytes));
+    }
+
+    // Not from an arena: that may reuse a block which commands of this very plan still read.
+    std::optional<DeviceBuffer<std::max_align_t>> table;
+    if (table_bytes > 0) {
+      table.emplace(divide_up(table_bytes, sizeof(std::max_align_t)), recorder_->shared_memory(MemoryKind::device), stream);
+      auto* const on_device = reinterpret_cast<std::byte*>(table->device_pointer());
+      auto* const on_host = static_cast<std::byte*>(recorder_->staging(table_bytes, alignof(std::max_align_t)));
+      for (std::size_t i = 0; i < plan.size(); ++i) {
+        auto& [grid, rows_offset, first_block_offset, even] = layouts_[i];
+        if (grid.row_count < 2) continue;
+        std::memcpy(on_host + rows_offset, plan[i].rows.data(), plan[i].row_count() * plan[i].kernel->row_bytes);
+        grid.rows = on_device + rows_offset;
+        if (even) continue;
+        write_first_blocks(plan[i], reinterpret_cast<std::uint32_t*>(on_host + first_block_offset));
+        grid.first_block = reinterpret_cast<std::uint32_t const*>(on_device + first_block_offset);
+      }
+      ++counts_->copies_issued;
+      stream.submit().copy(on_device, on_host, table_bytes);
+    }
+
+    for (std::size_t i = 0; i < plan.size(); ++i) {
+      try {
+        issue_group(plan[i], layouts_[i].grid);
+      } catch (std::exception const& error) {
+        throw DeviceError("{}: {}", describe(plan[i]), error.what());
+      }
+    }
+  }
+
+  void Issuer::issue_group(Group const& group, Grid const& grid) {
+    auto const& stream = recorder_->stream();
+    if (group.kind == Group::Kind::poison) stream.submit().poison(group.poisoned.data, group.poisoned.bytes);
+    if (group.native.on_cuda || group.native.on_host) {
+      ++counts_->launches_issued;
+      stream.submit().native(group.native);
+    }
+    for (auto const& copy : group.copies) {
+      ++counts_->copies_issued;
+      stream.submit().copy(copy.to, copy.from, copy.bytes);
+    }
+    if (grid.row_count > 0) {
+      ++(group.kind == Group::Kind::copy ? counts_->copies_issued : counts_->launches_issued);
+      stream.submit().launch(*group.kernel, grid, group.rows.data());
+    }
+  }
+}  // namespace sluice::detail

@@ -1,0 +1,91 @@
+#pragma once
+
+#include <type_traits>
+
+#include "HeterogeneousCore/Kernel/interface/View.h"
+#include "HeterogeneousCore/Utilities/interface/Export.h"
+
+namespace sluice {
+  namespace detail {
+    /// The base of what stands for device memory on the host, and turns into a view or a pointer inside `launch`.
+    struct Handle {};
+
+    [[noreturn]] SLUICE_API void throw_bad_subspan(Index first, Index count, Index capacity);
+
+    inline void check_subspan(Index first, Index count, Index capacity) {
+      if (first < 0 || count < 0 || count > capacity - first) throw_bad_subspan(first, count, capacity);
+    }
+  }  // namespace detail
+
+  /// Elements in device memory. It owns nothing and gives no element access, so host code cannot read them by
+  /// mistake. A kernel receives it as a `View<T>` or as a `T*`.
+  template <class T>
+  class DeviceSpan : public detail::Handle {
+   public:
+    using value_type = T;
+
+    DeviceSpan() = default;
+    /// Wraps device memory from anywhere.
+    explicit DeviceSpan(T* device_pointer, Extent size) : data_(device_pointer), size_(size) {}
+
+    template <class Mutable>
+      requires std::is_same_v<T, Mutable const>
+    DeviceSpan(DeviceSpan<Mutable> const& other) : data_(other.device_pointer()), size_(other.size()) {}
+
+    Extent size() const { return size_; }
+    Index capacity() const { return size_.capacity(); }
+
+    /// For native calls.
+    T* device_pointer() const { return data_; }
+
+    DeviceSpan subspan(Index first, Index count) const {
+      detail::check_subspan(first, count, capacity());
+      return DeviceSpan(data_ + first, count);
+    }
+
+    /// For `launch`.
+    template <class Parameter>
+    Parameter as_argument() const {
+      if constexpr (std::is_pointer_v<Parameter>) {
+        return data_;
+      } else {
+        return View<T>(data_, size_);
+      }
+    }
+
+   private:
+    T* data_ = nullptr;
+    Extent size_;
+  };
+
+  /// One value in device memory.
+  template <class T>
+  class DeviceScalar : public DeviceSpan<T> {
+   public:
+    explicit DeviceScalar(T* device_pointer) : DeviceSpan<T>(device_pointer, 1) {}
+  };
+
+  /// The size that a kernel writes to the first element of `count`, and that is at most `capacity`.
+  template <class T>
+    requires std::is_same_v<T const, Index const>
+  Extent size_on_device(DeviceSpan<T> const& count, Index capacity) {
+    detail::check_subspan(0, 1, count.capacity());
+    return {capacity, count.device_pointer()};
+  }
+
+  /// Elements in pinned host memory, which copies reach without staging. It owns nothing.
+  template <class T>
+  class PinnedSpan : public View<T> {
+   public:
+    using value_type = T;
+
+    PinnedSpan() = default;
+    /// `data` must be pinned.
+    explicit PinnedSpan(T* data, Index size) : View<T>(data, size) {}
+
+    PinnedSpan subspan(Index first, Index count) const {
+      detail::check_subspan(first, count, this->size());
+      return PinnedSpan(this->data() + first, count);
+    }
+  };
+}  // namespace sluice

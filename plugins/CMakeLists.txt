@@ -1,0 +1,4 @@
+add_subdirectory(Chain)
+add_subdirectory(Clue)
+add_subdirectory(Generators)
+add_subdirectory(IO)

@@ -1,0 +1,1 @@
+sluice_add_plugin(Generators SOURCES src/ShowerGenerator.cc)

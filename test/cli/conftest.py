@@ -1,0 +1,58 @@
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ.get("SLUICE_BUILD_DIR", ROOT / "build")).resolve()
+
+
+class Sluice:
+    """Runs the command from the repository's root, and checks its exit status."""
+
+    root = ROOT
+    build = BUILD
+    program = BUILD / "bin" / "sluice"
+
+    @property
+    def sanitized(self):
+        """Sanitizers hold on to freed memory, and cannot start under an address-space limit."""
+        return any(name in self.program.read_bytes() for name in (b"__asan_init", b"__tsan_init"))
+
+    def __call__(self, *arguments, status=0, **options):
+        options.setdefault("cwd", ROOT)
+        result = subprocess.run(
+            [self.program, *map(str, arguments)], capture_output=True, text=True, timeout=300, check=False, **options
+        )
+        assert result.returncode == status, result.stderr
+        return result
+
+    def start(self, *arguments, **options):
+        return subprocess.Popen([self.program, *map(str, arguments)], cwd=ROOT, **options)
+
+
+@pytest.fixture(scope="session")
+def sluice():
+    return Sluice()
+
+
+@pytest.fixture(scope="session")
+def has_gpu(sluice):
+    return any(line.startswith("cuda 0") and "unusable" not in line for line in sluice("devices").stdout.splitlines())
+
+
+@pytest.fixture(params=["cpu", "emulated", "cuda"])
+def backend(request, has_gpu):
+    if request.param == "cuda" and not has_gpu:
+        pytest.skip("no GPU")
+    return request.param
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder of real inputs, which are other people's work and not part of the project."""
+    folder = Path(os.environ.get("SLUICE_TEST_DATA", ROOT.parent / "shared" / "data")).resolve()
+    if not folder.is_dir() and not os.environ.get("CI"):
+        pytest.skip("no test data; set SLUICE_TEST_DATA")
+    return folder

@@ -1,0 +1,99 @@
+"""CLUE from file to file."""
+
+import csv
+import json
+import math
+
+import pytest
+
+REFERENCES = [
+    "aniso_1000_20_20_50_50",
+    "moons_1000_20_20_150_15",
+    "sissa_1000_20_20_80_25",
+    "sissa_4000_20_10_80_80",
+    "sissa_4000_20_40_80_80",
+    "toyDetector_1000_5_10_5_8",
+    "toyDetector_5000_5_10_5_8",
+    "toyDetector_10000_5_10_5_8",
+]
+GENERATED = ["run", "config/clue.toml", "--set", "source.type=ShowerGenerator"]
+
+
+def rows(text):
+    return list(csv.DictReader(text.splitlines()))
+
+
+def clue_flags(**parameters):
+    return [word for key, value in parameters.items() for word in ("--set", f"modules.clue.{key}={value}")]
+
+
+@pytest.mark.parametrize("reference", REFERENCES)
+def test_the_published_outputs_are_reproduced(sluice, data, backend, reference):
+    name, dc, outlier, seed, rhoc = reference.rsplit("_", 4)
+    flags = clue_flags(dc=dc, outlier_distance=outlier, seed_distance=seed, rhoc=rhoc, neighbour_weight=1)
+    result = sluice("run", "config/clue.toml", data / "clue" / "input" / f"{name}.csv", "--backend", backend, *flags)
+    found = rows(result.stdout)
+    expected = rows((data / "clue" / "expected" / f"{reference}.csv").read_text())
+
+    for ours, theirs in {"rho": "rho", "nearest_higher": "nh", "is_seed": "isSeed", "cluster": "clusterId"}.items():
+        assert [float(row[ours]) for row in found] == [float(row[theirs]) for row in expected], ours
+    deltas = [math.inf if row["delta"] == "999" else float(row["delta"]) for row in expected]
+    assert [float(row["delta"]) for row in found] == pytest.approx(deltas, rel=1e-5)
+
+
+def test_three_adjacent_hits_of_equal_weight_make_one_cluster(sluice, backend):
+    result = sluice("run", "config/clue.toml", "-", "--backend", backend, input="x,y,weight\n0,0,3\n1,0,3\n2,0,3\n")
+    assert result.stdout == (
+        "event,x,y,layer,weight,rho,delta,nearest_higher,is_seed,cluster\n"
+        "0,0,0,0,3,6,1,1,0,0\n"
+        "0,1,0,0,3,6,1,2,0,0\n"
+        "0,2,0,0,3,6,inf,-1,1,0\n"
+    )
+
+
+@pytest.fixture(scope="module")
+def showers_on_one_thread(sluice):
+    return sluice(*GENERATED, "--events", 40, "--backend", "cpu", "--threads", 1, "--batch", 1).stdout
+
+
+@pytest.mark.parametrize(("threads", "batch"), [(1, 1), (1, 64), (3, 2), (8, 7)])
+def test_the_bytes_depend_on_no_backend_thread_count_or_batch(sluice, showers_on_one_thread, backend, threads, batch):
+    result = sluice(*GENERATED, "--events", 40, "--backend", backend, "--threads", threads, "--batch", batch)
+    # Compared as a flag, since a diff of megabytes takes minutes.
+    same = result.stdout == showers_on_one_thread
+    assert same
+
+
+def test_the_generated_showers_are_a_fair_test(sluice, showers_on_one_thread):
+    hits = rows(showers_on_one_thread)
+    assert {hit["event"] for hit in hits} == {str(event) for event in range(40)}
+    assert sum(not float(hit["weight"]).is_integer() for hit in hits) > 0.99 * len(hits)
+    assert {"-1", "0", "50"} <= {hit["cluster"] for hit in hits}
+    other_seed = sluice(*GENERATED, "--events", 1, "--set", "source.seed=2").stdout
+    assert not showers_on_one_thread.startswith(other_seed)
+
+
+def test_lanes_on_several_devices_give_the_same_bytes(sluice, showers_on_one_thread):
+    result = sluice(*GENERATED, "--events", 40, "--backend", "emulated", "--devices", "0,1,2", "--batch", 3)
+    same = result.stdout == showers_on_one_thread
+    assert same
+
+
+def test_ten_times_the_events_take_the_same_memory(sluice, backend, tmp_path):
+    def peaks(events):
+        hits = tmp_path / "hits.csv"
+        cells = [f",{i % 40 * 1.5},{i // 40 * 4.25}\n" for i in range(400)]
+        with hits.open("w") as file:
+            file.write("event,x,y\n")
+            file.writelines(str(event) + str(event).join(cells) for event in range(events))
+        report = tmp_path / "report.json"
+        flags = ["--backend", backend, "--threads", 2, "--set", "job.lanes=2", "--batch", 16, "--report", report]
+        sluice("run", "config/clue.toml", hits, "-o", "/dev/null", *flags)
+        return json.loads(report.read_text())
+
+    few, many = peaks(1000), peaks(10000)
+    assert many["events"] == 10 * few["events"]
+    assert 0 < many["peak_device_bytes"] <= 1.1 * few["peak_device_bytes"]
+    assert many["peak_pinned_bytes"] <= 1.1 * few["peak_pinned_bytes"]
+    if not sluice.sanitized:
+        assert 0 < many["peak_host_bytes"] <= 1.2 * few["peak_host_bytes"]
