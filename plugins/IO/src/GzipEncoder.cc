@@ -22,7 +22,7 @@ namespace sluice::io {
     constexpr auto gzip_header = "\x1F\x8B\x08\0\0\0\0\0\0\xFF"sv;
 
     struct Piece {
-      std::string deflated;
+      std::vector<char> deflated;
       uLong checksum = 0;
       std::size_t size = 0;
     };
@@ -30,7 +30,7 @@ namespace sluice::io {
     /// A flush ends the piece on a byte boundary, where the next can follow.
     Piece deflate_piece(std::string_view text, bool final) {
       auto const* const bytes = reinterpret_cast<Bytef const*>(text.data());
-      Piece piece{.deflated = std::string(deflateBound(nullptr, text.size()) + flush_marker_bytes, '\0'),
+      Piece piece{.deflated = std::vector<char>(deflateBound(nullptr, text.size()) + flush_marker_bytes),
                   .checksum = crc32_z(0, bytes, text.size()),
                   .size = text.size()};
       z_stream zlib{};
@@ -80,7 +80,7 @@ namespace sluice::io {
     pending_.erase(0, pieces * piece_bytes);
     std::string bytes(size_ == 0 ? gzip_header : "");
     for (auto const& piece : done) {
-      bytes += piece.deflated;
+      bytes.append(piece.deflated.data(), piece.deflated.size());
       checksum_ =
           static_cast<std::uint32_t>(crc32_combine(checksum_, piece.checksum, static_cast<z_off_t>(piece.size)));
       size_ += piece.size;
