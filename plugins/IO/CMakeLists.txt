@@ -2,6 +2,7 @@
 add_library(sluice_csv STATIC
   src/BlockCutter.cc
   src/BlockParser.cc
+  src/CellReader.cc
   src/CommentedHeader.cc
   src/CsvFormat.cc
   src/CsvOutput.cc

@@ -7,6 +7,7 @@
 #include <memory_resource>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "plugins/IO/src/Bytes.h"
@@ -46,5 +47,11 @@ namespace sluice::io {
     std::exception_ptr error;          ///< Reading stopped after these rows.
     std::optional<double> share_read;  ///< Of its file, with this block.
     bool last = false;                 ///< Of its file.
+
+    /// A copy of `text` that lives as long as the block.
+    std::string_view keep(std::string_view text) {
+      auto* const kept = static_cast<char*>(characters.allocate(text.size() + 1, 1));
+      return {kept, text.copy(kept, text.size())};
+    }
   };
 }  // namespace sluice::io

@@ -6,19 +6,12 @@
 #include <type_traits>
 #include <utility>
 
-#include "HeterogeneousCore/Table/interface/ColumnType.h"
-#include "plugins/IO/src/Record.h"
+#include "plugins/IO/src/CellReader.h"
 #include "plugins/IO/src/RowFault.h"
 
 namespace sluice::io {
   namespace {
-    constexpr char end_of_file_mark = '\x1A';
-
-    constexpr unsigned bit(Mark mark) { return 1U << static_cast<unsigned>(mark); }
-    constexpr unsigned point_marks = bit(Mark::point) | bit(Mark::ambiguous_point);
-    constexpr unsigned comma_marks = bit(Mark::comma) | bit(Mark::ambiguous_comma);
-
-    /// What to do with one field of each row.
+    /// What to do with one field of each row. The commonest types have actions of their own, which are inlined.
     struct Step {
       enum class Action : std::uint8_t { skip, float32, int32, event, other };
 
@@ -27,23 +20,30 @@ namespace sluice::io {
       void* cells = nullptr;
     };
 
+    Step step_into(void* cells, ColumnType type) {
+      if (type == ColumnType::float32) return {Step::Action::float32, type, cells};
+      return {type == ColumnType::int32 ? Step::Action::int32 : Step::Action::other, type, cells};
+    }
+
     /// Parses each row in one pass. Only a row that fails is split again, to say what is wrong with it.
     class BlockParser {
      public:
       BlockParser(std::string_view text, Schema const& schema, Block& block)
           : start_(text.data()),
             end_(text.data() + text.size()),
-            schema_(&schema),
             layout_(block.layout.get()),
             block_(&block),
             separator_(layout_->separator),
-            other_mark_(separator_ == ',' ? '.' : ','),
+            cells_(end_, separator_, block),
             steps_(layout_->named_fields()) {
         // A row has a byte for each field, which bounds the memory for a stretch of blank lines.
-        auto const capacity = std::min(count_line_ends(text), (text.size() / steps_.size()) + 1);
+        auto const capacity = std::min(count_line_ends(text), text.size() / steps_.size() + 1);
         for (std::size_t column = 0; column < schema.size(); ++column) {
-          block.columns.emplace_back(capacity * size_of(schema[column].type));
-          plan(column);
+          auto const type = schema[column].type;
+          void* const cells = block.columns.emplace_back(capacity * size_of(type)).data();
+          auto const field = layout_->fields[column];
+          if (field) steps_[*field] = step_into(cells, type);
+          if (field && type == ColumnType::text) text_columns_.push_back(static_cast<std::string_view*>(cells));
         }
         if (auto const field = layout_->event_field) steps_[*field].action = Step::Action::event;
       }
@@ -51,187 +51,83 @@ namespace sluice::io {
       void parse() {
         for (auto const* at = start_; at != end_ && !block_->bad_line; ++line_) {
           auto const* const row = at;
-          bool const starts_like_a_number = *at >= '-' && *at <= '9';
-          if ((starts_like_a_number || !skip_remark(at)) && !take_row(at)) at = reject(row);
-          line_ += std::exchange(quoted_line_ends_, 0);
+          bool const starts_like_a_number = *row >= '-' && *row <= '9';
+          at = starts_like_a_number ? nullptr : skip_remark(row);
+          if (at == nullptr) at = take_row(row);
+          if (at == nullptr) at = reject(row);
           at = skip_line_end(at, end_);
         }
         block_->rows = rows_;
         block_->lines = line_;
-        fill_absent_columns();
       }
 
      private:
-      void plan(std::size_t column) {
-        auto const field = layout_->fields[column];
-        if (!field) return;
-        auto& step = steps_[*field];
-        step = {
-            .action = Step::Action::other, .type = (*schema_)[column].type, .cells = block_->columns[column].data()};
-        if (step.type == ColumnType::float32) {
-          step.action = Step::Action::float32;
-        } else if (step.type == ColumnType::int32) {
-          step.action = Step::Action::int32;
-        } else if (step.type == ColumnType::text) {
-          text_columns_.push_back(static_cast<std::string_view*>(step.cells));
+      /// Returns the end of the line if it is a comment or holds only separators, or else null.
+      char const* skip_remark(char const* line) {
+        auto const* end = find_blank_row_end(line, separator_);
+        if (is_comment(line, separator_)) {
+          end = find_line_end(line);
+          bool const starts_with_text = steps_.front().type == ColumnType::text && layout_->event_field != 0;
+          auto fault = comment_fault({skip_padding(line, separator_), end + 1}, *layout_, starts_with_text);
+          if (fault) fail(std::move(*fault));
         }
+        if (end != nullptr && std::cmp_greater(end - line, max_line_bytes)) fail(std::string(line_too_long));
+        return end;
       }
 
-      /// Moves to the end of the line at `at` if that is a comment, or holds only separators.
-      bool skip_remark(char const*& at) {
-        auto const* end = at;
-        if (is_comment(at, separator_)) {
-          end = find_line_end(at);
-          check_comment({skip_padding(at, separator_), end});
-        }
-        while (is_blank(*end) || *end == separator_ || *end == end_of_file_mark || (*end == '"' && end[1] == '"')) {
-          end += *end == '"' ? 2 : 1;
-        }
-        if (!is_line_end(*end)) return false;
-        if (std::cmp_greater(end - at, max_line_bytes)) fail(std::string(line_too_long));
-        at = end;
-        return true;
-      }
-
-      /// Refuses to drop as a comment what may be a row.
-      void check_comment(std::string_view line) {
-        auto const record = split_record({line.data(), line.size() + 1}, separator_);
-        auto const& first = record.cells.front();
-        auto const& name = layout_->names.front();
-        bool const holds_text =
-            steps_.front().action != Step::Action::event && steps_.front().type == ColumnType::text && !name.empty();
-        if (is_spreadsheet_error(line) && record.cells.size() >= steps_.size()) {
-          fail(fmt::format("column {}: {} is a spreadsheet's error, not a value", excerpt(name), excerpt(first)));
-        } else if (holds_text && first.size() > 1 && !is_blank(first[1]) && !row_fault(record, *layout_) &&
-                   std::ranges::any_of(record.cells, is_number)) {
-          fail(fmt::format("{} may start a comment or a row; put a space after #, or quote the cell", excerpt(first)));
-        }
-      }
-
-      bool take_row(char const*& row) {
+      /// Returns the end of the row, or null if it is faulty.
+      char const* take_row(char const* row) {
+        cells_.start_row(line_);
         auto const* at = row;
-        row_marks_ = 0;
         bool more = true;
         for (auto const& step : steps_) {
-          if (!more || !take_field(step, at)) return false;
+          if (!more || !take_field(step, at)) return nullptr;
           more = next_field(at, separator_);
         }
-        if ((more && !skip_unnamed_fields(at)) || std::cmp_greater(at - row, max_line_bytes)) return false;
-        for (auto* const cells : text_columns_) normalise_mark(cells[rows_]);
+        if (more) at = skip_unnamed_fields(at);
+        if (at == nullptr || std::cmp_greater(at - row, max_line_bytes)) return nullptr;
+        for (auto* const cells : text_columns_) cells_.normalise_mark(cells[rows_]);
         note_event(event_);
         ++rows_;
-        row = at;
-        return true;
+        if (cells_.row_has_quotes()) line_ += count_line_ends({row, at});
+        return at;
       }
 
       [[gnu::always_inline]] bool take_field(Step const& step, char const*& at) {
         switch (step.action) {
           case Step::Action::float32:
-            return take(at, static_cast<float*>(step.cells)[rows_]);
+            return cells_.take(at, static_cast<float*>(step.cells)[rows_]);
           case Step::Action::int32:
-            return take(at, static_cast<std::int32_t*>(step.cells)[rows_]);
+            return cells_.take(at, static_cast<std::int32_t*>(step.cells)[rows_]);
           case Step::Action::event:
-            return (step.cells == nullptr || copy_cell(step, at)) && take(at, event_);
-          case Step::Action::skip:
-            return cut(at).fault == QuoteFault::none;
+            // A module may read it as a column too.
+            return (step.cells == nullptr || take_any(step, at) != nullptr) && cells_.take(at, event_);
           default:
-            return take_cell(step, at);
+            at = take_any(step, at);
+            return at != nullptr;
         }
       }
 
-      /// Takes a cell that will be read once more.
-      bool copy_cell(Step const& step, char const* at) {
-        auto const line_ends = quoted_line_ends_;
-        bool const taken = take_cell(step, at);
-        quoted_line_ends_ = line_ends;
-        return taken;
+      /// Returns the end of the field, or null if it is faulty.
+      [[gnu::noinline]] char const* take_any(Step const& step, char const* at) {
+        auto const take = [&]<class T>(std::type_identity<T>) {
+          return cells_.take(at, static_cast<T*>(step.cells)[rows_]);
+        };
+        bool const taken =
+            step.action == Step::Action::skip ? cells_.cut(at).fault == QuoteFault::none : visit_type(step.type, take);
+        return taken ? at : nullptr;
       }
 
-      [[gnu::noinline]] bool take_cell(Step const& step, char const*& at) {
-        return visit_type(step.type,
-                          [&]<class T>(std::type_identity<T>) { return take(at, static_cast<T*>(step.cells)[rows_]); });
-      }
-
-      template <class T>
-      [[gnu::always_inline]] bool take(char const*& at, T& value) {
-        auto const number = PlainNumber::scan(at, other_mark_);
-        if (number.end != nullptr && ends_field(*number.end, separator_) && number.convert(value)) {
-          note_mark(number.mark, {at, number.end});
-          at = number.end;
-          return true;
-        }
-        auto const* const end = take_any_number(at, value);
-        at = end;
-        return end != nullptr;
-      }
-
-      /// Returns the end of the field, or null if it is no such number.
-      template <class T>
-      [[gnu::noinline]] char const* take_any_number(char const* at, T& value) {
-        auto const field = cut(at);
-        auto const parsed = parse_number<T>(field.text);
-        if (field.fault != QuoteFault::none || parsed.fault != NumberFault::none) {
-          number_fault_ = parsed.fault;
-          faulty_field_end_ = at;
-          return nullptr;
-        }
-        note_mark(parsed.mark, field.text);
-        value = parsed.value;
-        return at;
-      }
-
-      bool take(char const*& at, std::string_view& value) {
-        auto const field = cut(at);
-        value = field.quoted ? keep(cell_text(field)) : keep(field.text);
-        return field.fault == QuoteFault::none;
-      }
-
-      Field cut(char const*& at) {
-        auto const field = cut_field(at, end_, separator_);
-        if (field.quoted) quoted_line_ends_ += count_line_ends(field.text);
-        return field;
-      }
-
-      /// Fields past the named ones may hold something only in a row as wide as the header.
-      bool skip_unnamed_fields(char const*& at) {
+      /// Fields past the named ones may hold something only in a row no wider than the header.
+      [[gnu::noinline]] char const* skip_unnamed_fields(char const* at) {
         auto count = steps_.size();
         bool filled = false;
         for (bool more = true; more; more = next_field(at, separator_), ++count) {
-          auto const field = cut(at);
-          if (field.fault != QuoteFault::none) return false;
+          auto const field = cells_.cut(at);
+          if (field.fault != QuoteFault::none) return nullptr;
           filled = filled || !field.text.empty();
         }
-        return !filled || count <= layout_->names.size();
-      }
-
-      std::string_view keep(std::string_view text) {
-        auto* const kept = static_cast<char*>(block_->characters.allocate(text.size() + 1, 1));
-        return {kept, text.copy(kept, text.size())};
-      }
-
-      /// Gives a number that passes through as text a decimal point, unless its comma may mean something else.
-      void normalise_mark(std::string_view& cell) {
-        auto const comma = cell.find(',');
-        if (comma == std::string_view::npos) return;
-        auto const mark = mark_of(cell);
-        bool const commas_likely = (row_marks_ & point_marks) == 0 && (separator_ == ';' || mark == Mark::comma);
-        if (mark != Mark::none && (commas_likely || (row_marks_ & comma_marks) != 0)) {
-          std::string text(cell);
-          text[comma] = '.';
-          cell = keep(text);
-        }
-      }
-
-      void note_mark(Mark mark, std::string_view number) {
-        row_marks_ |= bit(mark);
-        if ((bit(mark) & ~block_marks_) != 0) [[unlikely]] {
-          note_sighting(mark, number);
-        }
-      }
-
-      [[gnu::noinline]] void note_sighting(Mark mark, std::string_view number) {
-        block_marks_ |= bit(mark);
-        block_->sightings.push_back({.mark = mark, .text = std::string(number), .line = line_});
+        return !filled || count <= layout_->names.size() ? at : nullptr;
       }
 
       void note_event(std::uint64_t event) {
@@ -240,74 +136,61 @@ namespace sluice::io {
         }
       }
 
-      /// Says what is wrong with the row at `row`, unless it is a remark after all. Returns the row's end.
+      /// Says what is wrong with the row, unless it is a remark after all. Returns its end.
       [[gnu::noinline]] char const* reject(char const* row) {
         auto const record = split_record({row, end_}, separator_);
-        quoted_line_ends_ = count_line_ends({row, record.bytes});
         if (!is_disguised_remark(record)) {
           auto const fault = row_fault(record, *layout_);
           fail(fault ? *fault : cell_fault(row, record));
-          close_event_before(record);
+          // A bad row that clearly starts another event leaves the event before it whole.
+          if (auto const event = event_of_faulty_row(record, *layout_)) note_event(*event);
         }
+        line_ += count_line_ends({row, record.bytes});
         return row + record.bytes;
       }
 
       std::string cell_fault(char const* at, Record const& record) const {
         std::size_t field = 0;
-        for (cut_field(at, end_, separator_); at < faulty_field_end_; cut_field(at, end_, separator_), ++field) {
+        for (; at < cells_.failure().field; ++field) {
+          cut_field(at, end_, separator_);
           next_field(at, separator_);
         }
-        auto const type = field == layout_->event_field ? ColumnType::uint64 : steps_[field].type;
+        auto const& step = steps_[field];
+        auto const type =
+            step.type == ColumnType::text ? ColumnType::uint64 : step.type;  // as text, only `event` fails
         return fmt::format("column {}: {}", excerpt(trimmed(layout_->names[field])),
-                           describe(number_fault_, record.cells[field], name_of(type)));
-      }
-
-      /// A bad row that clearly starts another event leaves the event before it whole.
-      void close_event_before(Record const& record) {
-        auto const field = layout_->event_field;
-        // The last cell of a short row may have been cut short itself.
-        if (field && (*field + 1 < record.cells.size() || record.cells.size() == steps_.size())) {
-          if (auto const event = parse_number<std::uint64_t>(record.cells[*field]); event.fault == NumberFault::none) {
-            note_event(event.value);
-          }
-        }
+                           describe(cells_.failure().fault, record.cells[field], name_of(type)));
       }
 
       void fail(std::string cause) { block_->bad_line = {.cause = std::move(cause), .line = line_}; }
 
-      void fill_absent_columns() {
-        for (std::size_t column = 0; column < schema_->size(); ++column) {
-          auto const& fallback = (*schema_)[column].fallback;
-          if (layout_->fields[column] || !fallback) continue;
-          visit_type((*schema_)[column].type, [&]<class T>(std::type_identity<T>) {
-            auto* const cells = static_cast<T*>(static_cast<void*>(block_->columns[column].data()));
-            if constexpr (std::is_same_v<T, std::string_view>) {
-              std::fill_n(cells, rows_, keep(fmt::format("{}", *fallback)));
-            } else {
-              std::fill_n(cells, rows_, static_cast<T>(*fallback));
-            }
-          });
-        }
-      }
-
       char const* start_;
       char const* end_;
-      Schema const* schema_;
       Layout const* layout_;
       Block* block_;
       char separator_;
-      char other_mark_;
+      CellReader cells_;
       std::vector<Step> steps_;
       std::vector<std::string_view*> text_columns_;
       std::size_t rows_ = 0;
       std::size_t line_ = 0;
-      std::size_t quoted_line_ends_ = 0;
       std::uint64_t event_ = 0;
-      unsigned row_marks_ = 0;
-      unsigned block_marks_ = bit(Mark::none);
-      NumberFault number_fault_ = NumberFault::none;
-      char const* faulty_field_end_ = nullptr;
     };
+
+    void fill_absent_columns(Block& block, Schema const& schema) {
+      for (std::size_t column = 0; column < schema.size(); ++column) {
+        if (block.layout->fields[column]) continue;
+        auto const fallback = schema[column].fallback.value_or(0);
+        void* const cells = block.columns[column].data();
+        visit_type(schema[column].type, [&]<class T>(std::type_identity<T>) {
+          if constexpr (std::is_same_v<T, std::string_view>) {
+            std::fill_n(static_cast<T*>(cells), block.rows, block.keep(fmt::format("{}", fallback)));
+          } else {
+            std::fill_n(static_cast<T*>(cells), block.rows, static_cast<T>(fallback));
+          }
+        });
+      }
+    }
   }  // namespace
 
   std::shared_ptr<Block const> parse_block(TextBlock const& text, Schema const& schema) {
@@ -316,7 +199,10 @@ namespace sluice::io {
     block->error = text.error;
     block->share_read = text.share_read;
     block->last = text.last;
-    if (!text.text.empty()) BlockParser(text.text, schema, *block).parse();
+    if (!text.text.empty()) {
+      BlockParser(text.text, schema, *block).parse();
+      fill_absent_columns(*block, schema);
+    }
     return block;
   }
 }  // namespace sluice::io

@@ -7,7 +7,6 @@
 
 namespace sluice::io {
   namespace {
-    bool is_comma(Mark mark) { return mark == Mark::comma || mark == Mark::ambiguous_comma; }
     bool is_ambiguous(Mark mark) { return mark == Mark::ambiguous_point || mark == Mark::ambiguous_comma; }
   }  // namespace
 

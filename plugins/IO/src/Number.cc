@@ -94,9 +94,7 @@ namespace sluice::io {
 
     template <std::floating_point T>
     NumberFault convert(Syntax const& number, T& value) {
-      fast_float::from_chars_advanced(
-          number.magnitude.data(), number.magnitude.data() + number.magnitude.size(), value,
-          fast_float::parse_options(fast_float::chars_format::general, number.mark_character));
+      scan_float(number.magnitude, number.mark_character, value);
       value = number.negative ? -value : value;
       return std::isfinite(value) ? NumberFault::none : NumberFault::out_of_range;
     }
@@ -133,6 +131,15 @@ namespace sluice::io {
       return magnitude <= (number.negative ? lowest : highest) ? NumberFault::none : NumberFault::out_of_range;
     }
   }  // namespace
+
+  template <std::floating_point T>
+  char const* scan_float(std::string_view text, char decimal_mark, T& value) {
+    fast_float::parse_options const options(fast_float::chars_format::general, decimal_mark);
+    return fast_float::from_chars_advanced(text.data(), text.data() + text.size(), value, options).ptr;
+  }
+
+  template char const* scan_float(std::string_view, char, float&);
+  template char const* scan_float(std::string_view, char, double&);
 
   template <class T>
   Parsed<T> parse_number(std::string_view text) {

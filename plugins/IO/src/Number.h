@@ -13,6 +13,8 @@ namespace sluice::io {
   /// The decimal mark of a number. An ambiguous one, as in 1,234 or 1.234, could also set off thousands.
   enum class Mark : std::uint8_t { none, point, ambiguous_point, comma, ambiguous_comma };
 
+  constexpr bool is_comma(Mark mark) { return mark == Mark::comma || mark == Mark::ambiguous_comma; }
+
   enum class NumberFault : std::uint8_t { none, empty, not_a_number, grouped, not_finite, out_of_range, fractional };
 
   template <class T>
@@ -25,6 +27,10 @@ namespace sluice::io {
   /// Reads a whole cell as the nearest float, or as exactly an integer or a bool.
   template <class T>
   Parsed<T> parse_number(std::string_view text);
+
+  /// Rounds the number that `text` starts with, and returns its end. It must not have a plus sign.
+  template <std::floating_point T>
+  char const* scan_float(std::string_view text, char decimal_mark, T& value);
 
   /// Whether `text` is written as a number, whatever its size.
   bool is_number(std::string_view text);
@@ -67,6 +73,15 @@ namespace sluice::io {
       return number;
     }
 
+    /// Takes an exponent like e+02 that only moves the mark among the digits, as numpy.savetxt writes integers.
+    void take_exponent() {
+      if (end == nullptr || end[0] != 'e' || end[1] != '+' || !is_digit(end[2]) || !is_digit(end[3])) return;
+      auto const exponent = static_cast<std::size_t>(end[2] - '0') * 10 + static_cast<std::size_t>(end[3] - '0');
+      if (exponent > fraction_digits) return;
+      fraction_digits -= exponent;
+      end += 4;
+    }
+
     /// Converts if that takes only one division of exact operands, which rounds once and correctly.
     template <std::floating_point T>
     bool convert(T& value) const {
@@ -83,14 +98,21 @@ namespace sluice::io {
     template <std::integral T>
     bool convert(T& value) const {
       auto whole = digits;
-      for (std::size_t i = 0; i < fraction_digits; ++i, whole /= 10) {
-        if (whole % 10 != 0) return false;
+      if (fraction_digits > 0) {
+        if (digits % powers_of_ten[fraction_digits] != 0) return false;
+        whole /= powers_of_ten[fraction_digits];
       }
       value = static_cast<T>(whole);
       return !negative && whole <= static_cast<std::uint64_t>(std::numeric_limits<T>::max());
     }
 
    private:
+    static constexpr auto powers_of_ten = [] {
+      std::array<std::uint64_t, max_digits> powers{1};
+      for (std::size_t i = 1; i < powers.size(); ++i) powers[i] = 10 * powers[i - 1];
+      return powers;
+    }();
+
     char const* take_digits(char const* at) {
       for (; is_digit(*at); ++at) digits = (digits * 10) + static_cast<std::uint64_t>(*at - '0');
       return at;

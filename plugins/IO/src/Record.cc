@@ -72,6 +72,14 @@ namespace sluice::io {
     return record;
   }
 
+  char const* find_blank_row_end(char const* at, char separator) {
+    constexpr char end_of_file_mark = '\x1A';
+    while (is_blank(*at) || *at == separator || *at == end_of_file_mark || (*at == '"' && at[1] == '"')) {
+      at += *at == '"' ? 2 : 1;
+    }
+    return is_line_end(*at) ? at : nullptr;
+  }
+
   bool is_spreadsheet_error(std::string_view line) {
     constexpr std::string_view any_separator = ",;|\t ";
     auto const cell = line.substr(0, line.find_first_of(any_separator));

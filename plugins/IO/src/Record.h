@@ -83,6 +83,9 @@ namespace sluice::io {
   /// Whether the line at `at` is a comment. Quotes mean nothing in one.
   inline bool is_comment(char const* at, char separator) { return *skip_padding(at, separator) == '#'; }
 
+  /// The end of the line at `at` if it holds only blanks and empty fields, or else null.
+  char const* find_blank_row_end(char const* at, char separator);
+
   /// Whether `line` is no comment, but starts with a cell like #N/A or #DIV/0! and goes on with values.
   bool is_spreadsheet_error(std::string_view line);
 

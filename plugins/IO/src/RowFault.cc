@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "plugins/IO/src/Number.h"
+
 namespace sluice::io {
   namespace {
     std::string ragged(Record const& record, Layout const& layout) {
@@ -39,6 +41,29 @@ namespace sluice::io {
       return "the header is repeated; give joined files as separate inputs";
     }
     return std::nullopt;
+  }
+
+  std::optional<std::string> comment_fault(std::string_view line, Layout const& layout, bool rows_start_with_text) {
+    auto const record = split_record(line, layout.separator);
+    auto const& first = record.cells.front();
+    auto const& name = layout.names.front();
+    if (is_spreadsheet_error(line) && record.cells.size() >= layout.named_fields()) {
+      return fmt::format("column {}: {} is a spreadsheet's error, not a value", excerpt(name), excerpt(first));
+    }
+    bool const passes_for_a_cell = rows_start_with_text && !name.empty() && first.size() > 1 && !is_blank(first[1]);
+    if (passes_for_a_cell && !row_fault(record, layout) && std::ranges::any_of(record.cells, is_number)) {
+      return fmt::format("{} may start a comment or a row; put a space after #, or quote the cell", excerpt(first));
+    }
+    return std::nullopt;
+  }
+
+  std::optional<std::uint64_t> event_of_faulty_row(Record const& record, Layout const& layout) {
+    auto const field = layout.event_field;
+    // The last cell of a short row may have been cut short itself.
+    if (!field || (*field + 1 >= record.cells.size() && record.cells.size() != layout.named_fields()))
+      return std::nullopt;
+    auto const event = parse_number<std::uint64_t>(record.cells[*field]);
+    return event.fault == NumberFault::none ? std::optional(event.value) : std::nullopt;
   }
 
   bool is_disguised_remark(Record const& record) {

@@ -7,6 +7,8 @@
 #include <limits>
 #include <random>
 #include <string>
+#include <type_traits>
+#include <vector>
 
 #include "plugins/IO/src/Number.h"
 #include "test/plugins/IO/Reading.h"
@@ -55,6 +57,28 @@ TEST_CASE("short decimals are read as strtof reads them", "[csv]") {
     expected += "0," + shortest(std::strtof(number.c_str(), nullptr)) + '\n';
   }
   CHECK(read_text(text, {{"x", ColumnType::float32, {}}}) == expected);
+}
+
+TEST_CASE("the quick ways of reading a cell agree with the general one", "[csv]") {
+  std::mt19937 random(GENERATE(range(0U, 20U)));
+  auto const pick = [&](std::vector<std::string> const& parts) { return parts[random() % parts.size()]; };
+  auto const check = [&]<class T>(std::type_identity<T>, std::string const& number) {
+    auto const quote = pick({"", "\""});
+    auto const result =
+        read_text("x;y\n" + pick({"", " "}) + quote + number + quote + ";y\n", {{"x", column_type_of<T>}});
+    auto const parsed = parse_number<T>(number);
+    CAPTURE(number);
+    CHECK(result == (parsed.fault == NumberFault::none
+                         ? "0," + written(column_type_of<T>, parsed.value) + "\n"
+                         : "in.csv:2: column 'x': " + describe(parsed.fault, number, name_of(column_type_of<T>))));
+  };
+  for (int cell = 0; cell < 50; ++cell) {
+    auto const number = pick({"", "", "-", "+"}) + pick({"", "0", "12", "16777217", "99999999999999999999"}) +
+                        pick({"", ".", ".0", ",50", ".125", ".000000000000000000"}) +
+                        pick({"", "", "e", "e+00", "e+02", "e+021", "e-01", "E40"});
+    check(std::type_identity<float>{}, number);
+    check(std::type_identity<std::int32_t>{}, number);
+  }
 }
 
 TEST_CASE("floats at the ends of the range are kept, flushed or refused", "[csv]") {
