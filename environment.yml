@@ -14,10 +14,11 @@ dependencies:
   - pkg-config
   - tbb-devel >=2021.8
   - libhwloc
-  - libboost-headers
+  - libxml2-devel  # hwloc's pkg-config file requires it
+  - libboost-devel
   - tomlplusplus
   - cli11
-  - fmt
+  - fmt >=9,<11
   - nlohmann_json
   - fast_float
   - zlib
