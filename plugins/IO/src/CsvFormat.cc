@@ -1,7 +1,6 @@
 #include "plugins/IO/src/CsvFormat.h"
 
 #include <fmt/format.h>
-#include <tbb/parallel_for.h>
 #include <tbb/task_arena.h>
 
 #include <algorithm>
@@ -13,6 +12,7 @@
 #include <vector>
 
 #include "plugins/IO/src/Number.h"
+#include "plugins/IO/src/ParallelFor.h"
 
 namespace sluice::io {
   namespace {
@@ -126,13 +126,11 @@ namespace sluice::io {
       return;
     }
     std::vector<std::string> parts((event.rows + rows_per_task - 1) / rows_per_task);
-    tbb::this_task_arena::isolate([&] {
-      tbb::parallel_for(std::size_t{0}, parts.size(), [&](std::size_t part) {
-        // Neighbours in `parts` share a cache line, so each is built apart.
-        std::string text;
-        append_range(text, event, part * rows_per_task, std::min((part + 1) * rows_per_task, event.rows));
-        parts[part] = std::move(text);
-      });
+    parallel_for(parts.size(), [&](std::size_t part) {
+      // Neighbours in `parts` share a cache line, so each is built apart.
+      std::string text;
+      append_range(text, event, part * rows_per_task, std::min((part + 1) * rows_per_task, event.rows));
+      parts[part] = std::move(text);
     });
     auto size = bytes.size();
     for (auto const& part : parts) size += part.size();

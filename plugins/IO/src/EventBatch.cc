@@ -1,11 +1,9 @@
 #include "plugins/IO/src/EventBatch.h"
 
-#include <tbb/parallel_for.h>
-#include <tbb/task_arena.h>
-
 #include <cstring>
 
 #include "HeterogeneousCore/Table/interface/ColumnType.h"
+#include "plugins/IO/src/ParallelFor.h"
 
 namespace sluice::io {
   namespace {
@@ -22,7 +20,7 @@ namespace sluice::io {
       }
     };
     if (event.pieces > most_pieces_for_one_thread) {
-      tbb::this_task_arena::isolate([&] { tbb::parallel_for(std::size_t{0}, event.pieces, copy_piece); });
+      parallel_for(event.pieces, copy_piece);
       return;
     }
     for (std::size_t index = 0; index < event.pieces; ++index) copy_piece(index);

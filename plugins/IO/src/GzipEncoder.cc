@@ -1,6 +1,5 @@
 #include "plugins/IO/src/GzipEncoder.h"
 
-#include <tbb/parallel_for.h>
 #include <tbb/task_arena.h>
 #include <zlib.h>
 
@@ -8,6 +7,7 @@
 #include <vector>
 
 #include "HeterogeneousCore/Utilities/interface/Error.h"
+#include "plugins/IO/src/ParallelFor.h"
 
 namespace sluice::io {
   namespace {
@@ -46,7 +46,7 @@ namespace sluice::io {
       if (status != (final ? Z_STREAM_END : Z_OK) || zlib.avail_out == 0) {
         throw Error("gzip compression failed with zlib status {}", status);
       }
-      piece.deflated.resize(piece.deflated.size() - zlib.avail_out);
+      piece.deflated.resize(zlib.total_out);
       return piece;
     }
 
@@ -71,11 +71,9 @@ namespace sluice::io {
 
   std::string GzipEncoder::compress(std::size_t pieces, bool final) {
     std::vector<Piece> done(pieces);
-    tbb::this_task_arena::isolate([&] {
-      tbb::parallel_for(std::size_t{0}, pieces, [&](std::size_t index) {
-        auto const text = std::string_view(pending_).substr(index * piece_bytes, piece_bytes);
-        done[index] = deflate_piece(text, final && index + 1 == pieces);
-      });
+    parallel_for(pieces, [&](std::size_t index) {
+      auto const text = std::string_view(pending_).substr(index * piece_bytes, piece_bytes);
+      done[index] = deflate_piece(text, final && index + 1 == pieces);
     });
     pending_.erase(0, pieces * piece_bytes);
     std::string bytes(size_ == 0 ? gzip_header : "");
