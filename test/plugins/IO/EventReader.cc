@@ -136,10 +136,10 @@ TEST_CASE("event numbers are remembered as a set would", "[csv]") {
 }
 
 TEST_CASE("regular event numbers take constant memory", "[csv]") {
-  auto const step = GENERATE(1, 8, -1);
+  auto const step = GENERATE(as<std::int64_t>(), 1, 8, -1);
   EventNumbers numbers;
   for (int event = 0; event < 10'000; ++event) {
-    numbers.insert(static_cast<std::uint64_t>(20'000 + step * event));
+    numbers.insert(20'000 + step * event);
   }
   CHECK(numbers.entries() <= 2);
 }
