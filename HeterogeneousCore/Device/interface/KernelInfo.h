@@ -20,6 +20,7 @@ namespace sluice::detail {
     std::uint32_t row_bytes;
     std::uint32_t items_per_block;  ///< 1 for a team kernel.
     HostEntry host_entry;
+    void (*vector_entry)(void const* row, Index begin, Index end);  ///< On x86-64 it needs AVX2.
     void const* (*cuda_entry)();  ///< Gives a `__global__` function of (Grid, row); null without nvcc.
   };
 

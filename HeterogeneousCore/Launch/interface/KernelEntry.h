@@ -6,6 +6,7 @@
 
 #include "HeterogeneousCore/Device/interface/Emulated.h"
 #include "HeterogeneousCore/Device/interface/KernelInfo.h"
+#include "HeterogeneousCore/Kernel/interface/Strip.h"
 #include "HeterogeneousCore/Memory/interface/Span.h"
 
 // Turns a kernel function into the row type and the entry points that the back ends run.
@@ -94,6 +95,9 @@ namespace sluice::detail {
   template <auto Kernel>
   using TeamOf = TeamTraits<typename Signature<decltype(Kernel)>::Subject>;
 
+  template <auto Kernel, class Subject>
+  inline constexpr bool takes = std::is_same_v<typename Signature<decltype(Kernel)>::Subject, Subject>;
+
   template <auto Kernel>
   inline constexpr std::uint32_t items_per_block = TeamOf<Kernel>::value ? 1 : block_threads;
 
@@ -107,11 +111,28 @@ namespace sluice::detail {
         if (shuffle) write_poison(&shared, sizeof shared);
         Team team(i, shared, shuffle);
         row.template call<Kernel>(team);
+      } else if constexpr (takes<Kernel, Strip>) {
+        // Two calls, so that the compiler sees that nearly all strips are full.
+        for (; end - i > Strip::width; i += Strip::width) {
+          Strip full(i, Strip::width);
+          row.template call<Kernel>(full);
+        }
+        Strip rest(i, end - i);
+        return row.template call<Kernel>(rest);
       } else {
         Index element = i;
         row.template call<Kernel>(element);
       }
     }
+  }
+
+  /// The same loop for CPUs with AVX2, which has no fused multiply-add, and so gives the same bits.
+  template <auto Kernel>
+#ifdef __x86_64__
+  __attribute__((target("avx2"), flatten))
+#endif
+  void vector_entry(void const* packed, Index begin, Index end) {
+    host_entry<Kernel>(packed, begin, end, nullptr);
   }
 
 #ifdef __CUDACC__
@@ -130,7 +151,12 @@ namespace sluice::detail {
     } else {
       for (unsigned i = share.block * block_threads + threadIdx.x; i < size; i += share.blocks * block_threads) {
         auto element = static_cast<Index>(i);
-        row.template call<Kernel>(element);
+        if constexpr (takes<Kernel, Strip>) {
+          Strip strip(element, 1);
+          row.template call<Kernel>(strip);
+        } else {
+          row.template call<Kernel>(element);
+        }
       }
     }
   }
@@ -156,7 +182,7 @@ namespace sluice::detail {
     constexpr auto on_cuda = nullptr;
 #endif
     static constexpr KernelInfo info{&signature_of<Kernel>, sizeof(RowOf<Kernel>), items_per_block<Kernel>,
-                                     &host_entry<Kernel>, on_cuda};
+                                     &host_entry<Kernel>, &vector_entry<Kernel>, on_cuda};
     return info;
   }
 }  // namespace sluice::detail

@@ -29,11 +29,11 @@ namespace sluice {
 
     Device device() const { return recorder_->stream().device(); }
 
-    /// Calls `Kernel(i, args...)` for each `i` below `size`, in any order.
+    /// Calls `Kernel(i, args...)` for each `i` below `size`, in any order; or with a `Strip` for several.
     template <auto Kernel, bool WithDeviceCode = detail::compiled_by_nvcc, class... Args>
     void launch(Extent size, Args const&... args) {
-      static_assert(std::is_same_v<typename detail::Signature<decltype(Kernel)>::Subject, Index>,
-                    "an element kernel's first parameter is a sluice::Index; a team kernel needs launch_teams");
+      static_assert(detail::takes<Kernel, Index> || detail::takes<Kernel, Strip>,
+                    "an element kernel's first parameter is an Index or a Strip; a team kernel needs launch_teams");
       record<Kernel, WithDeviceCode>(size, args...);
     }
 

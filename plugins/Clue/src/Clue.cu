@@ -2,7 +2,7 @@
 
 #include "HeterogeneousCore/Framework/interface/Producer.h"
 #include "plugins/Clue/src/Followers.h"
-#include "plugins/Clue/src/TiledHits.h"
+#include "plugins/Clue/src/HitSorter.h"
 
 namespace sluice::clue {
   namespace {
@@ -61,23 +61,22 @@ namespace sluice::clue {
       template <bool Wraps>
       void search(Launcher& ctx, Hits::ConstHandle const& in, DeviceSpan<float> const& rho,
                   DeviceSpan<Nearest> const& nearest) const {
-        float cell = *dc;
-        Tiles<Wraps> tiles(in.capacity(), cell, *period_x, *period_y);
-        TiledHits const tiled(ctx, in, tiles.count());
+        float unit = *dc;
+        Tiles<Wraps> tiles(in.capacity(), unit, *period_x, *period_y);
+        HitSorter const sorter(ctx, in.capacity(), tiles.count());
         auto const heights = ctx.scratch<Height>(in.size());
-        tiled.sort(ctx, in, tiles, TileOrder::by_index);
-        ctx.launch<find_density<Wraps>>(in.size(), tiles, tiled.starts, tiled.points, tiled.indices, cell * cell,
-                                        *neighbour_weight, rho, heights);
+        auto sorted = sorter.sort(ctx, in, tiles, TileOrder::by_index);
+        ctx.launch<find_density<Wraps>>(in.size(), tiles, sorted, unit * unit, *neighbour_weight, rho, heights);
         // Wider searches use wider cells. The hits that still need one are far apart, so few share a cell.
         for (bool is_first = true;; is_first = false) {
-          float const reach = min(2 * cell, furthest_);
-          ctx.launch<find_nearest_higher<Wraps>>(in.size(), tiles, tiled.starts, tiled.points, heights,
-                                                 Reach{cell * cell, reach * reach, is_first}, nearest);
+          float const reach = min(2 * unit, furthest_);
+          ctx.launch<find_nearest_higher<Wraps>>(in.size(), tiles, sorted, heights,
+                                                 reach * reach, is_first, nearest);
           if (reach == furthest_) return;
-          cell = min(widening * cell, furthest_ / 2);
-          tiles = Tiles<Wraps>(in.capacity(), cell, *period_x, *period_y);
-          tiled.sort(ctx, in, tiles, TileOrder::any);
-          ctx.launch<gather_heights>(in.size(), tiled.indices, rho, heights);
+          unit = min(widening * unit, furthest_ / 2);
+          tiles = Tiles<Wraps>(in.capacity(), unit, *period_x, *period_y);
+          sorted = sorter.sort(ctx, in, tiles, TileOrder::any);
+          ctx.launch<gather_heights>(in.size(), sorted.indices, rho, heights);
         }
       }
 

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <limits>
-
 #include "DataFormats/Calorimeter/interface/HitClusters.h"
 #include "HeterogeneousCore/Kernel/interface/Atomic.h"
 #include "plugins/Clue/src/Neighbours.h"
@@ -19,9 +17,7 @@ namespace sluice::clue {
 
   /// A seed leads itself, an outlier follows `noise`, and any other hit follows its nearest higher one.
   SLUICE_KERNEL void classify(Index i, Nearest const* nearest, Thresholds thresholds, HitClusters::View out, Index* leaders) {
-    float const distance_squared =
-        nearest[i] == nobody ? std::numeric_limits<float>::infinity() : distance_squared_in(nearest[i]);
-    Index const higher = index_in(nearest[i]);
+    auto const [distance_squared, higher] = nearest[i];
     bool const dense = out.rho[i] >= thresholds.rhoc;
     bool const is_seed = dense & (distance_squared > thresholds.seed_distance_squared);
     bool const is_outlier = !dense & (distance_squared > thresholds.outlier_distance_squared);

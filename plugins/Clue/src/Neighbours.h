@@ -7,69 +7,90 @@
 // The two searches of CLUE. Both run over places in the sorted hits, and avoid branches, which would be a coin toss.
 
 namespace sluice::clue {
-  /// Orders hits by density and then by index, in one comparison.
-  using Height = std::uint64_t;
-
-  /// A squared distance above the index of a hit, so that the least is the nearest, and the lowest index on a tie.
-  using Nearest = std::uint64_t;
-  inline constexpr Nearest nobody = UINT64_MAX;
-
-  SLUICE_KERNEL Index index_in(std::uint64_t key) { return static_cast<Index>(key & UINT32_MAX); }
-
-  SLUICE_KERNEL float distance_squared_in(Nearest nearest) { return bit_cast<float>(static_cast<std::uint32_t>(nearest >> 32)); }
+  /// Orders hits by density, and then by index.
+  struct alignas(8) Height {
+    std::int32_t density;  ///< Rises with `rho`.
+    Index index;
+  };
 
   SLUICE_KERNEL Height height_of(float rho, Index index) {
-    auto const bits = bit_cast<std::uint32_t>(rho + 0.0F);  // -0 becomes 0, which it equals.
-    std::uint32_t const rising = bits >> 31 != 0 ? ~bits : bits | 0x80000000U;
-    return Height{rising} << 32 | static_cast<std::uint32_t>(index);
+    auto const bits = bit_cast<std::int32_t>(rho);
+    // Both zeros give 0, and no `rho` gives the least integer, so the searches may subtract 1.
+    return {bits < 0 ? -(bits & INT32_MAX) : bits, index};
   }
 
   template <bool Wraps>
-  SLUICE_KERNEL void find_density(Index place, Tiles<Wraps> tiles, Index const* starts, Point const* points,
-                                  Index const* indices, float dc_squared, double neighbour_weight, float* rho,
-                                  Height* heights) {
-    Point const self = points[place];
-    double sum = 0;
-    tiles.template for_each_near<1>(self, starts, points, [&](Index other, Point const point) {
-      std::uint32_t const counts =
-          (tiles.distance_squared(self, point) <= dc_squared) & (point.layer == self.layer) & (other != place);
-      sum += bit_cast<float>(bit_cast<std::uint32_t>(point.weight) & -counts);
+  SLUICE_KERNEL void find_density(Strip whole, Tiles<Wraps> tiles, SortedHits hits, float dc_squared,
+                                  double neighbour_weight, float* rho, Height* heights) {
+    tiles.share_searches(whole, hits, [&](Strip strip) {
+      PointStrip const own(strip, hits.points);
+      double sums[Strip::width] = {};
+      tiles.template for_each_near<1>(strip, hits, [&](Index place, Point const& other) {
+        Index const own_slot = place - strip.first();
+        auto const weight = bit_cast<std::uint32_t>(other.weight);
+        Strip::for_each_slot([&](Index slot) {
+          std::uint32_t const is_neighbour =
+              (tiles.distance_squared(own, slot, other) <= dc_squared) & (other.layer == own.layer[slot]) & (slot != own_slot);
+          sums[slot] += bit_cast<float>(weight & -is_neighbour);
+        });
+      });
+      for (Index slot = 0; slot < strip.size(); ++slot) {
+        Index const place = strip.first() + slot;
+        Index const index = hits.indices[place];
+        auto const density = static_cast<float>(own.weight[slot] + neighbour_weight * sums[slot]);
+        rho[index] = density;
+        heights[place] = height_of(density, index);
+      }
     });
-    auto const density = static_cast<float>(self.weight + neighbour_weight * sum);
-    rho[indices[place]] = density;
-    heights[place] = height_of(density, indices[place]);
   }
 
   SLUICE_KERNEL void gather_heights(Index place, Index const* indices, float const* rho, Height* heights) {
     heights[place] = height_of(rho[indices[place]], indices[place]);
   }
 
-  /// How far one search looks, as squared distances.
-  struct Reach {
-    float one_ring;   ///< What the adjacent cells are sure to hold.
-    float two_rings;  ///< At most what the next ring is sure to hold.
-    bool is_first;    ///< Later searches are only for the hits that have found nobody.
+  struct alignas(8) Nearest {
+    float distance_squared;
+    Index index;  ///< -1 if there is none, at an infinite distance.
   };
 
+  /// Looks up to two units far. A search that is not the first is only for the hits that have found nobody.
   template <bool Wraps>
-  SLUICE_KERNEL void find_nearest_higher(Index place, Tiles<Wraps> tiles, Index const* starts, Point const* points,
-                                         Height const* heights, Reach reach, Nearest* nearest) {
-    Height const own = heights[place];
-    if (!reach.is_first && nearest[index_in(own)] != nobody) return;
-    Point const self = points[place];
-    Nearest best = nobody;
-    auto const consider = [&](Index other, Point const point) {
-      Height const height = heights[other];
-      auto const distance = bit_cast<std::uint32_t>(tiles.distance_squared(self, point));
-      Nearest const ruled_out = (height <= own) | (point.layer != self.layer);
-      best = min(best, Nearest{distance} << 32 | (height & UINT32_MAX) | -ruled_out);
+  SLUICE_KERNEL void find_nearest_higher(Strip whole, Tiles<Wraps> tiles, SortedHits hits, Height const* heights,
+                                         float reach_squared, bool is_first, Nearest* nearest) {
+    auto const search = [&](Strip strip) {
+      PointStrip const own(strip, hits.points);
+      std::int32_t densities[Strip::width];
+      Index indices[Strip::width];
+      // The bits of squared distances order as those do, and those of a NaN come after all.
+      std::int32_t best_distances[Strip::width];
+      Index best_indices[Strip::width];
+      Strip::for_each_slot([&](Index slot) {
+        densities[slot] = heights[strip[slot]].density;
+        indices[slot] = heights[strip[slot]].index;
+        best_distances[slot] = bit_cast<std::int32_t>(reach_squared);
+        best_indices[slot] = max_index;
+      });
+      tiles.template for_each_near<2>(strip, hits, [&](Index place, Point const& other) {
+        Height const height = heights[place];
+        Strip::for_each_slot([&](Index slot) {
+          auto const distance = bit_cast<std::int32_t>(abs(tiles.distance_squared(own, slot, other)));
+          // Moving the bar by 1 lets the index break a tie.
+          bool const higher = height.density > densities[slot] - (height.index > indices[slot]);
+          bool const nearer = distance < best_distances[slot] + (height.index < best_indices[slot]);
+          bool const better = higher & nearer & (other.layer == own.layer[slot]);
+          best_distances[slot] = better ? distance : best_distances[slot];
+          best_indices[slot] = better ? height.index : best_indices[slot];
+        });
+      });
+      for (Index slot = 0; slot < strip.size(); ++slot) {
+        bool const found = best_indices[slot] != max_index;
+        constexpr auto infinity = std::int32_t{0x7f800000};
+        nearest[indices[slot]] = {bit_cast<float>(max(best_distances[slot], infinity & -!found)), best_indices[slot] | -!found};
+      }
     };
-    // `nobody` reads as NaN, and so is within no distance.
-    auto const found_within = [&](float limit) { return distance_squared_in(best) <= limit; };
-    tiles.template for_each_near<1>(self, starts, points, consider);
-    if (reach.two_rings > reach.one_ring && !found_within(reach.one_ring)) {
-      tiles.template for_each_near<2>(self, starts, points, consider);
+    if (is_first) return tiles.share_searches(whole, hits, search);
+    for (Index place = whole.first(); place <= whole.last(); ++place) {
+      if (nearest[heights[place].index].index < 0) search(Strip(place, 1));
     }
-    nearest[index_in(own)] = found_within(reach.two_rings) ? best : nobody;
   }
 }  // namespace sluice::clue

@@ -3,6 +3,7 @@
 #include <bit>
 #include <cstdint>
 
+#include "HeterogeneousCore/Kernel/interface/Strip.h"
 #include "plugins/Clue/src/Axis.h"
 
 namespace sluice::clue {
@@ -14,79 +15,121 @@ namespace sluice::clue {
     float weight;
   };
 
+  /// The hits in the order of their tiles.
+  struct SortedHits {
+    Index const* starts;  ///< Each tile's first place, and then the number of hits.
+    Point* points;
+    Index* indices;  ///< In the input.
+  };
+
+  /// A strip's points, laid out for vector instructions.
+  struct PointStrip {
+    SLUICE_KERNEL PointStrip(Strip strip, Point const* points) {
+      Strip::for_each_slot([&](Index slot) {
+        Point const& point = points[strip[slot]];
+        x[slot] = point.x;
+        y[slot] = point.y;
+        layer[slot] = point.layer;
+        weight[slot] = point.weight;
+      });
+    }
+
+    float x[Strip::width];
+    float y[Strip::width];
+    std::int32_t layer[Strip::width];
+    float weight[Strip::width];
+  };
+
   /// An endless grid of cells on every layer, folded into a table of tiles whose size follows the number of hits.
   ///
-  /// Each row of cells starts at a hashed tile, and its cells follow on from there. So the neighbours in a row are one
-  /// stretch of the sorted hits, and a tile may also hold hits from far away, which the distance then rules out.
-  /// `Wraps` says whether either axis has a period.
+  /// A step in column, row or layer is a fixed step in the table, which wraps around. So the neighbours in a row are
+  /// one stretch of the sorted hits. A tile may also hold hits from far away, which the distance then rules out.
+  /// A cell is one unit wide and two high, since a search costs by the row. `Wraps` says whether an axis has a period.
   template <bool Wraps>
   class Tiles {
    public:
-    Tiles(Index hits, double reach, float period_x, float period_y) : x_(reach, period_x), y_(reach, period_y) {
-      // With at least 64 tiles, the golden-ratio hash keeps adjacent rows' stretches apart.
+    Tiles(Index hits, double unit, float period_x, float period_y) : x_(unit, period_x), y_(2 * unit, period_y) {
       constexpr int fewest_bits = 6;
       constexpr int most_bits = 30;
-      auto const wanted = static_cast<std::uint32_t>(hits) / 2 * 3;
-      shift_ = 32 - min(max(static_cast<int>(std::bit_width(wanted)), fewest_bits), most_bits);
+      auto const wanted = static_cast<int>(std::bit_width(static_cast<std::uint32_t>(hits)));
+      int const shift = 32 - min(max(wanted, fewest_bits), most_bits);
+      last_ = UINT32_MAX >> shift;
+      // Irrational shares of the table (the golden ratio's and the root of two's) spread rows and layers evenly.
+      row_step_ = 0x9e3779b9U >> shift | 1;
+      layer_step_ = 0x6a09e667U >> shift | 1;
     }
 
-    SLUICE_KERNEL Index count() const { return static_cast<Index>(last() + 1); }
+    SLUICE_KERNEL Index count() const { return static_cast<Index>(last_ + 1); }
 
-    SLUICE_KERNEL Point point(float x, float y, std::int32_t layer, float weight) const {
-      return {Wraps ? x_.reduced(x) : x, Wraps ? y_.reduced(y) : y, layer, weight};
+    SLUICE_KERNEL Point reduced(Point const& point) const {
+      return Wraps ? Point{x_.reduced(point.x), y_.reduced(point.y), point.layer, point.weight} : point;
     }
 
     SLUICE_KERNEL Index tile(Point const& point) const {
       return tile(x_.cell<Wraps>(point.x), y_.cell<Wraps>(point.y), point.layer);
     }
 
-    SLUICE_KERNEL float distance_squared(Point const& a, Point const& b) const {
-      float const dx = x_.separation<Wraps>(a.x, b.x);
-      float const dy = y_.separation<Wraps>(a.y, b.y);
+    SLUICE_KERNEL float distance_squared(PointStrip const& own, Index slot, Point const& other) const {
+      float const dx = x_.separation<Wraps>(own.x[slot], other.x);
+      float const dy = y_.separation<Wraps>(own.y[slot], other.y);
       return dx * dx + dy * dy;
     }
 
-    /// Calls `visit(place, points[place])` once for each point at most `Rings` cells from `centre`, by row, column and
-    /// place, and for some other points too. `starts` gives each tile's first place, and then the number of points.
-    template <Index Rings, class Visit>
-    SLUICE_KERNEL void for_each_near(Point const& centre, Index const* starts, Point const* points, Visit visit) const {
-      std::uint32_t const column = x_.cell<Wraps>(centre.x);
-      std::uint32_t const row = y_.cell<Wraps>(centre.y);
+    /// Calls `search` with the strip, or else with each of its hits alone if they cannot share a `for_each_near`.
+    template <class Search>
+    SLUICE_KERNEL void share_searches(Strip strip, SortedHits const& hits, Search search) const {
+      // Adjacent rows' stretches start over a fifth of the table apart, and must not meet.
+      if (strip.size() == 1 ||
+          (!Wraps && tile(hits.points[strip.last()]) - tile(hits.points[strip.first()]) <= count() / 8)) {
+        return search(strip);
+      }
+      for (Index place = strip.first(); place <= strip.last(); ++place) search(Strip(place, 1));
+    }
+
+    /// Calls `visit(place, point)` once for each hit within `Units` (1 or 2) of any hit of the strip, and for some
+    /// others. The hits near any one of them come by row, column and place, whatever else is in the strip.
+    template <Index Units, class Visit>
+    SLUICE_KERNEL void for_each_near(Strip strip, SortedHits const& hits, Visit visit) const {
+      Point const centre = hits.points[strip.first()];
       if constexpr (Wraps) {
-        // Across the seam two cells may share a tile, so each point is taken only for its own cell.
-        y_.for_each_cell(row, Rings, [&](std::uint32_t near_row) {
-          x_.for_each_cell(column, Rings, [&](std::uint32_t near_column) {
-            Index const near = tile(near_column, near_row, centre.layer);
-            for (Index place = starts[near]; place < starts[near + 1]; ++place) {
-              Point const point = points[place];
-              if (x_.cell<true>(point.x) == near_column && y_.cell<true>(point.y) == near_row) visit(place, point);
-            }
+        // Across the seam two cells may share a tile, so each hit is taken only for its own cell.
+        y_.for_each_cell(y_.cell<true>(centre.y), 1, [&](std::uint32_t row) {
+          x_.for_each_cell(x_.cell<true>(centre.x), Units, [&](std::uint32_t column) {
+            visit_tiles(hits, tile(column, row, centre.layer), 1, [&](Index place, Point const& point) {
+              if (x_.cell<true>(point.x) == column && y_.cell<true>(point.y) == row) visit(place, point);
+            });
           });
         });
       } else {
-        for (Index step = -Rings; step <= Rings; ++step) {
-          Index first = tile(column - Rings, row + step, centre.layer);
-          // A second round only where the stretch runs off the end of the table.
-          for (Index left = 2 * Rings + 1; left > 0; first = 0) {
-            Index const stretch = min(left, count() - first);
-            Index const end = starts[first + stretch];
-            for (Index place = starts[first]; place < end; ++place) visit(place, points[place]);
-            left -= stretch;
-          }
+        Index const lowest = tile(centre);
+        Index const highest = strip.size() == 1 ? lowest : tile(hits.points[strip.last()]);
+        for (Index row = -1; row <= 1; ++row) {
+          auto const first = static_cast<Index>((lowest - Units + row * row_step_) & last_);
+          visit_tiles(hits, first, highest - lowest + 2 * Units + 1, visit);
         }
       }
     }
 
    private:
-    SLUICE_KERNEL std::uint32_t last() const { return UINT32_MAX >> shift_; }
-
     SLUICE_KERNEL Index tile(std::uint32_t column, std::uint32_t row, std::int32_t layer) const {
-      std::uint32_t const hash = row * 0x9e3779b9U + static_cast<std::uint32_t>(layer) * 0x6a09e667U;
-      return static_cast<Index>(((hash >> shift_) + column) & last());
+      return static_cast<Index>((column + row * row_step_ + static_cast<std::uint32_t>(layer) * layer_step_) & last_);
+    }
+
+    template <class Visit>
+    SLUICE_KERNEL void visit_tiles(SortedHits const& hits, Index first, Index tiles, Visit visit) const {
+      // A second round only where the stretch runs off the end of the table.
+      for (; tiles > 0; first = 0) {
+        Index const stretch = min(tiles, count() - first);
+        Index const end = hits.starts[first + stretch];
+        for (Index place = hits.starts[first]; place < end; ++place) visit(place, Point(hits.points[place]));
+        tiles -= stretch;
+      }
     }
 
     Axis x_;
     Axis y_;
-    int shift_;
+    std::uint32_t last_;
+    std::uint32_t row_step_;
+    std::uint32_t layer_step_;
   };
 }  // namespace sluice::clue

@@ -1,0 +1,45 @@
+#pragma once
+
+#include "HeterogeneousCore/Kernel/interface/Index.h"
+
+namespace sluice {
+  /// Consecutive elements that one call of a kernel handles together: one on a GPU, up to a vector's worth on a CPU.
+  ///
+  /// A kernel takes a strip in place of an index when it has an inner loop, which the compiler cannot vectorise across
+  /// elements by itself. Its results must not depend on how the elements fall into strips.
+  class Strip {
+   public:
+#ifdef __CUDA_ARCH__
+    static constexpr Index width = 1;
+#else
+    static constexpr Index width = 8;
+#endif
+
+    constexpr Strip(Index first, Index size) : first_(first), size_(size) {}
+
+    SLUICE_KERNEL Index first() const { return first_; }
+    SLUICE_KERNEL Index size() const { return width == 1 ? 1 : size_; }
+    SLUICE_KERNEL Index last() const { return first_ + size() - 1; }
+
+    /// The element in a slot. Slots from `size()` on repeat the last, so all `width` of them can be read.
+    SLUICE_KERNEL Index operator[](Index slot) const { return first_ + (size() == width || slot < size() ? slot : size() - 1); }
+
+    /// Calls `f(slot)` for all `width` slots. It becomes vector instructions if `f` does not branch, and works on
+    /// local arrays indexed by `slot`.
+    template <class F>
+    SLUICE_KERNEL static void for_each_slot(F f) {
+      // Unrolled first, the loop would escape the vectoriser.
+#ifndef __CUDA_ARCH__
+#ifdef __CUDACC__
+#pragma nv_diag_suppress 1675
+#endif
+#pragma GCC unroll 1
+#endif
+      for (Index slot = 0; slot < width; ++slot) f(slot);
+    }
+
+   private:
+    Index first_;
+    Index size_;
+  };
+}  // namespace sluice
