@@ -18,7 +18,7 @@ dependencies:
   - libboost-devel
   - tomlplusplus
   - cli11
-  - fmt >=9,<11
+  - fmt >=9
   - nlohmann_json
   - fast_float
   - zlib

@@ -19,6 +19,10 @@ target_link_libraries(sluice_core
 # Calls inside the library are on the path of every event, and need not go through the PLT.
 target_compile_options(sluice_core PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-fno-semantic-interposition>)
 target_link_options(sluice_core PRIVATE LINKER:-Bsymbolic-functions)
+if(SLUICE_SANITIZE MATCHES thread)
+  set_source_files_properties(Utilities/src/Tasks.cc PROPERTIES
+    COMPILE_OPTIONS -fno-sanitize=thread COMPILE_DEFINITIONS SLUICE_THREAD_SANITIZER)
+endif()
 if(SLUICE_CUDA)
   target_link_libraries(sluice_core PUBLIC CUDA::cudart)
 endif()

@@ -23,7 +23,7 @@ add_library(sluice_csv STATIC
   src/Text.cc
   src/TextStream.cc
   src/Utf16Stream.cc)
-target_link_libraries(sluice_csv PUBLIC Sluice::Core TBB::tbb ZLIB::ZLIB PRIVATE FastFloat::fast_float)
+target_link_libraries(sluice_csv PUBLIC Sluice::Core ZLIB::ZLIB PRIVATE FastFloat::fast_float)
 sluice_compile_options(sluice_csv)
 
 sluice_add_plugin(IO SOURCES src/RepeatReader.cc src/TableReader.cc src/TableWriter.cc LINK sluice_csv)

@@ -87,11 +87,12 @@ def test_ten_times_the_events_take_the_same_memory(sluice, backend, tmp_path):
             file.write("event,x,y\n")
             file.writelines(str(event) + str(event).join(cells) for event in range(events))
         report = tmp_path / "report.json"
-        flags = ["--backend", backend, "--threads", 2, "--set", "job.lanes=2", "--batch", 16, "--report", report]
+        flags = ["--backend", backend, "--threads", 1, "--set", "job.lanes=2", "--batch", 16, "--report", report]
         sluice("run", "config/clue.toml", hits, "-o", "/dev/null", *flags)
         return json.loads(report.read_text())
 
-    few, many = peaks(1000), peaks(10000)
+    # Enough events, even in the short job, to fill what the reader parses ahead.
+    few, many = peaks(1500), peaks(15000)
     assert many["events"] == 10 * few["events"]
     assert 0 < many["peak_device_bytes"] <= 1.1 * few["peak_device_bytes"]
     assert many["peak_pinned_bytes"] <= 1.1 * few["peak_pinned_bytes"]

@@ -91,8 +91,9 @@ def test_a_job_without_input_or_with_stdin_twice_is_wrong_usage(sluice):
 
 
 @pytest.mark.parametrize("threads", [1, 4])
-def test_an_event_comes_out_while_its_pipe_is_still_open(sluice, threads):
-    with sluice.start(*CLUE, "-", "--threads", threads, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as job:
+def test_an_event_comes_out_while_its_pipe_is_still_open(sluice, backend, threads):
+    flags = ("--backend", backend, "--threads", threads)
+    with sluice.start(*CLUE, "-", *flags, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as job:
         job.stdin.write(b"event,x,y\n4,1,1\n5,2,2\n")
         job.stdin.flush()
         assert job.stdout.readline().startswith(b"event,")

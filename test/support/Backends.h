@@ -27,7 +27,7 @@ namespace sluice::test {
 }  // namespace sluice::test
 
 /// Declares `backend`, and runs the rest of the test once for each.
-#define FOR_EACH_OF(backends)                             \
-  auto const backend = GENERATE(from_range(backends));    \
+#define FOR_EACH_OF(backends)                          \
+  auto const backend = GENERATE(from_range(backends)); \
   INFO("on " << ::sluice::name_of(backend))
 #define FOR_EACH_BACKEND FOR_EACH_OF(::sluice::test::available_backends())

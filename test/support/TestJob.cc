@@ -32,7 +32,8 @@ namespace sluice::test {
       Index claimed = 0;
 
       std::unique_ptr<Claim> claim(ClaimLimits limits) override {
-        auto next = std::make_unique<ListClaim>(std::min(limits.events, static_cast<Index>(job_input->size()) - claimed));
+        auto next =
+            std::make_unique<ListClaim>(std::min(limits.events, static_cast<Index>(job_input->size()) - claimed));
         next->output = &table;
         claimed += next->events();
         return next->events() > 0 ? std::move(next) : nullptr;
@@ -81,7 +82,8 @@ namespace sluice::test {
   Outcome run(std::string const& modules, std::vector<Event> const& input, Setup const& setup) {
     job_input = &input;
     job_output.clear();
-    auto configuration = detail::Configuration::from_text("source.type = 'ListSource'\n[modules]\n" + modules, "test.toml");
+    auto configuration =
+        detail::Configuration::from_text("source.type = 'ListSource'\n[modules]\n" + modules, "test.toml");
     configuration.set("job.backend", name_of(setup.backend), "test");
     configuration.set("job.batch", std::to_string(setup.batch), "test");
     configuration.set("job.threads", std::to_string(setup.threads), "test");

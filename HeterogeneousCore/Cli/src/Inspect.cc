@@ -14,7 +14,8 @@ namespace sluice::cli {
         text += fmt::format("{}{} ({}{})", text.empty() ? "" : ", ", column.name, name_of(column.type),
                             column.fallback ? fmt::format(", {} if missing", *column.fallback) : "");
       }
-      return fmt::format("on the {}: {}", port.side == detail::Side::host ? "host" : "device", text.empty() ? "any columns" : text);
+      return fmt::format("on the {}: {}", port.side == detail::Side::host ? "host" : "device",
+                         text.empty() ? "any columns" : text);
     }
   }  // namespace
 
@@ -36,12 +37,14 @@ namespace sluice::cli {
     std::unique_ptr<Module> const module(type.make());
     fmt::print("{} ({}): {}\n\n", name, detail::kind_of(*module), type.description);
     for (auto const* const input : module->inputs) fmt::print("  reads '{}' {}\n", input->name, describe_port(*input));
-    for (auto const* const output : module->outputs) fmt::print("  makes '{}' {}\n", output->name, describe_port(*output));
+    for (auto const* const output : module->outputs)
+      fmt::print("  makes '{}' {}\n", output->name, describe_port(*output));
     for (auto const* const parameter : module->parameters) {
       auto const status = parameter->required      ? "required"
                           : parameter->has_default ? "default " + parameter->value_text()
                                                    : "optional";
-      fmt::print("\n  {}: {}, {}\n      {}\n", parameter->key, detail::expected_form(parameter->value), status, parameter->description);
+      fmt::print("\n  {}: {}, {}\n      {}\n", parameter->key, detail::expected_form(parameter->value), status,
+                 parameter->description);
     }
   }
 
@@ -53,6 +56,7 @@ namespace sluice::cli {
       auto const why = detail::why_unusable(device);
       fmt::print("cuda {:<7}{}{}\n", index, device.description(), why.empty() ? "" : "; unusable: " + why);
     }
-    fmt::print("{:<12}{} devices, each {}\n", "emulated", device_count(Backend::emulated), Device(Backend::emulated).description());
+    fmt::print("{:<12}{} devices, each {}\n", "emulated", device_count(Backend::emulated),
+               Device(Backend::emulated).description());
   }
 }  // namespace sluice::cli

@@ -1,6 +1,6 @@
 #include "HeterogeneousCore/Cli/src/ProgressBar.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>

@@ -35,13 +35,15 @@ namespace sluice::cli {
                          std::string const& configuration_path) {
     if (path.empty() || fs::is_directory(path)) throw ConfigError("--report needs a file, not '{}'", path);
     auto const written = fs::exists(path) ? fs::path(path) : resolved(path).parent_path();
-    if (access(written.c_str(), W_OK) != 0) throw ConfigError("cannot write the report '{}': {}", path, std::strerror(errno));
+    if (access(written.c_str(), W_OK) != 0)
+      throw ConfigError("cannot write the report '{}': {}", path, std::strerror(errno));
     if (fs::is_other(path)) return;
     auto own_files = configuration.inputs;
     own_files.push_back(configuration_path);
     if (configuration.output) own_files.push_back(*configuration.output);
     for (auto const& file : own_files) {
-      if (resolved(file) == resolved(path)) throw ConfigError("the report would replace '{}'; give it another name", file);
+      if (resolved(file) == resolved(path))
+        throw ConfigError("the report would replace '{}'; give it another name", file);
     }
   }
 

@@ -18,11 +18,12 @@ namespace sluice::cli {
       auto const device = execution.devices.front();
       std::string where = device.backend() == Backend::cuda ? fmt::format(" ({})", device.description()) : "";
       if (execution.backend_was_automatic && device.backend() == Backend::cpu) {
-        where = fmt::format(" (no GPU: {})", device_count(Backend::cuda) == 0 ? why_unavailable(Backend::cuda)
-                                                                              : detail::why_unusable(Device(Backend::cuda)));
+        where = fmt::format(" (no GPU: {})", device_count(Backend::cuda) == 0
+                                                 ? why_unavailable(Backend::cuda)
+                                                 : detail::why_unusable(Device(Backend::cuda)));
       }
-      fmt::print(stderr, "sluice: running on {}{} with {} thread{}\n", name_of(device.backend()), where, execution.threads,
-                 execution.threads == 1 ? "" : "s");
+      fmt::print(stderr, "sluice: running on {}{} with {} thread{}\n", name_of(device.backend()), where,
+                 execution.threads, execution.threads == 1 ? "" : "s");
     }
 
     std::optional<detail::Report> run_until_interrupted(JobOptions const& options) {
@@ -74,8 +75,8 @@ namespace sluice::cli {
     }
     if (options.report) write_report(*options.report, *report);
     if (!options.quiet) {
-      fmt::print(stderr, "sluice: {} event{} in {:.3f} s, {:.1f} events/s\n", report->events, report->events == 1 ? "" : "s",
-                 report->seconds, events_per_second(*report));
+      fmt::print(stderr, "sluice: {} event{} in {:.3f} s, {:.1f} events/s\n", report->events,
+                 report->events == 1 ? "" : "s", report->seconds, events_per_second(*report));
     }
     return done;
   }

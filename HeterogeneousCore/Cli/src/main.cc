@@ -8,7 +8,8 @@ namespace sluice::cli {
     void add_job_options(CLI::App& command, JobOptions& options) {
       command.add_option("CONFIG", options.configuration, "The pipeline, in TOML")->required()->type_name("");
       command.add_option("INPUT", options.inputs, "Files for the source; - is standard input")->type_name("");
-      command.add_option("-o,--output", options.output, "The writer's path; its extension picks the format")->type_name("PATH");
+      command.add_option("-o,--output", options.output, "The writer's path; its extension picks the format")
+          ->type_name("PATH");
       auto const job_flag = [&](std::string const& key, std::string const& form, std::string const& help) {
         auto const keep = [&options, key](std::string const& value) { options.job_flags[key] = value; };
         command.add_option_function<std::string>("--" + key, keep, help)

@@ -33,7 +33,8 @@ namespace sluice {
     };
 
     struct SLUICE_API ParameterState : Pinned {
-      ParameterState(Configurable* owner, std::string key, ParameterValue value, bool required, std::string description);
+      ParameterState(Configurable* owner, std::string key, ParameterValue value, bool required,
+                     std::string description);
 
       [[noreturn]] void reject(std::string_view rule) const;
       std::string value_text() const;

@@ -13,6 +13,8 @@ namespace sluice {
     Index events;
     /// Stop before the columns would pass this size, but claim at least one event.
     std::size_t bytes;
+    /// If false, earlier batches may need this thread: when the input is quiet, return a claim of 0 events.
+    bool may_block;
   };
 
   /// The events of one batch, claimed from a source and not yet unpacked. It lives until all modules have run on them.

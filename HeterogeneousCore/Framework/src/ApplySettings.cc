@@ -72,7 +72,8 @@ namespace sluice::detail {
     template <class T>
     bool read(Setting const& setting, std::vector<T>& out) {
       out.clear();
-      return std::ranges::all_of(items_of(setting), [&](Setting const& item) { return read(item, out.emplace_back()); });
+      return std::ranges::all_of(items_of(setting),
+                                 [&](Setting const& item) { return read(item, out.emplace_back()); });
     }
 
     std::string describe(Setting const& setting) {
@@ -95,8 +96,8 @@ namespace sluice::detail {
 
   std::string_view expected_form(ParameterValue const& value) {
     constexpr std::array<std::string_view, std::variant_size_v<ParameterValue>> forms{
-        "true or false",           "a whole number (32-bit)", "a whole number", "a number (float32)", "a number", "text",
-        "a list of whole numbers", "a list of numbers",       "a list of texts"};
+        "true or false", "a whole number (32-bit)", "a whole number",    "a number (float32)", "a number",
+        "text",          "a list of whole numbers", "a list of numbers", "a list of texts"};
     return forms[value.index()];
   }
 

@@ -9,7 +9,8 @@ namespace sluice::detail {
       for (std::size_t m = 0; m < pipeline.modules.size(); ++m) {
         auto const& module = pipeline.modules[m];
         auto const refuse = [&](std::string_view why) {
-          throw ConfigError("{}: module '{}' is a {}, which {}", module.origin, module.name, kind_of(*module.object), why);
+          throw ConfigError("{}: module '{}' is a {}, which {}", module.origin, module.name, kind_of(*module.object),
+                            why);
         };
         if (m == 0 && !module.object->inputs.empty()) refuse("cannot have inputs");
         for (auto* const port : module.object->outputs) {
@@ -36,7 +37,8 @@ namespace sluice::detail {
         }
         known.push_back(alone && reference.find('.') == std::string::npos ? maker.name : full_name);
       }
-      throw ConfigError("{} reads '{}', which no module makes{}", input.reads.origin, reference, suggest(reference, known));
+      throw ConfigError("{} reads '{}', which no module makes{}", input.reads.origin, reference,
+                        suggest(reference, known));
     }
 
     /// An open output takes on each column that is asked of it.
@@ -45,7 +47,8 @@ namespace sluice::detail {
       if (!place) return schema.push_back(wanted);
       auto& column = schema[*place];
       if (column.fallback && wanted.fallback && column.fallback != wanted.fallback) {
-        throw ConfigError("{} gives column '{}' another default than an earlier module does", input.reads.origin, wanted.name);
+        throw ConfigError("{} gives column '{}' another default than an earlier module does", input.reads.origin,
+                          wanted.name);
       }
       if (!wanted.fallback) column.fallback.reset();
     }
@@ -57,7 +60,8 @@ namespace sluice::detail {
       auto& bindings = pipeline.bindings[&input];
       for (auto const& wanted : input.columns) {
         if (wanted.type == ColumnType::text && input.side == Side::device) {
-          throw ConfigError("{} reads the text column '{}' on the device; text is for the host", input.reads.origin, wanted.name);
+          throw ConfigError("{} reads the text column '{}' on the device; text is for the host", input.reads.origin,
+                            wanted.name);
         }
         if (made.open) request(made.columns, wanted, input);
         auto const place = find_column(made.columns, wanted.name);
@@ -90,7 +94,8 @@ namespace sluice::detail {
       }
       if (found) return *found;
       if (!open) {
-        throw ConfigError("{}: none of its inputs has a column '{}'{}", input.chosen_columns->origin, name, suggest(name, known));
+        throw ConfigError("{}: none of its inputs has a column '{}'{}", input.chosen_columns->origin, name,
+                          suggest(name, known));
       }
       if (!find_column(open->columns, name)) open->columns.push_back({name, ColumnType::text});
       return {open->product, find_column(open->columns, name)};

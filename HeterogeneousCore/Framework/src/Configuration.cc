@@ -42,7 +42,8 @@ namespace sluice::detail {
 
     Section to_section(toml::table const& table, std::string_view name, std::string const& file) {
       Section section{std::string(name), origin_of(table, file), {}};
-      for (auto const& [key, node] : table) section.settings.emplace(key.str(), to_setting(node, origin_of(node, file)));
+      for (auto const& [key, node] : table)
+        section.settings.emplace(key.str(), to_setting(node, origin_of(node, file)));
       return section;
     }
 
@@ -109,7 +110,8 @@ namespace sluice::detail {
       } else if (key == "modules") {
         configuration.modules = to_modules(as_table(node, key, name), name);
       } else {
-        throw ConfigError("{}: unknown table '{}'{}", origin_of(node, name), key.str(), suggest(key, top_level_names()));
+        throw ConfigError("{}: unknown table '{}'{}", origin_of(node, name), key.str(),
+                          suggest(key, top_level_names()));
       }
     }
     return configuration;

@@ -24,7 +24,8 @@ namespace sluice::detail {
     }
   }  // namespace
 
-  EventLoop::EventLoop(Schedule const& schedule, Execution const& execution, JobInfo const& job, JobObserver const& observer)
+  EventLoop::EventLoop(Schedule const& schedule, Execution const& execution, JobInfo const& job,
+                       JobObserver const& observer)
       : schedule_(schedule),
         execution_(execution),
         job_(job),
@@ -38,7 +39,7 @@ namespace sluice::detail {
       Lock const lock(mutex_);
       workers_ = 1;
     }
-    tasks_.run_and_wait([this] { work(); });
+    crew_.run_and_wait();
     Lock const lock(mutex_);
     if (batch_error_) std::rethrow_exception(batch_error_);
     if (source_error_) std::rethrow_exception(source_error_);
@@ -56,8 +57,8 @@ namespace sluice::detail {
   }
 
   bool EventLoop::can_claim() const {
-    return !claiming_ && !claims_ended_ && std::ssize(turns_) < execution_.lanes && claimed_ != execution_.events &&
-           !interrupted();
+    return !claiming_ && !claims_ended_ && !source_is_quiet_ && std::ssize(turns_) < execution_.lanes &&
+           claimed_ != execution_.events && !interrupted();
   }
 
   void EventLoop::work() {
@@ -87,52 +88,64 @@ namespace sluice::detail {
 
   template <class Action>
   void EventLoop::unlocked(Lock& lock, Action action) {
-    bool const recruits = workers_ < execution_.threads && (can_commit() || !ready_.empty() || can_claim() || can_poll());
+    bool const recruits =
+        workers_ < execution_.threads && (can_commit() || !ready_.empty() || can_claim() || can_poll());
     if (recruits) ++workers_;
     lock.unlock();
-    if (recruits) tasks_.run([this] { work(); });
+    if (recruits) crew_.recruit();
     action();
     lock.lock();
   }
 
+  std::unique_ptr<Claim> EventLoop::ask_source(ClaimLimits limits) {
+    return in_module(*schedule_.stages.front().module, [&] {
+      auto claimed = source_.claim(limits);
+      if (claimed && (claimed->events() < 0 || claimed->events() > limits.events)) {
+        throw Error("it claimed {} events, but the limit is {}", claimed->events(), limits.events);
+      }
+      return claimed;
+    });
+  }
+
   EventLoop::Turn* EventLoop::claim(Lock& lock) {
     claiming_ = true;
-    Turn turn{nullptr, lanes_.size() % execution_.devices.size()};
-    if (!idle_.empty()) {
-      turn = idle_.back();
-      idle_.pop_back();
-    }
+    if (idle_.empty()) idle_.push_back({nullptr, lanes_.size() % execution_.devices.size()});
+    auto turn = idle_.back();
+    idle_.pop_back();
     auto const first = claimed_;
     auto const left = execution_.events.value_or(UINT64_MAX) - first;
-    ClaimLimits const limits{static_cast<Index>(std::min<std::uint64_t>(execution_.batch, left)), execution_.batch_bytes};
-    Index events = 0;
+    ClaimLimits const limits{static_cast<Index>(std::min<std::uint64_t>(execution_.batch, left)),
+                             execution_.batch_bytes, turns_.empty()};
+    std::optional<Index> events;
     std::optional<double> fraction;
     std::exception_ptr error;
     unlocked(lock, [&] {
       error = attempt([&] {
-        auto claimed = in_module(*schedule_.stages.front().module, [&] {
-          auto next = source_.claim(limits);
-          if (next && (next->events() < 1 || next->events() > limits.events)) {
-            throw Error("it claimed {} events, but must claim from 1 to {}", next->events(), limits.events);
-          }
-          fraction = source_.progress();
-          return next;
-        });
+        auto claimed = ask_source(limits);
         if (!claimed) return;
+        fraction = source_.progress();
+        Index const count = claimed->events();
         if (!turn.lane) {
-          turn.lane = lanes_.emplace_back(std::make_unique<Lane>(schedule_, job_.inputs, execution_.devices[turn.device])).get();
+          turn.lane =
+              lanes_.emplace_back(std::make_unique<Lane>(schedule_, job_.inputs, execution_.devices[turn.device]))
+                  .get();
         }
-        turn.lane->start(std::move(claimed), first);
-        events = turn.lane->events();
+        if (count > 0) turn.lane->start(std::move(claimed), first);
+        events = count;
       });
     });
     claiming_ = false;
-    if (events == 0) {
+    if (!events) {
       claims_ended_ = true;
       source_error_ = error;
       return nullptr;
     }
-    claimed_ += events;
+    if (*events == 0) {
+      source_is_quiet_ = !turns_.empty();
+      idle_.push_back(turn);
+      return nullptr;
+    }
+    claimed_ += *events;
     fraction_ = fraction;
     return &turns_.emplace_back(Turn{turn.lane, turn.device});
   }
@@ -191,5 +204,6 @@ namespace sluice::detail {
     turns_.pop_front();
     idle_.push_back(turn);
     committing_ = false;
+    source_is_quiet_ = false;
   }
 }  // namespace sluice::detail

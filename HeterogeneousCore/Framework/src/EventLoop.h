@@ -1,7 +1,6 @@
 #pragma once
 
 #include <tbb/spin_mutex.h>
-#include <tbb/task_group.h>
 
 #include <deque>
 #include <exception>
@@ -12,6 +11,7 @@
 #include "HeterogeneousCore/Framework/interface/Job.h"
 #include "HeterogeneousCore/Framework/src/Lane.h"
 #include "HeterogeneousCore/Framework/src/RateMeter.h"
+#include "HeterogeneousCore/Utilities/interface/Tasks.h"
 
 namespace sluice::detail {
   /// Keeps the lanes busy until the source ends, and commits their batches in order.
@@ -23,7 +23,7 @@ namespace sluice::detail {
    public:
     EventLoop(Schedule const& schedule, Execution const& execution, JobInfo const& job, JobObserver const& observer);
 
-    /// Call inside the job's task arena. Throws the earliest event's failure, once nothing is in flight.
+    /// Call inside `with_threads`. Throws the earliest event's failure, once nothing is in flight.
     void run();
 
     /// Adds what the lanes have counted.
@@ -49,6 +49,7 @@ namespace sluice::detail {
     bool can_poll() const { return !polling_ && !waiting_.empty(); }
 
     void commit(Lock& lock);
+    std::unique_ptr<Claim> ask_source(ClaimLimits limits);
     Turn* claim(Lock& lock);
     void advance(Lock& lock, Turn& turn, ThreadBinding& binding);
     void poll(Lock& lock);
@@ -59,7 +60,7 @@ namespace sluice::detail {
     JobObserver const& observer_;
     Source& source_;
     std::vector<std::vector<unsigned>> cpus_near_device_;
-    tbb::task_group tasks_;
+    Crew crew_{[this] { work(); }};
 
     // Each of these belongs to the one worker that is claiming, committing or polling.
     std::vector<std::unique_ptr<Lane>> lanes_;
@@ -77,6 +78,7 @@ namespace sluice::detail {
     bool committing_ = false;
     bool polling_ = false;
     bool claims_ended_ = false;
+    bool source_is_quiet_ = false;  ///< It had nothing yet, and is asked again after the next commit.
     std::uint64_t claimed_ = 0;
     std::optional<double> fraction_;
     std::exception_ptr batch_error_;

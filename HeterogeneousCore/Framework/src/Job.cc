@@ -1,12 +1,10 @@
 #include "HeterogeneousCore/Framework/interface/Job.h"
 
-#include <tbb/global_control.h>
-#include <tbb/task_arena.h>
-
 #include "HeterogeneousCore/Framework/src/ApplySettings.h"
 #include "HeterogeneousCore/Framework/src/EventLoop.h"
 #include "HeterogeneousCore/Framework/src/JobSettings.h"
 #include "HeterogeneousCore/Utilities/interface/Interrupt.h"
+#include "HeterogeneousCore/Utilities/interface/Tasks.h"
 
 namespace sluice::detail {
   namespace {
@@ -26,16 +24,16 @@ namespace sluice::detail {
     void require_device_code(Pipeline const& pipeline) {
       for (auto const& module : pipeline.modules) {
         if (!module.lacks_device_code) continue;
-        throw ConfigError("{}: module '{}' cannot run on cuda: its plugin launches kernels that nvcc did not compile; "
-                          "build them from .cu files, or use --backend cpu", module.origin, module.name);
+        throw ConfigError(
+            "{}: module '{}' cannot run on cuda: its plugin launches kernels that nvcc did not compile; "
+            "build them from .cu files, or use --backend cpu",
+            module.origin, module.name);
       }
     }
 
-    /// Takes the pipeline, so that its modules are destroyed inside the arena where their own tasks may be pending.
-    Report run_in_arena(std::unique_ptr<Pipeline> pipeline, Schedule const& schedule, Execution const& execution,
-                        JobObserver const& observer) {
+    Report run_pipeline(Schedule const& schedule, Execution const& execution, JobObserver const& observer) {
       JobInfo const job{execution.devices.front(), execution.threads, execution.events,
-                        input_files(*pipeline->modules.front().object)};
+                        input_files(*schedule.stages.front().module->object)};
       DeviceGuard const guard(job.device);
       for (auto const& stage : schedule.stages) in_module(*stage.module, [&] { stage.module->object->open(job); });
 
@@ -66,15 +64,15 @@ namespace sluice::detail {
 
   Report run_job(Configuration const& configuration, JobObserver const& observer) {
     JobSettings const settings(configuration.job);
-    auto pipeline = std::make_unique<Pipeline>(configuration);
+    Pipeline const pipeline(configuration);
     auto const execution = settings.resolve();
     auto const backend = execution.devices.front().backend();
-    Schedule const schedule(*pipeline, backend == Backend::cpu);
-    if (backend == Backend::cuda) require_device_code(*pipeline);
+    Schedule const schedule(pipeline, backend == Backend::cpu);
+    if (backend == Backend::cuda) require_device_code(pipeline);
     if (observer.on_start) observer.on_start(execution);
 
-    tbb::global_control const parallelism(tbb::global_control::max_allowed_parallelism, execution.threads);
-    tbb::task_arena arena(execution.threads);
-    return arena.execute([&] { return run_in_arena(std::move(pipeline), schedule, execution, observer); });
+    Report report;
+    with_threads(execution.threads, [&] { report = run_pipeline(schedule, execution, observer); });
+    return report;
   }
 }  // namespace sluice::detail

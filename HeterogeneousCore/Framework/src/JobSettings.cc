@@ -94,8 +94,11 @@ namespace sluice::detail {
     bool const on_cpu = execution.devices.front().backend() == Backend::cpu;
     auto const usual = on_cpu ? cpu_batch : device_batch;
     execution.batch = batch_.is_set() ? *batch_ : usual.events;
-    execution.batch_bytes = batch_bytes_.is_set() ? *batch_bytes_ : batch_.is_set() ? bytes_for_chosen_count : usual.bytes;
-    // Beyond one for each thread: lanes that wait for their turn to commit, or for a device's upload, kernels and download.
+    execution.batch_bytes = batch_bytes_.is_set() ? *batch_bytes_
+                            : batch_.is_set()     ? bytes_for_chosen_count
+                                                  : usual.bytes;
+    // Beyond one for each thread: lanes that wait for their turn to commit, or for a device's upload, kernels and
+    // download.
     int const waiting = on_cpu ? execution.threads - 1 : 4 * static_cast<int>(execution.devices.size());
     execution.lanes = lanes_.is_set() ? *lanes_ : execution.threads + waiting;
     if (events_.is_set()) execution.events = *events_;

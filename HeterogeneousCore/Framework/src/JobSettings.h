@@ -21,8 +21,10 @@ namespace sluice::detail {
     Parameter<std::int32_t> threads_{this, "threads", std::nullopt, "Host threads"};
     Parameter<std::int32_t> lanes_{this, "lanes", std::nullopt, "Batches in flight"};
     Parameter<std::int32_t> batch_{this, "batch", std::nullopt, "The most events in a batch"};
-    Parameter<std::int64_t> batch_bytes_{this, "batch_bytes", std::nullopt, "The most input in a batch of several events"};
+    Parameter<std::int64_t> batch_bytes_{this, "batch_bytes", std::nullopt,
+                                         "The most input in a batch of several events"};
     Parameter<std::int64_t> events_{this, "events", std::nullopt, "Stop after this many events"};
-    Parameter<std::vector<std::string>> plugins_{this, "plugins", std::nullopt, "Further shared libraries with modules"};
+    Parameter<std::vector<std::string>> plugins_{this, "plugins", std::nullopt,
+                                                 "Further shared libraries with modules"};
   };
 }  // namespace sluice::detail

@@ -14,7 +14,8 @@ namespace sluice::detail {
         throw ConfigError("{}: [{}{}] needs a type, as in type = \"{}\"; `sluice modules` lists them", section.origin,
                           as_source ? "" : "modules.", section.name, as_source ? "TableReader" : "Clue");
       }
-      if (!as_source && (section.name == "source" || section.name.empty() || section.name.find('.') != std::string::npos)) {
+      if (!as_source &&
+          (section.name == "source" || section.name.empty() || section.name.find('.') != std::string::npos)) {
         throw ConfigError("{}: a module cannot be named '{}'; the name is empty, has a dot or is the source's",
                           section.origin, section.name);
       }
@@ -41,7 +42,8 @@ namespace sluice::detail {
       section.settings["files"] = {std::move(files), std::nullopt, "INPUT"};
     }
 
-    void set_output(std::string const& output, std::vector<PipelineModule> const& modules, std::vector<Section>& sections) {
+    void set_output(std::string const& output, std::vector<PipelineModule> const& modules,
+                    std::vector<Section>& sections) {
       auto const takes_path = [](PipelineModule const& module) {
         return kind_of(*module.object) == "writer" && find_parameter(*module.object, "path");
       };
@@ -49,14 +51,17 @@ namespace sluice::detail {
         throw ConfigError("-o needs exactly one writer with a path, but the pipeline has {}{}", count,
                           count > 1 ? "; use --set modules.NAME.path=FILE for each" : "");
       }
-      sections[std::ranges::find_if(modules, takes_path) - modules.begin()].settings["path"] = {output, std::nullopt, "-o"};
+      sections[std::ranges::find_if(modules, takes_path) - modules.begin()].settings["path"] = {output, std::nullopt,
+                                                                                                "-o"};
     }
 
     void prepare(PipelineModule const& module) {
       try {
         module.object->prepare();
       } catch (std::exception const& error) {
-        auto const located = [&](ParameterState const* p) { return std::string_view(error.what()).starts_with(p->origin); };
+        auto const located = [&](ParameterState const* p) {
+          return std::string_view(error.what()).starts_with(p->origin);
+        };
         if (std::ranges::any_of(module.object->parameters, located)) throw;
         throw ConfigError("{}: module '{}': {}", module.origin, module.name, error.what());
       }

@@ -3,7 +3,8 @@
 namespace sluice {
   detail::InputPort::InputPort(PortOwner* module, std::string const& key, std::string description, Side port_side,
                                Schema port_columns, ParameterValue unset)
-      : Port(key, port_side, std::move(port_columns)), reads(module, key, std::move(unset), true, std::move(description)) {
+      : Port(key, port_side, std::move(port_columns)),
+        reads(module, key, std::move(unset), true, std::move(description)) {
     module->inputs.push_back(this);
   }
 

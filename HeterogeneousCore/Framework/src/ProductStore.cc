@@ -6,7 +6,8 @@ namespace sluice::detail {
   ProductStore::ProductStore(Recorder& recorder, std::vector<Side> const& slot_sides, std::size_t products)
       : products_(products) {
     for (auto const side : slot_sides) {
-      arenas_.push_back(std::make_unique<Arena>(recorder, side == Side::host ? MemoryKind::pinned : MemoryKind::device));
+      arenas_.push_back(
+          std::make_unique<Arena>(recorder, side == Side::host ? MemoryKind::pinned : MemoryKind::device));
     }
   }
 

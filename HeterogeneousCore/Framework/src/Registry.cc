@@ -33,7 +33,8 @@ namespace sluice::detail {
     }
 
     void load_bundled_plugins() {
-      auto const folder = fs::path(library_of(reinterpret_cast<void const*>(&registry)).dli_fname).parent_path() / "sluice";
+      auto const folder =
+          fs::path(library_of(reinterpret_cast<void const*>(&registry)).dli_fname).parent_path() / "sluice";
       std::error_code missing;
       std::set<fs::path> const files(fs::directory_iterator(folder, missing), {});
       for (auto const& file : files) {

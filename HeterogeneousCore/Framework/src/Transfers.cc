@@ -91,7 +91,8 @@ namespace sluice::detail {
     Index const size = *awaited.on_host;
     Index const capacity = batch_->store.extent(awaited.product, awaited.event).capacity();
     batch_->store.rows(awaited.product, awaited.event) = size;
-    if (!fits(size, capacity)) fail(awaited.product, awaited.event, fmt::format("needs {} rows but holds {}", size, capacity));
+    if (!fits(size, capacity))
+      fail(awaited.product, awaited.event, fmt::format("needs {} rows but holds {}", size, capacity));
   }
 
   /// Arithmetic keeps a NaN's payload, so the poison also shows in values that were computed from it.
@@ -109,7 +110,8 @@ namespace sluice::detail {
         if ((high_word | sign) != emulated::poison) continue;
         return fail(download.product, event,
                     fmt::format("has a value in column '{}', row {}, that comes from memory which nothing wrote, or "
-                                "which was freed", download.column->name, row));
+                                "which was freed",
+                                download.column->name, row));
       }
     }
   }

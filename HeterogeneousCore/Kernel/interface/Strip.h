@@ -22,7 +22,9 @@ namespace sluice {
     SLUICE_KERNEL Index last() const { return first_ + size() - 1; }
 
     /// The element in a slot. Slots from `size()` on repeat the last, so all `width` of them can be read.
-    SLUICE_KERNEL Index operator[](Index slot) const { return first_ + (size() == width || slot < size() ? slot : size() - 1); }
+    SLUICE_KERNEL Index operator[](Index slot) const {
+      return first_ + (size() == width || slot < size() ? slot : size() - 1);
+    }
 
     /// Calls `f(slot)` for all `width` slots. It becomes vector instructions if `f` does not branch, and works on
     /// local arrays indexed by `slot`.

@@ -131,7 +131,8 @@ namespace sluice::detail {
 #ifdef __x86_64__
   __attribute__((target("avx2"), flatten))
 #endif
-  void vector_entry(void const* packed, Index begin, Index end) {
+  void
+  vector_entry(void const* packed, Index begin, Index end) {
     host_entry<Kernel>(packed, begin, end, nullptr);
   }
 
@@ -182,7 +183,7 @@ namespace sluice::detail {
     constexpr auto on_cuda = nullptr;
 #endif
     static constexpr KernelInfo info{&signature_of<Kernel>, sizeof(RowOf<Kernel>), items_per_block<Kernel>,
-                                     &host_entry<Kernel>, &vector_entry<Kernel>, on_cuda};
+                                     &host_entry<Kernel>,   &vector_entry<Kernel>, on_cuda};
     return info;
   }
 }  // namespace sluice::detail

@@ -38,9 +38,11 @@ namespace sluice::detail {
   }  // namespace
 
   void add_copy_row(Group& group, Copy const& copy) {
-    auto const bits = reinterpret_cast<std::uintptr_t>(copy.to) | reinterpret_cast<std::uintptr_t>(copy.from) | copy.bytes;
+    auto const bits =
+        reinterpret_cast<std::uintptr_t>(copy.to) | reinterpret_cast<std::uintptr_t>(copy.from) | copy.bytes;
     std::size_t const word_bytes = bits % sizeof(Wide) == 0 ? sizeof(Wide) : bits % 4 == 0 ? 4 : 1;
-    auto const row = RowOf<joined_copy>::pack(static_cast<Index>(copy.bytes / word_bytes), copy.to, copy.from, word_bytes);
+    auto const row =
+        RowOf<joined_copy>::pack(static_cast<Index>(copy.bytes / word_bytes), copy.to, copy.from, word_bytes);
     group.kernel = &kernel_info<joined_copy, compiled_by_nvcc>();
     group.add_row(&row, 0);
   }

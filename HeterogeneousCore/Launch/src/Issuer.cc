@@ -51,7 +51,8 @@ namespace sluice::detail {
     }
 
     std::size_t reserve(std::size_t& table_bytes, std::size_t bytes) {
-      return std::exchange(table_bytes, table_bytes + divide_up(bytes, alignof(std::max_align_t)) * alignof(std::max_align_t));
+      return std::exchange(table_bytes,
+                           table_bytes + divide_up(bytes, alignof(std::max_align_t)) * alignof(std::max_align_t));
     }
 
     void write_first_blocks(Group const& group, std::uint32_t* first_block) {
@@ -102,7 +103,8 @@ namespace sluice::detail {
     // Not from an arena: that may reuse a block which commands of this very plan still read.
     std::optional<DeviceBuffer<std::max_align_t>> table;
     if (table_bytes > 0) {
-      table.emplace(divide_up(table_bytes, sizeof(std::max_align_t)), recorder_->shared_memory(MemoryKind::device), stream);
+      table.emplace(divide_up(table_bytes, sizeof(std::max_align_t)), recorder_->shared_memory(MemoryKind::device),
+                    stream);
       auto* const on_device = reinterpret_cast<std::byte*>(table->device_pointer());
       auto* const on_host = static_cast<std::byte*>(recorder_->staging(table_bytes, alignof(std::max_align_t)));
       for (std::size_t i = 0; i < plan.size(); ++i) {

@@ -1,6 +1,6 @@
 #include "HeterogeneousCore/Launch/src/OverflowWatch.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -74,8 +74,10 @@ namespace sluice::detail {
 
   void Recorder::native(NativeCall call) {
     if (backend_ == Backend::cuda ? !call.on_cuda : !call.on_host) {
-      throw Error("a native call has no form for the {} back end; `native` takes one callable for CUDA, then one for "
-                  "the host", name_of(backend_));
+      throw Error(
+          "a native call has no form for the {} back end; `native` takes one callable for CUDA, then one for "
+          "the host",
+          name_of(backend_));
     }
     ++counts_.launches_recorded;
     if (immediate_) {

@@ -86,7 +86,8 @@ namespace sluice {
     auto& idle = state.idle[bin.index];
     bool const pinned = kind() == MemoryKind::pinned;
 
-    auto block = std::ranges::find_if(idle, [&](Block const& b) { return pinned ? b.released.done() : b.stream == stream; });
+    auto block =
+        std::ranges::find_if(idle, [&](Block const& b) { return pinned ? b.released.done() : b.stream == stream; });
     if (block == idle.end() && !pinned && !idle.empty()) {
       // Marked now and not at the free, so that reuse on one stream costs no event.
       block = idle.begin();

@@ -13,27 +13,27 @@
 ///     SLUICE_TABLE(Hits, (float, x), (float, y), (float, weight, 1));
 ///
 /// Kernels take `Hits::View` or `Hits::ConstView`, and index a column as `hits.x[i]`.
-#define SLUICE_TABLE(Name, ...)                                                                   \
-  struct Name {                                                                                   \
-    using View = ::sluice::detail::TableView<Name, false>;                                        \
-    using ConstView = ::sluice::detail::TableView<Name, true>;                                    \
-    using Handle = ::sluice::detail::TableHandle<Name, false>;                                    \
-    using ConstHandle = ::sluice::detail::TableHandle<Name, true>;                                \
-                                                                                                  \
-    static ::sluice::Schema schema() { return {SLUICE_DETAIL_EACH(SCHEMA, __VA_ARGS__)}; }        \
-                                                                                                  \
-    template <template <class> class SluiceForm>                                                  \
-    struct Columns {                                                                              \
-      SLUICE_DETAIL_EACH(MEMBER, __VA_ARGS__)                                                     \
-    };                                                                                            \
-    template <class SluiceResult, class SluiceMake>                                               \
-    static constexpr SluiceResult build(SluiceMake make) {                                        \
-      return {SLUICE_DETAIL_EACH(BUILD, __VA_ARGS__)};                                            \
-    }                                                                                             \
-    template <class SluiceResult, class SluiceFrom, class SluiceConvert>                          \
-    static constexpr SluiceResult map(SluiceFrom const& from, SluiceConvert convert) {            \
-      return {SLUICE_DETAIL_EACH(MAP, __VA_ARGS__)};                                              \
-    }                                                                                             \
+#define SLUICE_TABLE(Name, ...)                                                            \
+  struct Name {                                                                            \
+    using View = ::sluice::detail::TableView<Name, false>;                                 \
+    using ConstView = ::sluice::detail::TableView<Name, true>;                             \
+    using Handle = ::sluice::detail::TableHandle<Name, false>;                             \
+    using ConstHandle = ::sluice::detail::TableHandle<Name, true>;                         \
+                                                                                           \
+    static ::sluice::Schema schema() { return {SLUICE_DETAIL_EACH(SCHEMA, __VA_ARGS__)}; } \
+                                                                                           \
+    template <template <class> class SluiceForm>                                           \
+    struct Columns {                                                                       \
+      SLUICE_DETAIL_EACH(MEMBER, __VA_ARGS__)                                              \
+    };                                                                                     \
+    template <class SluiceResult, class SluiceMake>                                        \
+    static constexpr SluiceResult build(SluiceMake make) {                                 \
+      return {SLUICE_DETAIL_EACH(BUILD, __VA_ARGS__)};                                     \
+    }                                                                                      \
+    template <class SluiceResult, class SluiceFrom, class SluiceConvert>                   \
+    static constexpr SluiceResult map(SluiceFrom const& from, SluiceConvert convert) {     \
+      return {SLUICE_DETAIL_EACH(MAP, __VA_ARGS__)};                                       \
+    }                                                                                      \
   }
 
 #define SLUICE_DETAIL_EACH(WHAT, ...) \

@@ -34,7 +34,8 @@ namespace sluice::detail {
     template <bool FromConst>
       requires(Const && !FromConst)
     constexpr TableView(TableView<Declared, FromConst> const& other)
-        : Pointers(Declared::template map<Pointers>(other, [](auto* column) { return column; })), extent_(other.extent_) {}
+        : Pointers(Declared::template map<Pointers>(other, [](auto* column) { return column; })),
+          extent_(other.extent_) {}
 
     SLUICE_KERNEL Index size() const { return resolve(extent_); }
 

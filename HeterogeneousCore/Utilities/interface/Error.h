@@ -1,6 +1,10 @@
 #pragma once
 
 #include <fmt/core.h>
+// Earlier versions have `fmt::format` in the lighter header.
+#if FMT_VERSION >= 110000
+#include <fmt/format.h>
+#endif
 
 #include <stdexcept>
 #include <utility>
@@ -13,7 +17,7 @@ namespace sluice {
    public:
     template <class... Args>
     explicit Error(fmt::format_string<Args...> format, Args&&... args)
-        : std::runtime_error(fmt::vformat(format, fmt::make_format_args(args...))) {}
+        : std::runtime_error(fmt::format(format, std::forward<Args>(args)...)) {}
   };
 
   /// Wrong usage or configuration, found before the first event.

@@ -13,7 +13,8 @@ namespace sluice::chain {
         auto const in = ctx.get(input);
         Index const first = first_value(ctx.event().number) + *steps;
         Index wrong = 0;
-        for (Index i = 0, size = in.size(); i < size; ++i) wrong += in.value[i] != static_cast<float>(first + i) ? 1 : 0;
+        for (Index i = 0, size = in.size(); i < size; ++i)
+          wrong += in.value[i] != static_cast<float>(first + i) ? 1 : 0;
         if (wrong > 0) throw Error("{} of its {} samples are wrong", wrong, in.size());
       }
     };

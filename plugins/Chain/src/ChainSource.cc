@@ -28,7 +28,8 @@ namespace sluice::chain {
         }
         values_ = ring_.emplace(make_uncached_pinned<float>(job.device, starts_.back())).data();
         for (Index event = 0; event < ring_events; ++event) {
-          for (Index i = 0; i < size_of(event); ++i) values_[starts_[event] + i] = static_cast<float>(first_value(event) + i);
+          for (Index i = 0; i < size_of(event); ++i)
+            values_[starts_[event] + i] = static_cast<float>(first_value(event) + i);
         }
       }
 

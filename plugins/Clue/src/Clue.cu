@@ -22,7 +22,8 @@ namespace sluice::clue {
                                      "A seed is further than this from any denser hit; dc if not set"};
       Parameter<float> outlier_distance{this, "outlier_distance", std::nullopt,
                                         "An outlier is further than this from any denser hit; twice dc if not set"};
-      Parameter<double> neighbour_weight{this, "neighbour_weight", 0.5, "The share of a neighbour's weight that counts"};
+      Parameter<double> neighbour_weight{this, "neighbour_weight", 0.5,
+                                         "The share of a neighbour's weight that counts"};
       Parameter<float> period_x{this, "period_x", 0, "x wraps around after this; 0 if it does not"};
       Parameter<float> period_y{this, "period_y", 0, "y wraps around after this; 0 if it does not"};
 
@@ -70,8 +71,7 @@ namespace sluice::clue {
         // Wider searches use wider cells. The hits that still need one are far apart, so few share a cell.
         for (bool is_first = true;; is_first = false) {
           float const reach = min(2 * unit, furthest_);
-          ctx.launch<find_nearest_higher<Wraps>>(in.size(), tiles, sorted, heights,
-                                                 reach * reach, is_first, nearest);
+          ctx.launch<find_nearest_higher<Wraps>>(in.size(), tiles, sorted, heights, reach * reach, is_first, nearest);
           if (reach == furthest_) return;
           unit = min(widening * unit, furthest_ / 2);
           tiles = Tiles<Wraps>(in.capacity(), unit, *period_x, *period_y);

@@ -16,7 +16,8 @@ namespace sluice::clue {
   inline constexpr Index noise = -1;
 
   /// A seed leads itself, an outlier follows `noise`, and any other hit follows its nearest higher one.
-  SLUICE_KERNEL void classify(Index i, Nearest const* nearest, Thresholds thresholds, HitClusters::View out, Index* leaders) {
+  SLUICE_KERNEL void classify(Index i, Nearest const* nearest, Thresholds thresholds, HitClusters::View out,
+                              Index* leaders) {
     auto const [distance_squared, higher] = nearest[i];
     bool const dense = out.rho[i] >= thresholds.rhoc;
     bool const is_seed = dense & (distance_squared > thresholds.seed_distance_squared);

@@ -41,8 +41,8 @@ namespace sluice::clue {
   /// Ordering a tile takes as many steps as there are pairs in it, which only a search of all pairs can afford.
   enum class TileOrder { by_index, any };
 
-  SLUICE_KERNEL void place_hits(Strip strip, Listed const* listed, Point const* listed_points,
-                                TileOrder order, SortedHits sorted) {
+  SLUICE_KERNEL void place_hits(Strip strip, Listed const* listed, Point const* listed_points, TileOrder order,
+                                SortedHits sorted) {
     Index own_tiles[Strip::width];
     Index indices[Strip::width];
     Index places[Strip::width];
@@ -56,7 +56,8 @@ namespace sluice::clue {
       Strip::for_each_slot([&](Index slot) { places[slot] = first; });
       for (Index at = first, end = sorted.starts[own_tiles[Strip::width - 1] + 1]; at < end; ++at) {
         Listed const other = listed[at];
-        Strip::for_each_slot([&](Index slot) { places[slot] += other.tile < own_tiles[slot] + (other.index < indices[slot]); });
+        Strip::for_each_slot(
+            [&](Index slot) { places[slot] += other.tile < own_tiles[slot] + (other.index < indices[slot]); });
       }
     }
     for (Index slot = 0; slot < strip.size(); ++slot) {
@@ -77,7 +78,8 @@ namespace sluice::clue {
                   launcher.scratch<Index>(hits).device_pointer()} {}
 
     template <bool Wraps>
-    SortedHits sort(Launcher& launcher, Hits::ConstHandle const& hits, Tiles<Wraps> const& tiles, TileOrder order) const {
+    SortedHits sort(Launcher& launcher, Hits::ConstHandle const& hits, Tiles<Wraps> const& tiles,
+                    TileOrder order) const {
       launcher.fill(starts_, 0);
       launcher.launch<count_hits<Wraps>>(hits.size(), hits, tiles, starts_, arrivals_);
       exclusive_scan(launcher, starts_, starts_);

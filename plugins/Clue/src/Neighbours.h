@@ -29,8 +29,8 @@ namespace sluice::clue {
         Index const own_slot = place - strip.first();
         auto const weight = bit_cast<std::uint32_t>(other.weight);
         Strip::for_each_slot([&](Index slot) {
-          std::uint32_t const is_neighbour =
-              (tiles.distance_squared(own, slot, other) <= dc_squared) & (other.layer == own.layer[slot]) & (slot != own_slot);
+          std::uint32_t const is_neighbour = (tiles.distance_squared(own, slot, other) <= dc_squared) &
+                                             (other.layer == own.layer[slot]) & (slot != own_slot);
           sums[slot] += bit_cast<float>(weight & -is_neighbour);
         });
       });
@@ -85,7 +85,8 @@ namespace sluice::clue {
       for (Index slot = 0; slot < strip.size(); ++slot) {
         bool const found = best_indices[slot] != max_index;
         constexpr auto infinity = std::int32_t{0x7f800000};
-        nearest[indices[slot]] = {bit_cast<float>(max(best_distances[slot], infinity & -!found)), best_indices[slot] | -!found};
+        nearest[indices[slot]] = {bit_cast<float>(max(best_distances[slot], infinity & -!found)),
+                                  best_indices[slot] | -!found};
       }
     };
     if (is_first) return tiles.share_searches(whole, hits, search);

@@ -1,7 +1,6 @@
 #include "plugins/IO/src/CsvFormat.h"
 
 #include <fmt/format.h>
-#include <tbb/task_arena.h>
 
 #include <algorithm>
 #include <array>
@@ -11,6 +10,7 @@
 #include <type_traits>
 #include <vector>
 
+#include "HeterogeneousCore/Utilities/interface/Tasks.h"
 #include "plugins/IO/src/Number.h"
 #include "plugins/IO/src/ParallelFor.h"
 
@@ -121,7 +121,7 @@ namespace sluice::io {
   }
 
   void append_rows(std::string& bytes, EventRows const& event) {
-    if (event.rows <= 2 * rows_per_task || tbb::this_task_arena::max_concurrency() == 1) {
+    if (event.rows <= 2 * rows_per_task || detail::thread_count() == 1) {
       append_range(bytes, event, 0, event.rows);
       return;
     }

@@ -23,9 +23,9 @@ namespace sluice::io {
         max_event_rows_(options.max_event_rows),
         blocks_(paths_, schema, options.block_bytes) {}
 
-  EventBatch EventReader::read(std::size_t max_events, std::size_t max_bytes) {
+  EventBatch EventReader::read(std::size_t max_events, std::size_t max_bytes, bool may_block) {
     EventBatch batch;
-    auto deadline = Deadline::max();
+    auto deadline = may_block ? Deadline::max() : std::chrono::steady_clock::now() + pipe_patience;
     std::size_t bytes = 0;
     try {
       while (!error_ && batch.events.size() < std::max<std::size_t>(max_events, 1) && complete_event(deadline)) {

@@ -27,10 +27,12 @@ namespace sluice::io {
    public:
     EventReader(std::vector<std::string> paths, Schema const& schema, ReadOptions options = {});
 
-    /// The next events: at least one, or none at the end or after an interrupt.
-    /// Fewer than the limits allow come when a pipe falls quiet.
-    /// Throws only once all events before the fault have been returned.
-    EventBatch read(std::size_t max_events, std::size_t max_bytes);
+    /// The next events: at least one, or none at the end, after an interrupt, or if a pipe is quiet and not
+    /// `may_block`. Fewer than the limits allow come when a pipe falls quiet. Throws only once all events before the
+    /// fault have been returned.
+    EventBatch read(std::size_t max_events, std::size_t max_bytes, bool may_block = true);
+
+    bool at_end() const { return input_ == paths_.size() && progress_ == Progress::none; }
 
     /// All events up to `max_events`, however long a pipe takes. Throws at any fault among them.
     EventBatch read_all(std::size_t max_events);

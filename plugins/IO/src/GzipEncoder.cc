@@ -1,12 +1,12 @@
 #include "plugins/IO/src/GzipEncoder.h"
 
-#include <tbb/task_arena.h>
 #include <zlib.h>
 
 #include <new>
 #include <vector>
 
 #include "HeterogeneousCore/Utilities/interface/Error.h"
+#include "HeterogeneousCore/Utilities/interface/Tasks.h"
 #include "plugins/IO/src/ParallelFor.h"
 
 namespace sluice::io {
@@ -58,7 +58,7 @@ namespace sluice::io {
   std::string GzipEncoder::add(std::string_view text) {
     pending_ += text;
     auto const pieces = pending_.size() / piece_bytes;
-    bool const fills_the_threads = pieces >= static_cast<std::size_t>(tbb::this_task_arena::max_concurrency());
+    bool const fills_the_threads = pieces >= static_cast<std::size_t>(detail::thread_count());
     return fills_the_threads ? compress(pieces, false) : std::string();
   }
 

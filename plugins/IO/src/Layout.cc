@@ -1,6 +1,7 @@
 #include "plugins/IO/src/Layout.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <span>

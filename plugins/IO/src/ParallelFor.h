@@ -1,15 +1,15 @@
 #pragma once
 
-#include <tbb/parallel_for.h>
-#include <tbb/task_arena.h>
-
 #include <cstddef>
 
+#include "HeterogeneousCore/Utilities/interface/Tasks.h"
+
 namespace sluice::io {
-  /// Calls `body` for each index below `count`. While it waits, the caller takes on no other work, which could block
-  /// on a pipe with the caller's batch stalled beneath it.
+  /// Calls `body` for each index below `count`.
   template <class Body>
   void parallel_for(std::size_t count, Body const& body) {
-    tbb::this_task_arena::isolate([&] { tbb::parallel_for(std::size_t{0}, count, body); });
+    detail::parallel_for(count, 1, [&](std::size_t begin, std::size_t end) {
+      for (auto index = begin; index < end; ++index) body(index);
+    });
   }
 }  // namespace sluice::io

@@ -1,7 +1,5 @@
 #include "plugins/IO/src/ReadAhead.h"
 
-#include <tbb/task_arena.h>
-
 #include <algorithm>
 #include <condition_variable>
 #include <deque>
@@ -11,6 +9,7 @@
 
 #include "HeterogeneousCore/Utilities/interface/Error.h"
 #include "HeterogeneousCore/Utilities/interface/Interrupt.h"
+#include "HeterogeneousCore/Utilities/interface/Tasks.h"
 #include "plugins/IO/src/BlockCutter.h"
 #include "plugins/IO/src/BlockParser.h"
 #include "plugins/IO/src/InputFile.h"
@@ -50,7 +49,7 @@ namespace sluice::io {
 
     std::shared_ptr<Block const> next(Deadline deadline) {
       Lock lock(mutex_);
-      threads_ = static_cast<std::size_t>(tbb::this_task_arena::max_concurrency());
+      threads_ = static_cast<std::size_t>(detail::thread_count());
       while (inputs_.empty() || inputs_.front().blocks.empty() || !inputs_.front().blocks.front()) {
         if (auto* const input = find_work()) {
           work_on(*input, lock);
@@ -116,7 +115,7 @@ namespace sluice::io {
     /// Asks for one more thread if there is work for it. That thread asks for the next.
     void recruit() {
       if (recruiting_ || helpers_ + 1 >= threads_ || find_work() == nullptr) return;
-      tbb::this_task_arena::enqueue([state = shared_from_this()] { state->help(); });
+      detail::enqueue([state = shared_from_this()] { state->help(); });
       recruiting_ = true;
     }
 

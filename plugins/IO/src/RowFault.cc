@@ -1,6 +1,7 @@
 #include "plugins/IO/src/RowFault.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

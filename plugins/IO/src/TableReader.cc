@@ -27,8 +27,9 @@ namespace sluice::io {
       void open(JobInfo const& /*job*/) override { reader_ = open_files(); }
 
       std::unique_ptr<Claim> claim(ClaimLimits limits) override {
-        auto batch = reader_->read(limits.events, limits.bytes);
-        return batch.events.empty() ? nullptr : std::make_unique<ParsedClaim>(std::move(batch), table());
+        auto batch = reader_->read(limits.events, limits.bytes, limits.may_block);
+        if (batch.events.empty() && reader_->at_end()) return nullptr;
+        return std::make_unique<ParsedClaim>(std::move(batch), table());
       }
 
       std::optional<double> progress() const override { return reader_->progress(); }

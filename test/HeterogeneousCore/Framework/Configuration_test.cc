@@ -46,15 +46,19 @@ TEST_CASE("modules that do not fit together are refused") {
   CHECK_THAT(refusal("a.input = 'source'"), mentions("[modules.a] needs a type"));
   CHECK_THAT(refusal("a.type = 'ListSource'"), mentions("belongs under [source]"));
   CHECK_THAT(refusal("source = {type = 'Add', input = 'source'}"), mentions("cannot be named 'source'"));
-  CHECK_THAT(refusal("c = {type = 'Add', input = 'a'}\na = {type = 'Add', input = 'b'}\nb = {type = 'Add', input = 'a'}"),
-             mentions("a.toml:4: the modules form a cycle: 'a' reads 'b' reads 'a'"));
+  CHECK_THAT(
+      refusal("c = {type = 'Add', input = 'a'}\na = {type = 'Add', input = 'b'}\nb = {type = 'Add', input = 'a'}"),
+      mentions("a.toml:4: the modules form a cycle: 'a' reads 'b' reads 'a'"));
   CHECK_THAT(refusal("a = {type = 'ReverseOnHost', input = 'source'}\nb = {type = 'Add', input = 'a'}"),
              mentions("makes several products; name one, such as 'a.reversed'"));
 
   std::string const add = "a = {type = 'Add', input = 'source'}\n";
-  CHECK_THAT(refusal(add + "b = {type = 'Clue', hits = 'a', dc = 1, rhoc = 1}"), mentions("needs a column 'x', which 'a' lacks"));
-  CHECK_THAT(refusal(add + "b = {type = 'ChainStep', input = 'a'}"), mentions("'value' as float32, but 'a' has it as int32"));
-  CHECK_THAT(refusal(add + "b = {type = 'Collect', inputs = ['a'], columns = ['valeu']}"), mentions("did you mean 'value'?"));
+  CHECK_THAT(refusal(add + "b = {type = 'Clue', hits = 'a', dc = 1, rhoc = 1}"),
+             mentions("needs a column 'x', which 'a' lacks"));
+  CHECK_THAT(refusal(add + "b = {type = 'ChainStep', input = 'a'}"),
+             mentions("'value' as float32, but 'a' has it as int32"));
+  CHECK_THAT(refusal(add + "b = {type = 'Collect', inputs = ['a'], columns = ['valeu']}"),
+             mentions("did you mean 'value'?"));
   CHECK_THAT(refusal(add + "b = {type = 'Widen', input = 'a'}\nc = {type = 'Collect', inputs = ['a', 'b']}"),
              mentions("two of its inputs have a column 'value'"));
 }

@@ -13,7 +13,9 @@ namespace {
       out = {type = 'Collect', inputs = ['sum']}
       )";
 
-  std::string misbehave(std::string const& how) { return "bad = {type = 'Misbehave', input = 'source', how = '" + how + "'}"; }
+  std::string misbehave(std::string const& how) {
+    return "bad = {type = 'Misbehave', input = 'source', how = '" + how + "'}";
+  }
 }  // namespace
 
 TEST_CASE("of several failures the earliest event's is reported, while other lanes wait in co_await") {
@@ -31,7 +33,8 @@ TEST_CASE("of several failures the earliest event's is reported, while other lan
 TEST_CASE("a throw discards the event's unissued commands") {
   FOR_EACH_OF(test::asynchronous_backends());
   test::native_calls = 0;
-  CHECK_THROWS_WITH(test::run(misbehave("throw after recording"), values({4, {1}}), {backend}), mentions("event 2: too late"));
+  CHECK_THROWS_WITH(test::run(misbehave("throw after recording"), values({4, {1}}), {backend}),
+                    mentions("event 2: too late"));
   CHECK(test::native_calls == 2);
 }
 
@@ -41,7 +44,8 @@ TEST_CASE("a module that breaks a rule is named") {
   CHECK_THROWS_WITH(run("make nothing"), mentions("module 'bad', event 0: product 'numbers' was not made"));
   CHECK_THROWS_WITH(run("make twice"), mentions("module 'bad', event 0: product 'numbers' was made twice"));
   CHECK_THROWS_WITH(run("throw int"), mentions("module 'bad', event 0: something was thrown"));
-  if (backend != Backend::cuda) CHECK_THROWS_WITH(run("cuda only"), mentions("module 'bad', event 0: a native call has no form"));
+  if (backend != Backend::cuda)
+    CHECK_THROWS_WITH(run("cuda only"), mentions("module 'bad', event 0: a native call has no form"));
 }
 
 TEST_CASE("products of different sizes cannot be joined") {

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <numeric>
 
@@ -62,7 +62,8 @@ TEST_CASE("a column is copied once, and only if it is read on the other side") {
 TEST_CASE("a product's memory goes after its last reader, so a long chain takes no more than a short one") {
   FOR_EACH_BACKEND;
   auto const peak = [&](int steps) {
-    return test::run(chain_of_adds(steps), values({4, std::vector<double>(60000)}), {backend, 4, 1}).report.peak_device_bytes;
+    return test::run(chain_of_adds(steps), values({4, std::vector<double>(60000)}), {backend, 4, 1})
+        .report.peak_device_bytes;
   };
   CHECK(peak(30) < 1.1 * peak(3));
 }
@@ -74,7 +75,8 @@ TEST_CASE("products that nobody reads do not disturb those that reuse their memo
       first = {type = 'Add', input = 'source'}
       unread_too = {type = 'Widen', input = 'first'}
       second = {type = 'Add', input = 'first'}
-      unread_last = {type = 'Add', input = 'second', amount = 1000})" + collect("second");
+      unread_last = {type = 'Add', input = 'second', amount = 1000})" +
+                       collect("second");
   CHECK((test::run(modules, values({1000, std::vector(200, 1.0)}), {backend, 5, 8}).events ==
          values({1000, std::vector(200, 3.0)})));
 }
@@ -95,7 +97,8 @@ TEST_CASE("a size on the device follows its product through later modules to the
   auto const modules = R"(
       even = {type = 'KeepEven', input = 'source'}
       weighed = {type = 'Weigh', input = 'even'}
-      added = {type = 'Add', input = 'weighed'})" + collect("added");
+      added = {type = 'Add', input = 'weighed'})" +
+                       collect("added");
   CHECK(test::run(modules, values({{1, 2, 3, 4}, {}, {1}, {6, 8, 0}}), {backend, GENERATE(1, 4)}).events ==
         values({{7, 13}, {}, {}, {19, 25, 1}}));
 }
@@ -104,7 +107,8 @@ TEST_CASE("one row more than the capacity is an error that names the product and
   FOR_EACH_BACKEND;
   auto const modules = R"(
       even = {type = 'KeepEven', input = 'source', capacity = 3}
-      added = {type = 'Add', input = 'even'})" + collect("added");
+      added = {type = 'Add', input = 'even'})" +
+                       collect("added");
   auto input = values({16, {2, 4, 5, 6}});
   CHECK(test::run(modules, input, {backend, 16}).events == values({16, {3, 5, 7}}));
   input[11]["value"].push_back(8);

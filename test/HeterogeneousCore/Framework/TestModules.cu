@@ -23,7 +23,9 @@ namespace sluice::test {
       out.value[i] = in.value[i] + amount;
     }
 
-    SLUICE_KERNEL void weigh(Index i, Weighted::ConstView in, Numbers::View out) { out.value[i] = in.value[i] * in.factor[i]; }
+    SLUICE_KERNEL void weigh(Index i, Weighted::ConstView in, Numbers::View out) {
+      out.value[i] = in.value[i] * in.factor[i];
+    }
 
     SLUICE_KERNEL void widen(Index i, Numbers::ConstView in, float const* halves, Wide::View out) {
       out.value[i] = in.value[i];
@@ -153,7 +155,8 @@ namespace sluice::test {
       Parameter<std::vector<int>> events{this, "events", "Where to throw"};
 
       void consume(ScopedContext& ctx) const override {
-        if (std::count(events->begin(), events->end(), static_cast<int>(ctx.event().number)) > 0) throw Error("as asked");
+        if (std::count(events->begin(), events->end(), static_cast<int>(ctx.event().number)) > 0)
+          throw Error("as asked");
       }
     };
   }  // namespace

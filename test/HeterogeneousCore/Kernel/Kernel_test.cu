@@ -30,6 +30,14 @@ namespace {
     if (atomic_compare_exchange(cells[3], 0, i + 1) == 0) atomic_add(cells[4], 1);
   }
 
+  SLUICE_KERNEL void count_smaller(Strip strip, View<int const> in, int* out) {
+    int own[Strip::width];
+    int counts[Strip::width] = {};
+    Strip::for_each_slot([&](Index slot) { own[slot] = in[strip[slot]]; });
+    for (int const other : in) Strip::for_each_slot([&](Index slot) { counts[slot] += other < own[slot]; });
+    for (Index slot = 0; slot < strip.size(); ++slot) out[strip[slot]] += counts[slot];
+  }
+
   struct Tile {
     int cells[700];
   };
@@ -102,4 +110,17 @@ TEST_CASE("a team's phases see each other's shared memory") {
   }
   CHECK(queue.read(on_device) == data);
   CHECK(queue.read(sums) == expected);
+}
+
+TEST_CASE("strips cover each element once") {
+  FOR_EACH_BACKEND;
+  std::vector<int> ranks(GENERATE(1, 7, 8, 9, 16, 301));
+  std::iota(ranks.rbegin(), ranks.rend(), 0);
+  Queue queue{Device(backend)};
+  auto const in = queue.make<int>(std::ssize(ranks));
+  auto const out = queue.make<int>(std::ssize(ranks));
+  queue.upload(in, ranks);
+  queue.fill(out, 0);
+  queue.launch<count_smaller>(in.size(), in, out);
+  CHECK(queue.read(out) == ranks);
 }

@@ -73,7 +73,8 @@ namespace {
     DeviceSpan<int> input;
   };
 
-  bool matches_the_host(Backend backend, std::vector<std::size_t> const& sizes, bool merged, Index spare, unsigned seed) {
+  bool matches_the_host(Backend backend, std::vector<std::size_t> const& sizes, bool merged, Index spare,
+                        unsigned seed) {
     std::mt19937 random(seed);
     Queue queue{Device(backend)};
     std::vector<Numbers> inputs;

@@ -112,7 +112,8 @@ TEST_CASE("scattered copies of any alignment arrive whole") {
   auto const to = queue.make<char>(4000);
   queue.upload(from, text);
   queue.fill(to, 0);
-  queue.batch(40, [&](Index e) { queue.copy(to.subspan(e * 100, e * 2 + e / 20), from.subspan(e * 4, e * 2 + e / 20)); });
+  queue.batch(40,
+              [&](Index e) { queue.copy(to.subspan(e * 100, e * 2 + e / 20), from.subspan(e * 4, e * 2 + e / 20)); });
   std::vector<char> expected(4000);
   for (std::ptrdiff_t e = 0; e < 40; ++e) std::copy_n(text.begin() + e * 4, e * 2 + e / 20, expected.begin() + e * 100);
   CHECK(queue.read(to) == expected);

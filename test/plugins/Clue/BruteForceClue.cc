@@ -10,7 +10,8 @@ namespace sluice::test {
 
     float separation(double a, double b, float period) {
       if (period == 0) return static_cast<float>(a) - static_cast<float>(b);
-      float const apart = std::fmod(std::abs(std::fmod(static_cast<float>(a), period) - std::fmod(static_cast<float>(b), period)), period);
+      float const apart = std::fmod(
+          std::abs(std::fmod(static_cast<float>(a), period) - std::fmod(static_cast<float>(b), period)), period);
       return std::min(apart, period - apart);
     }
   }  // namespace

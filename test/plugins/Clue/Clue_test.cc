@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
@@ -30,7 +30,8 @@ namespace {
     return test::run(modules, events, setup).events;
   }
 
-  void require_as_brute_force(std::vector<Event> const& events, ClueParameters const& parameters, test::Setup const& setup) {
+  void require_as_brute_force(std::vector<Event> const& events, ClueParameters const& parameters,
+                              test::Setup const& setup) {
     auto const found = cluster(events, parameters, setup);
     REQUIRE(found.size() == events.size());
     for (std::size_t event = 0; event < events.size(); ++event) {

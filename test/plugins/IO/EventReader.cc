@@ -3,8 +3,6 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <sys/stat.h>
-#include <tbb/global_control.h>
-#include <tbb/task_arena.h>
 
 #include <algorithm>
 #include <numeric>
@@ -13,6 +11,7 @@
 #include <string>
 #include <vector>
 
+#include "HeterogeneousCore/Utilities/interface/Tasks.h"
 #include "plugins/IO/src/FileDescriptor.h"
 #include "test/plugins/IO/Reading.h"
 #include "test/support/Catch.h"
@@ -23,9 +22,10 @@ using namespace sluice::io::test;
 
 namespace {
   std::string read_on_threads(int threads, std::vector<std::string> const& paths, std::size_t block_bytes) {
-    tbb::global_control const limit(tbb::global_control::max_allowed_parallelism, static_cast<std::size_t>(threads));
-    return tbb::task_arena(threads).execute(
-        [&] { return read_files(paths, hit_schema(), {.block_bytes = block_bytes}); });
+    std::string rows;
+    sluice::detail::with_threads(threads,
+                                 [&] { rows = read_files(paths, hit_schema(), {.block_bytes = block_bytes}); });
+    return rows;
   }
 }  // namespace
 

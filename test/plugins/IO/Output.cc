@@ -1,5 +1,4 @@
 #include <fmt/format.h>
-#include <tbb/task_arena.h>
 
 #include <array>
 #include <filesystem>
@@ -7,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "HeterogeneousCore/Utilities/interface/Tasks.h"
 #include "plugins/IO/src/CsvOutput.h"
 #include "test/plugins/IO/Reading.h"
 #include "test/support/Catch.h"
@@ -60,7 +60,7 @@ TEST_CASE("gzip output has the same bytes however it is handed in", "[csv]") {
   auto const text = "event,x,y,layer,weight\n" + rows;
   auto const step = GENERATE(as<std::size_t>(), 1000, 262'144);
   std::string bytes;
-  tbb::task_arena(GENERATE(1, 2)).execute([&] {
+  sluice::detail::with_threads(GENERATE(1, 2), [&] {
     GzipEncoder encoder;
     for (std::size_t start = 0; start < text.size(); start += step) {
       bytes += encoder.add(std::string_view(text).substr(start, step));

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <memory>
+
+#include "HeterogeneousCore/Utilities/interface/Export.h"
+
+// All hand-overs between TBB's threads go through here, where ThreadSanitizer is told about them.
+
+namespace sluice::detail {
+  /// Calls `body` with that many threads for the functions below to use.
+  SLUICE_API void with_threads(int threads, std::function<void()> const& body);
+
+  /// Of the enclosing `with_threads`, or else of the machine.
+  SLUICE_API int thread_count();
+
+  /// Calls `body(begin, end)` on stretches of about `grain` or more, which together cover 0 to `count`.
+  /// While it waits the caller takes on no other work, which would leave its own batch stalled.
+  SLUICE_API void parallel_for(std::size_t count, std::size_t grain,
+                               std::function<void(std::size_t, std::size_t)> const& body);
+
+  /// Leaves a task for an idle thread. It must not throw, and nobody waits for it.
+  SLUICE_API void enqueue(std::function<void()> task);
+
+  /// Threads that each run the same function.
+  class SLUICE_API Crew {
+   public:
+    explicit Crew(std::function<void()> work);
+    ~Crew();
+
+    /// Runs the function on this thread, and then waits for all recruits.
+    void run_and_wait();
+
+    /// Has one more thread run the function.
+    void recruit();
+
+   private:
+    struct State;
+    std::unique_ptr<State> state_;
+  };
+}  // namespace sluice::detail

@@ -1,0 +1,29 @@
+"""The manual's examples are real files, and do what it says."""
+
+import re
+import subprocess
+
+
+def test_the_example_modules_select_calibrate_and_share(sluice, backend):
+    hits = "event,x,y,weight\n1,10,0,2\n1,11,0,0.5\n1,12,0,6\n2,13,0,0.1\n3,14,0,4\n"
+    flags = ["--backend", backend, "--set", f"job.plugins=['{sluice.build}/examples/Examples.so']"]
+    result = sluice("run", "docs/examples/calibrate.toml", "-", *flags, input=hits)
+    assert result.stdout == "event,x,energy,share\n1,10,1,0.25\n1,12,3,0.75\n3,14,2,1\n"
+
+
+def test_the_standalone_program_runs(sluice):
+    result = subprocess.run([sluice.build / "examples" / "standalone"], capture_output=True, text=True, check=True)
+    assert result.stdout.split() == ["0", "0", "3", "4", "10", "12"]
+
+
+def test_all_code_in_the_manual_comes_from_files_that_tests_run(sluice):
+    def lines(text):
+        return "\n".join(line.strip() for line in text.splitlines())
+
+    sources = [*(sluice.root / "docs" / "examples").iterdir(), *(sluice.root / "config").iterdir()]
+    known = [lines(path.read_text()) for path in sources]
+    pages = [sluice.root / "README.md", *(sluice.root / "docs").glob("*.md")]
+    blocks = [block for page in pages for block in re.findall(r"```(?:cpp|toml|cmake)\n(.*?)```", page.read_text(), re.S)]
+    assert len(blocks) >= 5
+    for block in blocks:
+        assert any(lines(block) in text for text in known), block

@@ -1,0 +1,72 @@
+"""Modules in shared libraries of their own."""
+
+import re
+import shutil
+import subprocess
+
+import pytest
+
+
+@pytest.fixture
+def run_plugins(sluice, tmp_path):
+    def run(plugins, modules, *flags, **options):
+        paths = [str(sluice.build / "test" / "plugins" / f"{name}.so") for name in plugins]
+        (tmp_path / "job.toml").write_text(f"job.plugins = {paths}\nsource.type = 'TableReader'\n[modules]\n{modules}")
+        options.setdefault("input", "x\n1\n10\n")
+        return sluice("run", tmp_path / "job.toml", "-", *flags, **options)
+
+    return run
+
+
+def test_plugins_share_memory_but_not_kernels_of_the_same_name(run_plugins, backend):
+    modules = """
+        a = {type = 'Twice', input = 'source'}
+        b = {type = 'Duplicate', input = 'a'}
+        c = {type = 'Thrice', input = 'b'}
+        out = {type = 'TableWriter', inputs = ['c']}
+    """
+    result = run_plugins(["Twice", "Duplicate", "Thrice"], modules, "--backend", backend)
+    assert result.stdout == "event,x\n0,6\n0,60\n"
+
+
+def test_kernels_without_device_code_run_everywhere_but_on_cuda(run_plugins, backend):
+    job = (["TwiceWithoutNvcc"], "a = {type = 'Twice', input = 'source'}\nout = {type = 'TableWriter', inputs = 'a'}")
+    if backend == "cuda":
+        assert "module 'a' cannot run on cuda" in run_plugins(*job, "--backend", backend, status=2).stderr
+    else:
+        assert run_plugins(*job, "--backend", backend).stdout == "event,x\n0,2\n0,20\n"
+
+
+@pytest.mark.parametrize(
+    ("plugins", "cause"),
+    [
+        (["OtherAbi"], "built for ABI version"),
+        (["Missing"], "cannot load the plugin"),
+        (["Twice", "TwiceWithoutNvcc"], "'Twice' is already defined by"),
+    ],
+)
+def test_an_unfit_plugin_is_refused(run_plugins, plugins, cause):
+    message = run_plugins(plugins, "", status=2).stderr
+    assert "job.toml:1" in message
+    assert cause in message
+
+
+def test_a_real_device_fault_ends_the_job_and_keeps_the_earlier_output(run_plugins, has_gpu, tmp_path):
+    if not has_gpu:
+        pytest.skip("no GPU")
+    output = tmp_path / "out.csv"
+    output.write_text("earlier")
+    events = "event,x\n" + "".join(f"{event},1\n" for event in range(5000))
+    modules = "bad.type = 'Faulty'\nout = {type = 'TableWriter', inputs = ['bad']}"
+    result = run_plugins(["Faulty"], modules, "--batch", 4, "--threads", 8, "-o", output, input=events, status=1)
+    assert "illegal memory access" in result.stderr
+    assert "'bad'" in result.stderr
+    assert output.read_text() == "earlier"
+
+
+@pytest.mark.skipif(not shutil.which("objdump"), reason="no objdump")
+def test_no_host_kernel_holds_a_fused_multiply_add(sluice):
+    libraries = [sluice.build / "lib" / "libsluice.so", *(sluice.build / "lib" / "sluice").glob("*.so")]
+    code = subprocess.run(["objdump", "--disassemble", *libraries], capture_output=True, text=True, check=True).stdout
+    assert re.search(r"\t\w*mul", code)
+    assert not re.findall(r"\tv?fn?m(?:add|sub|la|ls)\w*", code)
