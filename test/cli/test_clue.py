@@ -3,6 +3,7 @@
 import csv
 import json
 import math
+import random
 
 import pytest
 
@@ -79,20 +80,29 @@ def test_lanes_on_several_devices_give_the_same_bytes(sluice, showers_on_one_thr
     assert same
 
 
-def test_ten_times_the_events_take_the_same_memory(sluice, backend, tmp_path):
+@pytest.mark.parametrize("spread", [0, 1.2])
+def test_ten_times_the_events_take_the_same_memory(sluice, backend, spread, tmp_path):
+    """The longer job has the same sizes of event, shuffled anew for each round."""
+
     def peaks(events):
         hits = tmp_path / "hits.csv"
-        cells = [f",{i % 40 * 1.5},{i // 40 * 4.25}\n" for i in range(400)]
+        dice = random.Random(1)
+        sizes = [min(20000, math.ceil(dice.lognormvariate(5.5, spread))) for _ in range(1000)]
+        cells = [f",{i % 40 * 1.5},{i // 40 * 4.25}\n" for i in range(max(sizes))]
         with hits.open("w") as file:
             file.write("event,x,y\n")
-            file.writelines(str(event) + str(event).join(cells) for event in range(events))
+            for event in range(events):
+                if event % len(sizes) == 0:
+                    dice.shuffle(sizes)
+                file.write(str(event) + str(event).join(cells[: sizes[event % len(sizes)]]))
         report = tmp_path / "report.json"
-        flags = ["--backend", backend, "--threads", 1, "--set", "job.lanes=2", "--batch", 16, "--report", report]
+        flags = ["--backend", backend, "--threads", 1, "--report", report]
+        flags += ["--set", "job.lanes=1", "--set", "job.batch_bytes=65536"]
         sluice("run", "config/clue.toml", hits, "-o", "/dev/null", *flags)
         return json.loads(report.read_text())
 
     # Enough events, even in the short job, to fill what the reader parses ahead.
-    few, many = peaks(1500), peaks(15000)
+    few, many = peaks(1000), peaks(10000)
     assert many["events"] == 10 * few["events"]
     assert 0 < many["peak_device_bytes"] <= 1.1 * few["peak_device_bytes"]
     assert many["peak_pinned_bytes"] <= 1.1 * few["peak_pinned_bytes"]

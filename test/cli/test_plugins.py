@@ -57,7 +57,7 @@ def test_a_real_device_fault_ends_the_job_and_keeps_the_earlier_output(run_plugi
     output = tmp_path / "out.csv"
     output.write_text("earlier")
     events = "event,x\n" + "".join(f"{event},1\n" for event in range(5000))
-    modules = "bad.type = 'Faulty'\nout = {type = 'TableWriter', inputs = ['bad']}"
+    modules = "bad = {type = 'Faulty', input = 'source'}\nout = {type = 'TableWriter', inputs = ['bad']}"
     result = run_plugins(["Faulty"], modules, "--batch", 4, "--threads", 8, "-o", output, input=events, status=1)
     assert "illegal memory access" in result.stderr
     assert "'bad'" in result.stderr

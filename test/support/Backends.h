@@ -30,4 +30,9 @@ namespace sluice::test {
 #define FOR_EACH_OF(backends)                          \
   auto const backend = GENERATE(from_range(backends)); \
   INFO("on " << ::sluice::name_of(backend))
+#define SKIP_WITHOUT_GPU                                      \
+  if (::sluice::device_count(::sluice::Backend::cuda) == 0) { \
+    WARN("skipped: no GPU");                                  \
+    return;                                                   \
+  }
 #define FOR_EACH_BACKEND FOR_EACH_OF(::sluice::test::available_backends())

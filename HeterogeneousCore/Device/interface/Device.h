@@ -43,6 +43,9 @@ namespace sluice {
   namespace detail {
     /// Why kernels cannot run on a device that exists; empty if they can.
     SLUICE_API std::string why_unusable(Device device);
+
+    /// For a job's threads. Otherwise their guards would go back to device 0, and so open a context on it.
+    SLUICE_API void make_current(Device device) noexcept;
   }  // namespace detail
 
   /// The calling thread's current device of that back end.

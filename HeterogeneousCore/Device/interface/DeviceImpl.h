@@ -55,6 +55,8 @@ namespace sluice::detail {
     /// Aligned to `block_alignment`. Throws `OutOfMemory`.
     virtual void* allocate(std::size_t bytes, MemoryKind kind) = 0;
     virtual void deallocate(void* data, std::size_t bytes, MemoryKind kind) noexcept = 0;
+    /// How far one copy may run from `data`: to the end of the block that holds it, or 0 if that is not known.
+    virtual std::size_t bytes_to_end_of_block(void const* /*data*/) const { return 0; }
 
     virtual std::shared_ptr<StreamImpl> stream(Device self) = 0;
     virtual std::shared_ptr<EventImpl> event() = 0;

@@ -4,6 +4,15 @@
 #include "HeterogeneousCore/Utilities/interface/Error.h"
 
 namespace sluice {
+  namespace {
+    void try_set_current(Backend backend, int index) noexcept {
+      try {
+        detail::backend_impl(backend).set_current(index);
+      } catch (...) {  // NOLINT(bugprone-empty-catch): the next device call reports the fault
+      }
+    }
+  }  // namespace
+
   detail::BackendImpl& detail::backend_impl(Backend backend) {
     if (backend == Backend::cuda) return cuda_backend();
     return backend == Backend::emulated ? emulated_backend() : cpu_backend();
@@ -56,10 +65,8 @@ namespace sluice {
   }
 
   DeviceGuard::~DeviceGuard() {
-    if (previous_ == device_.index()) return;
-    try {
-      detail::backend_impl(device_.backend()).set_current(previous_);
-    } catch (Error const&) {  // NOLINT(bugprone-empty-catch): the next device call reports the fault
-    }
+    if (previous_ != device_.index()) try_set_current(device_.backend(), previous_);
   }
+
+  void detail::make_current(Device device) noexcept { try_set_current(device.backend(), device.index()); }
 }  // namespace sluice

@@ -17,15 +17,20 @@ namespace sluice {
     struct Suspension {
       std::coroutine_handle<> waiting;
       std::exception_ptr thrown;
+      WorkCounts const* counts = nullptr;
+      std::uint64_t commands_when_suspended = 0;
+
+      std::uint64_t commands() const { return counts->launches_recorded + counts->copies_recorded; }
     };
 
     /// Suspends the module until its batch's commands have run, and then gives `Result`.
+    /// It suspends on `cpu` too, so that a module behaves alike on all back ends.
     template <class Result, class T>
     class [[nodiscard("the values arrive only through co_await")]] Arrival {
      public:
       Arrival(Suspension* suspension, View<T const> values) : suspension_(suspension), values_(values) {}
 
-      bool await_ready() const { return !suspension_; }
+      bool await_ready() const { return false; }
       void await_suspend(std::coroutine_handle<ModulePromise> module) const;
 
       Result await_resume() const {
@@ -47,7 +52,7 @@ namespace sluice {
   class SLUICE_API ScopedContext final : public Launcher {
    public:
     ScopedContext(detail::Recorder& recorder, detail::ProductStore& store, Index event)
-        : Launcher(&recorder), store_(&store), event_(event) {}
+        : Launcher(&recorder), store_(&store), event_(event), suspension_{{}, {}, &recorder.counts()} {}
 
     EventId const& event() const { return store_->id(event_); }
 
@@ -82,13 +87,13 @@ namespace sluice {
     /// No thread blocks, and all events of a batch share one wait.
     template <class T, class Value = std::remove_const_t<T>>
     detail::Arrival<View<Value const>, Value> read(DeviceSpan<T> const& from) {
-      return {suspension_if_needed(), download<Value>(from)};
+      return {&suspension_, download<Value>(from)};
     }
 
     /// `co_await` gives the value.
     template <class T>
     detail::Arrival<T, T> read(DeviceScalar<T> const& from) {
-      return {suspension_if_needed(), download<T>(from)};
+      return {&suspension_, download<T>(from)};
     }
 
    private:
@@ -103,7 +108,6 @@ namespace sluice {
 
     void const* download(void const* from, std::size_t bytes, std::size_t alignment);
     Extent download(Extent size);
-    detail::Suspension* suspension_if_needed() { return recorder().immediate() ? nullptr : &suspension_; }
 
     detail::ProductStore* store_;
     Index event_;
@@ -138,6 +142,7 @@ namespace sluice {
     void Arrival<Result, T>::await_suspend(std::coroutine_handle<ModulePromise> module) const {
       if (suspension_->waiting) throw_nested_await();
       suspension_->waiting = module;
+      suspension_->commands_when_suspended = suspension_->commands();
     }
   }  // namespace detail
 }  // namespace sluice

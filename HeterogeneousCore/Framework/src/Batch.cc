@@ -11,4 +11,14 @@ namespace sluice::detail {
     }
     failure = fmt::format("module '{}', event {}{}: {}", module, id.number, place, cause);
   }
+
+  void Batch::fail_by_exception(Index event, std::string_view module) {
+    try {
+      throw;
+    } catch (DeviceError const&) {
+      throw;
+    } catch (...) {
+      fail(event, module, current_exception_text());
+    }
+  }
 }  // namespace sluice::detail

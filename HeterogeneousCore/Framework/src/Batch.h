@@ -21,6 +21,9 @@ namespace sluice::detail {
     /// Drops the event and all later ones. Earlier ones go on, since one of them may yet fail.
     void fail(Index event, std::string_view module, std::string_view cause);
 
+    /// The same, with the exception being handled. A `DeviceError` is thrown on: whoever met it may be innocent.
+    void fail_by_exception(Index event, std::string_view module);
+
     Schedule const& schedule;
     std::vector<std::string> const& inputs;
     Recorder& recorder;

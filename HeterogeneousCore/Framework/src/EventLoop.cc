@@ -65,6 +65,7 @@ namespace sluice::detail {
     // A thread that waits inside a module may be handed this task, and must not leave its own batch stalled under it.
     // Nothing is lost: that thread looks for work again when its module is done.
     bool const nested = std::exchange(is_worker, true);
+    if (!nested) make_current(execution_.devices.front());
     ThreadBinding binding;
     Lock lock(mutex_);
     while (!nested) {

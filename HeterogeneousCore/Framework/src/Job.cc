@@ -34,7 +34,6 @@ namespace sluice::detail {
     Report run_pipeline(Schedule const& schedule, Execution const& execution, JobObserver const& observer) {
       JobInfo const job{execution.devices.front(), execution.threads, execution.events,
                         input_files(*schedule.stages.front().module->object)};
-      DeviceGuard const guard(job.device);
       for (auto const& stage : schedule.stages) in_module(*stage.module, [&] { stage.module->object->open(job); });
 
       EventLoop loop(schedule, execution, job, observer);

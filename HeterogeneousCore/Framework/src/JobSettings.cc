@@ -69,13 +69,16 @@ namespace sluice::detail {
 
   std::vector<Device> JobSettings::find_devices() const {
     auto const named = backend_named(*backend_);
-    auto const first = named ? Device(*named) : default_device();
-    if (devices_->empty() || (!named && first.backend() == Backend::cpu)) return {first};
-    int const count = device_count(first.backend());
+    if (devices_->empty()) return {named ? Device(*named) : default_device()};
+    // Whoever lists devices and has a GPU means those, so `auto` touches no other.
+    if (!named && device_count(Backend::cuda) == 0) return {Device(Backend::cpu)};
+    auto const backend = named.value_or(Backend::cuda);
+    int const count = device_count(backend);
     std::vector<Device> devices;
     for (int const index : *devices_) {
-      devices_.require(index < count, fmt::format("the last {} device is {}", name_of(first.backend()), count - 1));
-      devices.emplace_back(first.backend(), index);
+      devices_.require(index < count || count == 0,
+                       fmt::format("the last {} device is {}", name_of(backend), count - 1));
+      devices.emplace_back(backend, index);
     }
     return devices;
   }
@@ -83,6 +86,7 @@ namespace sluice::detail {
   Execution JobSettings::resolve() const {
     Execution execution;
     execution.devices = find_devices();
+    make_current(execution.devices.front());
     for (auto const device : execution.devices) {
       if (auto const why = why_unusable(device); !why.empty()) {
         throw DeviceError("{} device {} cannot be used: {}", name_of(device.backend()), device.index(), why);

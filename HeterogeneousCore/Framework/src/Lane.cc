@@ -108,7 +108,7 @@ namespace sluice::detail {
       try {
         claim_->fill(event, source_context_);
       } catch (...) {
-        batch_.fail(event, batch_.schedule.stages.front().module->name, current_exception_text());
+        batch_.fail_by_exception(event, batch_.schedule.stages.front().module->name);
       }
     }
   }
@@ -139,9 +139,8 @@ namespace sluice::detail {
       batch_.failure = device_fault_ = fmt::format("in the batch of {} events from place {}: {}{}", events_,
                                                    first_place_, cause, suspects(batch_.schedule));
     }
-    batch_.live = 0;
     waited_ = false;
-    if (module_run_.suspended()) module_run_.resume(batch_.schedule.stages[stage_], states_[stage_].scratch);
+    module_run_.abandon();
   }
 
   void Lane::finish() noexcept {
@@ -149,6 +148,9 @@ namespace sluice::detail {
     batch_.store.release_all();
     for (auto& state : states_) state.scratch.release();
     recorder_.end_batch();
+    for (auto* const cache : {device_memory_.get(), pinned_memory_.get()}) {
+      if (recorder_.memory(cache->kind()).take_outgrown()) cache->release();
+    }
     ready_ = {};
     claim_.reset();
   }

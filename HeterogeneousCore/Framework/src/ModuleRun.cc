@@ -9,10 +9,12 @@ namespace sluice::detail {
     batch_->recorder.begin_event(event);
     try {
       step(ctx);
-      if (ctx.suspension_.thrown) std::rethrow_exception(std::exchange(ctx.suspension_.thrown, nullptr));
+      auto& suspension = ctx.suspension_;
+      if (suspension.thrown) std::rethrow_exception(std::exchange(suspension.thrown, nullptr));
+      if (suspension.waiting && suspension.commands() != suspension.commands_when_suspended) throw_nested_await();
     } catch (...) {
       batch_->recorder.discard_event();
-      batch_->fail(event, stage.module->name, current_exception_text());
+      batch_->fail_by_exception(event, stage.module->name);
     }
     if (ctx.suspension_.waiting) suspended_ = true;
   }
@@ -47,6 +49,13 @@ namespace sluice::detail {
       } else {
         waiting.destroy();
       }
+    }
+  }
+
+  void ModuleRun::abandon() noexcept {
+    suspended_ = false;
+    for (auto& ctx : contexts_) {
+      if (auto const waiting = std::exchange(ctx.suspension_.waiting, nullptr)) waiting.destroy();
     }
   }
 }  // namespace sluice::detail

@@ -17,8 +17,11 @@ namespace sluice::detail {
     /// Whether any event waits for the device.
     bool suspended() const { return suspended_; }
 
-    /// Call when the stream has run all that was recorded, or has faulted.
+    /// Call when the stream has run all that was recorded.
     void resume(Stage const& stage, Arena& scratch);
+
+    /// Destroys the events that wait. Call when the stream has drained or faulted.
+    void abandon() noexcept;
 
    private:
     template <class Step>

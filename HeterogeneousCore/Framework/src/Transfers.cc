@@ -41,8 +41,8 @@ namespace sluice::detail {
           } else {
             fill_with_fallback(transfer, to, size);
           }
-        } catch (OutOfMemory const& error) {
-          batch.fail(event, label, error.what());
+        } catch (...) {
+          batch.fail_by_exception(event, label);
         }
       }
     }

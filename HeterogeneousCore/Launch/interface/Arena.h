@@ -15,7 +15,7 @@ namespace sluice::detail {
   };
 
   /// Carves the memory of a batch's events from one slab, back to back, so that their copies join.
-  /// It learns the slab's size from the batch before, and chains a further slab when that falls short.
+  /// The slab is sized for the largest batch so far, and a further one is chained when that falls short.
   class SLUICE_API Arena {
    public:
     Arena(Recorder& recorder, MemoryKind kind) : recorder_(&recorder), kind_(kind) {}
@@ -46,6 +46,6 @@ namespace sluice::detail {
     MemoryKind kind_;
     std::vector<Slab> slabs_;
     std::size_t used_in_full_slabs_ = 0;
-    std::size_t used_last_time_ = 0;
+    std::size_t usual_slab_bytes_ = 0;
   };
 }  // namespace sluice::detail

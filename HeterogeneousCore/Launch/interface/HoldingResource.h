@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "HeterogeneousCore/Launch/interface/Arena.h"
@@ -29,6 +30,10 @@ namespace sluice::detail {
     /// Flushes, and holds no more.
     void stop_holding(Stream const& stream) noexcept;
 
+    /// An arena will ask for larger slabs from now on, so a cache's smaller ones are dead weight.
+    void note_outgrown() { outgrown_ = true; }
+    bool take_outgrown() { return std::exchange(outgrown_, false); }
+
    private:
     void* do_allocate(std::size_t bytes, Stream const& stream) override;
     void do_deallocate(void* data, std::size_t bytes, Stream const& stream) noexcept override;
@@ -38,5 +43,6 @@ namespace sluice::detail {
     std::size_t sealed_ = 0;
     std::size_t blocks_from_upstream_ = 0;
     bool holding_ = false;
+    bool outgrown_ = false;
   };
 }  // namespace sluice::detail

@@ -78,8 +78,6 @@ namespace sluice::detail {
     };
     Progress progress() const { return progress_; }
 
-    /// Whether commands run as they are given, so that host and device memory are one.
-    bool immediate() const { return immediate_; }
     Stream const& stream() const { return stream_; }
     WorkCounts const& counts() const { return counts_; }
     HoldingResource& memory(MemoryKind kind) const { return *shared_memory(kind); }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "HeterogeneousCore/Kernel/interface/Math.h"
 #include "HeterogeneousCore/Launch/interface/Recorder.h"
 
 namespace sluice::detail {
@@ -11,10 +12,11 @@ namespace sluice::detail {
     // One huge event at the head of a batch says little about the rest.
     constexpr std::size_t largest_guess = std::size_t{16} << 20;
 
-    /// Few sizes make slabs interchangeable, but above some size the waste matters more.
+    /// Few sizes make slabs interchangeable and seldom outgrown, but for large ones the waste matters more.
     std::size_t slab_size(std::size_t bytes) {
-      return bytes <= largest_guess ? std::bit_ceil(std::max(bytes, smallest_slab))
-                                    : (bytes + smallest_slab - 1) & ~(smallest_slab - 1);
+      if (bytes <= largest_guess) return std::bit_ceil(std::max(bytes, smallest_slab));
+      std::size_t const step = std::bit_floor(bytes) / 4;
+      return divide_up(bytes, step) * step;
     }
   }  // namespace
 
@@ -24,7 +26,7 @@ namespace sluice::detail {
 
   void* Arena::take_from_new_slab(std::size_t bytes) {
     std::size_t const used = used_bytes();
-    std::size_t guess = used_last_time_;
+    std::size_t guess = usual_slab_bytes_;
     if (used > 0 || guess == 0) {
       auto const progress = recorder_->progress();
       guess = std::min((used + bytes) / (progress.event + 1), largest_guess) * (progress.events - progress.event);
@@ -41,8 +43,12 @@ namespace sluice::detail {
 
   void Arena::release() noexcept {
     if (slabs_.empty()) return;
-    // With room for the alignment that joining the slabs may add.
-    used_last_time_ = used_bytes() + (slabs_.size() - 1) * alignof(std::max_align_t);
+    if (slabs_.size() > 1 || used_bytes() > usual_slab_bytes_) {
+      if (slabs_.size() > 1 || usual_slab_bytes_ > 0) recorder_->memory(kind_).note_outgrown();
+      // With room for the alignment that joining the slabs may add.
+      usual_slab_bytes_ =
+          std::max(usual_slab_bytes_, slab_size(used_bytes() + (slabs_.size() - 1) * alignof(std::max_align_t)));
+    }
     for (auto const& slab : slabs_) recorder_->memory(kind_).deallocate(slab.data, slab.bytes, recorder_->stream());
     slabs_.clear();
     next_ = end_ = used_in_full_slabs_ = 0;

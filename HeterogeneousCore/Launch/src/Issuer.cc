@@ -16,19 +16,27 @@ namespace sluice::detail {
     // A capacity may be far above its size, so such a row gets only enough blocks to fill a GPU, and they loop.
     constexpr std::uint32_t most_blocks_for_unknown_size = 4096;
 
-    /// Joins neighbouring copies, and turns many small ones into rows of a kernel.
-    void join_copies(Group& group) {
-      auto& copies = group.copies;
-      if (copies.empty()) return;
-      auto last = copies.begin();
-      for (auto next = last + 1; next != copies.end(); ++next) {
-        if (last->to + last->bytes == next->to && last->from + last->bytes == next->from) {
-          last->bytes += next->bytes;
-        } else {
-          *++last = *next;
+    /// Neighbours join only within one block: CUDA refuses a copy across two, even where they touch.
+    void join_neighbours(std::vector<Copy>& copies, DeviceImpl const& device) {
+      auto kept = copies.begin();
+      for (auto next = copies.begin(); next != copies.end(); ++kept) {
+        Copy run = *next++;
+        auto const continues = [&] {
+          return next != copies.end() && run.to + run.bytes == next->to && run.from + run.bytes == next->from;
+        };
+        if (continues()) {
+          auto const room = std::min(device.bytes_to_end_of_block(run.to), device.bytes_to_end_of_block(run.from));
+          while (continues() && run.bytes + next->bytes <= room) run.bytes += next++->bytes;
         }
+        *kept = run;
       }
-      copies.erase(last + 1, copies.end());
+      copies.erase(kept, copies.end());
+    }
+
+    /// Joins neighbouring copies, and turns many small ones into rows of a kernel.
+    void join_copies(Group& group, DeviceImpl const& device) {
+      auto& copies = group.copies;
+      join_neighbours(copies, device);
 
       auto const small = [](Copy const& copy) { return copy.bytes < large_copy_bytes; };
       if (static_cast<std::size_t>(std::ranges::count_if(copies, small)) <= few_copies) return;
@@ -96,7 +104,7 @@ namespace sluice::detail {
     std::size_t table_bytes = 0;
     layouts_.clear();
     for (std::size_t i = 0; i < plan.size(); ++i) {
-      join_copies(plan[i]);
+      join_copies(plan[i], stream.device().impl());
       layouts_.push_back(lay_out(plan[i], table_bytes));
     }
 

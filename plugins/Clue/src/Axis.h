@@ -29,7 +29,7 @@ namespace sluice::clue {
       constexpr double far = 0x1p30;
       if (abs(place) < far) return static_cast<Index>(place + far);
       // Out here floats lie many cells apart, so only equal ones are neighbours, and any scattering will do.
-      return bit_cast<std::uint32_t>(value) * 0x2545f491U;
+      return static_cast<std::uint32_t>(bit_cast<std::uint32_t>(value) * std::uint64_t{0x9e3779b97f4a7c15} >> 32);
     }
 
     template <bool MayWrap>

@@ -33,6 +33,9 @@ namespace sluice::clue {
           length->require(**length == 0 || (**length >= shortest && **length <= longest),
                           "it must be 0, or positive from 1e-18 to 1e18");
         }
+        for (auto const* const period : {&period_x, &period_y}) {
+          period->require(**period <= 1e6F * *dc, "it must be at most a million times dc, or float32 blurs the seam");
+        }
         rhoc.require(std::isfinite(*rhoc), "it must be finite");
         neighbour_weight.require(std::isfinite(*neighbour_weight), "it must be finite");
         float const seed = seed_distance.is_set() ? *seed_distance : *dc;

@@ -42,7 +42,7 @@ namespace sluice::clue {
 
   /// An endless grid of cells on every layer, folded into a table of tiles whose size follows the number of hits.
   ///
-  /// A step in column, row or layer is a fixed step in the table, which wraps around. So the neighbours in a row are
+  /// A step in column or row is a fixed step in the table, which wraps around. So the neighbours in a row are
   /// one stretch of the sorted hits. A tile may also hold hits from far away, which the distance then rules out.
   /// A cell is one unit wide and two high, since a search costs by the row. `Wraps` says whether an axis has a period.
   template <bool Wraps>
@@ -52,11 +52,10 @@ namespace sluice::clue {
       constexpr int fewest_bits = 6;
       constexpr int most_bits = 30;
       auto const wanted = static_cast<int>(std::bit_width(static_cast<std::uint32_t>(hits)));
-      int const shift = 32 - min(max(wanted, fewest_bits), most_bits);
-      last_ = UINT32_MAX >> shift;
-      // Irrational shares of the table (the golden ratio's and the root of two's) spread rows and layers evenly.
-      row_step_ = 0x9e3779b9U >> shift | 1;
-      layer_step_ = 0x6a09e667U >> shift | 1;
+      shift_ = 32 - min(max(wanted, fewest_bits), most_bits);
+      last_ = UINT32_MAX >> shift_;
+      // The golden ratio's share of the table spreads rows evenly.
+      row_step_ = 0x9e3779b9U >> shift_ | 1;
     }
 
     SLUICE_KERNEL Index count() const { return static_cast<Index>(last_ + 1); }
@@ -112,7 +111,9 @@ namespace sluice::clue {
 
    private:
     SLUICE_KERNEL Index tile(std::uint32_t column, std::uint32_t row, std::int32_t layer) const {
-      return static_cast<Index>((column + row * row_step_ + static_cast<std::uint32_t>(layer) * layer_step_) & last_);
+      // The high bits of a product, since layers may be packed identifiers that differ only in theirs.
+      std::uint32_t const layer_start = static_cast<std::uint32_t>(layer) * 0x6a09e667U >> shift_;
+      return static_cast<Index>((column + row * row_step_ + layer_start) & last_);
     }
 
     template <class Visit>
@@ -130,6 +131,6 @@ namespace sluice::clue {
     Axis y_;
     std::uint32_t last_;
     std::uint32_t row_step_;
-    std::uint32_t layer_step_;
+    int shift_;
   };
 }  // namespace sluice::clue

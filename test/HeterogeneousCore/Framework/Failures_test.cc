@@ -43,6 +43,7 @@ TEST_CASE("a module that breaks a rule is named") {
   auto const run = [&](char const* how) { return test::run(misbehave(how), values({2, {1}}), {backend}); };
   CHECK_THROWS_WITH(run("make nothing"), mentions("module 'bad', event 0: product 'numbers' was not made"));
   CHECK_THROWS_WITH(run("make twice"), mentions("module 'bad', event 0: product 'numbers' was made twice"));
+  CHECK_THROWS_WITH(run("await in a helper"), mentions("module 'bad', event 0: co_await belongs in `produce`"));
   CHECK_THROWS_WITH(run("throw int"), mentions("module 'bad', event 0: something was thrown"));
   if (backend != Backend::cuda)
     CHECK_THROWS_WITH(run("cuda only"), mentions("module 'bad', event 0: a native call has no form"));

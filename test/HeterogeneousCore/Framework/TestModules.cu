@@ -104,11 +104,17 @@ namespace sluice::test {
     struct Misbehave : Step {
       Parameter<std::string> how{this, "how", "What to do wrong"};
 
+      void helper(ScopedContext& ctx) const { co_await ctx.read(ctx.get(input).value); }
+
       void produce(ScopedContext& ctx) const override {
         if (*how != "make nothing") ctx.fill(ctx.make(output, 1).value, 0);
         if (*how == "make twice") ctx.make(output, 1);
         if (*how == "cuda only") ctx.native([](cudaStream_t) {});
         if (*how == "throw int") throw 1;
+        if (*how == "await in a helper") {
+          helper(ctx);
+          ctx.fill(ctx.scalar<int>(), 0);
+        }
         if (*how == "throw after recording") {
           ctx.native([](cudaStream_t) { ++native_calls; }, [] { ++native_calls; });
           if (ctx.event().number == 2) throw Error("too late");

@@ -1,5 +1,6 @@
 #include "HeterogeneousCore/Launch/interface/Queue.h"
 
+#include <algorithm>
 #include <numeric>
 #include <random>
 
@@ -119,6 +120,22 @@ TEST_CASE("scattered copies of any alignment arrive whole") {
   CHECK(queue.read(to) == expected);
 }
 
+TEST_CASE("copies between separate buffers arrive, also where the buffers touch") {
+  FOR_EACH_BACKEND;
+  Index const size = GENERATE(1024, 1 << 19);
+  Queue queue{Device(backend)};
+  std::vector<PinnedBuffer<unsigned>> on_host;
+  std::vector<DeviceBuffer<unsigned>> on_device;
+  for (unsigned event = 0; event < 8; ++event) {
+    std::ranges::fill(on_host.emplace_back(queue.make_pinned<unsigned>(size)), event);
+  }
+  for (unsigned event = 0; event < 8; ++event) on_device.push_back(queue.make<unsigned>(size));
+  // Addresses may rise or fall from one allocation to the next.
+  queue.batch(8, [&](Index event) { queue.copy(on_device[event], on_host[event]); });
+  queue.batch(8, [&](Index event) { queue.copy(on_device[7 - event], on_host[7 - event]); });
+  for (unsigned event = 0; event < 8; ++event) CHECK((queue.read(on_device[event]) == Words(size, event)));
+}
+
 TEST_CASE("a launch ranges over a size on the device, and passing the capacity is an error") {
   FOR_EACH_BACKEND;
   Index const capacity = GENERATE(4, 1200000);
@@ -176,7 +193,7 @@ TEST_CASE("a batch that throws leaves the queue usable") {
 
 #ifdef __CUDACC__
 TEST_CASE("a queue works on the user's own stream and pointers") {
-  if (device_count(Backend::cuda) == 0) return;
+  SKIP_WITHOUT_GPU;
   cudaStream_t stream = nullptr;
   unsigned* data = nullptr;
   cuda_check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));

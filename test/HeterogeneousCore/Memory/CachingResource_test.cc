@@ -96,8 +96,8 @@ TEST_CASE("the cache gives back its idle blocks before it runs out") {
   CHECK(queue.make<char>(100 << 10).capacity() == 100 << 10);
 }
 
-TEST_CASE("a GPU that refuses an allocation goes on working") {
-  if (device_count(Backend::cuda) == 0) return;
+TEST_CASE("a GPU that refuses an allocation goes on working", "[failing-cuda-call]") {
+  SKIP_WITHOUT_GPU;
   Queue queue{Device(Backend::cuda)};
   CachingResource cache(queue.device(), MemoryKind::device);
   CHECK_THROWS_AS(cache.allocate(std::size_t{1} << 50, queue.stream()), OutOfMemory);

@@ -130,7 +130,7 @@ TEST_CASE("the order of a density's sum is the same everywhere, also where it ma
   for (auto const& found : cluster({event, event, event}, {}, {backend})) CHECK((found == reference));
 }
 
-// A method that is quadratic in any of these would take hours.
+// A method that is quadratic in any of these would take minutes or hours.
 TEST_CASE("long chains, far hits and wide searches stay cheap") {
   FOR_EACH_BACKEND;
   constexpr int hits = 200000;
@@ -147,6 +147,16 @@ TEST_CASE("long chains, far hits and wide searches stay cheap") {
   SECTION("no hit has a neighbour, and the search reaches them all") {
     auto const found = cluster({line}, {.dc = 0.25F, .seed_distance = 1e6F}, {backend})[0];
     CHECK(std::ranges::count(found.at("cluster"), 0) == hits);
+  }
+  SECTION("all hits lie far out, on round coordinates") {
+    CHECK(cluster_count(cluster({line}, {1e-9F, 0, 1e-9F, 1e-9F}, {backend})[0]) == hits);
+  }
+  SECTION("layers differ only in their high bits") {
+    for (int i = 0; i < hits; ++i) {
+      line["layer"][i] = i / 100 << 20;
+      line["x"][i] = i % 100 * 20;
+    }
+    CHECK(cluster_count(cluster({line}, {}, {backend})[0]) == hits - 4);
   }
   SECTION("each hit has a layer of its own") {
     line["layer"] = line["weight"];

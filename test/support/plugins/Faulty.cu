@@ -6,10 +6,11 @@ namespace {
   SLUICE_KERNEL void write_to(sluice::Index i, float* out) { out[i] = 1; }
 
   struct Faulty : sluice::Producer {
+    Input<Column> input{this, "input", "Values"};
     Output<Column> output{this, "values"};
 
     void produce(sluice::ScopedContext& ctx) const override {
-      auto const out = ctx.make(output, 100);
+      auto const out = ctx.make(output, ctx.get(input).size());
       ctx.launch<write_to>(out.size(), ctx.event().number == 37 ? sluice::DeviceSpan<float>() : out.x);
       co_await ctx.read(out.x);
     }

@@ -2,6 +2,7 @@
 #include <deque>
 
 #include "HeterogeneousCore/Device/src/ReuseCache.h"
+#include "HeterogeneousCore/Device/src/cuda/AllocationRange.h"
 #include "HeterogeneousCore/Device/src/cuda/CudaStream.h"
 #include "HeterogeneousCore/Device/src/cuda/Probe.h"
 #include "HeterogeneousCore/Utilities/interface/Error.h"
@@ -53,6 +54,8 @@ namespace sluice::detail {
         } catch (Error const&) {  // NOLINT(bugprone-empty-catch): only a faulted device refuses, and waits report that
         }
       }
+
+      std::size_t bytes_to_end_of_block(void const* data) const override { return bytes_to_end_of_allocation(data); }
 
       std::shared_ptr<StreamImpl> stream(Device owner) override {
         return streams_.get([&] {

@@ -14,6 +14,7 @@ namespace sluice::detail {
       void deallocate(void* data, std::size_t bytes, MemoryKind kind) noexcept override {
         state.deallocate(data, bytes, kind);
       }
+      std::size_t bytes_to_end_of_block(void const* data) const override { return state.bytes_to_end_of_block(data); }
       std::shared_ptr<StreamImpl> stream(Device self) override {
         return streams_.get([&] { return std::make_unique<EmulatedStream>(self, state); });
       }

@@ -45,15 +45,18 @@ namespace sluice::detail {
     deallocate_host(data);
   }
 
-  void EmulatedState::check_range(void const* data, std::size_t bytes) const {
+  std::size_t EmulatedState::bytes_to_end_of_block(void const* data) const {
     std::scoped_lock const lock(mutex_);
     auto const address = reinterpret_cast<std::uintptr_t>(data);
     auto block = block_sizes_.upper_bound(address);
-    if (block == block_sizes_.begin()) return;
+    if (block == block_sizes_.begin()) return 0;
     --block;
-    auto const end = block->first + block->second;
-    if (address < end && bytes > end - address) {
-      throw DeviceError("a copy of {} bytes runs {} bytes past the end of its block", bytes, bytes - (end - address));
+    return std::max(block->first + block->second, address) - address;
+  }
+
+  void EmulatedState::check_range(void const* data, std::size_t bytes) const {
+    if (auto const room = bytes_to_end_of_block(data); room > 0 && bytes > room) {
+      throw DeviceError("a copy of {} bytes runs {} bytes past the end of its block", bytes, bytes - room);
     }
   }
 

@@ -18,6 +18,9 @@ namespace sluice::detail {
     void* allocate(std::size_t bytes, MemoryKind kind);
     void deallocate(void* data, std::size_t bytes, MemoryKind kind) noexcept;
 
+    /// 0 if no block of this device holds `data`.
+    std::size_t bytes_to_end_of_block(void const* data) const;
+
     /// Throws if the range starts in a block of this device and runs past its end.
     void check_range(void const* data, std::size_t bytes) const;
 

@@ -1,0 +1,27 @@
+#include "HeterogeneousCore/Device/src/cuda/AllocationRange.h"
+
+#include <cuda.h>
+#include <dlfcn.h>
+
+#include <array>
+
+namespace sluice::detail {
+  std::size_t bytes_to_end_of_allocation(void const* data) {
+    // Only the driver can tell. Linking to it would keep the program from starting where there is none.
+    static auto const get_attributes = [] {
+      void* const driver = dlopen("libcuda.so.1", RTLD_NOW);
+      return reinterpret_cast<decltype(&cuPointerGetAttributes)>(driver ? dlsym(driver, "cuPointerGetAttributes")
+                                                                        : nullptr);
+    }();
+    CUdeviceptr start = 0;
+    std::size_t size = 0;
+    std::array attributes{CU_POINTER_ATTRIBUTE_RANGE_START_ADDR, CU_POINTER_ATTRIBUTE_RANGE_SIZE};
+    std::array<void*, attributes.size()> values{&start, &size};
+    auto const address = reinterpret_cast<CUdeviceptr>(data);
+    if (!get_attributes ||
+        get_attributes(attributes.size(), attributes.data(), values.data(), address) != CUDA_SUCCESS) {
+      return 0;
+    }
+    return address >= start && address - start < size ? size - (address - start) : 0;
+  }
+}  // namespace sluice::detail
