@@ -21,6 +21,7 @@ def test_the_report_counts_what_was_recorded_and_what_was_issued(sluice, backend
     report = report_of(sluice, tmp_path, *CHAIN, "--backend", backend, "--events", 300, "--batch", 100, "--threads", 3)
     assert (report["events"], report["backend"], report["threads"], report["batch"]) == (300, backend, 3, 100)
     assert report["events_per_second"] == pytest.approx(300 / report["seconds"])
+    assert 300 / report["seconds"] <= report["warm_events_per_second"]
     counts = [report[f"{what}_{when}"] for what in ("launches", "copies") for when in ("recorded", "issued")]
     assert counts == ([3000, 3000, 0, 0] if backend == "cpu" else [3000, 30, 600, 9])
     assert report["peak_device_bytes"] >= 2 * 100 * 4096
@@ -29,7 +30,8 @@ def test_the_report_counts_what_was_recorded_and_what_was_issued(sluice, backend
 
 
 def test_the_chain_passes_uneven_events_and_its_check_can_fail(sluice, backend):
-    uneven = [*CHAIN, "--backend", backend, "--events", 200, "--set", "source.min_size=0", "--set", "source.max_size=2048"]
+    uneven = [*CHAIN, "--backend", backend, "--events", 200]
+    uneven += ["--set", "source.min_size=0", "--set", "source.max_size=2048"]
     assert "200 events" in sluice(*uneven).stderr
     assert "module 'check', event 0" in sluice(*uneven, "--set", "modules.check.steps=9", status=1).stderr
 

@@ -23,7 +23,8 @@ def test_all_code_in_the_manual_comes_from_files_that_tests_run(sluice):
     sources = [*(sluice.root / "docs" / "examples").iterdir(), *(sluice.root / "config").iterdir()]
     known = [lines(path.read_text()) for path in sources]
     pages = [sluice.root / "README.md", *(sluice.root / "docs").glob("*.md")]
-    blocks = [block for page in pages for block in re.findall(r"```(?:cpp|toml|cmake)\n(.*?)```", page.read_text(), re.S)]
+    manual = "".join(page.read_text() for page in pages)
+    blocks = re.findall(r"```(?:cpp|toml|cmake)\n(.*?)```", manual, re.DOTALL)
     assert len(blocks) >= 5
     for block in blocks:
         assert any(lines(block) in text for text in known), block

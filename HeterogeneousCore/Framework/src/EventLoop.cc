@@ -48,7 +48,7 @@ namespace sluice::detail {
   void EventLoop::fill_in(Report& report) const {
     report.events = meter_.events();
     report.seconds = meter_.seconds();
-    report.warm_events_per_second = meter_.warm_rate();
+    report.warm_events_per_second = meter_.warm_rate(lanes_.size());
     for (auto const& lane : lanes_) {
       report.counts += lane->counts();
       report.peak_device_bytes += lane->peak_bytes(MemoryKind::device);

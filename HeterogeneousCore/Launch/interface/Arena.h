@@ -15,7 +15,8 @@ namespace sluice::detail {
   };
 
   /// Carves the memory of a batch's events from one slab, back to back, so that their copies join.
-  /// The slab is sized for the largest batch so far, and a further one is chained when that falls short.
+  /// It chains a further slab when that falls short, and asks for the same sizes in later batches, so that they come
+  /// from the cache.
   class SLUICE_API Arena {
    public:
     Arena(Recorder& recorder, MemoryKind kind) : recorder_(&recorder), kind_(kind) {}
@@ -38,14 +39,13 @@ namespace sluice::detail {
 
    private:
     void* take_from_new_slab(std::size_t bytes);
-    std::size_t used_bytes() const;
+    std::size_t guess_slab_bytes(std::size_t bytes) const;
 
     std::uintptr_t next_ = 0;
     std::uintptr_t end_ = 0;
     Recorder* recorder_;
     MemoryKind kind_;
     std::vector<Slab> slabs_;
-    std::size_t used_in_full_slabs_ = 0;
-    std::size_t usual_slab_bytes_ = 0;
+    std::vector<std::size_t> usual_sizes_;
   };
 }  // namespace sluice::detail

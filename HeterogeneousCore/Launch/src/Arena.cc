@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <numeric>
 
 #include "HeterogeneousCore/Kernel/interface/Math.h"
 #include "HeterogeneousCore/Launch/interface/Recorder.h"
@@ -11,46 +12,51 @@ namespace sluice::detail {
     constexpr std::size_t smallest_slab = 4096;
     // One huge event at the head of a batch says little about the rest.
     constexpr std::size_t largest_guess = std::size_t{16} << 20;
+    // Each slab costs a copy per batch, but replacing them with one costs an allocation, which for pinned memory is
+    // slow.
+    constexpr std::size_t most_slabs_kept = 3;
 
-    /// Few sizes make slabs interchangeable and seldom outgrown, but for large ones the waste matters more.
+    /// Four sizes to each power of two, as in the caches.
     std::size_t slab_size(std::size_t bytes) {
-      if (bytes <= largest_guess) return std::bit_ceil(std::max(bytes, smallest_slab));
-      std::size_t const step = std::bit_floor(bytes) / 4;
+      std::size_t const step = std::max(smallest_slab, std::bit_floor(bytes) / 4);
       return divide_up(bytes, step) * step;
     }
   }  // namespace
 
-  std::size_t Arena::used_bytes() const {
-    return slabs_.empty() ? 0 : used_in_full_slabs_ + (next_ - reinterpret_cast<std::uintptr_t>(slabs_.back().data));
+  std::size_t Arena::guess_slab_bytes(std::size_t bytes) const {
+    std::size_t used = 0;
+    for (auto const& slab : slabs_) used += slab.bytes;
+    used -= end_ - next_;
+    auto const progress = recorder_->progress();
+    auto const per_event = std::min((used + bytes) / (progress.event + 1), largest_guess);
+    auto const rest = per_event * (progress.events - progress.event);
+    return slab_size(std::max(bytes, std::min(std::max(rest + rest / 8, used / 4), largest_guess)));
   }
 
   void* Arena::take_from_new_slab(std::size_t bytes) {
-    std::size_t const used = used_bytes();
-    std::size_t guess = usual_slab_bytes_;
-    if (used > 0 || guess == 0) {
-      auto const progress = recorder_->progress();
-      guess = std::min((used + bytes) / (progress.event + 1), largest_guess) * (progress.events - progress.event);
-      guess = std::min(std::max(guess, used), largest_guess);
+    std::size_t const place = slabs_.size();
+    if (place == usual_sizes_.size()) {
+      usual_sizes_.push_back(guess_slab_bytes(bytes));
+    } else if (usual_sizes_[place] < bytes) {
+      usual_sizes_[place] = guess_slab_bytes(bytes);
+      recorder_->memory(kind_).note_outgrown();
     }
-    slabs_.reserve(slabs_.size() + 1);
-    auto const slab = recorder_->memory(kind_).acquire(slab_size(std::max(bytes, guess)), recorder_->stream());
+    slabs_.reserve(usual_sizes_.size());
+    auto const slab = recorder_->memory(kind_).acquire(usual_sizes_[place], recorder_->stream());
     slabs_.push_back(slab);
-    used_in_full_slabs_ = used;
     next_ = reinterpret_cast<std::uintptr_t>(slab.data) + bytes;
     end_ = reinterpret_cast<std::uintptr_t>(slab.data) + slab.bytes;
     return slab.data;
   }
 
   void Arena::release() noexcept {
-    if (slabs_.empty()) return;
-    if (slabs_.size() > 1 || used_bytes() > usual_slab_bytes_) {
-      if (slabs_.size() > 1 || usual_slab_bytes_ > 0) recorder_->memory(kind_).note_outgrown();
-      // With room for the alignment that joining the slabs may add.
-      usual_slab_bytes_ =
-          std::max(usual_slab_bytes_, slab_size(used_bytes() + (slabs_.size() - 1) * alignof(std::max_align_t)));
+    if (usual_sizes_.size() > most_slabs_kept) {
+      usual_sizes_.front() = slab_size(std::accumulate(usual_sizes_.begin(), usual_sizes_.end(), std::size_t{0}));
+      usual_sizes_.erase(usual_sizes_.begin() + 1, usual_sizes_.end());
+      recorder_->memory(kind_).note_outgrown();
     }
     for (auto const& slab : slabs_) recorder_->memory(kind_).deallocate(slab.data, slab.bytes, recorder_->stream());
     slabs_.clear();
-    next_ = end_ = used_in_full_slabs_ = 0;
+    next_ = end_ = 0;
   }
 }  // namespace sluice::detail
