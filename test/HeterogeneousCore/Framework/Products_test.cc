@@ -41,10 +41,10 @@ TEST_CASE("writers see events in the order of the input") {
 TEST_CASE("a batch costs one launch for each module, and one copy each way") {
   FOR_EACH_OF(test::asynchronous_backends());
   auto const counts = test::run(chain_of_adds(5), values({128, {1, 2, 3}}), {backend, 64}).report.counts;
-  CHECK(counts.launches_recorded == 128 * 5);
-  CHECK(counts.launches_issued == 2 * 5);
-  CHECK(counts.copies_recorded == 128 * 2);
-  CHECK(counts.copies_issued == 2 * 3);  // With the argument tables.
+  CHECK(counts.launches_recorded == 640);
+  CHECK(counts.launches_issued == 10);
+  CHECK(counts.copies_recorded == 256);
+  CHECK(counts.copies_issued == 6);  // With the argument tables.
 }
 
 TEST_CASE("a column is copied once, and only if it is read on the other side") {
@@ -125,6 +125,16 @@ TEST_CASE("co_await brings results to the host, with one wait for the whole batc
   CHECK(test::live_coroutines == 0);
   // The sums, the fill after one round trip, and the fill after two.
   if (backend != Backend::cpu && batch == 4) CHECK(outcome.report.counts.launches_issued == 3);
+}
+
+TEST_CASE("co_await reads a span as long as its size on the device") {
+  FOR_EACH_BACKEND;
+  auto const modules = R"(
+      even = {type = 'KeepEven', input = 'source'}
+      added = {type = 'Add', input = 'even'}
+      sum = {type = 'RepeatSum', input = 'added'})" +
+                       collect("sum");
+  CHECK(test::run(modules, values({{0, 7, 0, 2, 9}, {1}}), {backend}).events == values({{3, 3, 3, 3, 3}, {}}));
 }
 
 TEST_CASE("a module's local vector arrives whole after the module has returned") {

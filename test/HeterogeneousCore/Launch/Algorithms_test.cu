@@ -79,6 +79,7 @@ namespace {
     Queue queue{Device(backend)};
     std::vector<Numbers> inputs;
     std::vector<DeviceEvent> events;
+    events.reserve(sizes.size());
     for (auto const size : sizes) events.emplace_back(queue, inputs.emplace_back(random_numbers(size, random)), spare);
     if (merged) {
       queue.batch(static_cast<Index>(events.size()), [&](Index e) { events[e].process(queue); });

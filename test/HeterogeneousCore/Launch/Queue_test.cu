@@ -126,6 +126,7 @@ TEST_CASE("copies between separate buffers arrive, also where the buffers touch"
   Queue queue{Device(backend)};
   std::vector<PinnedBuffer<unsigned>> on_host;
   std::vector<DeviceBuffer<unsigned>> on_device;
+  on_device.reserve(8);
   for (unsigned event = 0; event < 8; ++event) {
     std::ranges::fill(on_host.emplace_back(queue.make_pinned<unsigned>(size)), event);
   }
