@@ -57,7 +57,7 @@ def showers_on_one_thread(sluice):
     return sluice(*GENERATED, "--events", 40, "--backend", "cpu", "--threads", 1, "--batch", 1).stdout
 
 
-@pytest.mark.parametrize(("threads", "batch"), [(1, 1), (1, 64), (3, 2), (8, 7)])
+@pytest.mark.parametrize(("threads", "batch"), [(1, 1), (1, 64), (3, 2), (8, 7), (4, 40)])
 def test_the_bytes_depend_on_no_backend_thread_count_or_batch(sluice, showers_on_one_thread, backend, threads, batch):
     result = sluice(*GENERATED, "--events", 40, "--backend", backend, "--threads", threads, "--batch", batch)
     # Compared as a flag, since a diff of megabytes takes minutes.

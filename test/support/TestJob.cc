@@ -44,7 +44,7 @@ namespace sluice::test {
     struct Collect : Writer {
       JoinedInput input{this};
 
-      void format(ScopedContext& ctx, std::string& bytes) const override {
+      void format(ScopedContext const& ctx, std::string& bytes) const override {
         auto const append = [&](double value) { bytes.append(reinterpret_cast<char const*>(&value), sizeof value); };
         auto const table = ctx.get(input);
         for (auto const& column : table.schema()) {

@@ -3,6 +3,7 @@
 #include <coroutine>
 #include <exception>
 #include <type_traits>
+#include <vector>
 
 #include "HeterogeneousCore/Framework/interface/ProductStore.h"
 #include "HeterogeneousCore/Launch/interface/Launcher.h"
@@ -112,6 +113,7 @@ namespace sluice {
     detail::ProductStore* store_;
     Index event_;
     detail::Suspension suspension_;
+    mutable std::vector<void const*> joined_columns_;
   };
 
   namespace detail {

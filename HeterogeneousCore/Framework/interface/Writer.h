@@ -12,10 +12,10 @@ namespace sluice {
   /// If the job fails, the writer is destroyed without `close`, and should then leave an earlier output as it was.
   class SLUICE_API Writer : public Module {
    public:
-    /// Appends one event to its batch's bytes. Runs on many threads at once.
-    virtual void format(ScopedContext& ctx, std::string& bytes) const = 0;
+    /// Appends one event to `bytes`, from its host inputs. Runs on many threads at once, also within a batch.
+    virtual void format(ScopedContext const& ctx, std::string& bytes) const = 0;
 
-    /// Takes the bytes of a batch that has succeeded. Runs on one thread at a time, in the order of the input.
+    /// Takes the bytes of whole events, once their batch has succeeded. Runs on one thread at a time, in input order.
     virtual void commit(std::string_view bytes) = 0;
   };
 }  // namespace sluice

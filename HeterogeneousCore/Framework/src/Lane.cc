@@ -79,8 +79,7 @@ namespace sluice::detail {
         return !stage.waits || begin_wait();
       case Next::start_module:
         transfers_.before(stage);
-        state.bytes.clear();
-        module_run_.start(stage, state.scratch, state.bytes);
+        module_run_.start(stage, state.scratch, state.parts);
         break;
       case Next::resume_module:
         module_run_.resume(stage, state.scratch);
@@ -159,7 +158,9 @@ namespace sluice::detail {
     if (batch_.failure) throw Error("{}", *batch_.failure);
     for (std::size_t i = 0; i < states_.size(); ++i) {
       auto const& stage = batch_.schedule.stages[i];
-      if (stage.writer) in_module(*stage.module, [&] { stage.writer->commit(states_[i].bytes); });
+      for (auto const& part : states_[i].parts) {
+        if (!part.empty()) in_module(*stage.module, [&] { stage.writer->commit(part); });
+      }
     }
   }
 }  // namespace sluice::detail

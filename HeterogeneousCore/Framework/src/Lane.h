@@ -42,7 +42,7 @@ namespace sluice::detail {
     struct StageState {
       explicit StageState(Recorder& recorder) : scratch(recorder, MemoryKind::device) {}
       Arena scratch;
-      std::string bytes;
+      std::vector<std::string> parts;  ///< Of a writer's output.
     };
 
     /// Returns false if the lane must wait.

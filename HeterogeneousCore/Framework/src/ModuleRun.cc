@@ -1,6 +1,10 @@
 #include "HeterogeneousCore/Framework/src/ModuleRun.h"
 
+#include <algorithm>
+#include <mutex>
 #include <utility>
+
+#include "HeterogeneousCore/Utilities/interface/Tasks.h"
 
 namespace sluice::detail {
   template <class Step>
@@ -19,23 +23,46 @@ namespace sluice::detail {
     if (ctx.suspension_.waiting) suspended_ = true;
   }
 
-  void ModuleRun::start(Stage const& stage, Arena& scratch, std::string& bytes) {
+  void ModuleRun::start(Stage const& stage, Arena& scratch, std::vector<std::string>& parts) {
     auto& batch = *batch_;
     while (std::ssize(contexts_) < batch.live) {
       contexts_.emplace_back(batch.recorder, batch.store, static_cast<Index>(contexts_.size()));
     }
+    if (stage.writer) return format(stage, parts);
     batch.recorder.begin_section(stage.module->name, &scratch);
     for (Index event = 0; event < batch.live; ++event) {
       step_event(stage, event, [&](ScopedContext& ctx) {
         if (stage.producer) {
           stage.producer->produce(ctx);
-        } else if (stage.consumer) {
-          stage.consumer->consume(ctx);
         } else {
-          stage.writer->format(ctx, bytes);
+          stage.consumer->consume(ctx);
         }
       });
     }
+  }
+
+  // A device's batch is large, and a short job has few, so one thread for each would leave the others idle.
+  void ModuleRun::format(Stage const& stage, std::vector<std::string>& parts) {
+    constexpr Index fewest_events_in_part = 16;
+    std::size_t const events = batch_->live;
+    std::size_t const count = std::clamp(batch_->live / fewest_events_in_part, 1, thread_count());
+    if (parts.size() < count) parts.resize(count);
+    for (auto& part : parts) part.clear();
+    std::mutex failing;
+    parallel_for(count, 1, [&](std::size_t first_part, std::size_t end_part) {
+      for (auto part = first_part; part < end_part; ++part) {
+        // A local, since neighbouring strings share a cache line.
+        auto bytes = std::move(parts[part]);
+        auto event = events * part / count;
+        try {
+          for (; event < events * (part + 1) / count; ++event) stage.writer->format(contexts_[event], bytes);
+        } catch (...) {
+          std::scoped_lock const lock(failing);
+          batch_->fail(static_cast<Index>(event), stage.module->name, current_exception_text());
+        }
+        parts[part] = std::move(bytes);
+      }
+    });
   }
 
   void ModuleRun::resume(Stage const& stage, Arena& scratch) {

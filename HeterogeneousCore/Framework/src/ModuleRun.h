@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <string>
+#include <vector>
 
 #include "HeterogeneousCore/Framework/src/Batch.h"
 
@@ -11,8 +12,8 @@ namespace sluice::detail {
    public:
     explicit ModuleRun(Batch& batch) : batch_(&batch) {}
 
-    /// A writer appends to `bytes`.
-    void start(Stage const& stage, Arena& scratch, std::string& bytes);
+    /// A writer leaves the bytes of consecutive events in `parts`.
+    void start(Stage const& stage, Arena& scratch, std::vector<std::string>& parts);
 
     /// Whether any event waits for the device.
     bool suspended() const { return suspended_; }
@@ -24,6 +25,8 @@ namespace sluice::detail {
     void abandon() noexcept;
 
    private:
+    void format(Stage const& stage, std::vector<std::string>& parts);
+
     template <class Step>
     void step_event(Stage const& stage, Index event, Step step);
 

@@ -15,10 +15,9 @@ namespace sluice {
         throw Error("'{}' has {} rows and '{}' has {}, so they cannot be joined", names[0], rows, names[i], other);
       }
     }
-    auto const count = input.slots.size();
-    auto* const columns = static_cast<void const**>(recorder().staging(count * sizeof(void*), alignof(void*)));
-    for (std::size_t i = 0; i < count; ++i) columns[i] = store_->address(input.slots[i], event_);
-    return {input.columns, rows, {columns, count}};
+    joined_columns_.clear();
+    for (int const slot : input.slots) joined_columns_.push_back(store_->address(slot, event_));
+    return {input.columns, rows, joined_columns_};
   }
 
   // On `cpu` too this is a copy, since later launches of the module may overwrite the original.

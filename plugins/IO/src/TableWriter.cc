@@ -26,7 +26,7 @@ namespace sluice::io {
         output_ = std::make_unique<CsvOutput>(*path_, header());
       }
 
-      void format(ScopedContext& ctx, std::string& bytes) const override {
+      void format(ScopedContext const& ctx, std::string& bytes) const override {
         auto const table = ctx.get(table_);
         boost::container::small_vector<ColumnCells, usual_columns> columns;
         for (auto const& column : table.schema()) columns.push_back({column.type, table.data(columns.size())});

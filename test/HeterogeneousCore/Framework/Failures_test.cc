@@ -49,13 +49,15 @@ TEST_CASE("a module that breaks a rule is named") {
     CHECK_THROWS_WITH(run("cuda only"), mentions("module 'bad', event 0: a native call has no form"));
 }
 
-TEST_CASE("products of different sizes cannot be joined") {
+TEST_CASE("products of different sizes cannot be joined, and the earliest such event is named") {
   FOR_EACH_BACKEND;
+  auto input = values({200, {2}});
+  for (int const event : {71, 72, 199}) input[event]["value"] = {1, 2};
   CHECK_THROWS_WITH(test::run(R"(
       even = {type = 'KeepEven', input = 'source'}
       out = {type = 'Collect', inputs = ['source', 'even']})",
-                              values({{2}, {1, 2}}), {backend}),
-                    mentions("event 1: 'source' has 2 rows and 'even' has 1"));
+                              input, {backend, 200, 8}),
+                    mentions("event 71: 'source' has 2 rows and 'even' has 1"));
 }
 
 TEST_CASE("a failed launch ends the job wherever it falls, naming the module") {

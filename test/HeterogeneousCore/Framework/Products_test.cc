@@ -35,7 +35,7 @@ TEST_CASE("writers see events in the order of the input") {
     input[event].assign(event % 17 == 0 ? 3000 : 1, event);
     expected[event].assign(input[event].size(), event + 3);
   }
-  CHECK((test::run(chain_of_adds(3), values(input), {backend, GENERATE(1, 7), 8}).events == values(expected)));
+  CHECK((test::run(chain_of_adds(3), values(input), {backend, GENERATE(1, 7, 300), 8}).events == values(expected)));
 }
 
 TEST_CASE("a batch costs one launch for each module, and one copy each way") {
