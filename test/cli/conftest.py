@@ -17,7 +17,6 @@ class Sluice:
 
     @property
     def sanitized(self):
-        """Sanitizers hold on to freed memory, and cannot start under an address-space limit."""
         return any(name in self.program.read_bytes() for name in (b"__asan_init", b"__tsan_init"))
 
     def __call__(self, *arguments, status=0, **options):

@@ -83,6 +83,8 @@ def test_lanes_on_several_devices_give_the_same_bytes(sluice, showers_on_one_thr
 @pytest.mark.parametrize("spread", [0, 1.2])
 def test_ten_times_the_events_take_the_same_memory(sluice, backend, spread, tmp_path):
     """The longer job has the same sizes of event, shuffled anew for each round."""
+    if sluice.sanitized:
+        pytest.skip("sanitizers hold on to freed memory")
 
     def peaks(events):
         hits = tmp_path / "hits.csv"
@@ -106,5 +108,4 @@ def test_ten_times_the_events_take_the_same_memory(sluice, backend, spread, tmp_
     assert many["events"] == 10 * few["events"]
     assert 0 < many["peak_device_bytes"] <= 1.1 * few["peak_device_bytes"]
     assert many["peak_pinned_bytes"] <= 1.1 * few["peak_pinned_bytes"]
-    if not sluice.sanitized:
-        assert 0 < many["peak_host_bytes"] <= 1.2 * few["peak_host_bytes"]
+    assert 0 < many["peak_host_bytes"] <= 1.2 * few["peak_host_bytes"]
