@@ -20,7 +20,7 @@ namespace sluice::detail {
   SLUICE_API void parallel_for(std::size_t count, std::size_t grain,
                                std::function<void(std::size_t, std::size_t)> const& body);
 
-  /// Leaves a task for an idle thread. It must not throw, and nobody waits for it.
+  /// Leaves a task for an idle thread. It must not throw or block; only the end of `with_threads` waits for it.
   SLUICE_API void enqueue(std::function<void()> task);
 
   /// Threads that each run the same function.

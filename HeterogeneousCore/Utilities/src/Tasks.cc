@@ -9,6 +9,9 @@
 #include <tbb/task_arena.h>
 #include <tbb/task_group.h>
 
+#include <atomic>
+#include <thread>
+
 #ifdef SLUICE_THREAD_SANITIZER
 #include <sanitizer/tsan_interface.h>
 #endif
@@ -45,11 +48,22 @@ namespace sluice::detail {
      private:
       HandOver* end_;
     };
+
+    std::atomic<int> enqueued_tasks{0};
+
+    /// A task that was left for later would otherwise run, or be lost, while the process ends.
+    struct AwaitEnqueued {
+      ~AwaitEnqueued() {
+        while (enqueued_tasks > 0) std::this_thread::yield();
+      }
+    };
   }  // namespace
 
   void with_threads(int threads, std::function<void()> const& body) {
     tbb::global_control const parallelism(tbb::global_control::max_allowed_parallelism, threads);
-    tbb::task_arena(threads).execute(body);
+    tbb::task_arena arena(threads);
+    AwaitEnqueued const await;
+    arena.execute(body);
   }
 
   int thread_count() { return tbb::this_task_arena::max_concurrency(); }
@@ -74,9 +88,11 @@ namespace sluice::detail {
     };
     auto* const pending = new Pending{std::move(task), {}};
     pending->start.give();
+    ++enqueued_tasks;
     tbb::this_task_arena::enqueue([pending] {
       pending->start.take();
       std::unique_ptr<Pending>(pending)->task();
+      --enqueued_tasks;
     });
   }
 
