@@ -49,19 +49,17 @@ namespace sluice::detail {
     if (parts.size() < count) parts.resize(count);
     for (auto& part : parts) part.clear();
     std::mutex failing;
-    parallel_for(count, 1, [&](std::size_t first_part, std::size_t end_part) {
-      for (auto part = first_part; part < end_part; ++part) {
-        // A local, since neighbouring strings share a cache line.
-        auto bytes = std::move(parts[part]);
-        auto event = events * part / count;
-        try {
-          for (; event < events * (part + 1) / count; ++event) stage.writer->format(contexts_[event], bytes);
-        } catch (...) {
-          std::scoped_lock const lock(failing);
-          batch_->fail(static_cast<Index>(event), stage.module->name, current_exception_text());
-        }
-        parts[part] = std::move(bytes);
+    parallel_for_each(count, [&](std::size_t part) {
+      // A local, since neighbouring strings share a cache line.
+      auto bytes = std::move(parts[part]);
+      auto event = events * part / count;
+      try {
+        for (; event < events * (part + 1) / count; ++event) stage.writer->format(contexts_[event], bytes);
+      } catch (...) {
+        std::scoped_lock const lock(failing);
+        batch_->fail(static_cast<Index>(event), stage.module->name, current_exception_text());
       }
+      parts[part] = std::move(bytes);
     });
   }
 

@@ -20,6 +20,14 @@ namespace sluice::detail {
   SLUICE_API void parallel_for(std::size_t count, std::size_t grain,
                                std::function<void(std::size_t, std::size_t)> const& body);
 
+  /// The same, calling `body(index)` for each index below `count`.
+  template <class Body>
+  void parallel_for_each(std::size_t count, Body const& body) {
+    parallel_for(count, 1, [&](std::size_t begin, std::size_t end) {
+      for (auto index = begin; index < end; ++index) body(index);
+    });
+  }
+
   /// Leaves a task for an idle thread. It must not throw or block; only the end of `with_threads` waits for it.
   SLUICE_API void enqueue(std::function<void()> task);
 

@@ -12,7 +12,6 @@
 
 #include "HeterogeneousCore/Utilities/interface/Tasks.h"
 #include "plugins/IO/src/Number.h"
-#include "plugins/IO/src/ParallelFor.h"
 
 namespace sluice::io {
   namespace {
@@ -126,7 +125,7 @@ namespace sluice::io {
       return;
     }
     std::vector<std::string> parts((event.rows + rows_per_task - 1) / rows_per_task);
-    parallel_for(parts.size(), [&](std::size_t part) {
+    detail::parallel_for_each(parts.size(), [&](std::size_t part) {
       // Neighbours in `parts` share a cache line, so each is built apart.
       std::string text;
       append_range(text, event, part * rows_per_task, std::min((part + 1) * rows_per_task, event.rows));

@@ -3,7 +3,7 @@
 #include <cstring>
 
 #include "HeterogeneousCore/Table/interface/ColumnType.h"
-#include "plugins/IO/src/ParallelFor.h"
+#include "HeterogeneousCore/Utilities/interface/Tasks.h"
 
 namespace sluice::io {
   namespace {
@@ -20,7 +20,7 @@ namespace sluice::io {
       }
     };
     if (event.pieces > most_pieces_for_one_thread) {
-      parallel_for(event.pieces, copy_piece);
+      detail::parallel_for_each(event.pieces, copy_piece);
       return;
     }
     for (std::size_t index = 0; index < event.pieces; ++index) copy_piece(index);

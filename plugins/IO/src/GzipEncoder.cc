@@ -7,7 +7,6 @@
 
 #include "HeterogeneousCore/Utilities/interface/Error.h"
 #include "HeterogeneousCore/Utilities/interface/Tasks.h"
-#include "plugins/IO/src/ParallelFor.h"
 
 namespace sluice::io {
   namespace {
@@ -71,7 +70,7 @@ namespace sluice::io {
 
   std::string GzipEncoder::compress(std::size_t pieces, bool final) {
     std::vector<Piece> done(pieces);
-    parallel_for(pieces, [&](std::size_t index) {
+    detail::parallel_for_each(pieces, [&](std::size_t index) {
       auto const text = std::string_view(pending_).substr(index * piece_bytes, piece_bytes);
       done[index] = deflate_piece(text, final && index + 1 == pieces);
     });
