@@ -4,11 +4,17 @@
 
 namespace sluice {
   struct EventId {
-    /// As the input names it. Unless the source says otherwise, its place in the job, from 0.
+    /// 0 unless the source sets it.
+    std::uint64_t run = 0;
+    /// As the input names it. Unless the source sets it, the same as `place`.
     std::uint64_t number = 0;
+    /// In the job, from 0.
+    std::uint64_t place = 0;
+    /// Where it starts in its file, from 1; 0 if it has no line.
+    std::uint64_t line = 0;
     /// The place of its file among the job's inputs.
     std::uint32_t input = 0;
-    /// Where it starts in that file, from 1; 0 if it has no line.
-    std::uint64_t line = 0;
+    /// Whether the source set `run`.
+    bool has_run = false;
   };
 }  // namespace sluice

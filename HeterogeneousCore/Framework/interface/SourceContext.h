@@ -12,7 +12,18 @@ namespace sluice {
     explicit SourceContext(detail::ProductStore& store) : store_(&store) {}
 
     EventId const& event() const { return store_->id(event_); }
-    void identify(EventId const& id) { store_->id(event_) = id; }
+    void set_number(std::uint64_t number) { store_->id(event_).number = number; }
+
+    void set_run(std::uint64_t run) {
+      store_->id(event_).run = run;
+      store_->id(event_).has_run = true;
+    }
+
+    /// For messages: the place of the event's file among the job's inputs, and the line where it starts, if any.
+    void set_origin(std::size_t input, std::uint64_t line = 0) {
+      store_->id(event_).input = static_cast<std::uint32_t>(input);
+      store_->id(event_).line = line;
+    }
 
     /// A view of uninitialised rows in pinned memory.
     template <class Declared>

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -17,5 +18,9 @@ namespace sluice {
 
     /// Takes the bytes of whole events, once their batch has succeeded. Runs on one thread at a time, in input order.
     virtual void commit(std::string_view bytes) = 0;
+
+    /// Takes the place of `close` when the job was interrupted. Keeps what was committed, under a name that cannot be
+    /// taken for the whole output, and returns that name; or nothing, if nothing is kept.
+    virtual std::optional<std::string> close_partial() { return std::nullopt; }
   };
 }  // namespace sluice

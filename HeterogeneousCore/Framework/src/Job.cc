@@ -50,6 +50,9 @@ namespace sluice::detail {
           in_module(*stage.module, [&] { stage.module->object->close(); });
         }
       }
+      for (auto const& stage : schedule.stages) {
+        if (report.interrupted && stage.writer) in_module(*stage.module, [&] { return stage.writer->close_partial(); });
+      }
       loop.fill_in(report);
       return report;
     }

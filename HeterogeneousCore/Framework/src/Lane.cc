@@ -103,7 +103,7 @@ namespace sluice::detail {
     for (Index event = 0; event < batch_.live; ++event) {
       recorder_.begin_event(event);
       source_context_.select(event);
-      source_context_.identify({first_place_ + event});
+      batch_.store.id(event) = {.number = first_place_ + event, .place = first_place_ + event};
       try {
         claim_->fill(event, source_context_);
       } catch (...) {

@@ -5,10 +5,6 @@
 #include <filesystem>
 #include <set>
 
-#include "HeterogeneousCore/Framework/interface/Consumer.h"
-#include "HeterogeneousCore/Framework/interface/Producer.h"
-#include "HeterogeneousCore/Framework/interface/Source.h"
-#include "HeterogeneousCore/Framework/interface/Writer.h"
 #include "HeterogeneousCore/Utilities/interface/Suggest.h"
 
 namespace sluice::detail {
@@ -65,13 +61,6 @@ namespace sluice::detail {
     known.reserve(types.size());
     for (auto const& entry : types) known.push_back(entry.first);
     throw ConfigError("{}there is no module type '{}'{}", context, type, suggest(type, known));
-  }
-
-  std::string_view kind_of(Module const& module) {
-    if (dynamic_cast<Source const*>(&module)) return "source";
-    if (dynamic_cast<Producer const*>(&module)) return "producer";
-    if (dynamic_cast<Consumer const*>(&module)) return "consumer";
-    return dynamic_cast<Writer const*>(&module) ? "writer" : "";
   }
 }  // namespace sluice::detail
 

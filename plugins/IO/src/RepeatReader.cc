@@ -102,7 +102,7 @@ namespace sluice::io {
         auto const event = number % cycle_.events();
         auto const& origin = original(event);
         auto const places = addresses(event);
-        ctx.identify({.number = number, .input = static_cast<std::uint32_t>(origin.input), .line = origin.line});
+        ctx.set_origin(origin.input, origin.line);
         ctx.lend(table(), static_cast<Index>(origin.rows), {places.data(), places.size()});
       }
 

@@ -13,7 +13,8 @@ namespace sluice::io {
 
       void fill(Index place, SourceContext& ctx) const override {
         auto const& event = batch_.events[place];
-        ctx.identify({.number = event.number, .input = static_cast<std::uint32_t>(event.input), .line = event.line});
+        ctx.set_number(event.number);
+        ctx.set_origin(event.input, event.line);
         batch_.copy(event, table_->schema(), ctx.make(*table_, static_cast<Index>(event.rows)));
       }
 

@@ -1,0 +1,14 @@
+#include "HeterogeneousCore/Framework/interface/Consumer.h"
+#include "HeterogeneousCore/Framework/interface/Producer.h"
+#include "HeterogeneousCore/Framework/interface/Registry.h"
+#include "HeterogeneousCore/Framework/interface/Source.h"
+#include "HeterogeneousCore/Framework/interface/Writer.h"
+
+namespace sluice::detail {
+  std::string_view kind_of(Module const& module) {
+    if (dynamic_cast<Source const*>(&module)) return "source";
+    if (dynamic_cast<Producer const*>(&module)) return "producer";
+    if (dynamic_cast<Consumer const*>(&module)) return "consumer";
+    return dynamic_cast<Writer const*>(&module) ? "writer" : "";
+  }
+}  // namespace sluice::detail
