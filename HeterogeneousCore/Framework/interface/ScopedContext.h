@@ -122,9 +122,9 @@ namespace sluice {
       template <class Self>
       ModulePromise(Self const&, ScopedContext& ctx) : suspension(&ctx.suspension_) {}
 
-      /// Frames are carved from the batch's own memory, and go with it.
+      /// Frames are carved from the batch's own memory, and go with it. Unless it is inlined, g++ warns of a mismatch.
       template <class Self>
-      static void* operator new(std::size_t bytes, Self const&, ScopedContext& ctx) {
+      [[gnu::always_inline]] static void* operator new(std::size_t bytes, Self const&, ScopedContext& ctx) {
         return ctx.recorder().staging(bytes, alignof(std::max_align_t));
       }
       static void operator delete(void*) noexcept {}
