@@ -1,6 +1,8 @@
 #pragma once
 
+#include <concepts>
 #include <cstdint>
+#include <filesystem>
 #include <map>
 #include <optional>
 #include <string>
@@ -19,9 +21,38 @@ namespace sluice::detail {
     std::optional<std::string> typed;
     /// "FILE:LINE", or the flag.
     std::string origin;
+    /// What a relative path starts from; empty for the working directory.
+    std::filesystem::path folder = {};
   };
 
+  /// A value that a program gives: a flag, a number, text, a path, or a range of those.
+  template <class T>
+  Setting make_setting(T const& value, std::string const& origin) {
+    Setting setting{{}, std::nullopt, origin};
+    if constexpr (std::same_as<T, bool>) {
+      setting.value = value;
+    } else if constexpr (std::integral<T>) {
+      setting.value = static_cast<std::int64_t>(value);
+      if (value > 0 && static_cast<std::int64_t>(value) < 0) setting.value = static_cast<double>(value);
+    } else if constexpr (std::floating_point<T>) {
+      setting.value = static_cast<double>(value);
+    } else if constexpr (std::constructible_from<std::string, T const&>) {
+      setting.value = std::string(value);
+    } else {
+      std::vector<Setting> items;
+      for (auto const& item : value) items.push_back(make_setting(item, origin));
+      setting.value = std::move(items);
+    }
+    return setting;
+  }
+
   struct Section {
+    /// Takes what `make_setting` takes, and gives it the section's origin.
+    template <class T>
+    void set(std::string const& key, T const& value) {
+      settings.insert_or_assign(key, make_setting(value, origin));
+    }
+
     std::string name;
     std::string origin;
     std::map<std::string, Setting> settings;

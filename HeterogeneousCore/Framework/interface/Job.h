@@ -21,6 +21,12 @@ namespace sluice::detail {
     Index batch = 1;
     std::size_t batch_bytes = 0;
     std::optional<std::uint64_t> events;
+    bool skips_failed_events = false;
+    bool debug = false;  ///< Then there is one lane.
+    std::uint64_t seed = 0;
+    /// For each device: what to take from the back end before the first event.
+    std::size_t reserve_device_bytes = 0;
+    std::size_t reserve_pinned_bytes = 0;
   };
 
   struct Progress {

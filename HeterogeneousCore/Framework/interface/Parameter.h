@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <filesystem>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -12,8 +13,10 @@
 
 namespace sluice {
   namespace detail {
-    using ParameterValue = std::variant<bool, std::int32_t, std::int64_t, float, double, std::string,
-                                        std::vector<std::int32_t>, std::vector<double>, std::vector<std::string>>;
+    using ParameterValue =
+        std::variant<bool, std::int32_t, std::int64_t, float, double, std::string, std::filesystem::path,
+                     std::vector<std::int32_t>, std::vector<std::int64_t>, std::vector<float>, std::vector<double>,
+                     std::vector<std::string>, std::vector<std::filesystem::path>>;
 
     /// Like "a whole number".
     SLUICE_API std::string_view expected_form(ParameterValue const& value);
@@ -38,6 +41,8 @@ namespace sluice {
 
       [[noreturn]] void reject(std::string_view rule) const;
       std::string value_text() const;
+      /// The items of a value that is text, a path or a list of either; none of any other.
+      std::vector<std::string> texts() const;
 
       std::string key;
       std::string description;
@@ -50,7 +55,10 @@ namespace sluice {
   }  // namespace detail
 
   /// A value from the configuration, declared as a member of a module. `T` is `bool`, `std::int32_t`, `std::int64_t`,
-  /// `float`, `double`, `std::string`, or a `std::vector` of `std::int32_t`, `double` or `std::string`.
+  /// `float`, `double`, `std::string`, `std::filesystem::path`, or a `std::vector` of any of these but `bool`.
+  ///
+  /// A relative path in a configuration file starts from that file's folder, and any other from the working directory.
+  /// '-' and the empty path stay as they are.
   template <class T>
   class Parameter : private detail::ParameterState {
    public:

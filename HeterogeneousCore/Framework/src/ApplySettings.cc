@@ -52,6 +52,14 @@ namespace sluice::detail {
       return true;
     }
 
+    bool read(Setting const& setting, std::filesystem::path& out) {
+      std::string text;
+      // The system would end the name at a NUL, and open another file.
+      if (!read(setting, text) || text.find('\0') != std::string::npos) return false;
+      out = text.empty() || text == "-" ? std::filesystem::path(text) : setting.folder / text;
+      return true;
+    }
+
     std::string_view trim(std::string_view text, std::string_view unwanted) {
       text.remove_prefix(std::min(text.size(), text.find_first_not_of(unwanted)));
       return text.substr(0, text.find_last_not_of(unwanted) + 1);
@@ -96,8 +104,19 @@ namespace sluice::detail {
 
   std::string_view expected_form(ParameterValue const& value) {
     constexpr std::array<std::string_view, std::variant_size_v<ParameterValue>> forms{
-        "true or false", "a whole number (32-bit)", "a whole number",    "a number (float32)", "a number",
-        "text",          "a list of whole numbers", "a list of numbers", "a list of texts"};
+        "true or false",
+        "a whole number (32-bit)",
+        "a whole number",
+        "a number (float32)",
+        "a number",
+        "text",
+        "a path",
+        "a list of whole numbers (32-bit)",
+        "a list of whole numbers",
+        "a list of numbers (float32)",
+        "a list of numbers",
+        "a list of texts",
+        "a list of paths"};
     return forms[value.index()];
   }
 

@@ -9,10 +9,7 @@ namespace sluice::detail {
     if (!find_parameter(*source.object, "files")) {
       throw ConfigError("input files were given, but the source, a {}, reads none", source.type);
     }
-    std::vector<Setting> files;
-    files.reserve(inputs.size());
-    for (auto const& input : inputs) files.push_back({input, std::nullopt, "INPUT"});
-    section.settings["files"] = {std::move(files), std::nullopt, "INPUT"};
+    section.settings["files"] = make_setting(inputs, "INPUT");
   }
 
   void set_output(std::string const& output, std::vector<PipelineModule> const& modules,

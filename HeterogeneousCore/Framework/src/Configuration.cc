@@ -15,17 +15,23 @@ namespace sluice::detail {
   namespace {
     constexpr std::size_t largest_file = std::size_t{16} << 20;
 
+    /// Where a text comes from.
+    struct File {
+      std::string name;
+      std::filesystem::path folder;
+    };
+
     std::vector<std::string> top_level_names() { return {"job", "source", "modules"}; }
 
-    std::string origin_of(toml::node const& node, std::string const& file) {
-      return fmt::format("{}:{}", file, node.source().begin.line);
+    std::string origin_of(toml::node const& node, File const& file) {
+      return fmt::format("{}:{}", file.name, node.source().begin.line);
     }
 
-    Setting to_setting(toml::node const& node, std::string const& origin) {
-      Setting setting{{}, std::nullopt, origin};
+    Setting to_setting(toml::node const& node, std::string const& origin, std::filesystem::path const& folder) {
+      Setting setting{{}, std::nullopt, origin, folder};
       if (auto const* const list = node.as_array()) {
         std::vector<Setting> items;
-        for (auto const& item : *list) items.push_back(to_setting(item, origin));
+        for (auto const& item : *list) items.push_back(to_setting(item, origin, folder));
         setting.value = std::move(items);
       }
       if (auto const* const flag = node.as_boolean()) setting.value = flag->get();
@@ -35,19 +41,19 @@ namespace sluice::detail {
       return setting;
     }
 
-    toml::table const& as_table(toml::node const& node, std::string_view path, std::string const& file) {
+    toml::table const& as_table(toml::node const& node, std::string_view path, File const& file) {
       if (auto const* const table = node.as_table()) return *table;
       throw ConfigError("{}: '{}' must be a table; write [{}] above its keys", origin_of(node, file), path, path);
     }
 
-    Section to_section(toml::table const& table, std::string_view name, std::string const& file) {
+    Section to_section(toml::table const& table, std::string_view name, File const& file) {
       Section section{std::string(name), origin_of(table, file), {}};
       for (auto const& [key, node] : table)
-        section.settings.emplace(key.str(), to_setting(node, origin_of(node, file)));
+        section.settings.emplace(key.str(), to_setting(node, origin_of(node, file), file.folder));
       return section;
     }
 
-    std::vector<Section> to_modules(toml::table const& modules, std::string const& file) {
+    std::vector<Section> to_modules(toml::table const& modules, File const& file) {
       std::multimap<toml::source_index, Section> by_line;
       for (auto const& [name, node] : modules) {
         auto const& table = as_table(node, fmt::format("modules.{}", name.str()), file);
@@ -57,6 +63,34 @@ namespace sluice::detail {
       sections.reserve(by_line.size());
       for (auto& [line, section] : by_line) sections.push_back(std::move(section));
       return sections;
+    }
+
+    Configuration parse(std::string_view text, File const& file) {
+      auto const& name = file.name;
+      toml::table root;
+      try {
+        root = toml::parse(text, name);
+      } catch (toml::parse_error const& error) {
+        throw ConfigError("{}:{}: this is not valid TOML: {}", name, error.source().begin.line, error.description());
+      }
+      Configuration configuration{{"job", name, {}}, {"source", name, {}}, {}, {}, std::nullopt};
+      for (auto const& [key, node] : root) {
+        if (key == "job" || key == "source") {
+          (key == "job" ? configuration.job : configuration.source) = to_section(as_table(node, key, file), key, file);
+        } else if (key == "modules") {
+          configuration.modules = to_modules(as_table(node, key, file), file);
+        } else {
+          throw ConfigError("{}: unknown table '{}'{}", origin_of(node, file), key.str(),
+                            suggest(key, top_level_names()));
+        }
+      }
+      return configuration;
+    }
+
+    /// A pipe or a descriptor has no folder of the user's, so its paths start from the working directory.
+    std::filesystem::path folder_of(std::filesystem::path const& path) {
+      auto const folder = path.parent_path();
+      return folder == "/dev" || folder == "/dev/fd" || folder == "/proc/self/fd" ? std::filesystem::path() : folder;
     }
 
     std::pair<std::string_view, std::string_view> split_at_dot(std::string_view text) {
@@ -71,7 +105,7 @@ namespace sluice::detail {
       auto const table = toml::parse(fmt::format("value = {}", text));
       // With a '#' the rest would pass for a comment.
       if (table.size() == 1 && (text.find('#') == std::string_view::npos || !table["value"].is_number())) {
-        setting = to_setting(*table.get("value"), origin);
+        setting = to_setting(*table.get("value"), origin, {});
       }
     } catch (toml::parse_error const&) {
       // TOML refuses numbers like .5 and 007, which people do type.
@@ -93,28 +127,11 @@ namespace sluice::detail {
     if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")) {
       throw ConfigError("'{}' is UTF-16, but TOML must be UTF-8; save it again as that", path);
     }
-    return from_text(text, path);
+    return parse(text, {path, folder_of(path)});
   }
 
   Configuration Configuration::from_text(std::string_view text, std::string const& name) {
-    toml::table root;
-    try {
-      root = toml::parse(text, name);
-    } catch (toml::parse_error const& error) {
-      throw ConfigError("{}:{}: this is not valid TOML: {}", name, error.source().begin.line, error.description());
-    }
-    Configuration configuration{{"job", name, {}}, {"source", name, {}}, {}, {}, std::nullopt};
-    for (auto const& [key, node] : root) {
-      if (key == "job" || key == "source") {
-        (key == "job" ? configuration.job : configuration.source) = to_section(as_table(node, key, name), key, name);
-      } else if (key == "modules") {
-        configuration.modules = to_modules(as_table(node, key, name), name);
-      } else {
-        throw ConfigError("{}: unknown table '{}'{}", origin_of(node, name), key.str(),
-                          suggest(key, top_level_names()));
-      }
-    }
-    return configuration;
+    return parse(text, {name, {}});
   }
 
   void Configuration::set(std::string_view key, std::string_view value, std::string const& origin) {

@@ -17,8 +17,7 @@ namespace sluice::detail {
 
     std::vector<std::string> input_files(Module const& source) {
       auto const* const files = find_parameter(source, "files");
-      auto const* const list = files ? std::get_if<std::vector<std::string>>(&files->value) : nullptr;
-      return list ? *list : std::vector<std::string>();
+      return files ? files->texts() : std::vector<std::string>();
     }
 
     void require_device_code(Pipeline const& pipeline) {

@@ -57,6 +57,8 @@ namespace sluice::detail {
     require_count(batch_, largest_batch);
     require_count(batch_bytes_, INT64_MAX);
     events_.require(*events_ >= 0, "it cannot be negative");
+    on_error_.require(*on_error_ == "stop" || *on_error_ == "skip", "it must be stop or skip");
+    seed_.require(*seed_ >= 0, "it cannot be negative");
     module_types();  // First, so that a clash of names is laid at the user's plugin.
     for (auto const& plugin : *plugins_) {
       try {
@@ -104,8 +106,11 @@ namespace sluice::detail {
     // Beyond one for each thread: lanes that wait for their turn to commit, or for a device's upload, kernels and
     // download.
     int const waiting = on_cpu ? execution.threads - 1 : 4 * static_cast<int>(execution.devices.size());
-    execution.lanes = lanes_.is_set() ? *lanes_ : execution.threads + waiting;
+    execution.lanes = *debug_ ? 1 : lanes_.is_set() ? *lanes_ : execution.threads + waiting;
     if (events_.is_set()) execution.events = *events_;
+    execution.skips_failed_events = *on_error_ == "skip";
+    execution.debug = *debug_;
+    execution.seed = static_cast<std::uint64_t>(*seed_);
     return execution;
   }
 }  // namespace sluice::detail

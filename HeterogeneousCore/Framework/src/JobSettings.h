@@ -24,7 +24,10 @@ namespace sluice::detail {
     Parameter<std::int64_t> batch_bytes_{this, "batch_bytes", std::nullopt,
                                          "The most input in a batch of several events"};
     Parameter<std::int64_t> events_{this, "events", std::nullopt, "Stop after this many events"};
-    Parameter<std::vector<std::string>> plugins_{this, "plugins", std::nullopt,
-                                                 "Further shared libraries with modules"};
+    Parameter<std::string> on_error_{this, "on_error", "stop", "What a failed event does to the job: stop or skip"};
+    Parameter<bool> debug_{this, "debug", false, "Run one batch at a time, to find a fault"};
+    Parameter<std::int64_t> seed_{this, "seed", 0, "The key of the random numbers"};
+    Parameter<std::vector<std::filesystem::path>> plugins_{this, "plugins", std::nullopt,
+                                                           "Further shared libraries with modules"};
   };
 }  // namespace sluice::detail

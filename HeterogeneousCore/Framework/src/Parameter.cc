@@ -6,6 +6,16 @@
 #include "HeterogeneousCore/Utilities/interface/Error.h"
 
 namespace sluice::detail {
+  namespace {
+    template <class T>
+    constexpr bool is_text = std::is_convertible_v<T, std::string>;
+
+    template <class T>
+    constexpr bool is_list_of_texts = false;
+    template <class T>
+    constexpr bool is_list_of_texts<std::vector<T>> = is_text<T>;
+  }  // namespace
+
   ParameterState::ParameterState(Configurable* owner, std::string parameter_key, ParameterValue initial,
                                  bool is_required, std::string text)
       : key(std::move(parameter_key)), description(std::move(text)), value(std::move(initial)), required(is_required) {
@@ -13,8 +23,28 @@ namespace sluice::detail {
   }
 
   std::string ParameterState::value_text() const {
-    if (auto const* const text = std::get_if<std::string>(&value)) return fmt::format("\"{}\"", *text);
-    return std::visit([](auto const& held) { return fmt::format("{}", held); }, value);
+    return std::visit(
+        [this]<class T>(T const& held) {
+          if constexpr (is_text<T>) {
+            return fmt::format("\"{}\"", std::string(held));
+          } else if constexpr (is_list_of_texts<T>) {
+            return fmt::format("{}", texts());
+          } else {
+            return fmt::format("{}", held);
+          }
+        },
+        value);
+  }
+
+  std::vector<std::string> ParameterState::texts() const {
+    return std::visit(
+        []<class T>(T const& held) {
+          std::vector<std::string> items;
+          if constexpr (is_text<T>) items.emplace_back(held);
+          if constexpr (is_list_of_texts<T>) items.assign(held.begin(), held.end());
+          return items;
+        },
+        value);
   }
 
   void ParameterState::reject(std::string_view rule) const {
