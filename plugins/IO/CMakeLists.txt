@@ -12,7 +12,6 @@ add_library(sluice_csv STATIC
   src/EventReader.cc
   src/GzipEncoder.cc
   src/GzipStream.cc
-  src/InputFile.cc
   src/Layout.cc
   src/Number.cc
   src/OutputFile.cc

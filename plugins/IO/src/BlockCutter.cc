@@ -8,7 +8,7 @@
 #include "plugins/IO/src/Record.h"
 
 namespace sluice::io {
-  BlockCutter::BlockCutter(ByteStream& source, std::string name, Schema const& schema, std::size_t block_bytes)
+  BlockCutter::BlockCutter(detail::ByteStream& source, std::string name, Schema const& schema, std::size_t block_bytes)
       : stream_(source, name), name_(std::move(name)), schema_(&schema), block_bytes_(block_bytes) {}
 
   std::optional<TextBlock> BlockCutter::next() {

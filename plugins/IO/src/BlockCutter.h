@@ -25,7 +25,7 @@ namespace sluice::io {
   /// The serial part of reading a file: decodes it, finds its layout, and cuts it between records.
   class BlockCutter {
    public:
-    BlockCutter(ByteStream& source, std::string name, Schema const& schema, std::size_t block_bytes);
+    BlockCutter(detail::ByteStream& source, std::string name, Schema const& schema, std::size_t block_bytes);
 
     /// The next block, or nothing while a pipe has no further whole record. Not to be called after the last block.
     std::optional<TextBlock> next();

@@ -8,14 +8,11 @@
 #include <utility>
 
 #include "HeterogeneousCore/Utilities/interface/Error.h"
+#include "HeterogeneousCore/Utilities/interface/InputFile.h"
 #include "HeterogeneousCore/Utilities/interface/Interrupt.h"
-#include "plugins/IO/src/InputFile.h"
 
 namespace sluice::io {
-  namespace {
-    /// How long a whole event is held back for others that a pipe has yet to deliver.
-    constexpr std::chrono::milliseconds pipe_patience(20);
-  }  // namespace
+  using detail::pipe_patience;
 
   EventReader::EventReader(std::vector<std::string> paths, Schema const& schema, ReadOptions options)
       : paths_(std::move(paths)),
@@ -141,6 +138,6 @@ namespace sluice::io {
   }
 
   void EventReader::fail(std::uint64_t line, std::string_view cause) const {
-    throw Error("{}:{}: {}", input_name(paths_[input_]), line, cause);
+    throw Error("{}:{}: {}", detail::input_name(paths_[input_]), line, cause);
   }
 }  // namespace sluice::io

@@ -11,7 +11,7 @@ namespace sluice::io {
     constexpr int gzip_window_bits = 16 + MAX_WBITS;
   }  // namespace
 
-  GzipStream::GzipStream(ByteStream& source, std::string name)
+  GzipStream::GzipStream(detail::ByteStream& source, std::string name)
       : source_(&source), name_(std::move(name)), input_(input_bytes) {
     if (inflateInit2(&zlib_, gzip_window_bits) != Z_OK) throw std::bad_alloc();
   }

@@ -5,13 +5,13 @@
 #include <string>
 #include <vector>
 
-#include "plugins/IO/src/ByteStream.h"
+#include "HeterogeneousCore/Utilities/interface/ByteStream.h"
 
 namespace sluice::io {
   /// Inflates gzip data of one or more members.
-  class GzipStream final : public ByteStream {
+  class GzipStream final : public detail::ByteStream {
    public:
-    GzipStream(ByteStream& source, std::string name);
+    GzipStream(detail::ByteStream& source, std::string name);
     GzipStream(GzipStream const&) = delete;
     GzipStream(GzipStream&&) = delete;
     GzipStream& operator=(GzipStream const&) = delete;
@@ -23,7 +23,7 @@ namespace sluice::io {
    private:
     void inflate_input();
 
-    ByteStream* source_;
+    detail::ByteStream* source_;
     std::string name_;
     std::vector<char> input_;
     z_stream zlib_{};

@@ -90,16 +90,16 @@ namespace sluice::io {
   void OutputFile::open_descriptor(int number) {
     // Opened anew, a pipe can be non-blocking for us alone, so an interrupt is noticed while its reader stalls.
     if (auto const status = status_of("-", number); status && S_ISFIFO(status->st_mode)) {
-      file_ = FileDescriptor(::open(descriptor_path(number).c_str(), O_WRONLY | O_CLOEXEC | O_NONBLOCK));
+      file_ = detail::FileDescriptor(::open(descriptor_path(number).c_str(), O_WRONLY | O_CLOEXEC | O_NONBLOCK));
     }
-    if (!file_.is_open()) file_ = FileDescriptor(::fcntl(number, F_DUPFD_CLOEXEC, 0));
+    if (!file_.is_open()) file_ = detail::FileDescriptor(::fcntl(number, F_DUPFD_CLOEXEC, 0));
   }
 
   void OutputFile::open_device() {
     std::error_code absent;
     bool const is_fifo = fs::is_fifo(name_, absent);
     while (true) {
-      file_ = FileDescriptor(::open(name_.c_str(), O_WRONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY));
+      file_ = detail::FileDescriptor(::open(name_.c_str(), O_WRONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY));
       if (file_.is_open() || !is_fifo || errno != ENXIO) return;
       if (interrupted()) throw Error("interrupted while waiting for a reader of {}", name_);
       std::this_thread::sleep_for(interrupt_interval);
@@ -113,11 +113,11 @@ namespace sluice::io {
     // A file without a name vanishes even if the process is killed. Not every file system has them.
     if (::access(own_descriptors, X_OK) == 0) {
       auto const folder = target_.parent_path() / ".";
-      file_ = FileDescriptor(::open(folder.c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, new_file_mode));
+      file_ = detail::FileDescriptor(::open(folder.c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, new_file_mode));
     }
     if (!file_.is_open()) {
       auto const temporary = temporary_beside(target_);
-      file_ = FileDescriptor(::open(temporary.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, new_file_mode));
+      file_ = detail::FileDescriptor(::open(temporary.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, new_file_mode));
       temporary_ = file_.is_open() ? temporary : fs::path();
     }
     if (file_.is_open() && earlier) ::fchmod(file_.number(), earlier->st_mode & ACCESSPERMS);
@@ -155,6 +155,6 @@ namespace sluice::io {
   }
 
   void OutputFile::fail(std::string_view action) const {
-    throw Error("{}: cannot {}: {}", name_, action, system_failure());
+    throw Error("{}: cannot {}: {}", name_, action, detail::system_failure());
   }
 }  // namespace sluice::io

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "plugins/IO/src/FileDescriptor.h"
+#include "HeterogeneousCore/Utilities/interface/FileDescriptor.h"
 
 namespace sluice::io {
   /// Whether `path` is standard output ("-"), an open descriptor, a device or a FIFO, and so is written in place.
@@ -35,6 +35,6 @@ namespace sluice::io {
     std::string name_;
     std::filesystem::path target_;     ///< Empty for a stream.
     std::filesystem::path temporary_;  ///< Empty while the file has no name.
-    FileDescriptor file_;
+    detail::FileDescriptor file_;
   };
 }  // namespace sluice::io

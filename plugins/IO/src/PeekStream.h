@@ -3,13 +3,13 @@
 #include <array>
 #include <string_view>
 
-#include "plugins/IO/src/ByteStream.h"
+#include "HeterogeneousCore/Utilities/interface/ByteStream.h"
 
 namespace sluice::io {
   /// Shows the first bytes of a stream without taking them out of it.
-  class PeekStream final : public ByteStream {
+  class PeekStream final : public detail::ByteStream {
    public:
-    explicit PeekStream(ByteStream& source) : source_(&source) {}
+    explicit PeekStream(detail::ByteStream& source) : source_(&source) {}
 
     /// The first four bytes, or all of a shorter stream; nothing until they have arrived.
     std::optional<std::string_view> peek() {
@@ -30,7 +30,7 @@ namespace sluice::io {
     }
 
    private:
-    ByteStream* source_;
+    detail::ByteStream* source_;
     std::array<char, 4> head_{};
     std::size_t size_ = 0;
     std::size_t taken_ = 0;

@@ -8,11 +8,10 @@
 #include <utility>
 
 #include "HeterogeneousCore/Utilities/interface/Error.h"
-#include "HeterogeneousCore/Utilities/interface/Interrupt.h"
+#include "HeterogeneousCore/Utilities/interface/InputFile.h"
 #include "HeterogeneousCore/Utilities/interface/Tasks.h"
 #include "plugins/IO/src/BlockCutter.h"
 #include "plugins/IO/src/BlockParser.h"
-#include "plugins/IO/src/InputFile.h"
 
 namespace sluice::io {
   namespace {
@@ -21,14 +20,13 @@ namespace sluice::io {
     constexpr std::size_t blocks_per_thread = 8;
     /// Also bounds the open files, well below the usual limit of 1,024.
     constexpr std::size_t most_blocks_ahead = 256;
-    constexpr std::chrono::milliseconds interrupt_interval(20);
 
     /// A file that is being read. One thread at a time cuts it, while others parse what was cut before.
     struct Input {
       enum class Phase : std::uint8_t { ready, cutting, quiet, awaiting_turn, finished };
 
       std::string const* path = nullptr;
-      std::unique_ptr<InputFile> file;
+      std::unique_ptr<detail::InputFile> file;
       std::unique_ptr<BlockCutter> cutter;
       Phase phase = Phase::ready;
       std::deque<std::shared_ptr<Block const>> blocks;  ///< Null while being parsed.
@@ -87,10 +85,7 @@ namespace sluice::io {
 
     bool wait_for_pipe(Input& input, Deadline deadline, Lock& lock) {
       lock.unlock();
-      bool readable = false;
-      while (!readable && !interrupted() && std::chrono::steady_clock::now() < deadline) {
-        readable = input.file->wait(interrupt_interval);
-      }
+      bool const readable = input.file->wait(deadline);
       lock.lock();
       input.phase = Input::Phase::ready;
       return readable;
@@ -160,8 +155,8 @@ namespace sluice::io {
       try {
         if (!input.file) {
           // Bytes taken from a pipe are lost to others, so a pipe is not touched before its turn.
-          if (!is_first && is_pipe(*input.path)) return std::nullopt;
-          input.file = std::make_unique<InputFile>(*input.path);
+          if (!is_first && detail::is_pipe(*input.path)) return std::nullopt;
+          input.file = std::make_unique<detail::InputFile>(*input.path);
           input.cutter = std::make_unique<BlockCutter>(*input.file, input.file->name(), schema_, block_bytes_);
         }
         text = input.cutter->next();

@@ -1,16 +1,16 @@
 #pragma once
 
-#include <chrono>
 #include <cstddef>
 #include <memory>
 #include <string>
 #include <vector>
 
 #include "HeterogeneousCore/Table/interface/Schema.h"
+#include "HeterogeneousCore/Utilities/interface/InputFile.h"
 #include "plugins/IO/src/Block.h"
 
 namespace sluice::io {
-  using Deadline = std::chrono::steady_clock::time_point;
+  using detail::Deadline;
 
   /// Reads and parses a bounded number of blocks ahead of the caller, on the idle threads of the caller's TBB arena.
   /// The caller does any work that no other thread has started, so it never waits for a thread to turn up; and only

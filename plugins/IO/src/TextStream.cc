@@ -37,7 +37,7 @@ namespace sluice::io {
     }
   }  // namespace
 
-  TextStream::TextStream(ByteStream& source, std::string name) : name_(std::move(name)), stored_(source) {}
+  TextStream::TextStream(detail::ByteStream& source, std::string name) : name_(std::move(name)), stored_(source) {}
 
   std::optional<std::size_t> TextStream::read(std::span<char> into) {
     if ((!inflated_ && !find_compression()) || (text_ == nullptr && !find_encoding())) return std::nullopt;
@@ -48,7 +48,7 @@ namespace sluice::io {
     auto const head = stored_.peek();
     if (!head) return false;
     if (head->starts_with("\x1F\x8B")) inflater_ = std::make_unique<GzipStream>(stored_, name_);
-    inflated_ = std::make_unique<PeekStream>(inflater_ ? *inflater_ : static_cast<ByteStream&>(stored_));
+    inflated_ = std::make_unique<PeekStream>(inflater_ ? *inflater_ : static_cast<detail::ByteStream&>(stored_));
     return true;
   }
 

@@ -3,14 +3,14 @@
 #include <memory>
 #include <string>
 
-#include "plugins/IO/src/ByteStream.h"
+#include "HeterogeneousCore/Utilities/interface/ByteStream.h"
 #include "plugins/IO/src/PeekStream.h"
 
 namespace sluice::io {
   /// The text of a stream, with gzip and UTF-16 undone where its first bytes show them.
-  class TextStream final : public ByteStream {
+  class TextStream final : public detail::ByteStream {
    public:
-    TextStream(ByteStream& source, std::string name);
+    TextStream(detail::ByteStream& source, std::string name);
 
     std::optional<std::size_t> read(std::span<char> into) override;
 
@@ -20,9 +20,9 @@ namespace sluice::io {
 
     std::string name_;
     PeekStream stored_;
-    std::unique_ptr<ByteStream> inflater_;
+    std::unique_ptr<detail::ByteStream> inflater_;
     std::unique_ptr<PeekStream> inflated_;
-    std::unique_ptr<ByteStream> decoder_;
-    ByteStream* text_ = nullptr;
+    std::unique_ptr<detail::ByteStream> decoder_;
+    detail::ByteStream* text_ = nullptr;
   };
 }  // namespace sluice::io

@@ -23,7 +23,7 @@ namespace sluice::io {
     }
   }  // namespace
 
-  Utf16Stream::Utf16Stream(ByteStream& source, std::endian order, std::string name)
+  Utf16Stream::Utf16Stream(detail::ByteStream& source, std::endian order, std::string name)
       : source_(&source), order_(order), name_(std::move(name)) {}
 
   std::optional<std::size_t> Utf16Stream::read(std::span<char> into) {

@@ -3,13 +3,13 @@
 #include <bit>
 #include <string>
 
-#include "plugins/IO/src/ByteStream.h"
+#include "HeterogeneousCore/Utilities/interface/ByteStream.h"
 
 namespace sluice::io {
   /// Turns UTF-16 into UTF-8. Unlike iconv it needs no conversion modules, which small containers lack.
-  class Utf16Stream final : public ByteStream {
+  class Utf16Stream final : public detail::ByteStream {
    public:
-    Utf16Stream(ByteStream& source, std::endian order, std::string name);
+    Utf16Stream(detail::ByteStream& source, std::endian order, std::string name);
 
     std::optional<std::size_t> read(std::span<char> into) override;
 
@@ -17,7 +17,7 @@ namespace sluice::io {
     char32_t unit_at(std::size_t offset) const;
     void decode_input();
 
-    ByteStream* source_;
+    detail::ByteStream* source_;
     std::endian order_;
     std::string name_;
     std::string input_;

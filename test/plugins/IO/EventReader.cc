@@ -11,8 +11,8 @@
 #include <string>
 #include <vector>
 
+#include "HeterogeneousCore/Utilities/interface/FileDescriptor.h"
 #include "HeterogeneousCore/Utilities/interface/Tasks.h"
-#include "plugins/IO/src/FileDescriptor.h"
 #include "test/plugins/IO/Reading.h"
 #include "test/support/Catch.h"
 
@@ -106,7 +106,7 @@ TEST_CASE("a quiet pipe closes the batch with the events that are whole", "[csv]
   Scratch const scratch;
   auto const path = scratch.path("pipe");
   REQUIRE(::mkfifo(path.c_str(), 0600) == 0);
-  FileDescriptor pipe(::open(path.c_str(), O_RDWR));
+  sluice::detail::FileDescriptor pipe(::open(path.c_str(), O_RDWR));
   auto const send = [&](std::string_view text) {
     REQUIRE(::write(pipe.number(), text.data(), text.size()) == std::ssize(text));
   };

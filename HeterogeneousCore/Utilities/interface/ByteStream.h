@@ -4,9 +4,11 @@
 #include <optional>
 #include <span>
 
-namespace sluice::io {
+#include "HeterogeneousCore/Utilities/interface/Export.h"
+
+namespace sluice::detail {
   /// A source of bytes that never blocks.
-  class ByteStream {
+  class SLUICE_API ByteStream {
    public:
     ByteStream() = default;
     ByteStream(ByteStream const&) = delete;
@@ -19,4 +21,4 @@ namespace sluice::io {
     /// All bytes before a damaged place are returned before any call throws.
     virtual std::optional<std::size_t> read(std::span<char> into) = 0;
   };
-}  // namespace sluice::io
+}  // namespace sluice::detail

@@ -1,16 +1,21 @@
-#include "plugins/IO/src/InputFile.h"
+#include "HeterogeneousCore/Utilities/interface/InputFile.h"
 
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/stat.h>
 
 #include <algorithm>
+#include <thread>
 
 #include "HeterogeneousCore/Utilities/interface/Error.h"
+#include "HeterogeneousCore/Utilities/interface/Interrupt.h"
 
-namespace sluice::io {
+namespace sluice::detail {
   namespace {
     constexpr int pipe_bytes = 1 << 20;
+    constexpr std::chrono::milliseconds interrupt_interval(20);
+    /// Ctrl-C goes to both ends of a pipe, and the writer may be gone a moment before our handler has run.
+    constexpr std::chrono::milliseconds signal_delay(10);
 
     FileDescriptor open_input(std::string const& path) {
       // Without O_NONBLOCK, opening a FIFO would wait for its writer where no interrupt is noticed.
@@ -41,8 +46,9 @@ namespace sluice::io {
   }
 
   std::optional<std::size_t> InputFile::read(std::span<char> into) {
-    while (regular_ || wait(std::chrono::milliseconds(0))) {
+    while (regular_ || is_readable(std::chrono::milliseconds(0))) {
       auto const count = ::read(file_.number(), into.data(), into.size());
+      if (count == 0 && was_cut_short()) break;
       if (count >= 0) {
         bytes_read_ += static_cast<std::size_t>(count);
         return static_cast<std::size_t>(count);
@@ -53,13 +59,26 @@ namespace sluice::io {
     return std::nullopt;
   }
 
-  std::optional<double> InputFile::share_read() const {
+  std::optional<double> InputFile::share_read(std::size_t unused) const {
     if (size_ == 0) return std::nullopt;
-    return std::min(static_cast<double>(bytes_read_) / static_cast<double>(size_), 1.0);
+    return std::min(static_cast<double>(bytes_read_ - unused) / static_cast<double>(size_), 1.0);
   }
 
-  bool InputFile::wait(std::chrono::milliseconds timeout) const {
+  bool InputFile::wait(Deadline deadline) const {
+    while (!interrupted() && std::chrono::steady_clock::now() < deadline) {
+      if (is_readable(interrupt_interval)) return true;
+    }
+    return false;
+  }
+
+  bool InputFile::was_cut_short() {
+    if (regular_) return false;
+    if (!std::exchange(ended_, true) && !interrupted()) std::this_thread::sleep_for(signal_delay);
+    return interrupted();
+  }
+
+  bool InputFile::is_readable(std::chrono::milliseconds timeout) const {
     pollfd request{.fd = file_.number(), .events = POLLIN, .revents = 0};
     return ::poll(&request, 1, static_cast<int>(timeout.count())) > 0;
   }
-}  // namespace sluice::io
+}  // namespace sluice::detail

@@ -7,7 +7,7 @@
 #include <system_error>
 #include <utility>
 
-namespace sluice::io {
+namespace sluice::detail {
   /// Owns an open file.
   class FileDescriptor {
    public:
@@ -34,4 +34,4 @@ namespace sluice::io {
 
   /// The cause of the system call that has just failed.
   inline std::string system_failure() { return std::generic_category().message(errno); }
-}  // namespace sluice::io
+}  // namespace sluice::detail
