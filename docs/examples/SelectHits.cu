@@ -1,22 +1,15 @@
 #include "DataFormats/Calorimeter/interface/Hits.h"
 #include "HeterogeneousCore/Framework/interface/Producer.h"
-#include "HeterogeneousCore/Launch/interface/Scan.h"
+#include "HeterogeneousCore/Launch/interface/Select.h"
 
 using sluice::Hits;
 using sluice::Index;
 
 namespace {
-  SLUICE_KERNEL void mark(Index i, Hits::ConstView hits, float threshold, bool* kept) {
-    kept[i] = hits.weight[i] >= threshold;
-  }
-
-  SLUICE_KERNEL void gather(Index i, Hits::ConstView in, bool const* kept, Index const* places, Hits::View out) {
-    if (!kept[i]) return;
-    out.x[places[i]] = in.x[i];
-    out.y[places[i]] = in.y[i];
-    out.layer[places[i]] = in.layer[i];
-    out.weight[places[i]] = in.weight[i];
-  }
+  struct AtLeast {
+    float least;
+    SLUICE_KERNEL bool operator()(float weight) const { return weight >= least; }
+  };
 
   struct SelectHits : sluice::Producer {
     Input<Hits> hits{this, "hits", "Hits to select from"};
@@ -27,13 +20,13 @@ namespace {
 
     void produce(sluice::ScopedContext& ctx) const override {
       auto in = ctx.get(hits);
-      auto kept = ctx.scratch<bool>(in.size());
-      auto places = ctx.scratch<Index>(in.size());
-      auto count = ctx.scalar<Index>();
-      ctx.launch<mark>(in.size(), in, *threshold, kept);
-      sluice::exclusive_scan(ctx, kept, places, count);
-      auto out = ctx.make(selected, sluice::size_on_device(count, in.capacity()));
-      ctx.launch<gather>(in.size(), in, kept, places, out);
+      auto room = ctx.scratch<Index>(in.capacity());
+      auto kept = sluice::select_indices(ctx, in.weight, AtLeast{*threshold}, room, ctx.scalar<Index>());
+      auto out = ctx.make(selected, kept.size());
+      sluice::gather(ctx, kept, in.x, out.x);
+      sluice::gather(ctx, kept, in.y, out.y);
+      sluice::gather(ctx, kept, in.layer, out.layer);
+      sluice::gather(ctx, kept, in.weight, out.weight);
     }
   };
 }  // namespace

@@ -2,34 +2,71 @@
 
 #include <concepts>
 
-#include "HeterogeneousCore/Launch/interface/Launcher.h"
+#include "HeterogeneousCore/Launch/interface/AlgorithmSupport.h"
 
 namespace sluice {
   namespace detail {
+    /// A scan is two launches: a team sums each chunk but the last, and then a team scans each.
+    struct ScanChunks {
+      Index length;
+      Index count;
+    };
+
     /// Long inputs get longer chunks, not more, so that each team can add up the chunks before its own.
-    inline Index scan_chunk_size(Index capacity) {
+    inline ScanChunks scan_chunks(Launcher const& launcher, Index capacity) {
       constexpr Index shortest = 4096;
       constexpr Index most_chunks = 1024;
-      return shortest * max(1, divide_up(capacity, shortest * most_chunks));
+      if (has_serial_teams(launcher) && capacity <= longest_serial_input) return {capacity, 1};
+      Index const length = shortest * max(1, divide_up(capacity, shortest * most_chunks));
+      return {length, max(1, divide_up(capacity, length))};
     }
 
-    template <class T, class In>
-    SLUICE_KERNEL void sum_chunk(Team<> team, View<In const> in, Index chunk, T* sums) {
-      Index const first = team.index() * chunk;
-      T const sum = team.sum(min(chunk, in.size() - first), [&](Index i) { return static_cast<T>(in[first + i]); });
+    template <class T, class Value>
+    SLUICE_KERNEL void sum_own_chunk(Team<> team, Index size, Index length, View<T> sums, Value value) {
+      Index const first = team.index() * length;
+      if (size - first <= length) return;
+      T const sum = team.sum(length, [&](Index i) { return static_cast<T>(value(first + i)); });
       team.once([&] { sums[team.index()] = sum; });
     }
 
-    template <class T, class In>
-    SLUICE_KERNEL void scan_chunk(Team<> team, View<In const> in, Index chunk, T const* sums, T* out, T* total) {
-      Index const first = team.index() * chunk;
-      Index const left = in.size() - first;
+    /// Calls `store(i, before)` for each element of the team's chunk. `total` may be null.
+    template <class T, class Value, class Store>
+    SLUICE_KERNEL void scan_own_chunk(Team<> team, Index size, Index length, View<T const> sums, T* total, Value value,
+                                      Store store) {
+      Index const first = team.index() * length;
+      Index const left = size - first;
+      if (left <= 0 && team.index() > 0) return;
       T const start = team.index() == 0 ? T{0} : team.sum(team.index(), [&](Index i) { return sums[i]; });
       T const sum = team.exclusive_scan(
-          min(chunk, left), [&](Index i) { return static_cast<T>(in[first + i]); },
-          [&](Index i, T before) { out[first + i] = start + before; });
-      bool const last = left <= chunk && (left > 0 || team.index() == 0);
-      if (total && last) team.once([&] { *total = start + sum; });
+          min(length, left), [&](Index i) { return static_cast<T>(value(first + i)); },
+          [&](Index i, T before) { store(first + i, start + before); });
+      if (total && left <= length) team.once([&] { *total = start + sum; });
+    }
+
+    template <class T, class In>
+    SLUICE_KERNEL void sum_chunk(Team<> team, View<In const> in, Index length, View<T> sums) {
+      sum_own_chunk(team, in.size(), length, sums, [&](Index i) { return in[i]; });
+    }
+
+    template <class T, class In, bool Inclusive>
+    SLUICE_KERNEL void scan_chunk(Team<> team, View<In const> in, Index length, View<T const> sums, View<T> out,
+                                  T* total) {
+      scan_own_chunk(
+          team, in.size(), length, sums, total, [&](Index i) { return in[i]; },
+          [&](Index i, T before) { out[i] = Inclusive ? before + static_cast<T>(in[i]) : before; });
+    }
+
+    template <bool Inclusive, bool WithDeviceCode, class In, class T>
+    void scan(Launcher& launcher, DeviceSpan<In> const& in, DeviceSpan<T> const& out, DeviceSpan<T> const& total) {
+      using Value = std::remove_const_t<In>;
+      check_same_capacity(in, out);
+      if (total.device_pointer()) check_subspan(0, 1, total.capacity());
+      launcher.with_scratch([&] {
+        auto const chunks = scan_chunks(launcher, in.capacity());
+        auto const sums = launcher.scratch<T>(chunks.count - 1);
+        launcher.launch_teams<sum_chunk<T, Value>>(chunks.count - 1, in, chunks.length, sums);
+        launcher.launch_teams<scan_chunk<T, Value, Inclusive>>(chunks.count, in, chunks.length, sums, out, total);
+      });
     }
   }  // namespace detail
 
@@ -38,14 +75,13 @@ namespace sluice {
   template <std::integral In, detail::AtomicInteger T, bool WithDeviceCode = detail::compiled_by_nvcc>
   void exclusive_scan(Launcher& launcher, DeviceSpan<In> const& in, DeviceSpan<T> const& out,
                       std::type_identity_t<DeviceSpan<T>> const& total = {}) {
-    using Value = std::remove_const_t<In>;
-    if (out.capacity() != in.capacity()) detail::throw_size_mismatch(out.capacity(), in.capacity());
-    launcher.with_scratch([&] {
-      Index const chunk = detail::scan_chunk_size(in.capacity());
-      Index const chunks = max(1, divide_up(in.capacity(), chunk));
-      auto const sums = launcher.scratch<T>(chunks - 1);
-      launcher.launch_teams<detail::sum_chunk<T, Value>>(chunks - 1, in, chunk, sums);
-      launcher.launch_teams<detail::scan_chunk<T, Value>>(chunks, in, chunk, sums, out, total);
-    });
+    detail::scan<false, WithDeviceCode>(launcher, in, out, total);
+  }
+
+  /// As `exclusive_scan`, but `out[i]` includes `in[i]`.
+  template <std::integral In, detail::AtomicInteger T, bool WithDeviceCode = detail::compiled_by_nvcc>
+  void inclusive_scan(Launcher& launcher, DeviceSpan<In> const& in, DeviceSpan<T> const& out,
+                      std::type_identity_t<DeviceSpan<T>> const& total = {}) {
+    detail::scan<true, WithDeviceCode>(launcher, in, out, total);
   }
 }  // namespace sluice

@@ -1,69 +1,154 @@
 #pragma once
 
+#include <concepts>
 #include <cstdint>
-#include <utility>
+#include <limits>
 
-#include "HeterogeneousCore/Launch/interface/Launcher.h"
+#include "HeterogeneousCore/Launch/interface/MergeSort.h"
+#include "HeterogeneousCore/Launch/interface/RadixSort.h"
 
 namespace sluice {
+  /// Rising order. Among floats, -0 equals 0, and all NaNs are equal and last.
   struct Less {
     template <class T>
     SLUICE_KERNEL bool operator()(T const& a, T const& b) const {
-      return a < b;
+      if constexpr (std::floating_point<T>) {
+        return a < b || (std::isnan(b) && !std::isnan(a));
+      } else {
+        return a < b;
+      }
+    }
+  };
+
+  /// Falling order. NaNs are last here too.
+  struct Greater {
+    template <class T>
+    SLUICE_KERNEL bool operator()(T const& a, T const& b) const {
+      if constexpr (std::floating_point<T>) {
+        return Less{}(-a, -b);
+      } else {
+        return b < a;
+      }
     }
   };
 
   namespace detail {
-    inline constexpr Index first_run = 32;
-
-    /// Each element finds its own place in its short run.
     template <class T, class Compare>
-    SLUICE_KERNEL void sort_runs(Index i, View<T const> in, T* out, Compare less) {
-      Index const first = i - i % first_run;
-      Index const end = first + min(first_run, in.size() - first);
-      Index place = first;
-      for (Index j = first; j < end; ++j) place += (j < i ? !less(in[i], in[j]) : less(in[j], in[i])) ? 1 : 0;
-      out[place] = in[i];
+    concept RadixSortable = std::is_arithmetic_v<T> && sizeof(T) <= sizeof(std::uint64_t) &&
+                            (std::same_as<Compare, Less> || std::same_as<Compare, Greater>);
+
+    template <class T>
+    inline constexpr int bits_of = 8 * sizeof(T);
+
+    /// An unsigned number, no wider than `key`, that rises in the order of `Less` or `Greater`.
+    template <class T>
+    SLUICE_KERNEL auto ordered_bits(T key, bool falling) {
+      using Bits = std::conditional_t<sizeof(T) <= sizeof(std::uint32_t), std::uint32_t, std::uint64_t>;
+      constexpr Bits sign = Bits{1} << (bits_of<T> - 1);
+      constexpr Bits all = sign | (sign - 1);
+      Bits const flip = falling ? all : 0;
+      if constexpr (std::floating_point<T>) {
+        auto const bits = bit_cast<Bits>(key);
+        Bits const magnitude = bits & ~sign;
+        if (magnitude > bit_cast<Bits>(std::numeric_limits<T>::infinity())) return all;
+        return (bits & sign ? sign - magnitude : sign + magnitude) ^ flip;
+      } else {
+        return ((static_cast<Bits>(key) & all) ^ (std::is_signed_v<T> ? sign : 0)) ^ flip;
+      }
     }
 
-    /// Each element finds its own place in the merge of its run with the neighbouring one.
-    template <class T, class Compare>
-    SLUICE_KERNEL void merge_runs(Index i, View<T const> in, T* out, Index run, Compare less) {
-      Index const own = i - i % run;
-      bool const on_left = i / run % 2 == 0;
-      Index const other = on_left ? own + min(run, in.size() - own) : own - run;
-      Index low = 0;
-      Index high = min(run, in.size() - other);
-      while (low < high) {
-        Index const middle = low + (high - low) / 2;
-        T const& rival = in[other + middle];
-        if (on_left ? less(rival, in[i]) : !less(in[i], rival)) {
-          low = middle + 1;
-        } else {
-          high = middle;
+    template <class T>
+    SLUICE_KERNEL void list_low_words(Index i, View<T const> keys, bool falling, View<RadixItem> items) {
+      items[i] = {static_cast<std::uint32_t>(ordered_bits(keys[i], falling)), i};
+    }
+
+    template <class T>
+    SLUICE_KERNEL void take_high_words(Index i, View<T const> keys, bool falling, View<RadixItem> items) {
+      items[i].key = static_cast<std::uint32_t>(ordered_bits(keys[items[i].index], falling) >> bits_of<std::uint32_t>);
+    }
+
+    /// Items in scratch memory, whose indices are the sorting permutation.
+    template <bool WithDeviceCode, class T, class Compare>
+    auto sorted_items(Launcher& launcher, DeviceSpan<T const> const& keys, [[maybe_unused]] Compare less) {
+      if constexpr (RadixSortable<T, Compare>) {
+        constexpr bool falling = std::same_as<Compare, Greater>;
+        constexpr int word_bits = bits_of<std::uint32_t>;
+        auto const items = launcher.scratch<RadixItem>(keys.size());
+        auto const spare = launcher.scratch<RadixItem>(keys.size());
+        launcher.launch<list_low_words<T>>(keys.size(), keys, falling, items);
+        auto sorted = radix_sort(launcher, items, spare, min(bits_of<T>, word_bits));
+        if constexpr (word_bits < bits_of<T>) {
+          auto const& other = sorted.device_pointer() == items.device_pointer() ? spare : items;
+          launcher.launch<take_high_words<T>>(keys.size(), keys, falling, sorted);
+          sorted = radix_sort(launcher, sorted, other, word_bits);
         }
+        return sorted;
+      } else {
+        return merge_sort<WithDeviceCode>(launcher, keys, less);
       }
-      out[min(own, other) + (i - own) + low] = in[i];
+    }
+
+    template <class Item>
+    SLUICE_KERNEL void write_order(Index i, View<Item const> items, View<Index> order) {
+      order[i] = items[i].index;
+    }
+
+    template <class Item, class T>
+    SLUICE_KERNEL void write_in_order(Index i, View<Item const> items, View<T const> in, View<T> out) {
+      out[i] = in[items[i].index];
+    }
+
+    template <bool WithDeviceCode, class Item, class In, class T>
+    void permute(Launcher& launcher, DeviceSpan<Item> const& items, DeviceSpan<In> const& in,
+                 DeviceSpan<T> const& out) {
+      launcher.launch<write_in_order<Item, T>>(items.size(), items, in, out);
+    }
+
+    template <class In, class T>
+    void check_sort_output(DeviceSpan<In> const& in, DeviceSpan<T> const& out) {
+      check_same_capacity(in, out);
+      check_apart("a sort", in, out);
     }
   }  // namespace detail
 
-  /// `out` becomes `in` in rising order; equal elements keep their order. The two must not overlap, and `less` must
-  /// be a strict weak order, which `<` is not among NaNs.
+  /// `out` becomes `in`, sorted; equal elements keep their order. `less` is a strict weak order. Numbers under `Less`
+  /// or `Greater` take a radix sort, and all else a slower merge sort.
   template <class In, class T, class Compare = Less, bool WithDeviceCode = detail::compiled_by_nvcc>
     requires detail::CopyableTo<T, In>
   void sort(Launcher& launcher, DeviceSpan<In> const& in, DeviceSpan<T> const& out, Compare less = {}) {
-    if (out.capacity() != in.capacity()) detail::throw_size_mismatch(out.capacity(), in.capacity());
+    detail::check_sort_output(in, out);
     launcher.with_scratch([&] {
-      int merges = 0;
-      while ((std::int64_t{detail::first_run} << merges) < in.capacity()) ++merges;
-      DeviceSpan<T> sorted(out.device_pointer(), in.size());
-      auto spare = launcher.scratch<T>(merges > 0 ? in.size() : 0);
-      if (merges % 2 == 1) std::swap(sorted, spare);
-      launcher.launch<detail::sort_runs<T, Compare>>(in.size(), in, sorted, less);
-      for (int merge = 0; merge < merges; ++merge) {
-        launcher.launch<detail::merge_runs<T, Compare>>(in.size(), sorted, spare, detail::first_run << merge, less);
-        std::swap(sorted, spare);
-      }
+      auto const items = detail::sorted_items<WithDeviceCode, T>(launcher, in, less);
+      detail::permute<WithDeviceCode>(launcher, items, in, out);
     });
+  }
+
+  /// As `sort`, and each value moves with its key. The values range over the size of `keys`.
+  template <class InKey, class InValue, class Key, class Value, class Compare = Less,
+            bool WithDeviceCode = detail::compiled_by_nvcc>
+    requires detail::CopyableTo<Key, InKey> && detail::CopyableTo<Value, InValue>
+  void sort_by_key(Launcher& launcher, DeviceSpan<InKey> const& keys, DeviceSpan<InValue> const& values,
+                   DeviceSpan<Key> const& sorted_keys, DeviceSpan<Value> const& sorted_values, Compare less = {}) {
+    detail::check_same_capacity(keys, values);
+    detail::check_sort_output(keys, sorted_keys);
+    detail::check_sort_output(values, sorted_values);
+    detail::check_apart("a sort", values, sorted_keys);
+    launcher.with_scratch([&] {
+      auto const items = detail::sorted_items<WithDeviceCode, Key>(launcher, keys, less);
+      detail::permute<WithDeviceCode>(launcher, items, keys, sorted_keys);
+      detail::permute<WithDeviceCode>(launcher, items, values, sorted_values);
+    });
+  }
+
+  /// `order[i]` becomes the index of the key that `sort` would put at `i`. Returns `order` with the size of `keys`.
+  template <class Key, class Compare = Less, bool WithDeviceCode = detail::compiled_by_nvcc>
+  DeviceSpan<Index> sort_indices(Launcher& launcher, DeviceSpan<Key> const& keys, DeviceSpan<Index> const& order,
+                                 Compare less = {}) {
+    detail::check_same_capacity(keys, order);
+    launcher.with_scratch([&] {
+      auto const items = detail::sorted_items<WithDeviceCode, std::remove_const_t<Key>>(launcher, keys, less);
+      launcher.launch<detail::write_order<typename decltype(items)::value_type>>(keys.size(), items, order);
+    });
+    return DeviceSpan<Index>(order.device_pointer(), keys.size());
   }
 }  // namespace sluice

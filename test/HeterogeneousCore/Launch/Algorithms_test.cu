@@ -1,93 +1,121 @@
 #include <algorithm>
+#include <cmath>
 #include <future>
+#include <limits>
 #include <numeric>
-#include <random>
 
-#include "HeterogeneousCore/Launch/interface/Queue.h"
+#include "HeterogeneousCore/Launch/interface/Association.h"
+#include "HeterogeneousCore/Launch/interface/Histogram.h"
 #include "HeterogeneousCore/Launch/interface/Reduce.h"
 #include "HeterogeneousCore/Launch/interface/Scan.h"
-#include "HeterogeneousCore/Launch/interface/Sort.h"
-#include "test/support/Backends.h"
+#include "HeterogeneousCore/Launch/interface/Select.h"
+#include "test/HeterogeneousCore/Launch/Trial.h"
 
 using namespace sluice;
+using namespace sluice::test;
 
 namespace {
-  using Numbers = std::vector<int>;
+  Numbers const uneven_sizes{1, 33, 1024, 1025, 4096, 4097, 8192, 20001};
 
-  Numbers random_numbers(std::size_t size, std::mt19937& random) {
-    Numbers numbers(size);
-    for (auto& number : numbers) number = static_cast<int>(random() % 1000) - 300;
-    return numbers;
+  void scan_event(Trial& trial, Index size) {
+    auto const numbers = trial.draw(size, -300, 700);
+    Numbers before(size);
+    Numbers through(size);
+    std::exclusive_scan(numbers.begin(), numbers.end(), before.begin(), 0);
+    std::inclusive_scan(numbers.begin(), numbers.end(), through.begin());
+    Numbers const sum{std::accumulate(numbers.begin(), numbers.end(), 0)};
+    auto const in = trial.input(numbers);
+    auto const exclusive = trial.expect(before, in.capacity());
+    auto const inclusive = trial.expect(through, in.capacity());
+    auto const exclusive_total = trial.expect(sum, 1);
+    auto const inclusive_total = trial.expect(sum, 1);
+    trial.run([=, &queue = trial.queue] {
+      exclusive_scan(queue, in, exclusive, exclusive_total);
+      queue.copy(inclusive.subspan(0, size), in.subspan(0, size));
+      inclusive_scan(queue, DeviceSpan<Index>(inclusive.device_pointer(), in.size()), inclusive, inclusive_total);
+    });
   }
 
-  /// Leaves many elements equal, which shows whether a sort is stable.
-  struct ByTens {
-    SLUICE_KERNEL bool operator()(int a, int b) const { return a / 10 < b / 10; }
-  };
-
-  struct Results {
-    Numbers scanned;
-    Numbers sorted;
-    Numbers total_sum_least;
-    bool operator==(Results const&) const = default;
-  };
-
-  Results on_host(Numbers const& in) {
-    Results results{Numbers(in.size()), in, {}};
-    std::exclusive_scan(in.begin(), in.end(), results.scanned.begin(), 0);
-    std::stable_sort(results.sorted.begin(), results.sorted.end(), ByTens{});
-    int const sum = std::accumulate(in.begin(), in.end(), 0);
-    results.total_sum_least = {sum, sum + 5, in.empty() ? 9999 : *std::min_element(in.begin(), in.end())};
-    return results;
+  void reduce_event(Trial& trial, Index size) {
+    auto const numbers = trial.draw(size, -300, 700);
+    auto const in = trial.input(numbers);
+    auto const sum = trial.expect(Numbers{std::accumulate(numbers.begin(), numbers.end(), 5)}, 1);
+    auto const least = trial.expect(Numbers{size == 0 ? 9999 : *std::min_element(numbers.begin(), numbers.end())}, 1);
+    trial.run([=, &queue = trial.queue] {
+      reduce(queue, in, sum, 5);
+      reduce(queue, in, least, 9999, Min{});
+    });
   }
 
-  /// With spare rows, the size is known only on the device.
-  struct DeviceEvent {
-    DeviceEvent(Queue& queue, Numbers const& in, Index spare)
-        : rows(static_cast<Index>(in.size())),
-          count(queue.make<Index>(1)),
-          scanned(queue.make<int>(rows + spare)),
-          sorted(queue.make<int>(rows + spare)),
-          scalars(queue.make<int>(3)) {
-      queue.upload(scanned.subspan(0, rows), in);
-      queue.fill(count, rows);
-      input = DeviceSpan<int>(scanned.device_pointer(), spare > 0 ? size_on_device(count, rows + spare) : rows);
-    }
-
-    void process(Queue& queue) const {
-      sort(queue, input, sorted, ByTens{});
-      reduce(queue, input, scalars.subspan(1, 1), 5);
-      reduce(queue, input, scalars.subspan(2, 1), 9999, Min{});
-      exclusive_scan(queue, input, scanned, scalars);
-    }
-
-    Results read(Queue& queue) const {
-      return {queue.read(scanned.subspan(0, rows)), queue.read(sorted.subspan(0, rows)), queue.read(scalars)};
-    }
-
-    Index rows;
-    DeviceBuffer<Index> count;
-    DeviceBuffer<int> scanned;
-    DeviceBuffer<int> sorted;
-    DeviceBuffer<int> scalars;
-    DeviceSpan<int> input;
+  struct Above {
+    Index bound;
+    SLUICE_KERNEL bool operator()(Index number) const { return number > bound; }
   };
 
-  bool matches_the_host(Backend backend, std::vector<std::size_t> const& sizes, bool merged, Index spare,
-                        unsigned seed) {
-    std::mt19937 random(seed);
-    Queue queue{Device(backend)};
-    std::vector<Numbers> inputs;
-    std::vector<DeviceEvent> events;
-    events.reserve(sizes.size());
-    for (auto const size : sizes) events.emplace_back(queue, inputs.emplace_back(random_numbers(size, random)), spare);
-    if (merged) {
-      queue.batch(static_cast<Index>(events.size()), [&](Index e) { events[e].process(queue); });
-    } else {
-      for (auto const& event : events) event.process(queue);
+  void select_event(Trial& trial, Index size) {
+    auto const numbers = trial.draw(size, 1, 3);
+    Above const keep{trial.draw(1, 0, 3)[0]};
+    Numbers flags;
+    Numbers values;
+    Numbers indices;
+    for (Index i = 0; i < size; ++i) {
+      flags.push_back(keep(numbers[i]) ? -numbers[i] : 0);
+      if (!keep(numbers[i])) continue;
+      values.push_back(numbers[i]);
+      indices.push_back(i);
     }
-    return std::equal(events.begin(), events.end(), inputs.begin(),
-                      [&](auto const& event, auto const& in) { return event.read(queue) == on_host(in); });
+    auto const in = trial.input(numbers);
+    auto const flagged = trial.input(flags);
+    auto const kept = static_cast<Index>(values.size());
+    std::vector<DeviceSpan<Index>> outs;
+    for (auto const& expected : {values, values, indices, indices}) outs.push_back(trial.expect(expected, kept));
+    auto const gathered = trial.expect(values, in.capacity());
+    auto const counts = trial.expect(Numbers(4, kept), 4);
+    trial.run([=, &queue = trial.queue] {
+      select(queue, in, keep, outs[0], counts.subspan(0, 1));
+      select(queue, in, flagged, outs[1], counts.subspan(1, 1));
+      select_indices(queue, in, keep, outs[2], counts.subspan(2, 1));
+      gather(queue, select_indices(queue, flagged, outs[3], counts.subspan(3, 1)), in, gathered);
+    });
+  }
+
+  Trial::MakeEvent histogram_event(Index bins) {
+    return [bins](Trial& trial, Index size) {
+      auto const keys = trial.draw(size, -2, bins + 2);
+      Numbers expected(bins);
+      std::vector<float> values;
+      for (Index const key : keys) {
+        if (key >= 0 && key < bins) ++expected[key];
+        values.push_back(static_cast<float>(3 * key + trial.draw(1, 0, 2)[0] - 10));
+      }
+      auto const integers = trial.input(keys);
+      auto const floats = trial.input(values);
+      auto const of_integers = trial.expect(expected, bins);
+      auto const of_floats = trial.expect(expected, bins);
+      trial.run([=, &queue = trial.queue] {
+        histogram(queue, integers, of_integers);
+        histogram(queue, floats, -10, static_cast<float>(3 * bins - 10), of_floats);
+      });
+    };
+  }
+
+  void associate_keys(Trial& trial, Numbers const& keys, Index groups) {
+    std::vector<Numbers> members(groups + 1);
+    for (Index i = 0; i < std::ssize(keys); ++i) members[keys[i] < 0 ? groups : keys[i]].push_back(i);
+    Numbers starts;
+    Numbers listed;
+    for (auto const& group : members) {
+      starts.push_back(static_cast<Index>(listed.size()));
+      listed.insert(listed.end(), group.begin(), group.end());
+    }
+    auto const in = trial.input(keys);
+    auto const offsets = trial.expect(starts, groups + 1);
+    auto const targets = trial.expect(listed, in.capacity() + 2);
+    trial.run([=, &queue = trial.queue] { associate(queue, in, offsets, targets); });
+  }
+
+  void small_groups_event(Trial& trial, Index size) {
+    associate_keys(trial, trial.draw(size, -3, size / 2 - 1), size + trial.spare);
   }
 
   float float_sum(Backend backend, std::vector<float> const& values, Index spare) {
@@ -103,24 +131,105 @@ namespace {
   }
 }  // namespace
 
-TEST_CASE("scan, sort and reduce agree with the standard library") {
-  FOR_EACH_BACKEND;
-  bool const merged = GENERATE(false, true);
-  Index const spare = GENERATE(0, 5000);
-  CAPTURE(merged, spare);
-  CHECK(matches_the_host(backend, {0, 5, 0}, merged, spare, 1));
-  CHECK(matches_the_host(backend, {0, 0, 0}, merged, spare, 1));
-  CHECK(matches_the_host(backend, {1, 32, 33, 65, 1024, 1025, 4096, 4097, 8192, 20001}, merged, spare, 2));
+TEST_CASE("scans agree with the standard library, in place too") { check_everywhere(uneven_sizes, scan_event); }
+
+TEST_CASE("reductions agree with the standard library") { check_everywhere(uneven_sizes, reduce_event); }
+
+TEST_CASE("a selection keeps order, by flags or by a predicate") { check_everywhere(uneven_sizes, select_event); }
+
+TEST_CASE("a histogram counts each key and value in its bin") {
+  check_everywhere({1, 300, 8192, 8193}, histogram_event(GENERATE(1, 49, 4097)));
 }
 
-TEST_CASE("eight threads scan, sort and reduce at once") {
+TEST_CASE("an association lists each of many small groups in rising order") {
+  check_everywhere({1, 255, 256, 4097, 9000}, small_groups_event);
+}
+
+TEST_CASE("an association takes no groups, or a few huge ones") {
   FOR_EACH_BACKEND;
-  std::vector<std::future<bool>> threads;
-  for (unsigned seed = 0; seed < 8; ++seed) {
-    std::vector<std::size_t> const sizes{100, 100 + 1400 * seed, 10000};
-    threads.push_back(std::async(std::launch::async, matches_the_host, backend, sizes, seed % 2 == 0, 0, seed));
-  }
-  for (auto& thread : threads) CHECK(thread.get());
+  Index const groups = GENERATE(0, 1, 3);
+  check_events({backend}, {7, 40000},
+               [&](Trial& trial, Index size) { associate_keys(trial, trial.draw(size, -1, groups - 1), groups); });
+}
+
+TEST_CASE("a key past the last group of an association counts as none") {
+  FOR_EACH_BACKEND;
+  check_events({backend}, {5}, [](Trial& trial, Index) {
+    auto const keys = trial.input(Numbers{2, 1, max_index, 0, 3});
+    auto const offsets = trial.expect(Numbers{0, 1, 2}, 3);
+    auto const targets = trial.expect(Numbers{3, 1, 0, 2, 4}, 5);
+    trial.run([=, &queue = trial.queue] { associate(queue, keys, offsets, targets); });
+  });
+}
+
+TEST_CASE("the algorithms merge across events of uneven sizes") {
+  check_merges(scan_event);
+  check_merges(reduce_event);
+  check_merges(select_event);
+  check_merges(histogram_event(10));
+  check_merges(small_groups_event);
+}
+
+TEST_CASE("eight threads run algorithms at once") {
+  FOR_EACH_BACKEND;
+  auto const run = [backend](Index seed) {
+    auto const event = [](Trial& trial, Index size) {
+      for (auto const make : {scan_event, reduce_event, small_groups_event}) make(trial, size);
+    };
+    return Trial({backend, seed % 2 == 0}, {100, 100 + 1400 * seed}, event, seed).wrong_outputs();
+  };
+  std::vector<std::future<Numbers>> threads(8);
+  for (Index seed = 0; seed < std::ssize(threads); ++seed) threads[seed] = std::async(std::launch::async, run, seed);
+  for (auto& thread : threads) CHECK(thread.get() == none);
+}
+
+TEST_CASE("a histogram leaves out NaN, its upper edge and all outside") {
+  FOR_EACH_BACKEND;
+  check_events({backend}, {1}, [](Trial& trial, Index) {
+    double const nan = std::numeric_limits<double>::quiet_NaN();
+    auto const values = trial.input<double>({nan, HUGE_VAL, -HUGE_VAL, -1, -1.001, 1e-300, 1e-301, -0.0, -0.6, 1e300});
+    auto const keys = trial.input<std::int64_t>({INT64_MIN, (std::int64_t{1} << 32) + 1, 1, -1, 2});
+    auto const of_values = trial.expect(Numbers{2, 2}, 2);
+    auto const of_keys = trial.expect(Numbers{0, 1}, 2);
+    trial.run([=, &queue = trial.queue] {
+      histogram(queue, values, -1, 1e-300, of_values);
+      histogram(queue, keys, of_keys);
+    });
+  });
+}
+
+TEST_CASE("a selection that does not fit is reported, and writes nothing past its output") {
+  FOR_EACH_BACKEND;
+  bool const by_gather = GENERATE(false, true);
+  Trial overfull({backend}, {5000}, [&](Trial& trial, Index size) {
+    auto const in = trial.input(Numbers(size, 7));
+    auto const count = trial.expect(Numbers{size}, 1);
+    auto const out = trial.expect(Numbers(by_gather ? 0 : 10, 7), 10);
+    trial.run([=, &queue = trial.queue] {
+      if (by_gather) return gather(queue, select_indices(queue, in, queue.scratch<Index>(size), count), in, out);
+      select(queue, in, Above{0}, out, count);
+    });
+  });
+  CHECK_THROWS_WITH(overfull.queue.wait(), mentions("size of 5000 on the device, but its capacity is 10"));
+  CHECK(overfull.wrong_outputs() == none);
+}
+
+TEST_CASE("the algorithms refuse arguments that cannot work") {
+  Queue queue{Device(Backend::cpu)};
+  auto const four = queue.make<Index>(4);
+  auto const three = queue.make<Index>(3);
+  auto const count = queue.make<Index>(1);
+  auto const values = queue.make<float>(4);
+  CHECK_THROWS_WITH(inclusive_scan(queue, four, three), mentions("3 elements cannot be written from one of 4"));
+  CHECK_THROWS_WITH(gather(queue, four, count, three), mentions("3 elements cannot be written from one of 4"));
+  CHECK_THROWS_WITH(gather(queue, three, four, four), mentions("gather cannot work in place"));
+  CHECK_THROWS_WITH(select(queue, four, Above{0}, four.subspan(3, 1), count), mentions("select cannot work in place"));
+  DeviceSpan<Index> const counted(four.device_pointer(), size_on_device(count, 4));
+  CHECK_THROWS_WITH(select(queue, counted, Above{0}, three, count), mentions("over the size of its input"));
+  CHECK_THROWS_WITH(histogram(queue, values, 1, 1, three), mentions("cannot range from 1 to 1"));
+  CHECK_THROWS_WITH(histogram(queue, values, 0, INFINITY, three), mentions("cannot range from 0 to inf"));
+  CHECK_THROWS_WITH(associate(queue, four, count, three), mentions("4 keys needs as many targets"));
+  CHECK_THROWS_WITH(associate(queue, three, count.subspan(0, 0), four), mentions("one more offset than groups"));
 }
 
 TEST_CASE("a scan longer than all its chunks at their shortest is right") {

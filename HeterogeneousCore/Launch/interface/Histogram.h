@@ -1,0 +1,87 @@
+#pragma once
+
+#include <cmath>
+#include <concepts>
+#include <cstdint>
+
+#include "HeterogeneousCore/Launch/interface/AlgorithmSupport.h"
+#include "HeterogeneousCore/Utilities/interface/Error.h"
+
+namespace sluice {
+  namespace detail {
+    inline constexpr Index no_bin = -1;
+
+    struct KeyBins {
+      template <std::integral T>
+      SLUICE_KERNEL Index operator()(T key, Index bins) const {
+        // A negative key becomes a huge one.
+        return static_cast<std::uint64_t>(key) < static_cast<std::uint64_t>(bins) ? static_cast<Index>(key) : no_bin;
+      }
+    };
+
+    struct UniformBins {
+      double low;
+      double high;
+
+      /// It divides last, so that a whole number on an edge cannot round into the bin below.
+      SLUICE_KERNEL Index operator()(double x, Index bins) const {
+        if (!(x >= low && x < high)) return no_bin;
+        return min(static_cast<Index>((x - low) * bins / (high - low)), bins - 1);
+      }
+    };
+
+    struct TeamBins {
+      static constexpr Index most = 4096;
+      Index counts[most];
+    };
+
+    template <class T, class BinOf>
+    SLUICE_KERNEL void count_bins(Team<TeamBins> team, View<T const> in, Index chunk, BinOf bin_of, View<Index> counts,
+                                  bool serial) {
+      Index const bins = counts.size();
+      Index const first = team.index() * chunk;
+      Index const size = min(chunk, in.size() - first);
+      auto const for_each_bin_hit = [&](auto add) {
+        team.for_each(size, [&](Index i) {
+          if (Index const bin = bin_of(in[first + i], bins); bin != no_bin) add(bin);
+        });
+      };
+      if (serial) return for_each_bin_hit([&](Index bin) { add_within_team(counts[bin], 1); });
+      if (bins > min(size, TeamBins::most)) return for_each_bin_hit([&](Index bin) { atomic_add(counts[bin], 1); });
+      Index* const own = team.shared().counts;
+      team.for_each(bins, [&](Index bin) { own[bin] = 0; });
+      for_each_bin_hit([&](Index bin) { add_within_team(own[bin], 1); });
+      team.for_each(bins, [&](Index bin) {
+        if (own[bin] != 0) atomic_add(counts[bin], own[bin]);
+      });
+    }
+
+    template <bool WithDeviceCode, class In, class BinOf>
+    void histogram(Launcher& launcher, DeviceSpan<In> const& in, BinOf bin_of, DeviceSpan<Index> const& counts) {
+      constexpr Index parallel_chunk = 8192;
+      check_apart("histogram", in, counts);
+      bool const serial = has_serial_teams(launcher) && in.capacity() <= longest_serial_input;
+      Index const chunk = serial ? longest_serial_input : parallel_chunk;
+      launcher.fill(counts, 0);
+      launcher.launch_teams<count_bins<std::remove_const_t<In>, BinOf>>(divide_up(in.capacity(), chunk), in, chunk,
+                                                                        bin_of, counts, serial);
+    }
+  }  // namespace detail
+
+  /// `counts[k]` becomes the number of keys equal to `k`. Negative keys, and those past the last bin, are not counted.
+  template <std::integral Key, bool WithDeviceCode = detail::compiled_by_nvcc>
+  void histogram(Launcher& launcher, DeviceSpan<Key> const& keys, DeviceSpan<Index> const& counts) {
+    detail::histogram<WithDeviceCode>(launcher, keys, detail::KeyBins{}, counts);
+  }
+
+  /// Counts values in bins of equal width that cover [low, high). Values outside, and NaN, are not counted.
+  template <std::floating_point T, bool WithDeviceCode = detail::compiled_by_nvcc>
+  void histogram(Launcher& launcher, DeviceSpan<T> const& values, std::remove_const_t<T> low,
+                 std::remove_const_t<T> high, DeviceSpan<Index> const& counts) {
+    detail::UniformBins const bins{low, high};
+    if (!(low < high) || !std::isfinite((bins.high - bins.low) * counts.capacity())) {
+      throw Error("a histogram cannot range from {} to {}; it needs a positive, finite width", low, high);
+    }
+    detail::histogram<WithDeviceCode>(launcher, values, bins, counts);
+  }
+}  // namespace sluice

@@ -1,0 +1,69 @@
+#include "HeterogeneousCore/Launch/interface/Association.h"
+
+#include <bit>
+#include <cstdint>
+
+#include "HeterogeneousCore/Launch/interface/Scan.h"
+#include "HeterogeneousCore/Launch/interface/Sort.h"
+#include "HeterogeneousCore/Utilities/interface/Error.h"
+
+namespace sluice {
+  namespace {
+    /// The items of no group form one more, numbered `groups`. Every key is read through here.
+    SLUICE_KERNEL Index group_of(Index key, Index groups) {
+      // A key past the last group counts as none.
+      if (key >= groups) return groups;
+      return key < 0 ? groups : key;
+    }
+
+    /// A counting sort, which is stable because one thread runs it.
+    SLUICE_KERNEL void associate_serially(Index, View<Index const> keys, Index groups, View<Index> offsets,
+                                          View<Index> targets) {
+      Index const size = keys.size();
+      for (Index i = 0; i < size; ++i) ++offsets[group_of(keys[i], groups)];
+      Index end = 0;
+      for (Index group = 0; group <= groups; ++group) offsets[group] = end += offsets[group];
+      // Filled from its end, each group is left with the offset of its start.
+      for (Index i = size - 1; i >= 0; --i) targets[--offsets[group_of(keys[i], groups)]] = i;
+    }
+
+    SLUICE_KERNEL void count_items(Index i, View<Index const> keys, Index groups, View<Index> counts,
+                                   View<detail::RadixItem> items) {
+      Index const group = group_of(keys[i], groups);
+      if (group < groups) atomic_add(counts[group], 1);
+      items[i] = {static_cast<std::uint32_t>(group), i};
+    }
+
+    /// The counts give the offsets. A radix sort orders the items, at a cost that no size of group changes.
+    void associate_in_parallel(Launcher& launcher, DeviceSpan<Index const> const& keys, Index groups,
+                               DeviceSpan<Index> const& offsets, DeviceSpan<Index> const& targets) {
+      auto const items = launcher.scratch<detail::RadixItem>(keys.size());
+      auto const spare = launcher.scratch<detail::RadixItem>(keys.size());
+      launcher.launch<count_items>(keys.size(), keys, groups, offsets, items);
+      exclusive_scan(launcher, offsets, offsets);
+      auto const key_bits = static_cast<int>(std::bit_width(static_cast<std::uint32_t>(groups)));
+      auto const sorted = detail::radix_sort(launcher, items, spare, key_bits);
+      launcher.launch<detail::write_order<detail::RadixItem>>(keys.size(), sorted, targets);
+    }
+  }  // namespace
+
+  void associate(Launcher& launcher, DeviceSpan<Index const> const& keys, DeviceSpan<Index> const& offsets,
+                 DeviceSpan<Index> const& targets) {
+    if (offsets.capacity() < 1) throw Error("an association needs one more offset than groups, but has room for none");
+    if (targets.capacity() < keys.capacity()) {
+      throw Error("an association of {} keys needs as many targets, but has room for {}", keys.capacity(),
+                  targets.capacity());
+    }
+    detail::check_apart("associate", keys, offsets);
+    detail::check_apart("associate", keys, targets);
+    Index const groups = offsets.capacity() - 1;
+    auto const all_offsets = offsets.subspan(0, offsets.capacity());
+    launcher.with_scratch([&] {
+      launcher.fill(all_offsets, 0);
+      if (!detail::has_serial_teams(launcher))
+        return associate_in_parallel(launcher, keys, groups, all_offsets, targets);
+      detail::report_overflow(launcher, keys.size());
+      launcher.launch<associate_serially>(1, keys, groups, all_offsets, targets);
+    });
+  }
+}  // namespace sluice
