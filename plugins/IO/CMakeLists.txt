@@ -19,6 +19,7 @@ add_library(sluice_csv STATIC
   src/ReadAhead.cc
   src/Record.cc
   src/RowFault.cc
+  src/RunCensus.cc
   src/Text.cc
   src/TextStream.cc
   src/Utf16Stream.cc)

@@ -108,7 +108,7 @@ def test_an_interrupt_ends_the_wait_for_a_pipe_and_keeps_the_earlier_output(slui
     (tmp_path / "out.csv").write_text("earlier")
     job = sluice.start(*CLUE, tmp_path / "pipe", "-o", tmp_path / "out.csv")
     with (tmp_path / "pipe").open("wb", buffering=0) as pipe:
-        pipe.write(events_csv(3).encode())
+        pipe.write(events_csv(1).encode())
         job.send_signal(signal.SIGINT)
         assert job.wait(timeout=60) == 130
     assert (tmp_path / "out.csv").read_text() == "earlier"

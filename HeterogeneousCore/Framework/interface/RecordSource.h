@@ -2,10 +2,10 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <filesystem>
 #include <memory>
 #include <optional>
 #include <span>
-#include <string>
 #include <vector>
 
 #include "HeterogeneousCore/Framework/interface/Source.h"
@@ -37,7 +37,7 @@ namespace sluice {
    private:
     class Reading;
 
-    Parameter<std::vector<std::string>> files_{this, "files", {}, "Files or FIFOs; '-' is standard input"};
+    Parameter<std::vector<std::filesystem::path>> files_{this, "files", {}, "Files or FIFOs; '-' is standard input"};
     Parameter<std::int64_t> max_record_bytes_{this, "max_record_bytes", std::int64_t{256} << 20,
                                               "A longer record is refused as damaged"};
     std::unique_ptr<Reading> reading_;

@@ -11,15 +11,16 @@
 #include <vector>
 
 #include "plugins/IO/src/Bytes.h"
+#include "plugins/IO/src/EventKey.h"
 #include "plugins/IO/src/Layout.h"
 #include "plugins/IO/src/Number.h"
 
 namespace sluice::io {
   /// The parsed rows of one stretch of a file. Lines count from 0 at the start of the stretch.
   struct Block {
-    /// Rows with one value in the `event` column. They reach to the next run, or to the end of the block.
-    struct Run {
-      std::uint64_t event;
+    /// Rows with one key. They reach to the next group, or to the end of the block.
+    struct Group {
+      EventKey key;
       std::size_t first_row;
       std::size_t line;
     };
@@ -41,7 +42,7 @@ namespace sluice::io {
     std::pmr::monotonic_buffer_resource characters;  ///< What the text cells point to.
     std::size_t rows = 0;
     std::size_t lines = 0;
-    std::vector<Run> runs;
+    std::vector<Group> groups;
     std::vector<Sighting> sightings;
     std::optional<BadLine> bad_line;   ///< Parsing stopped here.
     std::exception_ptr error;          ///< Reading stopped after these rows.

@@ -13,11 +13,12 @@ namespace sluice::io {
   namespace {
     /// What to do with one field of each row. The commonest types have actions of their own, which are inlined.
     struct Step {
-      enum class Action : std::uint8_t { skip, float32, int32, event, other };
+      enum class Action : std::uint8_t { skip, float32, int32, key, other };
 
       Action action = Action::skip;
       ColumnType type = ColumnType::text;
       void* cells = nullptr;
+      std::uint64_t* key_part = nullptr;
     };
 
     Step step_into(void* cells, ColumnType type) {
@@ -45,7 +46,8 @@ namespace sluice::io {
           if (field) steps_[*field] = step_into(cells, type);
           if (field && type == ColumnType::text) text_columns_.push_back(static_cast<std::string_view*>(cells));
         }
-        if (auto const field = layout_->event_field) steps_[*field].action = Step::Action::event;
+        take_as_key(layout_->run_field, key_.run);
+        take_as_key(layout_->event_field, key_.event);
       }
 
       void parse() {
@@ -62,12 +64,19 @@ namespace sluice::io {
       }
 
      private:
+      void take_as_key(std::optional<std::size_t> field, std::uint64_t& part) {
+        if (!field) return;
+        steps_[*field].action = Step::Action::key;
+        steps_[*field].key_part = &part;
+      }
+
       /// Returns the end of the line if it is a comment or holds only separators, or else null.
       char const* skip_remark(char const* line) {
         auto const* end = find_blank_row_end(line, separator_);
         if (is_comment(line, separator_)) {
           end = find_line_end(line);
-          bool const starts_with_text = steps_.front().type == ColumnType::text && layout_->event_field != 0;
+          bool const starts_with_text =
+              steps_.front().type == ColumnType::text && steps_.front().action != Step::Action::key;
           auto fault = comment_fault({skip_padding(line, separator_), end + 1}, *layout_, starts_with_text);
           if (fault) fail(std::move(*fault));
         }
@@ -87,7 +96,7 @@ namespace sluice::io {
         if (more) at = skip_unnamed_fields(at);
         if (at == nullptr || std::cmp_greater(at - row, max_line_bytes)) return nullptr;
         for (auto* const cells : text_columns_) cells_.normalise_mark(cells[rows_]);
-        note_event(event_);
+        note_key(key_);
         ++rows_;
         if (cells_.row_has_quotes()) line_ += count_line_ends({row, at});
         return at;
@@ -99,9 +108,9 @@ namespace sluice::io {
             return cells_.take(at, static_cast<float*>(step.cells)[rows_]);
           case Step::Action::int32:
             return cells_.take(at, static_cast<std::int32_t*>(step.cells)[rows_]);
-          case Step::Action::event:
+          case Step::Action::key:
             // A module may read it as a column too.
-            return (step.cells == nullptr || take_any(step, at) != nullptr) && cells_.take(at, event_);
+            return (step.cells == nullptr || take_any(step, at) != nullptr) && cells_.take(at, *step.key_part);
           default:
             at = take_any(step, at);
             return at != nullptr;
@@ -130,9 +139,9 @@ namespace sluice::io {
         return !filled || count <= layout_->names.size() ? at : nullptr;
       }
 
-      void note_event(std::uint64_t event) {
-        if (block_->runs.empty() || block_->runs.back().event != event) {
-          block_->runs.push_back({.event = event, .first_row = rows_, .line = line_});
+      void note_key(EventKey const& key) {
+        if (block_->groups.empty() || block_->groups.back().key != key) {
+          block_->groups.push_back({.key = key, .first_row = rows_, .line = line_});
         }
       }
 
@@ -143,7 +152,7 @@ namespace sluice::io {
           auto const fault = row_fault(record, *layout_);
           fail(fault ? *fault : cell_fault(row, record));
           // A bad row that clearly starts another event leaves the event before it whole.
-          if (auto const event = event_of_faulty_row(record, *layout_)) note_event(*event);
+          if (auto const key = key_of_faulty_row(record, *layout_)) note_key(*key);
         }
         line_ += count_line_ends({row, record.bytes});
         return row + record.bytes;
@@ -156,8 +165,7 @@ namespace sluice::io {
           next_field(at, separator_);
         }
         auto const& step = steps_[field];
-        auto const type =
-            step.type == ColumnType::text ? ColumnType::uint64 : step.type;  // as text, only `event` fails
+        auto const type = step.type == ColumnType::text ? ColumnType::uint64 : step.type;  // as text, only a key fails
         return fmt::format("column {}: {}", excerpt(trimmed(layout_->names[field])),
                            describe(cells_.failure().fault, record.cells[field], name_of(type)));
       }
@@ -174,7 +182,7 @@ namespace sluice::io {
       std::vector<std::string_view*> text_columns_;
       std::size_t rows_ = 0;
       std::size_t line_ = 0;
-      std::uint64_t event_ = 0;
+      EventKey key_;
     };
 
     void fill_absent_columns(Block& block, Schema const& schema) {

@@ -80,15 +80,17 @@ namespace sluice::io {
 
     void append_range(std::string& bytes, EventRows const& event, std::size_t first, std::size_t last) {
       constexpr std::size_t flush_bytes = 4096;
+      Affix const run(event.run ? fmt::format("{},", *event.run) : "");
       Affix const prefix(std::to_string(event.number));
       Affix const suffix(event.file ? fmt::format(",{}\n", *event.file) : "\n");
-      std::vector<char> buffer(flush_bytes + (event.columns.size() + 2) * number_bytes);
+      std::vector<char> buffer(flush_bytes + (event.columns.size() + 3) * number_bytes);
       auto* at = buffer.data();
       auto const flush = [&] {
         bytes.append(buffer.data(), at);
         at = buffer.data();
       };
       for (auto row = first; row < last; ++row) {
+        if (run.size > 0) at = run.write(at);
         at = prefix.write(at);
         for (auto const& column : event.columns) {
           *at++ = ',';

@@ -17,6 +17,7 @@ namespace sluice::io {
 
   /// One event, as it is written.
   struct EventRows {
+    std::optional<std::uint64_t> run = std::nullopt;
     std::uint64_t number = 0;
     std::span<ColumnCells const> columns;
     std::size_t rows = 0;

@@ -1,5 +1,7 @@
 #include "plugins/IO/src/CsvOutput.h"
 
+#include <algorithm>
+
 #include "HeterogeneousCore/Utilities/interface/Error.h"
 #include "plugins/IO/src/CsvFormat.h"
 #include "plugins/IO/src/Text.h"
@@ -16,22 +18,42 @@ namespace sluice::io {
     }
   }
 
-  CsvOutput::CsvOutput(std::string const& path, std::span<std::string const> column_names) : file_(path) {
+  CsvOutput::CsvOutput(std::string const& path) : path_(path), file_(path) {
     if (is_compressed(path)) gzip_.emplace();
-    for (auto const& name : column_names) {
-      append_text(header_, name);
-      header_ += &name == &column_names.back() ? '\n' : ',';
-    }
   }
 
-  void CsvOutput::write(std::string_view rows) {
-    for (auto const text : {std::string_view(header_), rows}) gzip_ ? file_.write(gzip_->add(text)) : file_.write(text);
-    header_.clear();
+  void CsvOutput::write_header(std::span<std::string const> column_names) {
+    std::string header;
+    for (auto const& name : column_names) {
+      append_text(header, name);
+      header += &name == &column_names.back() ? '\n' : ',';
+    }
+    write(header);
+  }
+
+  void CsvOutput::write(std::string_view rows) { gzip_ ? file_.write(gzip_->add(rows)) : file_.write(rows); }
+
+  void CsvOutput::finish() {
+    if (gzip_) file_.write(gzip_->finish());
   }
 
   void CsvOutput::publish() {
-    write({});
-    if (gzip_) file_.write(gzip_->finish());
+    finish();
     file_.publish();
+  }
+
+  std::optional<std::string> CsvOutput::publish_partial(std::span<std::string const> inputs) {
+    if (file_.target().empty()) {
+      publish();
+      return std::nullopt;
+    }
+    // Beside the file that a link leads to, since the bytes are already on that file system.
+    auto partial = (file_.target().parent_path() / std::filesystem::path(path_).filename()).string();
+    do {
+      partial.insert(lower_case(partial).rfind(".csv"), ".partial");
+    } while (std::ranges::any_of(inputs, [&](auto const& input) { return is_same_file(partial, input); }));
+    finish();
+    file_.publish_as(partial);
+    return partial;
   }
 }  // namespace sluice::io

@@ -15,16 +15,23 @@ namespace sluice::io {
     /// Throws a ConfigError unless `path` is a stream or ends in .csv or .csv.gz.
     static void check_extension(std::string const& path);
 
-    CsvOutput(std::string const& path, std::span<std::string const> column_names);
+    explicit CsvOutput(std::string const& path);
 
+    void write_header(std::span<std::string const> column_names);
     void write(std::string_view rows);
 
-    /// Without this the file never appears.
+    /// Without this or `publish_partial` the file never appears.
     void publish();
 
+    /// Ends the file as NAME.partial.EXT, but never in the place of one of `inputs`. Returns its path; a stream has
+    /// none.
+    std::optional<std::string> publish_partial(std::span<std::string const> inputs);
+
    private:
+    void finish();
+
+    std::string path_;
     OutputFile file_;
     std::optional<GzipEncoder> gzip_;
-    std::string header_;  ///< Held back until the first rows, so that a job that fails at once prints nothing.
   };
 }  // namespace sluice::io

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -21,6 +22,7 @@ namespace sluice::io {
     };
 
     struct Event {
+      std::optional<std::uint64_t> run = std::nullopt;
       std::uint64_t number = 0;
       std::size_t input = 0;  ///< Its file's place among the inputs.
       std::uint64_t line = 0;

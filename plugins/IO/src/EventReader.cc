@@ -55,8 +55,9 @@ namespace sluice::io {
   bool EventReader::complete_event(Deadline deadline) {
     while (progress_ != Progress::whole) {
       if (block_) {
-        bool const has_run = run_ < block_->runs.size() && (!bad_line_ || block_->runs[run_].line <= bad_line_->line);
-        has_run ? take_run() : leave_block();
+        bool const has_group =
+            group_ < block_->groups.size() && (!bad_line_ || block_->groups[group_].line <= bad_line_->line);
+        has_group ? take_group() : leave_block();
         continue;
       }
       if (input_ == paths_.size() || interrupted()) return false;
@@ -68,12 +69,12 @@ namespace sluice::io {
   }
 
   void EventReader::enter_block() {
-    run_ = 0;
+    group_ = 0;
     file_.share_read = block_->share_read;
     bad_line_ = block_->bad_line;
     if (file_.block_line == 0 && block_->layout) {
       file_.block_line = block_->layout->data_line;
-      if (!block_->layout->event_field) {
+      if (!block_->layout->has_keys()) {
         event_ = {.number = input_, .input = input_, .line = file_.block_line};
         progress_ = Progress::open;
       }
@@ -86,27 +87,44 @@ namespace sluice::io {
     }
   }
 
-  void EventReader::take_run() {
-    auto const& run = block_->runs[run_];
-    auto const line = file_.block_line + run.line;
+  void EventReader::take_group() {
+    auto const& groups = block_->groups;
+    auto const& group = groups[group_];
     if (progress_ == Progress::none) {
-      if (!file_.numbers.insert(run.event)) {
-        fail(line, fmt::format("event {} comes back after other events; sort the rows by event", run.event));
-      }
-      event_ = {.number = run.event, .input = input_, .line = line};
-      progress_ = Progress::open;
-    } else if (block_->layout->event_field && run.event != event_.number) {
+      start_event(group);
+    } else if (block_->layout->has_keys() && group.key != key_) {
       progress_ = Progress::whole;
       return;
     }
-    ++run_;
-    auto const rows = (run_ < block_->runs.size() ? block_->runs[run_].first_row : block_->rows) - run.first_row;
-    pieces_.push_back({.block = block_, .block_row = run.first_row, .event_row = event_.rows, .rows = rows});
+    ++group_;
+    auto const rows = (group_ < groups.size() ? groups[group_].first_row : block_->rows) - group.first_row;
+    pieces_.push_back({.block = block_, .block_row = group.first_row, .event_row = event_.rows, .rows = rows});
     event_.rows += rows;
     if (event_.rows > max_event_rows_) {
-      fail(event_.line,
-           fmt::format("event {} has more than {} rows, the limit for a table", event_.number, max_event_rows_));
+      fail(event_.line, fmt::format("{} has more than {} rows, the limit for a table", event_name(), max_event_rows_));
     }
+  }
+
+  void EventReader::start_event(Block::Group const& group) {
+    auto const& layout = *block_->layout;
+    key_ = group.key;
+    event_ = {.run = layout.run_field ? std::optional(key_.run) : std::nullopt,
+              .number = layout.event_field ? key_.event : input_,
+              .input = input_,
+              .line = file_.block_line + group.line};
+    if (layout.event_field && !file_.events_by_run[key_.run].insert(key_.event)) {
+      fail(event_.line, fmt::format("{} comes back after other events; sort the rows by {}", event_name(),
+                                    event_.run ? "run and event" : "event"));
+    }
+    if (!layout.event_field && !file_.runs.insert(key_.run)) {
+      fail(event_.line,
+           fmt::format("run {} comes back after other runs; sort the rows by run, or add a column 'event'", key_.run));
+    }
+    progress_ = Progress::open;
+  }
+
+  std::string EventReader::event_name() const {
+    return fmt::format("event {}{}", event_.number, event_.run ? fmt::format(" of run {}", *event_.run) : "");
   }
 
   void EventReader::leave_block() {

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <exception>
 #include <limits>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -45,13 +46,16 @@ namespace sluice::io {
     struct File {
       std::uint64_t block_line = 0;  ///< Where the current block starts; 0 before the first.
       std::optional<double> share_read;
-      EventNumbers numbers;
+      std::map<std::uint64_t, EventNumbers> events_by_run;
+      EventNumbers runs;  ///< Only without a column of events.
       DecimalMarks marks;
     };
 
     bool complete_event(Deadline deadline);
     void enter_block();
-    void take_run();
+    void take_group();
+    void start_event(Block::Group const& group);
+    std::string event_name() const;
     void leave_block();
     void leave_file();
     void move_event_to(EventBatch& batch);
@@ -68,10 +72,11 @@ namespace sluice::io {
 
     std::shared_ptr<Block const> block_;
     std::optional<Block::BadLine> bad_line_;
-    std::size_t run_ = 0;
+    std::size_t group_ = 0;
 
     enum class Progress : std::uint8_t { none, open, whole };
     Progress progress_ = Progress::none;
+    EventKey key_;
     EventBatch::Event event_;
     std::vector<EventBatch::Piece> pieces_;
   };

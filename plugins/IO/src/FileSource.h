@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <filesystem>
 #include <memory>
 #include <string>
 #include <vector>
@@ -23,11 +24,12 @@ namespace sluice::io {
       if (files_->empty())
         throw ConfigError("there is no input; name files after the configuration, or '-' for standard input");
       if (table_.schema().empty()) throw ConfigError("no module reads a column of the input");
-      return std::make_unique<EventReader>(*files_, table_.schema());
+      return std::make_unique<EventReader>(std::vector<std::string>(files_->begin(), files_->end()), table_.schema());
     }
 
    private:
-    Parameter<std::vector<std::string>> files_{this, "files", {}, "CSV files, plain or gzip; '-' is standard input"};
+    Parameter<std::vector<std::filesystem::path>> files_{
+        this, "files", {}, "CSV files, plain or gzip; '-' is standard input"};
     OpenOutput table_{this, "table"};
   };
 }  // namespace sluice::io

@@ -77,6 +77,8 @@ namespace sluice::io {
       match.complete = match.complete && found;
     }
     match.sufficient = match.sufficient && match.known > 0;
+    // Titles often mention a run, so the word counts only in what is a header without it.
+    if (match.sufficient && !find_column(schema, run_column) && !fields_named(names, run_column).empty()) ++match.known;
     return match;
   }
 
@@ -84,6 +86,7 @@ namespace sluice::io {
     Layout layout;
     layout.has_header = true;
     layout.event_field = only_field_named(names, event_column, where);
+    layout.run_field = only_field_named(names, run_column, where);
     for (auto const& column : schema) {
       auto const field = only_field_named(names, column.name, where);
       if (!field && !column.fallback) {
@@ -103,6 +106,7 @@ namespace sluice::io {
     Layout layout;
     for (auto const& column : schema) {
       if (column.name == event_column) layout.event_field = layout.names.size();
+      if (column.name == run_column) layout.run_field = layout.names.size();
       layout.fields.emplace_back(layout.names.size());
       layout.names.push_back(column.name);
     }

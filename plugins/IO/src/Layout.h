@@ -11,12 +11,14 @@
 
 namespace sluice::io {
   inline constexpr std::string_view event_column = "event";
+  inline constexpr std::string_view run_column = "run";
 
   /// Where the rows of one file start, how they are split, and which of their fields are wanted.
   struct Layout {
     std::vector<std::string> names;                  ///< One for each field of a row; some may be empty.
     std::vector<std::optional<std::size_t>> fields;  ///< For each column of the schema, its field, if it has one.
     std::optional<std::size_t> event_field;
+    std::optional<std::size_t> run_field;
     bool has_header = false;
     char separator = ',';
     std::size_t data_offset = 0;
@@ -24,11 +26,14 @@ namespace sluice::io {
 
     /// The number of fields up to the last one with a name. A row needs them all.
     std::size_t named_fields() const;
+
+    /// Whether each row says which event it belongs to. Otherwise the file is one event.
+    bool has_keys() const { return event_field || run_field; }
   };
 
   /// How far a row of text looks like a header for a schema.
   struct NameMatch {
-    std::size_t known = 0;    ///< The wanted columns, and `event`, that it names.
+    std::size_t known = 0;    ///< The wanted columns, `event` and `run`, that it names.
     bool sufficient = false;  ///< Whether it names all that are required.
     bool complete = false;    ///< Whether it names the optional ones too.
   };

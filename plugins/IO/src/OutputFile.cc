@@ -20,6 +20,7 @@ namespace sluice::io {
     namespace fs = std::filesystem;
 
     constexpr std::chrono::milliseconds interrupt_interval(20);
+    constexpr std::chrono::milliseconds stalled_reader_patience(2000);
     constexpr int most_links = 40;
     constexpr mode_t new_file_mode = 0666;
     constexpr char const* own_descriptors = "/proc/self/fd";
@@ -124,22 +125,26 @@ namespace sluice::io {
   }
 
   void OutputFile::write(std::string_view bytes) {
-    while (!bytes.empty()) {
+    while (!bytes.empty() && file_.is_open()) {
       auto const count = ::write(file_.number(), bytes.data(), bytes.size());
       if (count >= 0) {
         bytes.remove_prefix(static_cast<std::size_t>(count));
       } else if (errno == EAGAIN || errno == EINTR) {
-        wait_until_writable();
+        if (!wait_until_writable()) file_.close();
+      } else if (errno == EPIPE && interrupted()) {
+        file_.close();
       } else {
         fail("write");
       }
     }
   }
 
-  void OutputFile::wait_until_writable() const {
-    if (interrupted()) throw Error("interrupted while writing {}", name_);
+  /// False if the reader has stalled after an interrupt.
+  bool OutputFile::wait_until_writable() const {
+    bool const last_chance = interrupted();
     pollfd request{.fd = file_.number(), .events = POLLOUT, .revents = 0};
-    ::poll(&request, 1, static_cast<int>(interrupt_interval.count()));
+    auto const timeout = last_chance ? stalled_reader_patience : interrupt_interval;
+    return ::poll(&request, 1, static_cast<int>(timeout.count())) != 0 || !last_chance;
   }
 
   void OutputFile::publish() {
@@ -152,6 +157,12 @@ namespace sluice::io {
     if (!file_.close()) fail("write");
     if (!target_.empty() && std::rename(temporary_.c_str(), target_.c_str()) != 0) fail("replace");
     temporary_.clear();
+  }
+
+  void OutputFile::publish_as(fs::path const& path) {
+    name_ = path;
+    target_ = path;
+    publish();
   }
 
   void OutputFile::fail(std::string_view action) const {

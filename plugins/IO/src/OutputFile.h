@@ -22,18 +22,25 @@ namespace sluice::io {
     /// Without `publish`, leaves no trace.
     ~OutputFile();
 
+    /// After an interrupt, a stream whose reader has stalled or gone is given up, so that other outputs can be kept.
     void write(std::string_view bytes);
     void publish();
+
+    /// Leaves `target` as it is, and gives the file another name in the same folder.
+    void publish_as(std::filesystem::path const& path);
+
+    /// Where the file will appear, with links followed. Empty for a stream.
+    std::filesystem::path const& target() const { return target_; }
 
    private:
     void open_descriptor(int number);
     void open_device();
     void open_temporary();
-    void wait_until_writable() const;
+    bool wait_until_writable() const;
     [[noreturn]] void fail(std::string_view action) const;
 
     std::string name_;
-    std::filesystem::path target_;     ///< Empty for a stream.
+    std::filesystem::path target_;
     std::filesystem::path temporary_;  ///< Empty while the file has no name.
     detail::FileDescriptor file_;
   };

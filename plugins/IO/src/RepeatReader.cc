@@ -102,6 +102,7 @@ namespace sluice::io {
         auto const event = number % cycle_.events();
         auto const& origin = original(event);
         auto const places = addresses(event);
+        if (origin.run) ctx.set_run(*origin.run);
         ctx.set_origin(origin.input, origin.line);
         ctx.lend(table(), static_cast<Index>(origin.rows), {places.data(), places.size()});
       }

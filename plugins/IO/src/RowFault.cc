@@ -58,13 +58,18 @@ namespace sluice::io {
     return std::nullopt;
   }
 
-  std::optional<std::uint64_t> event_of_faulty_row(Record const& record, Layout const& layout) {
-    auto const field = layout.event_field;
-    // The last cell of a short row may have been cut short itself.
-    if (!field || (*field + 1 >= record.cells.size() && record.cells.size() != layout.named_fields()))
-      return std::nullopt;
-    auto const event = parse_number<std::uint64_t>(record.cells[*field]);
-    return event.fault == NumberFault::none ? std::optional(event.value) : std::nullopt;
+  std::optional<EventKey> key_of_faulty_row(Record const& record, Layout const& layout) {
+    auto const read = [&](std::optional<std::size_t> field, std::uint64_t& part) {
+      if (!field) return true;
+      // The last cell of a short row may have been cut short itself.
+      if (*field + 1 >= record.cells.size() && record.cells.size() != layout.named_fields()) return false;
+      auto const parsed = parse_number<std::uint64_t>(record.cells[*field]);
+      part = parsed.value;
+      return parsed.fault == NumberFault::none;
+    };
+    EventKey key;
+    bool const known = layout.has_keys() && read(layout.run_field, key.run) && read(layout.event_field, key.event);
+    return known ? std::optional(key) : std::nullopt;
   }
 
   bool is_disguised_remark(Record const& record) {

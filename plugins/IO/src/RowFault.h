@@ -1,10 +1,10 @@
 #pragma once
 
-#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
 
+#include "plugins/IO/src/EventKey.h"
 #include "plugins/IO/src/Layout.h"
 #include "plugins/IO/src/Record.h"
 
@@ -16,7 +16,7 @@ namespace sluice::io {
   std::optional<std::string> comment_fault(std::string_view line, Layout const& layout, bool rows_start_with_text);
 
   /// The event that a faulty row belongs to, if that much of it can be trusted.
-  std::optional<std::uint64_t> event_of_faulty_row(Record const& record, Layout const& layout);
+  std::optional<EventKey> key_of_faulty_row(Record const& record, Layout const& layout);
 
   /// Whether `record` is a remark that a spreadsheet or a chat has dressed up: a quoted comment or a code fence.
   bool is_disguised_remark(Record const& record);

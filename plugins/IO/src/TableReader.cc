@@ -14,6 +14,7 @@ namespace sluice::io {
       void fill(Index place, SourceContext& ctx) const override {
         auto const& event = batch_.events[place];
         ctx.set_number(event.number);
+        if (event.run) ctx.set_run(*event.run);
         ctx.set_origin(event.input, event.line);
         batch_.copy(event, table_->schema(), ctx.make(*table_, static_cast<Index>(event.rows)));
       }

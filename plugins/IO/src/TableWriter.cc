@@ -1,13 +1,16 @@
 #include <boost/container/small_vector.hpp>
+#include <filesystem>
 #include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "HeterogeneousCore/Framework/interface/Writer.h"
 #include "plugins/IO/src/CsvFormat.h"
 #include "plugins/IO/src/CsvOutput.h"
+#include "plugins/IO/src/RunCensus.h"
 
 namespace sluice::io {
   namespace {
@@ -22,26 +25,48 @@ namespace sluice::io {
           if (is_same_file(*path_, input))
             throw ConfigError("the output is also the input '{}'; choose another", input);
         }
-        names_files_ = job.inputs.size() > 1;
-        output_ = std::make_unique<CsvOutput>(*path_, header());
+        inputs_ = job.inputs;
+        header(false);  // Refuses a clash of names before the first event.
+        output_ = std::make_unique<CsvOutput>(*path_);
       }
 
       void format(ScopedContext const& ctx, std::string& bytes) const override {
         auto const table = ctx.get(table_);
         boost::container::small_vector<ColumnCells, usual_columns> columns;
         for (auto const& column : table.schema()) columns.push_back({column.type, table.data(columns.size())});
-        append_rows(bytes, {.number = ctx.event().number,
+        auto const& event = ctx.event();
+        runs_.note(event);
+        append_rows(bytes, {.run = event.has_run ? std::optional(event.run) : std::nullopt,
+                            .number = event.number,
                             .columns = {columns.data(), columns.size()},
                             .rows = static_cast<std::size_t>(table.size()),
-                            .file = names_files_ ? std::optional<std::size_t>(ctx.event().input) : std::nullopt});
+                            .file = names_files() ? std::optional<std::size_t>(event.input) : std::nullopt});
       }
 
-      void commit(std::string_view bytes) override { output_->write(bytes); }
+      void commit(std::string_view bytes) override {
+        start_output();
+        output_->write(bytes);
+      }
 
-      void close() override { output_->publish(); }
+      void close() override {
+        start_output();
+        output_->publish();
+      }
+
+      std::optional<std::string> close_partial() override {
+        return has_header_ ? output_->publish_partial(inputs_) : std::nullopt;
+      }
 
      private:
-      std::vector<std::string> header() const {
+      bool names_files() const { return inputs_.size() > 1; }
+
+      /// Only the events tell whether there are runs, so the header waits for them.
+      void start_output() {
+        bool const has_runs = runs_.all_have_runs(inputs_);
+        if (!std::exchange(has_header_, true)) output_->write_header(header(has_runs));
+      }
+
+      std::vector<std::string> header(bool has_runs) const {
         auto names = column_names(table_.schema());
         auto const add_own = [&](auto place, std::string const& name) {
           if (find_column(table_.schema(), name)) {
@@ -50,13 +75,17 @@ namespace sluice::io {
           names.insert(place, name);
         };
         add_own(names.begin(), "event");
-        if (names_files_) add_own(names.end(), "file");
+        if (has_runs) add_own(names.begin(), "run");
+        if (names_files()) add_own(names.end(), "file");
         return names;
       }
 
       JoinedInput table_{this};
-      Parameter<std::string> path_{this, "path", "-", "A file that ends in .csv or .csv.gz; '-' is standard output"};
-      bool names_files_ = false;
+      Parameter<std::filesystem::path> path_{this, "path", "-",
+                                             "A file that ends in .csv or .csv.gz; '-' is standard output"};
+      std::vector<std::string> inputs_;
+      mutable RunCensus runs_;
+      bool has_header_ = false;
       std::unique_ptr<CsvOutput> output_;
     };
   }  // namespace

@@ -29,7 +29,7 @@ namespace {
   }
 }  // namespace
 
-TEST_CASE("each run of equal values in the event column is an event", "[csv]") {
+TEST_CASE("each stretch of equal values in the event column is an event", "[csv]") {
   Scratch const scratch;
   auto const path = scratch.write("in.csv", "x,y,Event\n1,1,7\n2,2,7.0\n\n3,3,18446744073709551615\n4,4,2\n");
   auto const batch = EventReader({path, path}, hit_schema(), {.block_bytes = 4}).read(unlimited, unlimited);
@@ -40,6 +40,44 @@ TEST_CASE("each run of equal values in the event column is an event", "[csv]") {
   }
   CHECK(events == std::vector<std::string>{"7 0:2 2", "18446744073709551615 0:5 1", "2 0:6 1", "7 1:2 2",
                                            "18446744073709551615 1:5 1", "2 1:6 1"});
+}
+
+TEST_CASE("an event is a stretch of rows with one run and one number", "[csv]") {
+  std::mt19937_64 random(GENERATE(range(0U, 20U)));
+  std::set<std::pair<std::uint64_t, std::uint64_t>> seen;
+  std::string text = "x,event,y,Run\n";
+  std::string expected;
+  std::pair<std::uint64_t, std::uint64_t> key;
+  for (int line = 2;; ++line) {
+    auto const earlier = key;
+    if (random() % 2 == 0) key.first = UINT64_MAX - random() % 6;
+    if (random() % 2 == 0) key.second = UINT64_MAX - random() % 20;
+    text += fmt::format("{},{},1,{}\n", line, key.second, key.first);
+    if (!seen.insert(key).second && key != earlier) {
+      expected +=
+          fmt::format("in.csv:{}: event {} of run {} comes back after other events; sort the rows by run and event",
+                      line, key.second, key.first);
+      break;
+    }
+    expected += fmt::format("{},{},{},1,0,1\n", key.first, key.second, line);
+  }
+  CHECK(read_text(text, hit_schema(), {.block_bytes = GENERATE(as<std::size_t>(), 1, 4096)}) == expected);
+}
+
+TEST_CASE("without an event column each run is an event, numbered by its file", "[csv]") {
+  Scratch const scratch;
+  std::vector const paths{scratch.write("a.csv", "run,x,y\n"),
+                          scratch.write("b.csv", "run,x,y\n7,1,1\n7,2,2\n3,3,3\n7,4,4\n")};
+  CHECK(EventReader(paths, hit_schema()).read(unlimited, unlimited).events.size() == 2);
+  CHECK_THAT(read_files(paths, hit_schema()),
+             Catch::Matchers::StartsWith("7,1,1,1,0,1\n7,1,2,2,0,1\n3,1,3,3,0,1\nb.csv:5: run 7 comes back"));
+}
+
+TEST_CASE("a bad row of another run leaves the event before it whole", "[csv]") {
+  auto const read = [](std::string const& last) { return read_text("# run event x y\n1,5,1,1\n" + last); };
+  CHECK(read("2,5,a,1\n") == "1,5,1,1,0,1\nin.csv:3: column 'x': 'a' is not a number");
+  CHECK(read("1,5,a,1\n") == "in.csv:3: column 'x': 'a' is not a number");
+  CHECK(read("B,6,1,1\n") == "in.csv:3: column 'run': 'B' is not a number");
 }
 
 TEST_CASE("a header alone is one empty event, or none if it names the event column", "[csv]") {
@@ -53,9 +91,10 @@ TEST_CASE("a header alone is one empty event, or none if it names the event colu
   CHECK(batch.events[1].number == 2);
 }
 
-TEST_CASE("a module may read the event column too", "[csv]") {
+TEST_CASE("a module may read the event and run columns too", "[csv]") {
   Schema const schema{{"event", ColumnType::int32, {}}, {"x", ColumnType::float64, {}}};
   CHECK(read_text("x,event\n0.1,4\n0.2,5\n", schema) == "4,4,0.1\n5,5,0.2\n");
+  CHECK(read_text("run,event\n9,4\n", {{"run", ColumnType::int32, {}}}) == "9,4,9\n");
 }
 
 TEST_CASE("the whole events before a bad line come before its error", "[csv]") {

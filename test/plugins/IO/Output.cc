@@ -18,7 +18,8 @@ namespace fs = std::filesystem;
 
 namespace {
   void write_table(std::string const& path, std::string_view rows) {
-    CsvOutput output(path, std::vector<std::string>{"event", "=x"});
+    CsvOutput output(path);
+    output.write_header(std::vector<std::string>{"event", "=x"});
     output.write(rows);
     output.publish();
   }

@@ -25,7 +25,7 @@ namespace sluice::io::test {
             {"weight", ColumnType::float32, 1}};
   }
 
-  /// The events as clean CSV rows, each led by its event's number.
+  /// The events as clean CSV rows, each led by its event's run, if any, and number.
   inline std::string rows_of(EventBatch const& batch, Schema const& schema) {
     std::string rows;
     for (auto const& event : batch.events) {
@@ -37,7 +37,7 @@ namespace sluice::io::test {
         columns.push_back({column.type, places.back()});
       }
       batch.copy(event, schema, places);
-      append_rows(rows, {.number = event.number, .columns = columns, .rows = event.rows, .file = {}});
+      append_rows(rows, {.run = event.run, .number = event.number, .columns = columns, .rows = event.rows, .file = {}});
     }
     return rows;
   }
