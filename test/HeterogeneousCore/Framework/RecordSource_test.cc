@@ -16,13 +16,14 @@
 #include "HeterogeneousCore/Framework/interface/Writer.h"
 #include "HeterogeneousCore/Utilities/interface/FileDescriptor.h"
 #include "HeterogeneousCore/Utilities/interface/Interrupt.h"
+#include "test/plugins/IO/Scratch.h"
 #include "test/support/Backends.h"
-#include "test/support/Scratch.h"
 
 namespace sluice::test {
   namespace {
     SLUICE_TABLE(Letters, (std::uint8_t, letter));
 
+    using io::test::Scratch;
     using Bytes = std::span<std::byte const>;
 
     struct Head {

@@ -11,11 +11,9 @@
 #include "plugins/IO/src/CsvFormat.h"
 #include "plugins/IO/src/EventReader.h"
 #include "plugins/IO/src/GzipEncoder.h"
-#include "test/support/Scratch.h"
+#include "test/plugins/IO/Scratch.h"
 
 namespace sluice::io::test {
-  using sluice::test::Scratch;
-
   inline constexpr std::size_t unlimited = std::numeric_limits<std::size_t>::max();
 
   inline Schema hit_schema() {

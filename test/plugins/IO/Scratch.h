@@ -8,11 +8,11 @@
 #include <string>
 #include <string_view>
 
-namespace sluice::test {
+namespace sluice::io::test {
   /// A folder that goes away with the test.
   class Scratch {
    public:
-    Scratch() : folder_((std::filesystem::temp_directory_path() / "sluice-test-XXXXXX").string()) {
+    Scratch() : folder_((std::filesystem::temp_directory_path() / "sluice-csv-XXXXXX").string()) {
       if (::mkdtemp(folder_.data()) == nullptr) {
         throw std::runtime_error("cannot make " + folder_);
       }
@@ -41,4 +41,4 @@ namespace sluice::test {
    private:
     std::string folder_;
   };
-}  // namespace sluice::test
+}  // namespace sluice::io::test
