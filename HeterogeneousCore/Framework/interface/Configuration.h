@@ -58,10 +58,10 @@ namespace sluice::detail {
     std::map<std::string, Setting> settings;
   };
 
-  /// A configuration file, with what the command line adds. Its functions throw `ConfigError`.
+  /// A configuration file, with those it includes and what the command line adds. Its functions throw `ConfigError`.
   struct SLUICE_API Configuration {
     static Configuration from_file(std::string const& path);
-    /// `name` stands for the file in messages.
+    /// `name` stands for the file in messages. Relative paths start from the working directory.
     static Configuration from_text(std::string_view text, std::string const& name);
 
     /// `key` is like `modules.clue.dc`.
@@ -69,9 +69,10 @@ namespace sluice::detail {
 
     Section job;
     Section source;
-    std::vector<Section> modules;  ///< In the order of the file.
+    std::vector<Section> modules;  ///< In the order of their first mention.
     std::vector<std::string> inputs;
     std::optional<std::string> output;
+    std::vector<std::string> included_files;
   };
 
   /// Reads a value from the command line.

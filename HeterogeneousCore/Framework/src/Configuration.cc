@@ -1,137 +1,149 @@
 #include "HeterogeneousCore/Framework/interface/Configuration.h"
 
-#include <toml++/toml.h>
-
 #include <algorithm>
-#include <charconv>
+#include <array>
 #include <cstring>
-#include <filesystem>
 #include <fstream>
+#include <set>
 
+#include "HeterogeneousCore/Framework/src/ConfigurationText.h"
 #include "HeterogeneousCore/Utilities/interface/Error.h"
 #include "HeterogeneousCore/Utilities/interface/Suggest.h"
 
 namespace sluice::detail {
   namespace {
-    constexpr std::size_t largest_file = std::size_t{16} << 20;
+    namespace fs = std::filesystem;
 
-    /// Where a text comes from.
-    struct File {
-      std::string name;
-      std::filesystem::path folder;
-    };
-
-    std::vector<std::string> top_level_names() { return {"job", "source", "modules"}; }
-
-    std::string origin_of(toml::node const& node, File const& file) {
-      return fmt::format("{}:{}", file.name, node.source().begin.line);
-    }
-
-    Setting to_setting(toml::node const& node, std::string const& origin, std::filesystem::path const& folder) {
-      Setting setting{{}, std::nullopt, origin, folder};
-      if (auto const* const list = node.as_array()) {
-        std::vector<Setting> items;
-        for (auto const& item : *list) items.push_back(to_setting(item, origin, folder));
-        setting.value = std::move(items);
-      }
-      if (auto const* const flag = node.as_boolean()) setting.value = flag->get();
-      if (auto const* const integer = node.as_integer()) setting.value = integer->get();
-      if (auto const* const real = node.as_floating_point()) setting.value = real->get();
-      if (auto const* const text = node.as_string()) setting.value = text->get();
-      return setting;
-    }
-
-    toml::table const& as_table(toml::node const& node, std::string_view path, File const& file) {
-      if (auto const* const table = node.as_table()) return *table;
-      throw ConfigError("{}: '{}' must be a table; write [{}] above its keys", origin_of(node, file), path, path);
-    }
-
-    Section to_section(toml::table const& table, std::string_view name, File const& file) {
-      Section section{std::string(name), origin_of(table, file), {}};
-      for (auto const& [key, node] : table)
-        section.settings.emplace(key.str(), to_setting(node, origin_of(node, file), file.folder));
-      return section;
-    }
-
-    std::vector<Section> to_modules(toml::table const& modules, File const& file) {
-      std::multimap<toml::source_index, Section> by_line;
-      for (auto const& [name, node] : modules) {
-        auto const& table = as_table(node, fmt::format("modules.{}", name.str()), file);
-        by_line.emplace(node.source().begin.line, to_section(table, name.str(), file));
-      }
-      std::vector<Section> sections;
-      sections.reserve(by_line.size());
-      for (auto& [line, section] : by_line) sections.push_back(std::move(section));
-      return sections;
-    }
-
-    Configuration parse(std::string_view text, File const& file) {
-      auto const& name = file.name;
-      toml::table root;
-      try {
-        root = toml::parse(text, name);
-      } catch (toml::parse_error const& error) {
-        throw ConfigError("{}:{}: this is not valid TOML: {}", name, error.source().begin.line, error.description());
-      }
-      Configuration configuration{{"job", name, {}}, {"source", name, {}}, {}, {}, std::nullopt};
-      for (auto const& [key, node] : root) {
-        if (key == "job" || key == "source") {
-          (key == "job" ? configuration.job : configuration.source) = to_section(as_table(node, key, file), key, file);
-        } else if (key == "modules") {
-          configuration.modules = to_modules(as_table(node, key, file), file);
-        } else {
-          throw ConfigError("{}: unknown table '{}'{}", origin_of(node, file), key.str(),
-                            suggest(key, top_level_names()));
-        }
-      }
-      return configuration;
-    }
+    constexpr std::size_t most_mebibytes = 16;
+    constexpr std::size_t most_includes = 1000;
+    constexpr std::size_t deepest_include = 32;
 
     /// A pipe or a descriptor has no folder of the user's, so its paths start from the working directory.
-    std::filesystem::path folder_of(std::filesystem::path const& path) {
+    fs::path folder_of(fs::path const& path) {
       auto const folder = path.parent_path();
-      return folder == "/dev" || folder == "/dev/fd" || folder == "/proc/self/fd" ? std::filesystem::path() : folder;
+      return folder == "/dev" || folder == "/dev/fd" || folder == "/proc/self/fd" ? fs::path() : folder;
     }
 
     std::pair<std::string_view, std::string_view> split_at_dot(std::string_view text) {
       auto const dot = text.find('.');
       return {text.substr(0, dot), dot == std::string_view::npos ? "" : text.substr(dot + 1)};
     }
+
+    std::string const* type_of(Section const& section) {
+      auto const type = section.settings.find("type");
+      return type == section.settings.end() ? nullptr : std::get_if<std::string>(&type->second.value);
+    }
+
+    void override_keys(Section& earlier, Section later) {
+      auto const* const old_type = type_of(earlier);
+      auto const* const new_type = type_of(later);
+      // The keys of one type mean nothing to another.
+      if (old_type && new_type && *old_type != *new_type) earlier.settings.clear();
+      if (!earlier.settings.empty()) later.origin = earlier.origin;
+      later.settings.merge(earlier.settings);
+      earlier = std::move(later);
+    }
+
+    /// Lays each file over those that it includes.
+    class Reader {
+     public:
+      explicit Reader(std::string const& name) {
+        result_.job = {"job", name, {}};
+        result_.source = {"source", name, {}};
+      }
+
+      /// `context` starts a message about the file itself.
+      void add_file(fs::path const& path, std::string const& context) {
+        std::error_code unnamed;  // A pipe, which nothing can include.
+        auto const identity = fs::canonical(path, unnamed);
+        refuse_cycle(identity, path, context);
+        // Read again, a shared base would undo what an earlier file has set over it.
+        if (!unnamed && !seen_.insert(identity).second) return;
+        open_files_.push_back({identity, path});
+        add({read(path, context), path, folder_of(path)});
+        open_files_.pop_back();
+      }
+
+      void add(ConfigurationText text) {
+        for (auto const& include : text.includes) follow(include);
+        if (text.job) override_keys(result_.job, std::move(*text.job));
+        if (text.source) override_keys(result_.source, std::move(*text.source));
+        for (auto& module : text.modules) {
+          auto const [place, is_new] = module_places_.try_emplace(module.name, result_.modules.size());
+          if (is_new) result_.modules.emplace_back();
+          override_keys(result_.modules[place->second], std::move(module));
+        }
+      }
+
+      Configuration take() { return std::move(result_); }
+
+     private:
+      struct OpenFile {
+        fs::path identity;
+        std::string name;
+      };
+
+      void follow(ConfigurationText::Include const& include) {
+        if (result_.included_files.size() == most_includes) {
+          throw ConfigError("{}: a configuration may have at most {} includes in all", include.origin, most_includes);
+        }
+        if (open_files_.size() > deepest_include) {
+          throw ConfigError("{}: includes may be nested at most {} deep", include.origin, deepest_include);
+        }
+        // Opening a pipe could wait for ever.
+        if (std::error_code missing; fs::is_other(include.path, missing)) {
+          throw ConfigError("{}: cannot include '{}': it is not a plain file", include.origin, include.path.string());
+        }
+        result_.included_files.push_back(include.path);
+        add_file(include.path, include.origin + ": ");
+      }
+
+      void refuse_cycle(fs::path const& identity, std::string const& name, std::string const& context) const {
+        auto file = std::ranges::find(open_files_, identity, &OpenFile::identity);
+        if (identity.empty() || file == open_files_.end()) return;
+        std::string chain;
+        for (; file != open_files_.end(); ++file) chain += fmt::format("'{}' includes ", file->name);
+        throw ConfigError("{}the includes form a cycle: {}'{}'", context, chain, name);
+      }
+
+      std::string read(std::string const& path, std::string const& context) {
+        std::ifstream file(path, std::ios::binary);
+        if (!file) throw ConfigError("{}cannot read the configuration '{}': {}", context, path, std::strerror(errno));
+        if (fs::is_directory(path)) throw ConfigError("{}the configuration '{}' is a folder", context, path);
+        std::string text;
+        for (std::array<char, 4096> piece{}; file && text.size() <= bytes_left_;) {
+          text.append(piece.data(), file.read(piece.data(), piece.size()).gcount());
+        }
+        if (file.bad()) throw ConfigError("{}cannot read the configuration '{}' to its end", context, path);
+        if (text.size() > bytes_left_) {
+          throw ConfigError("{}'{}' is too large: a configuration may have {} MiB, with all that it includes", context,
+                            path, most_mebibytes);
+        }
+        bytes_left_ -= text.size();
+        if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")) {
+          throw ConfigError("{}'{}' is UTF-16, but TOML must be UTF-8; save it again as that", context, path);
+        }
+        return text;
+      }
+
+      Configuration result_;
+      std::map<std::string, std::size_t> module_places_;
+      std::vector<OpenFile> open_files_;
+      std::set<fs::path> seen_;
+      std::size_t bytes_left_ = most_mebibytes << 20;
+    };
   }  // namespace
 
-  Setting typed_setting(std::string_view text, std::string const& origin) {
-    Setting setting{std::string(text), std::nullopt, origin};
-    try {
-      auto const table = toml::parse(fmt::format("value = {}", text));
-      // With a '#' the rest would pass for a comment.
-      if (table.size() == 1 && (text.find('#') == std::string_view::npos || !table["value"].is_number())) {
-        setting = to_setting(*table.get("value"), origin, {});
-      }
-    } catch (toml::parse_error const&) {
-      // TOML refuses numbers like .5 and 007, which people do type.
-      double number = 0;
-      auto const [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-      if (error == std::errc() && end == text.data() + text.size()) setting.value = number;
-    }
-    setting.typed = text;
-    return setting;
-  }
-
   Configuration Configuration::from_file(std::string const& path) {
-    std::ifstream file(path, std::ios::binary);
-    if (!file) throw ConfigError("cannot read the configuration '{}': {}", path, std::strerror(errno));
-    if (std::filesystem::is_directory(path)) throw ConfigError("the configuration '{}' is a folder", path);
-    std::string text;
-    for (char next = 0; text.size() <= largest_file && file.get(next);) text += next;
-    if (text.size() > largest_file) throw ConfigError("'{}' is over 16 MiB, too large for a configuration", path);
-    if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")) {
-      throw ConfigError("'{}' is UTF-16, but TOML must be UTF-8; save it again as that", path);
-    }
-    return parse(text, {path, folder_of(path)});
+    Reader reader(path);
+    reader.add_file(path, "");
+    return reader.take();
   }
 
   Configuration Configuration::from_text(std::string_view text, std::string const& name) {
-    return parse(text, {name, {}});
+    Reader reader(name);
+    reader.add({text, name, {}});
+    return reader.take();
   }
 
   void Configuration::set(std::string_view key, std::string_view value, std::string const& origin) {
