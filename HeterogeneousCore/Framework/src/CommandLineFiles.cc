@@ -1,10 +1,99 @@
 #include "HeterogeneousCore/Framework/src/CommandLineFiles.h"
 
+#include <sys/stat.h>
+#include <unistd.h>
+
 #include <algorithm>
+#include <array>
+#include <cctype>
 
 #include "HeterogeneousCore/Framework/src/ApplySettings.h"
 
 namespace sluice::detail {
+  namespace {
+    namespace fs = std::filesystem;
+
+    constexpr std::array table_extensions{".csv", ".tsv", ".gz", ".parquet", ".arrow", ".feather"};
+    constexpr int most_links = 40;
+
+    /// Null unless the module is a writer that has one.
+    ParameterState const* path_parameter(PipelineModule const& module) {
+      return kind_of(*module.object) == "writer" ? find_parameter(*module.object, "path") : nullptr;
+    }
+
+    std::string text_of(ParameterState const& path) {
+      auto const texts = path.texts();
+      return texts.empty() ? "" : texts.front();
+    }
+
+    bool takes_folder(std::string const& output, std::vector<PipelineModule> const& modules) {
+      std::error_code missing;
+      return std::ranges::count_if(modules, path_parameter) > 1 || output.ends_with('/') ||
+             (output != "-" && fs::is_directory(output, missing));
+    }
+
+    bool looks_like_table(fs::path const& path) {
+      auto extension = path.extension().string();
+      std::ranges::transform(extension, extension.begin(), [](unsigned char c) { return std::tolower(c); });
+      return std::ranges::count(table_extensions, extension) > 0;
+    }
+
+    void check_folder(std::string const& folder, std::ptrdiff_t writers) {
+      auto const need = writers > 1 ? fmt::format("the pipeline has {} writers, so -o needs a folder", writers)
+                                    : std::string("-o names a folder");
+      if (folder.empty() || folder == "-") throw ConfigError("{}, not '{}'", need, folder);
+      std::error_code missing;
+      fs::path existing = folder;
+      while (existing.has_relative_path() && !fs::exists(existing, missing)) existing = existing.parent_path();
+      if (!existing.empty() && !fs::is_directory(existing, missing)) {
+        throw ConfigError("{}, but '{}' is a file", need, existing.string());
+      }
+      if (existing != folder && looks_like_table(folder)) {
+        throw ConfigError("{}, but '{}' looks like a file; end it in '/' if it is meant as a folder", need, folder);
+      }
+    }
+
+    /// None if the configured path is no text, which `apply_settings` then refuses.
+    std::optional<fs::path> name_in_folder(PipelineModule const& writer, Section const& section) {
+      fs::path path = text_of(*path_parameter(writer));
+      if (auto const given = section.settings.find("path"); given != section.settings.end()) {
+        auto const* const text = std::get_if<std::string>(&given->second.value);
+        if (!text && !given->second.typed) return std::nullopt;
+        path = text ? *text : given->second.typed.value_or("");
+      }
+      bool const is_stream = path == "-" || path.parent_path() == "/dev" || path.parent_path() == "/dev/fd";
+      auto const name = path.filename();
+      if (!is_stream && !name.empty() && name != "." && name != "..") return name;
+      if (writer.name.find('/') != std::string::npos) {
+        throw ConfigError("{}: module '{}' needs a path, since its own name cannot be that of a file", writer.origin,
+                          writer.name);
+      }
+      return writer.name + ".csv";
+    }
+
+    /// Follows links, also to a file that does not exist yet.
+    fs::path resolved(fs::path path) {
+      std::error_code error;
+      for (int links = 0; links < most_links && fs::is_symlink(path, error); ++links) {
+        path = path.parent_path() / fs::read_symlink(path, error);
+      }
+      auto const canonical = fs::weakly_canonical(fs::absolute(path, error), error);
+      return error ? path : canonical;
+    }
+
+    std::optional<std::pair<dev_t, ino_t>> identity(std::string const& path) {
+      struct stat status{};
+      if ((path == "-" ? ::fstat(STDOUT_FILENO, &status) : ::stat(path.c_str(), &status)) != 0) return std::nullopt;
+      return std::pair(status.st_dev, status.st_ino);
+    }
+
+    bool is_same_destination(std::string const& first, std::string const& second) {
+      if (first == second) return true;
+      if (auto const file = identity(first)) return file == identity(second);
+      return second != "-" && resolved(first) == resolved(second);
+    }
+  }  // namespace
+
   void set_inputs(std::vector<std::string> const& inputs, PipelineModule const& source, Section& section) {
     if (!find_parameter(*source.object, "files")) {
       throw ConfigError("input files were given, but the source, a {}, reads none", source.type);
@@ -14,14 +103,40 @@ namespace sluice::detail {
 
   void set_output(std::string const& output, std::vector<PipelineModule> const& modules,
                   std::vector<Section>& sections) {
-    auto const takes_path = [](PipelineModule const& module) {
-      return kind_of(*module.object) == "writer" && find_parameter(*module.object, "path");
-    };
-    if (auto const count = std::ranges::count_if(modules, takes_path); count != 1) {
-      throw ConfigError("-o needs exactly one writer with a path, but the pipeline has {}{}", count,
-                        count > 1 ? "; use --set modules.NAME.path=FILE for each" : "");
+    auto const writers = std::ranges::count_if(modules, path_parameter);
+    if (writers == 0) throw ConfigError("-o needs a writer with a path, but the pipeline has none");
+    bool const is_folder = takes_folder(output, modules);
+    if (is_folder) check_folder(output, writers);
+    for (std::size_t i = 0; i < modules.size(); ++i) {
+      if (!path_parameter(modules[i])) continue;
+      if (!is_folder) {
+        sections[i].settings["path"] = make_setting(output, "-o");
+      } else if (auto const name = name_in_folder(modules[i], sections[i])) {
+        sections[i].settings["path"] = make_setting(output / *name, "-o");
+      }
     }
-    sections[std::ranges::find_if(modules, takes_path) - modules.begin()].settings["path"] = {output, std::nullopt,
-                                                                                              "-o"};
+  }
+
+  void require_distinct_outputs(std::vector<PipelineModule> const& modules) {
+    std::map<std::string, std::string> path_of_writer;
+    for (auto const& module : modules) {
+      auto const* const parameter = path_parameter(module);
+      auto const path = parameter ? text_of(*parameter) : "";
+      if (path.empty() || path == "/dev/null") continue;
+      for (auto const& [writer, taken] : path_of_writer) {
+        if (!is_same_destination(path, taken)) continue;
+        throw ConfigError("{} and module '{}' both write to {}; give each a path with a name of its own{}",
+                          parameter->origin, writer, path == "-" ? "standard output" : fmt::format("'{}'", path),
+                          path == "-" ? ", or name a folder with -o" : "");
+      }
+      path_of_writer.emplace(module.name, path);
+    }
+  }
+
+  void make_output_folder(Configuration const& configuration, Pipeline const& pipeline) {
+    if (!configuration.output || !takes_folder(*configuration.output, pipeline.modules)) return;
+    std::error_code error;
+    fs::create_directories(*configuration.output, error);
+    if (error) throw ConfigError("cannot make the folder '{}': {}", *configuration.output, error.message());
   }
 }  // namespace sluice::detail

@@ -6,7 +6,13 @@ namespace sluice::detail {
   /// Puts the command's inputs into the source's section.
   void set_inputs(std::vector<std::string> const& inputs, PipelineModule const& source, Section& section);
 
-  /// Puts the command's output into the writers' sections, which are in the order of `modules`.
+  /// Puts the command's output, a file or a folder, into the writers' sections, which are in the order of `modules`.
   void set_output(std::string const& output, std::vector<PipelineModule> const& modules,
                   std::vector<Section>& sections);
+
+  /// Throws `ConfigError` if two of the modules, whose parameters are set, would write to the same place.
+  void require_distinct_outputs(std::vector<PipelineModule> const& modules);
+
+  /// Creates the command's output, if that is a folder. Throws `ConfigError`.
+  void make_output_folder(Configuration const& configuration, Pipeline const& pipeline);
 }  // namespace sluice::detail

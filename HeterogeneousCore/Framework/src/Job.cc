@@ -1,6 +1,7 @@
 #include "HeterogeneousCore/Framework/interface/Job.h"
 
 #include "HeterogeneousCore/Framework/src/ApplySettings.h"
+#include "HeterogeneousCore/Framework/src/CommandLineFiles.h"
 #include "HeterogeneousCore/Framework/src/EventLoop.h"
 #include "HeterogeneousCore/Framework/src/JobSettings.h"
 #include "HeterogeneousCore/Utilities/interface/Interrupt.h"
@@ -70,6 +71,7 @@ namespace sluice::detail {
     auto const backend = execution.devices.front().backend();
     Schedule const schedule(pipeline, backend == Backend::cpu);
     if (backend == Backend::cuda) require_device_code(pipeline);
+    make_output_folder(configuration, pipeline);
     if (observer.on_start) observer.on_start(execution);
 
     Report report;

@@ -57,6 +57,7 @@ namespace sluice::detail {
       prepare(modules[i]);
     }
     bind_inputs(*this);
+    require_distinct_outputs(modules);
   }
 
   std::vector<int> products_of(InputPort const& input) {
