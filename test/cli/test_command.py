@@ -68,7 +68,7 @@ def test_the_default_thread_count_follows_the_cpu_mask(sluice, tmp_path):
         ([*CHAIN, "--backend", "emulated", "--devices", "0,99"], "the last emulated device is 7"),
         ([*CHAIN, "--set", "oops"], "KEY=VALUE"),
         ([*CHAIN, "hits.csv"], "reads none"),
-        ([*CHAIN, "-o", "out.csv"], "exactly one writer"),
+        ([*CHAIN, "-o", "out.csv"], "-o needs a writer"),
         ([*CHAIN, "--report", "nowhere/report.json"], "cannot write the report"),
         ([*CHAIN, "--report", "config/chain.toml"], "would replace"),
         (["check", "config/clue.toml", "--set", "modules.clue.dc=nan"], "dc is nan; it must be positive"),
@@ -90,7 +90,9 @@ def test_every_shipped_configuration_is_sound(sluice):
 def test_modules_and_devices_are_listed(sluice):
     assert ["Clue", "producer"] in [line.split()[:2] for line in sluice("modules").stdout.splitlines()]
     assert "neighbour_weight: a number, default 0.5" in sluice("modules", "Clue").stdout
-    assert {line.split()[0] for line in sluice("devices").stdout.splitlines()} == {"cpu", "cuda", "emulated"}
+    devices = sluice("devices").stdout.splitlines()
+    assert {line.split()[0] for line in devices if not line.startswith(" ")} == {"cpu", "cuda", "emulated"}
+    assert ["heap_bytes", "8", "MiB"] in [line.split() for line in devices]
     assert sluice("--version").stdout.startswith("sluice 0.")
 
 

@@ -47,16 +47,4 @@ namespace sluice::cli {
                  parameter->description);
     }
   }
-
-  void list_devices() {
-    fmt::print("{:<12}{}\n", "cpu", Device(Backend::cpu).description());
-    if (device_count(Backend::cuda) == 0) fmt::print("{:<12}none: {}\n", "cuda", why_unavailable(Backend::cuda));
-    for (int index = 0; index < device_count(Backend::cuda); ++index) {
-      Device const device(Backend::cuda, index);
-      auto const why = detail::why_unusable(device);
-      fmt::print("cuda {:<7}{}{}\n", index, device.description(), why.empty() ? "" : "; unusable: " + why);
-    }
-    fmt::print("{:<12}{} devices, each {}\n", "emulated", device_count(Backend::emulated),
-               Device(Backend::emulated).description());
-  }
 }  // namespace sluice::cli

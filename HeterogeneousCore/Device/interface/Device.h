@@ -3,6 +3,7 @@
 #include <string>
 
 #include "HeterogeneousCore/Device/interface/Backend.h"
+#include "HeterogeneousCore/Device/interface/DeviceProperties.h"
 
 namespace sluice {
   namespace detail {
@@ -20,6 +21,13 @@ namespace sluice {
 
     /// Its model and size, for people to read.
     std::string description() const;
+
+    /// Asks the device anew at each call. Throws `DeviceError` if it does not answer.
+    DeviceProperties properties() const;
+
+    /// Changes those limits that are given, for the whole process. `cpu` has none, and ignores them.
+    /// Throws `DeviceError` if the device refuses, as a GPU does for a heap or buffer that a kernel has already used.
+    void set_limits(DeviceLimits const& limits) const;
 
     bool operator==(Device const&) const = default;
 

@@ -47,6 +47,8 @@ namespace sluice::detail {
     virtual ~DeviceImpl() = default;
 
     virtual std::string description() const = 0;
+    virtual DeviceProperties properties() const = 0;
+    virtual void set_limits(DeviceLimits const& /*limits*/) {}
     /// Its address on the PCI bus, or empty.
     virtual std::string bus_id() const { return {}; }
     /// Throws if the core's kernels cannot run on it.

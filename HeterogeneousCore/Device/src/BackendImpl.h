@@ -24,4 +24,6 @@ namespace sluice::detail {
   /// Ordinary host memory, aligned to `block_alignment`. Throws `OutOfMemory`.
   void* allocate_host(std::size_t bytes);
   void deallocate_host(void* data) noexcept;
+  /// The machine's physical memory.
+  std::size_t host_memory_bytes();
 }  // namespace sluice::detail

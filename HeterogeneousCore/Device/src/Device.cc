@@ -38,6 +38,10 @@ namespace sluice {
 
   std::string Device::description() const { return impl_->description(); }
 
+  DeviceProperties Device::properties() const { return impl_->properties(); }
+
+  void Device::set_limits(DeviceLimits const& limits) const { impl_->set_limits(limits); }
+
   Device default_device() {
     for (int index = 0; index < device_count(Backend::cuda); ++index) {
       Device const device(Backend::cuda, index);

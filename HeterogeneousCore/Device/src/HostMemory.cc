@@ -1,3 +1,5 @@
+#include <unistd.h>
+
 #include <cstdint>
 #include <cstdlib>
 
@@ -14,4 +16,8 @@ namespace sluice::detail {
   }
 
   void deallocate_host(void* data) noexcept { std::free(data); }
+
+  std::size_t host_memory_bytes() {
+    return static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES)) * static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
+  }
 }  // namespace sluice::detail

@@ -16,7 +16,10 @@ namespace sluice::detail {
   /// Loads a shared library for good, so that its modules register. Throws `ConfigError`.
   SLUICE_API void load_plugin(std::string const& path);
 
-  /// The modules of the program, of the plugins beside the core library, and of those loaded by hand, by type.
+  /// The file NAME.so in a folder of `SLUICE_PLUGIN_PATH`, or among the bundled plugins. Throws `ConfigError`.
+  std::string find_plugin(std::string const& name);
+
+  /// The modules of the program, of the bundled plugins, of those on `SLUICE_PLUGIN_PATH` and of those loaded by hand.
   SLUICE_API std::map<std::string, ModuleType> const& module_types();
 
   /// Throws a `ConfigError` that starts with `context` if there is none.

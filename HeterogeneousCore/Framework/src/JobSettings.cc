@@ -6,12 +6,14 @@
 #include "HeterogeneousCore/Device/interface/Topology.h"
 #include "HeterogeneousCore/Framework/interface/Registry.h"
 #include "HeterogeneousCore/Framework/src/ApplySettings.h"
+#include "HeterogeneousCore/Framework/src/ByteCount.h"
 
 namespace sluice::detail {
   namespace {
     constexpr int most_threads = 1024;
     constexpr int most_lanes = 4096;
     constexpr int largest_batch = 1 << 20;
+    constexpr int largest_stack = 512 << 10;  // All the local memory that CUDA gives a thread.
 
     struct BatchSize {
       Index events;
@@ -46,23 +48,52 @@ namespace sluice::detail {
     void require_count(Parameter<T> const& count, std::int64_t most) {
       count.require(!count.is_set() || (*count >= 1 && *count <= most), fmt::format("it must be from 1 to {}", most));
     }
+
+    std::optional<std::size_t> if_set(Parameter<std::int64_t> const& bytes) {
+      return bytes.is_set() ? std::optional<std::size_t>(*bytes) : std::nullopt;
+    }
+
+    Section with_bytes_as_numbers(Section section) {
+      for (auto& [key, setting] : section.settings) {
+        auto const* const text = std::get_if<std::string>(&setting.value);
+        if (!text || !key.ends_with("_bytes")) continue;
+        auto const bytes = parse_byte_count(*text);
+        if (!bytes) {
+          throw ConfigError("{}: job: {} must be a number of bytes, or a size like 64MiB or 2GB, not '{}'",
+                            setting.origin, key, *text);
+        }
+        setting.value = *bytes;
+      }
+      return section;
+    }
   }  // namespace
 
   JobSettings::JobSettings(Section const& section) {
-    apply_settings(section, *this, "job");
+    apply_settings(with_bytes_as_numbers(section), *this, "job");
     backend_.require(*backend_ == "auto" || backend_named(*backend_), "it must be auto, cpu, cuda or emulated");
     devices_.require(std::ranges::all_of(*devices_, [](int index) { return index >= 0; }), "devices count from 0");
     require_count(threads_, most_threads);
     require_count(lanes_, most_lanes);
     require_count(batch_, largest_batch);
     require_count(batch_bytes_, INT64_MAX);
-    events_.require(*events_ >= 0, "it cannot be negative");
+    require_count(stack_bytes_, largest_stack);
+    require_count(heap_bytes_, INT64_MAX);
+    require_count(printf_bytes_, INT64_MAX);
+    for (auto const* const amount : {&events_, &seed_, &reserve_device_bytes_, &reserve_pinned_bytes_}) {
+      amount->require(**amount >= 0, "it cannot be negative");
+    }
     on_error_.require(*on_error_ == "stop" || *on_error_ == "skip", "it must be stop or skip");
-    seed_.require(*seed_ >= 0, "it cannot be negative");
+    load_plugins(section);
+  }
+
+  void JobSettings::load_plugins(Section const& section) const {
     module_types();  // First, so that a clash of names is laid at the user's plugin.
     for (auto const& plugin : *plugins_) {
+      // Reading it as a path has put the configuration's folder before a bare name.
+      bool const is_name =
+          plugin.extension() != ".so" && plugin == section.settings.at("plugins").folder / plugin.filename();
       try {
-        load_plugin(plugin);
+        load_plugin(is_name ? find_plugin(plugin.filename()) : plugin.string());
       } catch (ConfigError const& error) {
         plugins_.require(false, error.what());
       }
@@ -93,6 +124,7 @@ namespace sluice::detail {
       if (auto const why = why_unusable(device); !why.empty()) {
         throw DeviceError("{} device {} cannot be used: {}", name_of(device.backend()), device.index(), why);
       }
+      device.set_limits({if_set(stack_bytes_), if_set(heap_bytes_), if_set(printf_bytes_)});
     }
     execution.backend_was_automatic = *backend_ == "auto";
     execution.threads = threads_.is_set() ? *threads_ : default_threads(execution.devices);
@@ -111,6 +143,8 @@ namespace sluice::detail {
     execution.skips_failed_events = *on_error_ == "skip";
     execution.debug = *debug_;
     execution.seed = static_cast<std::uint64_t>(*seed_);
+    execution.reserve_device_bytes = static_cast<std::size_t>(*reserve_device_bytes_);
+    execution.reserve_pinned_bytes = static_cast<std::size_t>(*reserve_pinned_bytes_);
     return execution;
   }
 }  // namespace sluice::detail

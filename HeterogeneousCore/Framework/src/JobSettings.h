@@ -10,10 +10,11 @@ namespace sluice::detail {
     /// Checks the values and loads the plugins. Throws `ConfigError`.
     explicit JobSettings(Section const& section);
 
-    /// Finds the devices. Throws `DeviceError` if the chosen back end has none that works.
+    /// Finds the devices and sets their limits. Throws `DeviceError` if none works, or one refuses a limit.
     Execution resolve() const;
 
    private:
+    void load_plugins(Section const& section) const;
     std::vector<Device> find_devices() const;
 
     Parameter<std::string> backend_{this, "backend", "auto", "auto, cpu, cuda or emulated"};
@@ -24,6 +25,11 @@ namespace sluice::detail {
     Parameter<std::int64_t> batch_bytes_{this, "batch_bytes", std::nullopt,
                                          "The most input in a batch of several events"};
     Parameter<std::int64_t> events_{this, "events", std::nullopt, "Stop after this many events"};
+    Parameter<std::int64_t> stack_bytes_{this, "stack_bytes", std::nullopt, "The stack of each device thread"};
+    Parameter<std::int64_t> heap_bytes_{this, "heap_bytes", std::nullopt, "The heap of malloc in kernels"};
+    Parameter<std::int64_t> printf_bytes_{this, "printf_bytes", std::nullopt, "The buffer of printf in kernels"};
+    Parameter<std::int64_t> reserve_device_bytes_{this, "reserve_device_bytes", 0, "Device memory to take in advance"};
+    Parameter<std::int64_t> reserve_pinned_bytes_{this, "reserve_pinned_bytes", 0, "Pinned memory to take in advance"};
     Parameter<std::string> on_error_{this, "on_error", "stop", "What a failed event does to the job: stop or skip"};
     Parameter<bool> debug_{this, "debug", false, "Run one batch at a time, to find a fault"};
     Parameter<std::int64_t> seed_{this, "seed", 0, "The key of the random numbers"};

@@ -2,14 +2,18 @@
 
 #include <dlfcn.h>
 
+#include <cstdlib>
 #include <filesystem>
 #include <set>
+#include <sstream>
 
 #include "HeterogeneousCore/Utilities/interface/Suggest.h"
 
 namespace sluice::detail {
   namespace {
     namespace fs = std::filesystem;
+
+    constexpr char const* path_variable = "SLUICE_PLUGIN_PATH";
 
     struct Registry {
       std::map<std::string, ModuleType> types;
@@ -28,13 +32,39 @@ namespace sluice::detail {
       return info;
     }
 
-    void load_bundled_plugins() {
-      auto const folder =
-          fs::path(library_of(reinterpret_cast<void const*>(&registry)).dli_fname).parent_path() / "sluice";
-      std::error_code missing;
-      std::set<fs::path> const files(fs::directory_iterator(folder, missing), {});
-      for (auto const& file : files) {
-        if (file.extension() == ".so") load_plugin(file);
+    fs::path bundled_folder() {
+      return fs::path(library_of(reinterpret_cast<void const*>(&registry)).dli_fname).parent_path() / "sluice";
+    }
+
+    /// An empty entry names nothing: code is never loaded from the working directory unasked.
+    std::vector<fs::path> folders_on_path() {
+      char const* const variable = std::getenv(path_variable);
+      std::istringstream entries(variable ? variable : "");
+      std::vector<fs::path> folders;
+      for (std::string entry; std::getline(entries, entry, ':');) {
+        if (!entry.empty()) folders.emplace_back(entry);
+      }
+      return folders;
+    }
+
+    std::set<fs::path> plugins_in(fs::path const& folder) {
+      std::error_code error;
+      std::set<fs::path> files(fs::directory_iterator(folder, error), {});
+      if (error && error != std::errc::no_such_file_or_directory) {
+        throw ConfigError("cannot list the folder of plugins '{}': {}", folder.string(), error.message());
+      }
+      std::erase_if(files, [](fs::path const& file) { return file.extension() != ".so"; });
+      return files;
+    }
+
+    void load_known_plugins() {
+      for (auto const& file : plugins_in(bundled_folder())) load_plugin(file);
+      try {
+        for (auto const& folder : folders_on_path()) {
+          for (auto const& file : plugins_in(folder)) load_plugin(file);
+        }
+      } catch (ConfigError const& error) {
+        throw ConfigError("{}: {}", path_variable, error.what());
       }
     }
   }  // namespace
@@ -49,8 +79,22 @@ namespace sluice::detail {
     if (refusals.contains(library)) throw ConfigError("the plugin '{}' is refused: {}", path, refusals[library]);
   }
 
+  std::string find_plugin(std::string const& name) {
+    auto folders = folders_on_path();
+    folders.push_back(bundled_folder());
+    std::vector<std::string> known;
+    for (auto const& folder : folders) {
+      for (auto const& file : plugins_in(folder)) {
+        if (file.stem() == name) return file;
+        known.push_back(file.stem());
+      }
+    }
+    throw ConfigError("no folder of {} holds '{}.so', and no bundled plugin has that name{}", path_variable, name,
+                      suggest(name, known));
+  }
+
   std::map<std::string, ModuleType> const& module_types() {
-    [[maybe_unused]] static bool const loaded = (load_bundled_plugins(), true);
+    [[maybe_unused]] static bool const loaded = (load_known_plugins(), true);
     return registry().types;
   }
 

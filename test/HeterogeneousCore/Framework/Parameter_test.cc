@@ -2,8 +2,8 @@
 
 #include "HeterogeneousCore/Framework/interface/Job.h"
 #include "HeterogeneousCore/Framework/interface/Source.h"
-#include "test/plugins/IO/Scratch.h"
 #include "test/support/Backends.h"
+#include "test/support/Scratch.h"
 
 using namespace sluice;
 using detail::Configuration;
@@ -16,6 +16,7 @@ namespace {
     std::string table;
     std::vector<float> gains;
     std::vector<std::int64_t> ids;
+    DeviceLimits limits;
   } seen;
 
   struct ParameterProbe : Source {
@@ -24,7 +25,9 @@ namespace {
     Parameter<std::vector<float>> gains{this, "gains", {}, ""};
     Parameter<std::vector<std::int64_t>> ids{this, "ids", {}, ""};
 
-    void open(JobInfo const& job) override { seen = {job.inputs, *table, *gains, *ids}; }
+    void open(JobInfo const& job) override {
+      seen = {job.inputs, *table, *gains, *ids, job.device.properties().limits};
+    }
     std::unique_ptr<Claim> claim(ClaimLimits) override { return nullptr; }
   };
 
@@ -46,7 +49,7 @@ namespace {
 SLUICE_MODULE(ParameterProbe, "Shows a test its parameters");
 
 TEST_CASE("a relative path starts from its configuration file, or else from the working directory") {
-  io::test::Scratch const scratch;
+  test::Scratch const scratch;
   auto const text = probe("files = ['a.csv', '/b.csv', '-', '', '../c.csv']");
   auto configuration = Configuration::from_file(scratch.write("a.toml", text));
   CHECK(seen_with(configuration).inputs == Texts{scratch.path("a.csv"), "/b.csv", "-", "", scratch.path("../c.csv")});
@@ -93,4 +96,33 @@ TEST_CASE("the job's keys for errors, debugging and the seed are checked and res
   CHECK((chosen.lanes == 1 && chosen.debug && chosen.skips_failed_events && chosen.seed == 7));
   CHECK_THROWS_WITH(execution_with("on_error = 'go'"), "a.toml:4: job: on_error is \"go\"; it must be stop or skip");
   CHECK_THROWS_WITH(execution_with("seed = -1"), mentions("cannot be negative"));
+}
+
+TEST_CASE("the job's sizes take units") {
+  auto const batch_bytes = [](std::string const& size) { return execution_with("batch_bytes = " + size).batch_bytes; };
+  CHECK(batch_bytes("100") == 100);
+  CHECK(batch_bytes("'100'") == 100);
+  CHECK(batch_bytes("'64MiB'") == 64 << 20);
+  CHECK(batch_bytes("'1.5 kib'") == 1536);
+  CHECK(batch_bytes("'2.3GB'") == 2'300'000'000);
+  CHECK(batch_bytes("'4TiB'") == std::size_t{4} << 40);
+  for (std::string const size :
+       {"''", "'MiB'", "'64M'", "'-1KiB'", "'nan'", "'infB'", "'1e7TiB'", "'1MiB2'", "'1,5kB'"}) {
+    CHECK_THROWS_WITH(batch_bytes(size),
+                      mentions("a.toml:4: job: batch_bytes must be a number of bytes, or a size like"));
+  }
+  auto const execution = execution_with("reserve_device_bytes = '2KiB'\nreserve_pinned_bytes = '3KiB'");
+  CHECK((execution.reserve_device_bytes == 2048 && execution.reserve_pinned_bytes == 3072));
+  CHECK_THROWS_WITH(execution_with("reserve_pinned_bytes = -1"), mentions("cannot be negative"));
+}
+
+TEST_CASE("the job's limits reach each of its devices before the modules open, and no other") {
+  test::EmulatedOptions const fresh({});
+  auto const limits_of = [](int index) { return Device(Backend::emulated, index).properties().limits; };
+  auto const usual = limits_of(0);
+  execution_with("devices = [1, 2]\nstack_bytes = '4KiB'\nheap_bytes = '1GiB'\nprintf_bytes = 5000");
+  CHECK(seen.limits == DeviceLimits{4096, 1 << 30, 5000});
+  CHECK(limits_of(2) == seen.limits);
+  CHECK(limits_of(0) == usual);
+  CHECK_THROWS_WITH(execution_with("stack_bytes = '1MiB'"), mentions("it must be from 1 to 524288"));
 }

@@ -30,6 +30,9 @@ namespace sluice::detail {
       std::string description() const override {
         return fmt::format("{}, {} usable threads", cpu_model(), usable_threads());
       }
+      DeviceProperties properties() const override {
+        return {.name = cpu_model(), .memory_bytes = host_memory_bytes(), .multiprocessors = usable_threads()};
+      }
       void* allocate(std::size_t bytes, MemoryKind) override { return allocate_host(bytes); }
       void deallocate(void* data, std::size_t, MemoryKind) noexcept override { deallocate_host(data); }
       std::shared_ptr<StreamImpl> stream(Device self) override { return std::make_shared<CpuStream>(self); }

@@ -1,5 +1,7 @@
 #include <array>
 #include <deque>
+#include <map>
+#include <mutex>
 
 #include "HeterogeneousCore/Device/src/ReuseCache.h"
 #include "HeterogeneousCore/Device/src/cuda/AllocationRange.h"
@@ -9,6 +11,12 @@
 
 namespace sluice::detail {
   namespace {
+    std::size_t limit_of_current_device(cudaLimit limit) {
+      std::size_t bytes = 0;
+      cuda_check(cudaDeviceGetLimit(&bytes, limit));
+      return bytes;
+    }
+
     class CudaDevice final : public DeviceImpl {
      public:
       explicit CudaDevice(int index) : index_(index) {}
@@ -18,6 +26,32 @@ namespace sluice::detail {
         cuda_check(cudaGetDeviceProperties(&properties, index_));
         return fmt::format("{}, {} MiB, compute capability {}.{}", properties.name, properties.totalGlobalMem >> 20,
                            properties.major, properties.minor);
+      }
+
+      DeviceProperties properties() const override {
+        DeviceGuard const guard(self());
+        cudaDeviceProp gpu{};
+        cuda_check(cudaGetDeviceProperties(&gpu, index_));
+        return {.name = gpu.name,
+                .memory_bytes = gpu.totalGlobalMem,
+                .multiprocessors = gpu.multiProcessorCount,
+                .threads_per_multiprocessor = gpu.maxThreadsPerMultiProcessor,
+                .threads_per_block = gpu.maxThreadsPerBlock,
+                .warp_size = gpu.warpSize,
+                .compute_capability = 10 * gpu.major + gpu.minor,
+                .shared_bytes_per_block = gpu.sharedMemPerBlock,
+                .shared_bytes_per_multiprocessor = gpu.sharedMemPerMultiprocessor,
+                .l2_cache_bytes = static_cast<std::size_t>(gpu.l2CacheSize),
+                .bus_id = bus_id(),
+                .limits = {.stack_bytes = limit_of_current_device(cudaLimitStackSize),
+                           .heap_bytes = limit_of_current_device(cudaLimitMallocHeapSize),
+                           .printf_bytes = limit_of_current_device(cudaLimitPrintfFifoSize)}};
+      }
+
+      void set_limits(DeviceLimits const& limits) override {
+        if (limits.stack_bytes) set_limit(cudaLimitStackSize, "stack_bytes", *limits.stack_bytes);
+        if (limits.heap_bytes) set_limit(cudaLimitMallocHeapSize, "heap_bytes", *limits.heap_bytes);
+        if (limits.printf_bytes) set_limit(cudaLimitPrintfFifoSize, "printf_bytes", *limits.printf_bytes);
       }
 
       std::string bus_id() const override {
@@ -76,7 +110,26 @@ namespace sluice::detail {
      private:
       Device self() const { return Device(Backend::cuda, index_); }
 
+      void set_limit(cudaLimit limit, std::string_view name, std::size_t bytes) {
+        DeviceGuard const guard(self());
+        std::scoped_lock const lock(limits_mutex_);
+        // A limit that a kernel has used cannot be set even to what it is, yet a job must be able to run twice.
+        auto const present = limit_of_current_device(limit);
+        if (present == bytes || last_change_[limit] == std::pair(bytes, present)) return;
+        try {
+          cuda_check(cudaDeviceSetLimit(limit, bytes));
+        } catch (Error const& error) {
+          throw DeviceError("cuda device {} cannot change {} from {} to {}: that is too much{}; {}", index_, name,
+                            present, bytes, limit == cudaLimitStackSize ? "" : ", or a kernel has already used it",
+                            error.what());
+        }
+        last_change_[limit] = {bytes, limit_of_current_device(limit)};
+      }
+
       int index_;
+      std::mutex limits_mutex_;
+      /// What was asked for, and what the driver rounded it to.
+      std::map<cudaLimit, std::pair<std::size_t, std::size_t>> last_change_;
       ReuseCache<CudaStream> streams_;
       ReuseCache<CudaEvent> events_;
     };

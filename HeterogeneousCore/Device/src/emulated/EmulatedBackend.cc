@@ -1,4 +1,6 @@
+#include <algorithm>
 #include <array>
+#include <mutex>
 
 #include "HeterogeneousCore/Device/src/ReuseCache.h"
 #include "HeterogeneousCore/Device/src/emulated/EmulatedStream.h"
@@ -6,10 +8,22 @@
 namespace sluice::detail {
   namespace {
     constexpr int emulated_devices = 8;
+    // What CUDA documents as its defaults.
+    constexpr DeviceLimits initial_limits{.stack_bytes = 1 << 10, .heap_bytes = 8 << 20, .printf_bytes = 1 << 20};
 
     class EmulatedDevice final : public DeviceImpl {
      public:
       std::string description() const override { return "a pretend GPU, for finding asynchronous bugs"; }
+      DeviceProperties properties() const override {
+        std::scoped_lock const lock(mutex_);
+        return {.name = "emulated", .memory_bytes = std::min(memory_bytes_, host_memory_bytes()), .limits = limits_};
+      }
+      void set_limits(DeviceLimits const& limits) override {
+        std::scoped_lock const lock(mutex_);
+        if (limits.stack_bytes) limits_.stack_bytes = limits.stack_bytes;
+        if (limits.heap_bytes) limits_.heap_bytes = limits.heap_bytes;
+        if (limits.printf_bytes) limits_.printf_bytes = limits.printf_bytes;
+      }
       void* allocate(std::size_t bytes, MemoryKind kind) override { return state.allocate(bytes, kind); }
       void deallocate(void* data, std::size_t bytes, MemoryKind kind) noexcept override {
         state.deallocate(data, bytes, kind);
@@ -22,9 +36,19 @@ namespace sluice::detail {
         return events_.get([&] { return std::make_unique<EmulatedEvent>(state); });
       }
 
+      void configure(emulated::Options const& options) {
+        state.configure(options);
+        std::scoped_lock const lock(mutex_);
+        memory_bytes_ = options.device_bytes;
+        limits_ = initial_limits;
+      }
+
       EmulatedState state;
 
      private:
+      mutable std::mutex mutex_;
+      std::size_t memory_bytes_ = emulated::Options().device_bytes;
+      DeviceLimits limits_ = initial_limits;
       ReuseCache<EmulatedStream> streams_;
       ReuseCache<EmulatedEvent> events_;
     };
@@ -51,5 +75,5 @@ namespace sluice::detail {
 }  // namespace sluice::detail
 
 void sluice::emulated::configure(Options const& options) {
-  for (auto& device : detail::instance().devices) device.state.configure(options);
+  for (auto& device : detail::instance().devices) device.configure(options);
 }
