@@ -12,6 +12,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
 set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
 
+include(GNUInstallDirs)
 include(cmake/SluiceCuda.cmake)
 include(cmake/SluiceTargets.cmake)
 
@@ -41,6 +42,7 @@ add_custom_target(sluice_program)
 
 add_subdirectory(HeterogeneousCore)
 add_subdirectory(plugins)
+include(cmake/SluiceInstall.cmake)
 if(SLUICE_CUDA)
   add_subdirectory(benchmarks)
 endif()

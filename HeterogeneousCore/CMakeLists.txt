@@ -8,9 +8,9 @@ endif()
 
 add_library(sluice_core SHARED ${core_sources} ${cuda_sources})
 add_library(Sluice::Core ALIAS sluice_core)
-set_target_properties(sluice_core PROPERTIES OUTPUT_NAME sluice)
+set_target_properties(sluice_core PROPERTIES OUTPUT_NAME sluice EXPORT_NAME Core)
 sluice_compile_options(sluice_core)
-target_include_directories(sluice_core PUBLIC "${PROJECT_SOURCE_DIR}")
+target_include_directories(sluice_core PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>")
 # Boost 1.74 and fmt 9 assume that nvcc lacks these features, and then do not compile.
 target_compile_definitions(sluice_core PUBLIC "$<$<COMPILE_LANGUAGE:CUDA>:BOOST_PP_VARIADICS=1;FMT_USE_CONSTEXPR=1>")
 target_link_libraries(sluice_core
@@ -24,7 +24,8 @@ if(SLUICE_SANITIZE MATCHES thread)
     COMPILE_OPTIONS -fno-sanitize=thread COMPILE_DEFINITIONS SLUICE_THREAD_SANITIZER)
 endif()
 if(SLUICE_CUDA)
-  target_link_libraries(sluice_core PUBLIC CUDA::cudart)
+  # An outside project may lack the toolkit, so the package adds this only where it is found.
+  target_link_libraries(sluice_core PUBLIC "$<BUILD_INTERFACE:CUDA::cudart>")
 endif()
 
 file(GLOB cli_sources CONFIGURE_DEPENDS Cli/src/*.cc)
