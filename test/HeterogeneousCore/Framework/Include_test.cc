@@ -4,14 +4,14 @@
 
 #include "HeterogeneousCore/Framework/interface/Job.h"
 #include "HeterogeneousCore/Utilities/interface/Error.h"
+#include "test/plugins/IO/Scratch.h"
 #include "test/support/Catch.h"
-#include "test/support/Scratch.h"
 
 using namespace sluice;
 using detail::Configuration;
 
 namespace {
-  struct Files : test::Scratch {
+  struct Files : io::test::Scratch {
     Configuration load(std::string const& text) const { return Configuration::from_file(write("top.toml", text)); }
 
     /// Without the scratch folder's name.

@@ -2,8 +2,8 @@
 
 #include "HeterogeneousCore/Framework/interface/Job.h"
 #include "HeterogeneousCore/Framework/interface/Source.h"
+#include "test/plugins/IO/Scratch.h"
 #include "test/support/Backends.h"
-#include "test/support/Scratch.h"
 
 using namespace sluice;
 using detail::Configuration;
@@ -49,7 +49,7 @@ namespace {
 SLUICE_MODULE(ParameterProbe, "Shows a test its parameters");
 
 TEST_CASE("a relative path starts from its configuration file, or else from the working directory") {
-  test::Scratch const scratch;
+  io::test::Scratch const scratch;
   auto const text = probe("files = ['a.csv', '/b.csv', '-', '', '../c.csv']");
   auto configuration = Configuration::from_file(scratch.write("a.toml", text));
   CHECK(seen_with(configuration).inputs == Texts{scratch.path("a.csv"), "/b.csv", "-", "", scratch.path("../c.csv")});
