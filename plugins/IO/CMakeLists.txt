@@ -6,12 +6,14 @@ add_library(sluice_csv STATIC
   src/CommentedHeader.cc
   src/CsvFormat.cc
   src/CsvOutput.cc
+  src/CsvRows.cc
   src/DecimalMarks.cc
   src/EventBatch.cc
   src/EventNumbers.cc
   src/EventReader.cc
   src/GzipEncoder.cc
   src/GzipStream.cc
+  src/HeaderByShape.cc
   src/Layout.cc
   src/Number.cc
   src/OutputFile.cc
@@ -22,8 +24,9 @@ add_library(sluice_csv STATIC
   src/RunCensus.cc
   src/Text.cc
   src/TextStream.cc
+  src/TopLines.cc
   src/Utf16Stream.cc)
 target_link_libraries(sluice_csv PUBLIC Sluice::Core ZLIB::ZLIB PRIVATE FastFloat::fast_float)
 sluice_compile_options(sluice_csv)
 
-sluice_add_plugin(IO SOURCES src/RepeatReader.cc src/TableReader.cc src/TableWriter.cc LINK sluice_csv)
+sluice_add_plugin(IO SOURCES src/Formats.cc src/RepeatReader.cc src/TableReader.cc src/TableWriter.cc LINK sluice_csv)

@@ -25,6 +25,7 @@ namespace sluice::cli {
 
   ExitStatus run(JobOptions const& options);
   void check(JobOptions const& options);
+  ExitStatus compare(std::string const& left, std::string const& right);
   void list_modules();
   void describe_module(std::string const& type);
   void list_devices();

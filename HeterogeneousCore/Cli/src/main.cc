@@ -42,6 +42,11 @@ namespace sluice::cli {
       auto* const modules_command = app.add_subcommand("modules", "List the module types, or describe one");
       modules_command->add_option("TYPE", type)->type_name("");
       auto* const devices_command = app.add_subcommand("devices", "List the devices of each back end");
+      std::string left;
+      std::string right;
+      auto* const compare_command = app.add_subcommand("compare", "Say whether two outputs hold the same values");
+      compare_command->add_option("A", left, "A table, or a folder of them")->required()->type_name("");
+      compare_command->add_option("B", right, "Another")->required()->type_name("");
 
       try {
         app.parse(argc, argv);
@@ -49,6 +54,7 @@ namespace sluice::cli {
         return app.exit(error) == 0 ? done : wrong_usage;
       }
       if (run_command->parsed()) return run(options);
+      if (compare_command->parsed()) return compare(left, right);
       if (check_command->parsed()) {
         check(options);
       } else if (modules_command->parsed()) {

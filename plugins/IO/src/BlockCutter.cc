@@ -4,12 +4,12 @@
 #include <utility>
 
 #include "HeterogeneousCore/Utilities/interface/Error.h"
-#include "plugins/IO/src/Preamble.h"
 #include "plugins/IO/src/Record.h"
 
 namespace sluice::io {
-  BlockCutter::BlockCutter(detail::ByteStream& source, std::string name, Schema const& schema, std::size_t block_bytes)
-      : stream_(source, name), name_(std::move(name)), schema_(&schema), block_bytes_(block_bytes) {}
+  BlockCutter::BlockCutter(detail::ByteStream& source, std::string name, FindLayout find_layout,
+                           std::size_t block_bytes)
+      : stream_(source, std::move(name)), find_layout_(std::move(find_layout)), block_bytes_(block_bytes) {}
 
   std::optional<TextBlock> BlockCutter::next() {
     while (true) {
@@ -54,7 +54,7 @@ namespace sluice::io {
     };
     if (supply == Supply::ended || is_overlong(whole_lines(text))) end_here();
     if (!layout_) {
-      auto layout = read_preamble(block.last ? text : text.substr(0, whole_lines(text)), block.last, *schema_, name_);
+      auto layout = find_layout_(block.last ? text : text.substr(0, whole_lines(text)), block.last);
       if (!layout) {
         left_over_ = text;
         block.text = {};

@@ -1,12 +1,12 @@
 #pragma once
 
 #include <exception>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 
-#include "HeterogeneousCore/Table/interface/Schema.h"
 #include "plugins/IO/src/Bytes.h"
 #include "plugins/IO/src/Layout.h"
 #include "plugins/IO/src/TextStream.h"
@@ -25,7 +25,10 @@ namespace sluice::io {
   /// The serial part of reading a file: decodes it, finds its layout, and cuts it between records.
   class BlockCutter {
    public:
-    BlockCutter(detail::ByteStream& source, std::string name, Schema const& schema, std::size_t block_bytes);
+    /// Takes whole lines from the start of the file, and whether that is all of it. Gives nothing if it needs more.
+    using FindLayout = std::function<std::optional<Layout>(std::string_view text, bool complete)>;
+
+    BlockCutter(detail::ByteStream& source, std::string name, FindLayout find_layout, std::size_t block_bytes);
 
     /// The next block, or nothing while a pipe has no further whole record. Not to be called after the last block.
     std::optional<TextBlock> next();
@@ -37,8 +40,7 @@ namespace sluice::io {
     bool cut(TextBlock& block, Supply supply);
 
     TextStream stream_;
-    std::string name_;
-    Schema const* schema_;
+    FindLayout find_layout_;
     std::size_t block_bytes_;
     std::shared_ptr<Layout const> layout_;
     std::string left_over_;

@@ -12,6 +12,7 @@
 #include "HeterogeneousCore/Utilities/interface/Tasks.h"
 #include "plugins/IO/src/BlockCutter.h"
 #include "plugins/IO/src/BlockParser.h"
+#include "plugins/IO/src/Preamble.h"
 
 namespace sluice::io {
   namespace {
@@ -157,7 +158,10 @@ namespace sluice::io {
           // Bytes taken from a pipe are lost to others, so a pipe is not touched before its turn.
           if (!is_first && detail::is_pipe(*input.path)) return std::nullopt;
           input.file = std::make_unique<detail::InputFile>(*input.path);
-          input.cutter = std::make_unique<BlockCutter>(*input.file, input.file->name(), schema_, block_bytes_);
+          auto const find_layout = [this, name = input.file->name()](std::string_view top, bool complete) {
+            return read_preamble(top, complete, schema_, name);
+          };
+          input.cutter = std::make_unique<BlockCutter>(*input.file, input.file->name(), find_layout, block_bytes_);
         }
         text = input.cutter->next();
         if (text) text->share_read = input.file->share_read();

@@ -3,7 +3,11 @@
 #include <string>
 #include <string_view>
 
+#include "HeterogeneousCore/Utilities/interface/Excerpt.h"
+
 namespace sluice::io {
+  using detail::excerpt;
+
   constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
   constexpr bool is_blank(char c) { return c == ' ' || c == '\t'; }
   constexpr bool is_line_end(char c) { return c == '\n' || c == '\r'; }
@@ -15,7 +19,4 @@ namespace sluice::io {
 
   /// Drops white space, no-break spaces and byte-order marks from both ends.
   std::string_view trimmed(std::string_view text);
-
-  /// A piece of input as a message shows it: quoted, short, valid UTF-8 and free of control characters.
-  std::string excerpt(std::string_view text);
 }  // namespace sluice::io
