@@ -13,12 +13,11 @@ namespace sluice::io {
   namespace {
     /// What to do with one field of each row. The commonest types have actions of their own, which are inlined.
     struct Step {
-      enum class Action : std::uint8_t { skip, float32, int32, key, other };
+      enum class Action : std::uint8_t { skip, float32, int32, event, run, other };
 
       Action action = Action::skip;
       ColumnType type = ColumnType::text;
       void* cells = nullptr;
-      std::uint64_t* key_part = nullptr;
     };
 
     Step step_into(void* cells, ColumnType type) {
@@ -46,8 +45,8 @@ namespace sluice::io {
           if (field) steps_[*field] = step_into(cells, type);
           if (field && type == ColumnType::text) text_columns_.push_back(static_cast<std::string_view*>(cells));
         }
-        take_as_key(layout_->run_field, key_.run);
-        take_as_key(layout_->event_field, key_.event);
+        if (auto const field = layout_->event_field) steps_[*field].action = Step::Action::event;
+        if (auto const field = layout_->run_field) steps_[*field].action = Step::Action::run;
       }
 
       void parse() {
@@ -64,19 +63,14 @@ namespace sluice::io {
       }
 
      private:
-      void take_as_key(std::optional<std::size_t> field, std::uint64_t& part) {
-        if (!field) return;
-        steps_[*field].action = Step::Action::key;
-        steps_[*field].key_part = &part;
-      }
-
       /// Returns the end of the line if it is a comment or holds only separators, or else null.
       char const* skip_remark(char const* line) {
         auto const* end = find_blank_row_end(line, separator_);
         if (is_comment(line, separator_)) {
           end = find_line_end(line);
-          bool const starts_with_text =
-              steps_.front().type == ColumnType::text && steps_.front().action != Step::Action::key;
+          bool const starts_with_text = steps_.front().type == ColumnType::text &&
+                                        steps_.front().action != Step::Action::event &&
+                                        steps_.front().action != Step::Action::run;
           auto fault = comment_fault({skip_padding(line, separator_), end + 1}, *layout_, starts_with_text);
           if (fault) fail(std::move(*fault));
         }
@@ -96,7 +90,7 @@ namespace sluice::io {
         if (more) at = skip_unnamed_fields(at);
         if (at == nullptr || std::cmp_greater(at - row, max_line_bytes)) return nullptr;
         for (auto* const cells : text_columns_) cells_.normalise_mark(cells[rows_]);
-        note_key(key_);
+        if (key_ != group_key_ || rows_ == 0) note_key(key_);
         ++rows_;
         if (cells_.row_has_quotes()) line_ += count_line_ends({row, at});
         return at;
@@ -108,13 +102,19 @@ namespace sluice::io {
             return cells_.take(at, static_cast<float*>(step.cells)[rows_]);
           case Step::Action::int32:
             return cells_.take(at, static_cast<std::int32_t*>(step.cells)[rows_]);
-          case Step::Action::key:
+          case Step::Action::event:
             // A module may read it as a column too.
-            return (step.cells == nullptr || take_any(step, at) != nullptr) && cells_.take(at, *step.key_part);
+            return (step.cells == nullptr || take_any(step, at) != nullptr) && cells_.take(at, key_.event);
           default:
-            at = take_any(step, at);
+            at = take_rare(step, at);
             return at != nullptr;
         }
+      }
+
+      /// Apart from `take_field`, so that a file without runs does not pay for them.
+      [[gnu::noinline]] char const* take_rare(Step const& step, char const* at) {
+        if (step.action != Step::Action::run) return take_any(step, at);
+        return (step.cells == nullptr || take_any(step, at) != nullptr) && cells_.take(at, key_.run) ? at : nullptr;
       }
 
       /// Returns the end of the field, or null if it is faulty.
@@ -143,6 +143,7 @@ namespace sluice::io {
         if (block_->groups.empty() || block_->groups.back().key != key) {
           block_->groups.push_back({.key = key, .first_row = rows_, .line = line_});
         }
+        group_key_ = key;
       }
 
       /// Says what is wrong with the row, unless it is a remark after all. Returns its end.
@@ -183,6 +184,7 @@ namespace sluice::io {
       std::size_t rows_ = 0;
       std::size_t line_ = 0;
       EventKey key_;
+      EventKey group_key_;  ///< Of the last group, at hand.
     };
 
     void fill_absent_columns(Block& block, Schema const& schema) {

@@ -20,7 +20,7 @@ namespace sluice::io {
     /// The forms that nearly all cells have, quickly. `text` is followed by a byte that is no digit.
     std::optional<Number> plain_number(std::string_view text) {
       if (text.empty() || (!is_digit(text.front()) && text.front() != '-')) return std::nullopt;
-      auto const number = PlainNumber::scan(text.data(), '.');
+      auto const number = PlainNumber::scan(&text.front(), '.');
       if (number.end != text.data() + text.size()) return std::nullopt;
       if (std::uint64_t whole = 0; number.mark == Mark::none && number.convert(whole)) return whole;
       if (double real = 0; number.convert(real)) return real;
@@ -96,8 +96,8 @@ namespace sluice::io {
   char const* CsvRows::skip_remark() const {
     auto const& layout = *block_.layout;
     if (is_digit(rest_.front())) return nullptr;
-    if (auto const* const end = find_blank_row_end(rest_.data(), layout.separator)) return end;
-    auto const* const start = skip_padding(rest_.data(), layout.separator);
+    if (auto const* const end = find_blank_row_end(&rest_.front(), layout.separator)) return end;
+    auto const* const start = skip_padding(&rest_.front(), layout.separator);
     if (*start != '#' && *start != '`' && (*start != '"' || start[1] != '#')) return nullptr;
     std::string_view const line(start, find_line_end(start) + 1);
     auto const record = split_record(line, layout.separator);
