@@ -107,7 +107,9 @@ def test_a_difference_is_named_with_its_place_and_both_values(compare):
 
 def test_long_texts_are_shown_where_they_differ(compare):
     line = compare(f"n,t\n1,{'a' * 500}X\n", f"n,t\n1,{'a' * 500}Y\n", status=1)[0]
-    assert "aX'" in line and "aY'" in line and len(line) < 200
+    assert "aX'" in line
+    assert "aY'" in line
+    assert len(line) < 200
 
 
 def test_missing_columns_and_rows_are_named_and_the_rest_pairs_up(compare):

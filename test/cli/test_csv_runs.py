@@ -26,7 +26,9 @@ def test_a_job_with_runs_in_only_some_files_fails(sluice, tmp_path, backend, bat
     files = [tmp_path / "with.csv", tmp_path / "without.csv"]
     files[0].write_text(HITS)
     files[1].write_text("event,x,y\n9,1,1\n")
-    result = sluice(*CLUE, *files[::order], "-o", tmp_path / "out.csv", "--backend", backend, "--batch", batch, status=1)
+    result = sluice(
+        *CLUE, *files[::order], "-o", tmp_path / "out.csv", "--backend", backend, "--batch", batch, status=1
+    )
     assert f"of {files[0]} has a run, but event 9 of {files[1]} has none" in result.stderr
     assert sorted(tmp_path.iterdir()) == files
 
