@@ -15,7 +15,8 @@ install(TARGETS sluice_core EXPORT SluiceCore INCLUDES DESTINATION "${header_fol
 install(TARGETS ${bundled_plugins} DESTINATION "${CMAKE_INSTALL_LIBDIR}/sluice")
 install(DIRECTORY config DESTINATION "${CMAKE_INSTALL_DATADIR}/sluice")
 
-file(GLOB interfaces CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}" HeterogeneousCore/*/interface DataFormats/*/interface)
+file(GLOB interfaces CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}"
+     HeterogeneousCore/*/interface DataFormats/*/interface)
 if(NOT SLUICE_CUDA)
   set(without_cuda_headers PATTERN "Cuda*.h" EXCLUDE)
 endif()
@@ -27,6 +28,7 @@ set(package_folder "${CMAKE_INSTALL_LIBDIR}/cmake/Sluice")
 configure_file(cmake/SluiceConfig.cmake.in package/SluiceConfig.cmake @ONLY)
 write_basic_package_version_file(package/SluiceConfigVersion.cmake COMPATIBILITY SameMinorVersion)
 install(EXPORT SluiceCore NAMESPACE Sluice:: DESTINATION "${package_folder}")
-install(FILES "${PROJECT_BINARY_DIR}/package/SluiceConfig.cmake" "${PROJECT_BINARY_DIR}/package/SluiceConfigVersion.cmake"
+install(FILES "${PROJECT_BINARY_DIR}/package/SluiceConfig.cmake"
+              "${PROJECT_BINARY_DIR}/package/SluiceConfigVersion.cmake"
               cmake/SluiceCuda.cmake cmake/SluiceTargets.cmake
         DESTINATION "${package_folder}")

@@ -7,12 +7,15 @@ import shlex
 import shutil
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
 
 def run(*command, status=0, **options):
-    result = subprocess.run(list(map(str, command)), capture_output=True, text=True, timeout=900, check=False, **options)
+    result = subprocess.run(
+        list(map(str, command)), capture_output=True, text=True, timeout=900, check=False, **options
+    )
     assert result.returncode == status, result.stdout + result.stderr
     return result
 
@@ -23,7 +26,9 @@ class Package:
     def __init__(self, built, folders):
         self.folders = folders
         self.examples = built.root / "docs" / "examples"
-        self.settings = dict(re.findall(r"^(\w+):\w+=(.*)$", (built.build / "CMakeCache.txt").read_text(), re.MULTILINE))
+        self.settings = dict(
+            re.findall(r"^(\w+):\w+=(.*)$", (built.build / "CMakeCache.txt").read_text(), re.MULTILINE)
+        )
         self.has_cuda = self.settings["SLUICE_CUDA"].upper() in {"ON", "1", "TRUE", "YES"}
         first = folders.mktemp("installed")
         run("cmake", "--install", built.build, "--prefix", first)
@@ -134,7 +139,7 @@ def test_each_installed_header_compiles_alone(package, sluice, tmp_path):
     command = first_compile_command(build)
     command = [*command[: command.index("-o")], "-fsyntax-only", "-xc++", "-"]
     if package.has_cuda:
-        command.append(f"-I{package.settings['CUDAToolkit_BIN_DIR']}/../include")
+        command.append(f"-I{Path(package.settings['CMAKE_CUDA_COMPILER']).resolve().parents[1]}/include")
     folder = package.prefix / "include" / "sluice"
     headers = {path.relative_to(folder) for path in folder.rglob("*.h")}
     interfaces = {path.relative_to(sluice.root) for path in sluice.root.glob("[HD]*/*/interface/*.h")}

@@ -25,7 +25,7 @@ namespace sluice::detail {
     std::filesystem::path folder = {};
   };
 
-  /// A value that a program gives: a flag, a number, text, a path, or a range of those.
+  /// A value that a program gives: a flag, a number, text, a path, or a container of those.
   template <class T>
   Setting make_setting(T const& value, std::string const& origin) {
     Setting setting{{}, std::nullopt, origin};
@@ -40,6 +40,7 @@ namespace sluice::detail {
       setting.value = std::string(value);
     } else {
       std::vector<Setting> items;
+      items.reserve(std::size(value));
       for (auto const& item : value) items.push_back(make_setting(item, origin));
       setting.value = std::move(items);
     }

@@ -62,7 +62,7 @@ namespace sluice::detail {
         path = text ? *text : given->second.typed.value_or("");
       }
       bool const is_stream = path == "-" || path.parent_path() == "/dev" || path.parent_path() == "/dev/fd";
-      auto const name = path.filename();
+      auto name = path.filename();
       if (!is_stream && !name.empty() && name != "." && name != "..") return name;
       if (writer.name.find('/') != std::string::npos) {
         throw ConfigError("{}: module '{}' needs a path, since its own name cannot be that of a file", writer.origin,
