@@ -21,7 +21,6 @@ add_library(sluice_csv STATIC
   src/ReadAhead.cc
   src/Record.cc
   src/RowFault.cc
-  src/RunCensus.cc
   src/Text.cc
   src/TextStream.cc
   src/TopLines.cc
@@ -29,4 +28,4 @@ add_library(sluice_csv STATIC
 target_link_libraries(sluice_csv PUBLIC Sluice::Core ZLIB::ZLIB PRIVATE FastFloat::fast_float)
 sluice_compile_options(sluice_csv)
 
-sluice_add_plugin(IO SOURCES src/Formats.cc src/RepeatReader.cc src/TableReader.cc src/TableWriter.cc LINK sluice_csv)
+sluice_add_plugin(IO SOURCES src/AccumulatorWriter.cc src/Formats.cc src/RepeatReader.cc src/TableReader.cc src/TableWriter.cc LINK sluice_csv)

@@ -17,6 +17,7 @@ namespace sluice::cli {
     std::vector<std::string> assignments;
     std::map<std::string, std::string> job_flags;  ///< By their key in [job].
     std::optional<std::string> report;
+    std::optional<std::string> trace;
     bool quiet = false;
   };
 
@@ -26,6 +27,7 @@ namespace sluice::cli {
   ExitStatus run(JobOptions const& options);
   void check(JobOptions const& options);
   ExitStatus compare(std::string const& left, std::string const& right);
+  void graph(JobOptions const& options);
   void list_modules();
   void describe_module(std::string const& type);
   void list_devices();

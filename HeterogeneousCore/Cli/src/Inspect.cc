@@ -3,27 +3,32 @@
 #include <fmt/format.h>
 
 #include "HeterogeneousCore/Cli/src/Commands.h"
-#include "HeterogeneousCore/Framework/interface/Job.h"
 #include "HeterogeneousCore/Framework/interface/Registry.h"
+#include "HeterogeneousCore/Framework/interface/RunJob.h"
 
 namespace sluice::cli {
   namespace {
+    std::string_view name_of(detail::Side side) { return side == detail::Side::host ? "host" : "device"; }
+
     std::string describe_port(detail::Port const& port) {
-      std::string text;
-      for (auto const& column : port.columns) {
-        text += fmt::format("{}{} ({}{})", text.empty() ? "" : ", ", column.name, name_of(column.type),
+      auto text = port.type.identity ? detail::name_of(port.type) : "";
+      for (auto const& column : port.type.columns) {
+        text += fmt::format("{}{} ({}{})", text.empty() ? "" : ", ", column.name, detail::describe_type(column),
                             column.fallback ? fmt::format(", {} if missing", *column.fallback) : "");
       }
-      return fmt::format("on the {}: {}", port.side == detail::Side::host ? "host" : "device",
-                         text.empty() ? "any columns" : text);
+      return fmt::format("on the {}: {}", name_of(port.side), text.empty() ? "any columns" : text);
     }
   }  // namespace
 
   void check(JobOptions const& options) {
-    auto const modules = detail::check_job(load_configuration(options));
+    auto const outline = detail::check_job(load_configuration(options));
     fmt::print("{} is sound. Its modules run in this order:\n", options.configuration);
-    for (auto const& module : modules) fmt::print("  {} ({})\n", module.name, module.type);
+    for (auto const& module : outline.modules) fmt::print("  {} ({})\n", module.name, module.type);
+    if (!outline.unneeded.empty()) fmt::print("Nothing needs these, so they do not run:\n");
+    for (auto const& module : outline.unneeded) fmt::print("  {} ({})\n", module.name, module.type);
   }
+
+  void graph(JobOptions const& options) { fmt::print("{}", detail::draw_job(load_configuration(options))); }
 
   void list_modules() {
     for (auto const& [name, type] : detail::module_types()) {
@@ -36,9 +41,18 @@ namespace sluice::cli {
     auto const& type = detail::find_module_type(name, "");
     std::unique_ptr<Module> const module(type.make());
     fmt::print("{} ({}): {}\n\n", name, detail::kind_of(*module), type.description);
-    for (auto const* const input : module->inputs) fmt::print("  reads '{}' {}\n", input->name, describe_port(*input));
-    for (auto const* const output : module->outputs)
+    for (auto const* const input : module->inputs) {
+      fmt::print("  {} '{}' {}\n", input->optional ? "may read" : "reads", input->name, describe_port(*input));
+    }
+    for (auto* const list : module->lists) {
+      fmt::print("  reads each of '{}' {}\n", list->reads.key, describe_port(list->add_item()));
+    }
+    for (auto const* const output : module->outputs) {
       fmt::print("  makes '{}' {}\n", output->name, describe_port(*output));
+    }
+    for (auto const* const accumulator : module->accumulators) {
+      fmt::print("  accumulates '{}' on the {}\n", accumulator->name, name_of(accumulator->side));
+    }
     for (auto const* const parameter : module->parameters) {
       auto const status = parameter->required      ? "required"
                           : parameter->has_default ? "default " + parameter->value_text()

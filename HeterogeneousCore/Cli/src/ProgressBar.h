@@ -1,6 +1,6 @@
 #pragma once
 
-#include "HeterogeneousCore/Framework/interface/Job.h"
+#include "HeterogeneousCore/Framework/interface/RunJob.h"
 
 namespace sluice::cli {
   /// One line on stderr, redrawn in place, and only if that is a terminal.

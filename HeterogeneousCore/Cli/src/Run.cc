@@ -4,46 +4,38 @@
 #include "HeterogeneousCore/Cli/src/Commands.h"
 #include "HeterogeneousCore/Cli/src/ProgressBar.h"
 #include "HeterogeneousCore/Cli/src/ReportFile.h"
+#include "HeterogeneousCore/Cli/src/SideFiles.h"
+#include "HeterogeneousCore/Cli/src/Summary.h"
+#include "HeterogeneousCore/Cli/src/TraceFile.h"
 #include "HeterogeneousCore/Utilities/interface/Error.h"
 #include "HeterogeneousCore/Utilities/interface/Interrupt.h"
 
 namespace sluice::cli {
   namespace {
     void on_signal(int) {
-      if (interrupted()) std::_Exit(was_interrupted);
-      detail::set_interrupted(true);
+      if (detail::set_interrupted(true)) std::_Exit(was_interrupted);
     }
 
-    void announce(detail::Execution const& execution) {
-      auto const device = execution.devices.front();
-      std::string where = device.backend() == Backend::cuda ? fmt::format(" ({})", device.description()) : "";
-      if (execution.backend_was_automatic && device.backend() == Backend::cpu) {
-        where = fmt::format(" (no GPU: {})", device_count(Backend::cuda) == 0
-                                                 ? why_unavailable(Backend::cuda)
-                                                 : detail::why_unusable(Device(Backend::cuda)));
-      }
-      fmt::print(stderr, "sluice: running on {}{} with {} thread{}\n", name_of(device.backend()), where,
-                 execution.threads, execution.threads == 1 ? "" : "s");
-    }
-
-    std::optional<detail::Report> run_until_interrupted(JobOptions const& options) {
-      auto const configuration = load_configuration(options);
-      if (options.report) check_report_path(*options.report, configuration, options.configuration);
+    detail::Report run_observed(JobOptions const& options, detail::Configuration const& configuration) {
       ProgressBar bar;
+      SkipLog skips;
+      std::optional<TraceFile> trace;
       detail::JobObserver observer;
-      if (!options.quiet) {
-        observer.on_start = announce;
-        observer.on_progress = [&](detail::Progress const& progress) { bar.show(progress); };
-        observer.on_last_event = [&] { bar.erase(); };
-      }
-      try {
-        auto report = detail::run_job(configuration, observer);
-        if (!report.interrupted) return report;
-      } catch (Error const&) {
-        // A signal often ends the writer of an input pipe too, and the cut input is then not the news.
-        if (!interrupted()) throw;
-      }
-      return std::nullopt;
+      observer.on_start = [&](detail::Execution const& execution) {
+        if (!options.quiet) print_start(execution);
+        if (options.trace) trace.emplace(*options.trace, execution);
+      };
+      if (options.trace) observer.on_trace = [&](auto const& spans) { trace.value().add(spans); };
+      if (!options.quiet) observer.on_progress = [&](detail::Progress const& progress) { bar.show(progress); };
+      observer.on_skip = [&](std::string const& failure) {
+        bar.erase();
+        skips.add(failure);
+      };
+      observer.on_last_event = [&] { bar.erase(); };
+      auto report = detail::run_job(configuration, observer);
+      if (trace) trace->close();
+      skips.print_total(report);
+      return report;
     }
   }  // namespace
 
@@ -68,16 +60,22 @@ namespace sluice::cli {
     std::signal(SIGPIPE, SIG_IGN);
     std::signal(SIGXFSZ, SIG_IGN);
 
-    auto const report = run_until_interrupted(options);
-    if (!report) {
-      fmt::print(stderr, "sluice: interrupted\n");
+    auto const configuration = load_configuration(options);
+    check_side_files(options, configuration);
+    detail::Report report;
+    try {
+      report = run_observed(options, configuration);
+    } catch (Error const& error) {
+      if (!interrupted()) throw;
+      fmt::print(stderr, "sluice: interrupted, with nothing kept: {}\n", error.what());
       return was_interrupted;
     }
-    if (options.report) write_report(*options.report, *report);
-    if (!options.quiet) {
-      fmt::print(stderr, "sluice: {} event{} in {:.3f} s, {:.1f} events/s\n", report->events,
-                 report->events == 1 ? "" : "s", report->seconds, events_per_second(*report));
+    if (report.interrupted) {
+      print_interruption(report);
+      return was_interrupted;
     }
+    if (options.report) write_report(*options.report, report);
+    if (!options.quiet) print_summary(report);
     return done;
   }
 }  // namespace sluice::cli

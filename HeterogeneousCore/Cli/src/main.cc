@@ -21,6 +21,7 @@ namespace sluice::cli {
       job_flag("threads", "N", "Host threads; all that the process may use by default");
       job_flag("batch", "N", "The most events whose work is merged; 1 for the lowest latency");
       job_flag("events", "N", "Stop after N events; a generator makes that many");
+      job_flag("seed", "N", "What the modules' random numbers start from");
       command.add_option("--set", options.assignments, "Set any value, as in modules.clue.dc=20")
           ->type_name("KEY=VALUE")
           ->allow_extra_args(false);
@@ -35,9 +36,15 @@ namespace sluice::cli {
       auto* const run_command = app.add_subcommand("run", "Run a pipeline");
       add_job_options(*run_command, options);
       run_command->add_option("--report", options.report, "Write the job's figures as JSON")->type_name("FILE");
+      run_command->add_option("--trace", options.trace, "Write the job's timeline, for Perfetto")->type_name("FILE");
+      run_command->add_flag_callback(
+          "--debug", [&] { options.job_flags["debug"] = "true"; },
+          "Run each launch alone, with checked views, to pin a fault to its kernel and event");
       run_command->add_flag("--quiet", options.quiet, "Print nothing but errors");
       auto* const check_command = app.add_subcommand("check", "Check a configuration without running it");
       add_job_options(*check_command, options);
+      auto* const graph_command = app.add_subcommand("graph", "Print a pipeline and its copies as Graphviz text");
+      add_job_options(*graph_command, options);
       std::string type;
       auto* const modules_command = app.add_subcommand("modules", "List the module types, or describe one");
       modules_command->add_option("TYPE", type)->type_name("");
@@ -57,6 +64,8 @@ namespace sluice::cli {
       if (compare_command->parsed()) return compare(left, right);
       if (check_command->parsed()) {
         check(options);
+      } else if (graph_command->parsed()) {
+        graph(options);
       } else if (modules_command->parsed()) {
         type.empty() ? list_modules() : describe_module(type);
       } else if (devices_command->parsed()) {

@@ -22,6 +22,9 @@ namespace sluice::emulated {
 
   /// Applies to all emulated devices, and clears their faults. Call it while they have no work.
   SLUICE_API void configure(Options const& options);
+
+  /// The blocks of device and pinned memory that all emulated devices have given out and not got back.
+  SLUICE_API std::size_t live_blocks();
 }  // namespace sluice::emulated
 
 namespace sluice::detail {

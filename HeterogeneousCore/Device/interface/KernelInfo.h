@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <string>
 
+#include "HeterogeneousCore/Kernel/interface/Bounds.h"
 #include "HeterogeneousCore/Kernel/interface/Extent.h"
 #include "HeterogeneousCore/Kernel/interface/Team.h"
 #include "HeterogeneousCore/Utilities/interface/Export.h"
@@ -13,15 +14,15 @@ namespace sluice::detail {
   ///
   /// A row holds one event's launch: its `Extent`, then the kernel's arguments.
   struct KernelInfo {
-    /// Runs the elements or teams from `begin` to `end`. `shuffle` is as in `Team`.
-    using HostEntry = void (*)(void const* row, Index begin, Index end, std::uint64_t* shuffle);
+    /// Runs the elements or teams from `begin` to `end`. `shuffle` is as in `Team`, and `checked` as in `View`.
+    using HostEntry = void (*)(void const* row, Index begin, Index end, std::uint64_t* shuffle, bool checked);
 
     char const* (*signature)();  ///< The compiler's spelling of a function that is templated on the kernel.
     std::uint32_t row_bytes;
     std::uint32_t items_per_block;  ///< 1 for a team kernel.
     HostEntry host_entry;
     void (*vector_entry)(void const* row, Index begin, Index end);  ///< On x86-64 it needs AVX2.
-    void const* (*cuda_entry)();  ///< Gives a `__global__` function of (Grid, row); null without nvcc.
+    void const* (*cuda_entry)(bool checked);  ///< Gives a `__global__` function of (Grid, row); null without nvcc.
   };
 
   SLUICE_API std::string kernel_name(KernelInfo const& kernel);
@@ -34,6 +35,9 @@ namespace sluice::detail {
     std::uint32_t row_count;
     std::uint32_t blocks_per_row;
     std::uint32_t blocks;
+    /// Null, or one per row: null, or a word that is not 0 if the row's event has failed.
+    Index const* const* guards = nullptr;
+    BoundsFault* bounds_fault = nullptr;  ///< In pinned memory. If it is given, views check their bounds.
   };
 
   /// One block's place in a merged launch.
@@ -61,6 +65,7 @@ namespace sluice::detail {
 
   /// The number of items that a row ranges over. Its first block notes an overflow for the host.
   SLUICE_KERNEL Index launch_size(Extent extent, Grid const& grid, BlockShare share) {
+    if (grid.guards && grid.guards[share.row] && *grid.guards[share.row] != 0) return 0;
     if (!extent.device_pointer()) return extent.capacity();
     Index const size = *extent.device_pointer();
     if (fits(size, extent.capacity())) return size;

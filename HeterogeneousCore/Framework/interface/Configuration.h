@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -11,6 +12,10 @@
 #include <vector>
 
 #include "HeterogeneousCore/Utilities/interface/Export.h"
+
+namespace sluice {
+  class Module;
+}
 
 namespace sluice::detail {
   /// One value of a configuration, not yet checked against its parameter.
@@ -57,6 +62,7 @@ namespace sluice::detail {
     std::string name;
     std::string origin;
     std::map<std::string, Setting> settings;
+    std::shared_ptr<Module> object = nullptr;  ///< A program's own, in place of one of a registered type.
   };
 
   /// A configuration file, with those it includes and what the command line adds. Its functions throw `ConfigError`.

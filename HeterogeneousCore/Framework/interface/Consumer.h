@@ -8,6 +8,7 @@ namespace sluice {
   class SLUICE_API Consumer : public Module {
    public:
     /// Runs on many threads at once, for events in any order. It may `co_await`.
+    /// When a batch is restarted it sees events again, unless it has only host inputs and no accumulator.
     virtual void consume(ScopedContext& ctx) const = 0;
   };
 }  // namespace sluice

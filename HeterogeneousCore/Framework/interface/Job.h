@@ -1,69 +1,96 @@
 #pragma once
 
+#include <concepts>
 #include <cstdint>
-#include <functional>
-#include <optional>
+#include <memory>
 #include <string>
 #include <vector>
 
-#include "HeterogeneousCore/Device/interface/Device.h"
 #include "HeterogeneousCore/Framework/interface/Configuration.h"
-#include "HeterogeneousCore/Kernel/interface/Index.h"
-#include "HeterogeneousCore/Launch/interface/WorkCounts.h"
+#include "HeterogeneousCore/Framework/interface/Module.h"
 
-namespace sluice::detail {
-  /// A job's settings, with all defaults worked out.
-  struct Execution {
-    std::vector<Device> devices;
-    bool backend_was_automatic = false;
-    int threads = 1;
-    int lanes = 1;
-    Index batch = 1;
-    std::size_t batch_bytes = 0;
-    std::optional<std::uint64_t> events;
-    bool skips_failed_events = false;
-    bool debug = false;  ///< Then there is one lane.
-    std::uint64_t seed = 0;
-    /// For each device: what to take from the back end before the first event.
-    std::size_t reserve_device_bytes = 0;
-    std::size_t reserve_pinned_bytes = 0;
+namespace sluice {
+  namespace detail {
+    template <class Type>
+    std::shared_ptr<Module> note_run_hooks(std::shared_ptr<Type> module) {
+      if (auto* const object = module.get(); object && typeid(*object) == typeid(Type)) {
+        object->may_have_run_hooks = !WithoutRunHooks<Type>;
+      }
+      return module;
+    }
+  }  // namespace detail
+
+  /// A pipeline that a program builds and runs. It takes the keys and values of a configuration, without the TOML.
+  class SLUICE_API Job {
+   public:
+    /// The keys of one module. It lasts as long as its job stays in place.
+    class Keys {
+     public:
+      /// The value is a flag, a number, text, a path, or a range of those.
+      template <class T>
+      Keys set(std::string const& key, T const& value) const {
+        job_->section(module_).set(key, value);
+        return *this;
+      }
+
+      template <class T>
+      Keys set(std::string const& key, std::initializer_list<T> values) const {
+        return set(key, std::vector<T>(values));
+      }
+
+     private:
+      friend class Job;
+      Keys(Job* job, std::string module) : job_(job), module_(std::move(module)) {}
+
+      Job* job_;
+      std::string module_;
+    };
+
+    struct Result {
+      std::uint64_t events;  ///< With the skipped ones.
+      std::uint64_t events_skipped;
+      std::vector<std::string> failures;  ///< Of the first 1,000 that were skipped.
+      double seconds;
+    };
+
+    Job();
+
+    /// Starts from a configuration file. Throws `ConfigError`.
+    explicit Job(std::filesystem::path const& configuration);
+
+    /// Sets a key of the table [job].
+    template <class T>
+    Job& set(std::string const& key, T const& value) {
+      configuration_.job.set(key, value);
+      return *this;
+    }
+
+    template <class T>
+    Job& set(std::string const& key, std::initializer_list<T> values) {
+      return set(key, std::vector<T>(values));
+    }
+
+    /// Adds a module of a registered type; under the name "source", the source. Throws if the name is taken.
+    Keys add(std::string const& name, std::string const& type);
+
+    /// Adds the program's own object, whose class need not be registered. It can serve one run of one job.
+    template <std::derived_from<Module> Type>
+    Keys add(std::string const& name, std::shared_ptr<Type> module) {
+      return add_object(name, detail::note_run_hooks(std::move(module)));
+    }
+
+    /// Those of a module that it has. Throws `ConfigError` if there is none.
+    Keys keys(std::string const& module);
+
+    /// Throws `ConfigError` before the first event, or `Error` with the failure of the earliest event.
+    Result run() const;
+
+   private:
+    friend class Harness;
+
+    Keys add_object(std::string const& name, std::shared_ptr<Module> module);
+    detail::Section& section(std::string const& module);
+
+    detail::Configuration configuration_;
   };
-
-  struct Progress {
-    std::uint64_t events;
-    double seconds;
-    std::optional<double> fraction;
-  };
-
-  struct ModuleReport {
-    std::string name;
-    std::string type;
-  };
-
-  struct Report {
-    Execution execution;
-    std::vector<ModuleReport> modules;  ///< In the order that they run.
-    bool interrupted = false;
-    std::uint64_t events = 0;
-    double seconds = 0;                 ///< From the first claim until the writers have closed.
-    double warm_events_per_second = 0;  ///< Without the first quarter to half of the events, which fill the caches.
-    WorkCounts counts;
-    std::size_t peak_device_bytes = 0;
-    std::size_t peak_pinned_bytes = 0;
-  };
-
-  struct JobObserver {
-    std::function<void(Execution const&)> on_start;
-    /// After each batch, on one thread at a time.
-    std::function<void(Progress const&)> on_progress;
-    /// Before the modules close, and may print.
-    std::function<void()> on_last_event;
-  };
-
-  /// Throws `ConfigError` unless the configuration is sound. Touches no device and no input.
-  /// Returns the modules in the order that they would run.
-  SLUICE_API std::vector<ModuleReport> check_job(Configuration const& configuration);
-
-  /// Throws `ConfigError` before the first event, or `Error` with the failure of the earliest event.
-  SLUICE_API Report run_job(Configuration const& configuration, JobObserver const& observer = {});
-}  // namespace sluice::detail
+}  // namespace sluice

@@ -6,7 +6,9 @@
 #include <vector>
 
 #include "HeterogeneousCore/Device/interface/Device.h"
-#include "HeterogeneousCore/Framework/interface/Ports.h"
+#include "HeterogeneousCore/Framework/interface/Accumulator.h"
+#include "HeterogeneousCore/Framework/interface/EventId.h"
+#include "HeterogeneousCore/Framework/interface/LaneLocal.h"
 #include "HeterogeneousCore/Framework/interface/Registration.h"
 #include "HeterogeneousCore/Table/interface/DeclareTable.h"
 #include "HeterogeneousCore/Utilities/interface/Error.h"
@@ -33,19 +35,50 @@ namespace sluice {
     /// Before the first event.
     virtual void open(JobInfo const& /*job*/) {}
 
+    /// A run is a stretch of events with the same `run`. This comes before the module sees its first event, while those
+    /// of earlier runs may still be in flight; so what events need to know about their run belongs in conditions.
+    virtual void begin_run(EventId const& /*first*/) {}
+
+    /// After the run's last event has succeeded. Runs end in order, and no two hooks of a module run at once.
+    virtual void end_run(EventId const& /*last*/) {}
+
     /// After the last event, and only if the job has succeeded.
     virtual void close() {}
 
    protected:
     template <class T>
     using Parameter = sluice::Parameter<T>;
-    template <class Declared>
-    using Input = sluice::Input<Declared>;
-    template <class Declared>
-    using HostInput = sluice::HostInput<Declared>;
-    template <class Declared>
-    using Output = sluice::Output<Declared>;
-    template <class Declared>
-    using HostOutput = sluice::HostOutput<Declared>;
+    template <class T>
+    using Input = sluice::Input<T>;
+    template <class T>
+    using HostInput = sluice::HostInput<T>;
+    template <class T>
+    using Output = sluice::Output<T>;
+    template <class T>
+    using HostOutput = sluice::HostOutput<T>;
+    template <class T>
+    using Optional = sluice::Optional<T>;
+    template <class T>
+    using List = sluice::List<T>;
+    template <class T>
+    using Accumulator = sluice::Accumulator<T>;
+    template <class T>
+    using HostAccumulator = sluice::HostAccumulator<T>;
+    template <class T>
+    using LaneLocal = sluice::LaneLocal<T>;
   };
+
+  namespace detail {
+    /// A job without run hooks or conditions saves its batches from lining up for them.
+    template <class Type>
+    concept WithoutRunHooks = std::is_same_v<decltype(&Type::begin_run), decltype(&Module::begin_run)> &&
+                              std::is_same_v<decltype(&Type::end_run), decltype(&Module::end_run)>;
+
+    template <class Type>
+    Module* make_module() {
+      Module* const module = new Type;
+      module->may_have_run_hooks = !WithoutRunHooks<Type>;
+      return module;
+    }
+  }  // namespace detail
 }  // namespace sluice

@@ -1,90 +1,153 @@
 #pragma once
 
+#include <deque>
 #include <string>
 #include <vector>
 
 #include "HeterogeneousCore/Framework/interface/Parameter.h"
-#include "HeterogeneousCore/Table/interface/Schema.h"
+#include "HeterogeneousCore/Framework/interface/ProductType.h"
 
 // The inputs and outputs that a module declares as members. The framework copies between host and device as needed.
+// Their type is a declared table, an array `T[]` of trivially copyable elements, or any other C++ type.
 
 namespace sluice {
   namespace detail {
     enum class Side { host, device };
 
+    struct AccumulatorPort;
+    struct AccumulatorReader;
     struct InputPort;
+    struct ListPort;
     struct OutputPort;
 
     struct PortOwner : Configurable {
-      std::vector<InputPort*> inputs;
+      std::vector<InputPort*> inputs;  ///< With the items of the lists, once the configuration has been read.
+      std::vector<ListPort*> lists;
       std::vector<OutputPort*> outputs;
+      std::vector<AccumulatorPort*> accumulators;
+      std::vector<AccumulatorReader*> accumulator_readers;
+      bool may_have_run_hooks = true;
+      bool is_in_a_job = false;
     };
 
     struct Port : Pinned {
-      Port(std::string port_name, Side port_side, Schema port_columns)
-          : name(std::move(port_name)), side(port_side), columns(std::move(port_columns)) {}
+      Port(std::string port_name, Side port_side, ProductType port_type)
+          : name(std::move(port_name)), side(port_side), type(std::move(port_type)) {}
 
       std::string name;
       Side side;
-      Schema columns;
+      ProductType type;
       // Set before the first event:
-      int product = -1;
-      std::vector<int> slots;  ///< Where each column is held on this side.
+      int product = -1;        ///< Stays so for an optional input that names none.
+      std::vector<int> slots;  ///< Where each column is held on this side. What is no table has one.
     };
 
     struct SLUICE_API InputPort : Port {
       /// Declares the parameter that names the product.
-      InputPort(PortOwner* module, std::string const& key, std::string description, Side side, Schema columns,
-                ParameterValue unset = std::string());
+      InputPort(PortOwner* module, std::string const& key, std::string description, Side side, ProductType type,
+                bool optional = false, ParameterValue unset = std::string());
+
+      /// For `prepare`: has a declared column stand for one of another name.
+      void read_as(std::string_view declared, std::string const& actual);
 
       ParameterState reads;
+      bool optional;
       ParameterState const* chosen_columns = nullptr;  ///< Only a `JoinedInput` has them.
       std::vector<int> joined_products;
     };
 
     struct SLUICE_API OutputPort : Port {
-      OutputPort(PortOwner* module, std::string name, Side side, Schema columns, bool open = false);
+      OutputPort(PortOwner* module, std::string name, Side side, ProductType type, bool open = false);
 
       bool open;
     };
 
-    template <class Declared, Side Where>
-    struct DeclaredInput : InputPort {
-      DeclaredInput(PortOwner* module, std::string const& key, std::string description)
-          : InputPort(module, key, std::move(description), Where, Declared::schema()) {}
+    struct SLUICE_API ListPort : Pinned {
+      ListPort(PortOwner* module, std::string const& key, std::string description);
+      virtual ~ListPort() = default;
+
+      virtual InputPort& add_item() = 0;
+
+      ParameterState reads;
     };
 
-    template <class Declared, Side Where>
+    template <class T, Side Where>
+    ProductType product_type_on() {
+      static_assert(Where == Side::host || form_of<T>() != ProductType::Form::object || HasToDevice<T>,
+                    "this type is not trivially copyable, so a port on the device needs its to_device, declared above");
+      return product_type<T>();
+    }
+
+    template <class T, Side Where>
+    struct DeclaredInput : InputPort {
+      DeclaredInput(PortOwner* module, std::string const& key, std::string description)
+          : InputPort(module, key, std::move(description), Where, product_type_on<T, Where>()) {}
+    };
+
+    template <class T, Side Where>
     struct DeclaredOutput : OutputPort {
       DeclaredOutput(PortOwner* module, std::string product_name)
-          : OutputPort(module, std::move(product_name), Where, Declared::schema()) {}
+          : OutputPort(module, std::move(product_name), Where, product_type_on<T, Where>()) {}
     };
   }  // namespace detail
 
-  /// A table that the module's kernels read. The configuration names its maker under the input's key.
-  template <class Declared>
-  using Input = detail::DeclaredInput<Declared, detail::Side::device>;
+  /// A product that the module's kernels read. The configuration names its maker under the input's key.
+  template <class T>
+  using Input = detail::DeclaredInput<T, detail::Side::device>;
 
-  /// A table that the module reads on the host.
-  template <class Declared>
-  using HostInput = detail::DeclaredInput<Declared, detail::Side::host>;
+  /// A product that the module reads on the host.
+  template <class T>
+  using HostInput = detail::DeclaredInput<T, detail::Side::host>;
 
-  /// A table that the module's kernels write.
-  template <class Declared>
-  using Output = detail::DeclaredOutput<Declared, detail::Side::device>;
+  /// A product that the module's kernels write.
+  template <class T>
+  using Output = detail::DeclaredOutput<T, detail::Side::device>;
 
-  /// A table that the module writes on the host.
-  template <class Declared>
-  using HostOutput = detail::DeclaredOutput<Declared, detail::Side::host>;
+  /// A product that the module writes on the host.
+  template <class T>
+  using HostOutput = detail::DeclaredOutput<T, detail::Side::host>;
+
+  template <class AnyInput>
+  struct Optional;
+
+  /// An `Input` or `HostInput` that the configuration may leave out, and without whose product the module still runs.
+  template <class T, detail::Side Where>
+  struct Optional<detail::DeclaredInput<T, Where>> : detail::InputPort {
+    Optional(detail::PortOwner* module, std::string const& key, std::string description)
+        : InputPort(module, key, std::move(description), Where, detail::product_type_on<T, Where>(), true) {}
+  };
+
+  /// One `Input`, `HostInput` or `Optional` for each product in a list of the configuration. Known from `prepare` on.
+  template <class Item>
+  class List : private detail::ListPort {
+   public:
+    List(detail::PortOwner* module, std::string const& key, std::string description)
+        : ListPort(module, key, std::move(description)) {}
+
+    std::size_t size() const { return items_.size(); }
+    Item const& operator[](std::size_t place) const { return items_.at(place); }
+    auto begin() const { return items_.begin(); }
+    auto end() const { return items_.end(); }
+
+   private:
+    detail::InputPort& add_item() override { return items_.emplace_back(&items_owner_, reads.key, reads.description); }
+
+    detail::PortOwner items_owner_;
+    std::deque<Item> items_;
+  };
 
   /// One host table, joined row by row from the products under the key `inputs`. The key `columns` chooses and orders
-  /// its columns; without that it has all.
+  /// its columns; without that it has all. A scalar is repeated on each row, and links become text, like "3 7 8".
   class SLUICE_API JoinedInput : public detail::InputPort {
    public:
     explicit JoinedInput(detail::PortOwner* module);
 
     /// Known from `open` on.
-    Schema const& schema() const { return columns; }
+    Schema const& schema() const { return flat_columns; }
+
+    // For the framework.
+    Schema flat_columns;
+    std::vector<int> column_products;
 
    private:
     detail::ParameterState chosen_;
@@ -98,6 +161,6 @@ namespace sluice {
         : OutputPort(module, std::move(product_name), detail::Side::host, {}, true) {}
 
     /// Known from `open` on.
-    Schema const& schema() const { return columns; }
+    Schema const& schema() const { return type.columns; }
   };
 }  // namespace sluice

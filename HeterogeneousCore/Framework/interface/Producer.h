@@ -8,7 +8,7 @@ namespace sluice {
   class SLUICE_API Producer : public Module {
    public:
     /// Makes each output for one event. It runs on many threads at once, may run twice for one event, and so has no
-    /// side effects. It may `co_await`.
+    /// side effects. It may `co_await`, and may reject the event. A producer that nothing needs does not run.
     virtual void produce(ScopedContext& ctx) const = 0;
   };
 }  // namespace sluice

@@ -16,7 +16,7 @@ extern "C" SLUICE_API bool sluice_register_module(int abi_version, char const* t
                                                   sluice::Module* (*make)(), bool const* lacks_device_code) noexcept;
 
 /// Makes a module's class known to configurations, under the class's name.
-#define SLUICE_MODULE(Type, description)                                                                 \
-  [[maybe_unused]] static bool const sluice_registered_##Type = sluice_register_module(                  \
-      ::sluice::detail::abi_version, #Type, description, []() -> ::sluice::Module* { return new Type; }, \
+#define SLUICE_MODULE(Type, description)                                                       \
+  [[maybe_unused]] static bool const sluice_registered_##Type = sluice_register_module(        \
+      ::sluice::detail::abi_version, #Type, description, &::sluice::detail::make_module<Type>, \
       ::sluice::detail::compiled_by_nvcc ? nullptr : &::sluice::detail::library_lacks_device_code)

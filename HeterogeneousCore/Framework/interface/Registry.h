@@ -25,6 +25,6 @@ namespace sluice::detail {
   /// Throws a `ConfigError` that starts with `context` if there is none.
   SLUICE_API ModuleType const& find_module_type(std::string const& type, std::string_view context);
 
-  /// "source", "producer", "consumer" or "writer"; empty for a class that derives from none of them.
+  /// "source", "condition", "producer", "consumer" or "writer"; empty for a class that derives from none of them.
   SLUICE_API std::string_view kind_of(Module const& module);
 }  // namespace sluice::detail

@@ -2,15 +2,20 @@
 
 #include <coroutine>
 #include <exception>
+#include <string>
 #include <type_traits>
 #include <vector>
 
-#include "HeterogeneousCore/Framework/interface/ProductStore.h"
+#include "HeterogeneousCore/Framework/interface/Accumulator.h"
+#include "HeterogeneousCore/Framework/interface/LaneLocal.h"
+#include "HeterogeneousCore/Framework/interface/ProductAccess.h"
+#include "HeterogeneousCore/Kernel/interface/Random.h"
 #include "HeterogeneousCore/Launch/interface/Launcher.h"
 #include "HeterogeneousCore/Table/interface/Table.h"
 
 namespace sluice {
   namespace detail {
+    class Batch;
     class ModuleRun;
     struct ModulePromise;
 
@@ -18,10 +23,12 @@ namespace sluice {
     struct Suspension {
       std::coroutine_handle<> waiting;
       std::exception_ptr thrown;
-      WorkCounts const* counts = nullptr;
+      Recorder const* recorder = nullptr;
       std::uint64_t commands_when_suspended = 0;
 
-      std::uint64_t commands() const { return counts->launches_recorded + counts->copies_recorded; }
+      std::uint64_t commands() const {
+        return recorder->counts().launches_recorded + recorder->counts().copies_recorded;
+      }
     };
 
     /// Suspends the module until its batch's commands have run, and then gives `Result`.
@@ -50,70 +57,70 @@ namespace sluice {
 
   /// A module's access to one event. The framework owns it: the device is selected, commands are ordered after the
   /// inputs, and the outputs are ready for later modules when this one ends.
-  class SLUICE_API ScopedContext final : public Launcher {
+  class SLUICE_API ScopedContext final : public Launcher, public detail::EventAccess {
    public:
-    ScopedContext(detail::Recorder& recorder, detail::ProductStore& store, Index event)
-        : Launcher(&recorder), store_(&store), event_(event), suspension_{{}, {}, &recorder.counts()} {}
+    ScopedContext(detail::Batch& batch, Index event);
 
-    EventId const& event() const { return store_->id(event_); }
+    using EventAccess::get;
 
-    /// A handle for launches.
-    template <class Declared>
-    typename Declared::ConstHandle get(Input<Declared> const& input) const {
-      return store_->get<typename Declared::ConstHandle>(input, event_, store_->extent(input.product, event_));
-    }
-
-    /// A view for the host.
-    template <class Declared>
-    typename Declared::ConstView get(HostInput<Declared> const& input) const {
-      return store_->get<typename Declared::ConstView>(input, event_, store_->rows(input.product, event_));
-    }
-
-    /// Throws if the joined products differ in size.
+    /// Throws if the joined products differ in size. The table lasts until the module ends.
     Table get(JoinedInput const& input) const;
 
-    /// A handle to uninitialised rows. A size on the device is read when the module ends.
-    template <class Declared>
-    typename Declared::Handle make(Output<Declared> const& output, Extent size) {
-      return store_->make<typename Declared::Handle>(output, event_, size);
+    /// A handle for launches; for a `HostAccumulator`, the view itself.
+    template <class Tally, detail::Side Where>
+    auto get(detail::DeclaredAccumulator<Tally, Where> const& accumulator) {
+      return accumulator.access(words_of(accumulator));
     }
 
-    /// A view of uninitialised rows on the host.
-    template <class Declared>
-    typename Declared::View make(HostOutput<Declared> const& output, Index size) {
-      return store_->make<typename Declared::View>(output, event_, size);
+    /// This lane's object. A native call may capture it by reference.
+    template <class T>
+    T& get(LaneLocal<T> const& local) {
+      return *static_cast<T*>(object_of(local));
     }
+
+    /// Uninitialised device memory that lasts as long as the product, for one whose type has a `to_device`.
+    template <class Element, detail::HasToDevice T>
+    DeviceSpan<Element> allocate(Output<T> const& output, Extent size) {
+      static_assert(std::is_trivially_copyable_v<Element>, "the elements must be trivially copyable");
+      auto const bytes = detail::checked_size(size.capacity()) * sizeof(Element);
+      return DeviceSpan<Element>(static_cast<Element*>(store_->arena(output.slots[0]).take(bytes, alignof(Element))),
+                                 size);
+    }
+
+    /// A generator whose numbers depend only on the job's seed, the event's run and number, and the module's name.
+    Random random() const;
+
+    /// The modules that need this one are skipped for this event, and its outputs need not be made.
+    void reject();
+
+    /// Rejects the event unless `flag` is true when the commands given so far have run. The module does not wait; the
+    /// modules that need it share one wait for the whole batch.
+    void keep_if(DeviceScalar<bool const> const& flag);
 
     /// `co_await` gives a view of a copy on the host, which lasts until the module ends.
     /// No thread blocks, and all events of a batch share one wait.
     template <class T, class Value = std::remove_const_t<T>>
     detail::Arrival<View<Value const>, Value> read(DeviceSpan<T> const& from) {
-      return {&suspension_, download<Value>(from)};
+      return {&suspension_, detail::download<Value>(recorder(), from)};
     }
 
     /// `co_await` gives the value.
-    template <class T>
-    detail::Arrival<T, T> read(DeviceScalar<T> const& from) {
-      return {&suspension_, download<T>(from)};
+    template <class T, class Value = std::remove_const_t<T>>
+    detail::Arrival<Value, Value> read(DeviceScalar<T> const& from) {
+      return {&suspension_, detail::download<Value>(recorder(), from)};
     }
 
    private:
     friend class detail::ModuleRun;
     friend struct detail::ModulePromise;
 
-    template <class T>
-    View<T const> download(DeviceSpan<T const> const& from) {
-      auto const* const values = download(from.device_pointer(), from.capacity() * sizeof(T), alignof(T));
-      return {static_cast<T const*>(values), download(from.size())};
-    }
+    std::int64_t* words_of(detail::AccumulatorPort const& accumulator);
+    void* object_of(detail::LaneLocalMaker const& local);
 
-    void const* download(void const* from, std::size_t bytes, std::size_t alignment);
-    Extent download(Extent size);
-
-    detail::ProductStore* store_;
-    Index event_;
+    detail::Batch* batch_;
     detail::Suspension suspension_;
     mutable std::vector<void const*> joined_columns_;
+    mutable std::vector<std::shared_ptr<void>> flattened_;  ///< Joined scalars and links, with a cell for each row.
   };
 
   namespace detail {

@@ -25,7 +25,8 @@ namespace sluice {
 
     Index events() const { return events_; }
 
-    /// Makes the source's outputs for one of its events, counted from 0. Claims are filled in parallel.
+    /// Makes the source's outputs for one of its events, counted from 0. Claims are filled in parallel, and
+    /// again if their batch is restarted.
     virtual void fill(Index event, SourceContext& ctx) const = 0;
 
    private:

@@ -3,15 +3,16 @@
 #include <span>
 #include <vector>
 
-#include "HeterogeneousCore/Framework/interface/ProductStore.h"
+#include "HeterogeneousCore/Framework/interface/ProductAccess.h"
+#include "HeterogeneousCore/Kernel/interface/Random.h"
 
 namespace sluice {
-  /// A source's access to the event that it is filling.
-  class SLUICE_API SourceContext {
+  /// A source's access to the event that it is filling. What it makes is in pinned memory.
+  class SLUICE_API SourceContext final : public detail::EventAccess {
    public:
-    explicit SourceContext(detail::ProductStore& store) : store_(&store) {}
+    SourceContext(detail::ProductStore& store, std::uint64_t seed, std::uint64_t random_key)
+        : EventAccess(store, 0), seed_(seed), random_key_(random_key) {}
 
-    EventId const& event() const { return store_->id(event_); }
     void set_number(std::uint64_t number) { store_->id(event_).number = number; }
 
     void set_run(std::uint64_t run) {
@@ -25,25 +26,24 @@ namespace sluice {
       store_->id(event_).line = line;
     }
 
-    /// A view of uninitialised rows in pinned memory.
-    template <class Declared>
-    typename Declared::View make(HostOutput<Declared> const& output, Index rows) {
-      return store_->make<typename Declared::View>(output, event_, rows);
-    }
+    /// As in `ScopedContext`, for the run and the number that are set by now.
+    Random random() const { return {seed_, event().run, event().number, random_key_}; }
 
-    /// Uninitialised pinned memory for each column of the output's schema. The list lasts until the next call.
+    using EventAccess::make;
+
+    /// Uninitialised memory for each column of the output's schema. The list lasts until the next call.
     std::span<void* const> make(OpenOutput const& output, Index rows);
 
-    /// Makes the product, without a copy, from one address for each column of the output's schema. They must be
-    /// pinned memory that stays unchanged as long as the claim lives.
+    /// Makes a table or an array, without a copy, from one address for each column. They must be pinned memory that
+    /// stays unchanged as long as the claim lives.
     void lend(detail::OutputPort const& output, Index rows, std::span<void const* const> columns);
 
     /// For the framework.
     void select(Index event) { event_ = event; }
 
    private:
-    detail::ProductStore* store_;
-    Index event_ = 0;
+    std::uint64_t seed_;
+    std::uint64_t random_key_;
     std::vector<void*> columns_;
   };
 }  // namespace sluice

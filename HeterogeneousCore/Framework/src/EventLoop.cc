@@ -24,14 +24,12 @@ namespace sluice::detail {
     }
   }  // namespace
 
-  EventLoop::EventLoop(Schedule const& schedule, Execution const& execution, JobInfo const& job,
-                       JobObserver const& observer)
-      : schedule_(schedule),
-        execution_(execution),
-        job_(job),
-        observer_(observer),
-        source_(dynamic_cast<Source&>(*schedule.stages.front().module->object)) {
-    for (auto const device : execution.devices) cpus_near_device_.push_back(cpus_near(device));
+  EventLoop::EventLoop(SharedState& shared)
+      : shared_(shared),
+        execution_(shared.execution),
+        source_(dynamic_cast<Source&>(*shared.schedule.stages.front().module->object)),
+        lanes_(shared) {
+    for (auto const device : execution_.devices) cpus_near_device_.push_back(cpus_near(device));
   }
 
   void EventLoop::run() {
@@ -42,22 +40,21 @@ namespace sluice::detail {
     crew_.run_and_wait();
     Lock const lock(mutex_);
     if (batch_error_) std::rethrow_exception(batch_error_);
-    if (source_error_) std::rethrow_exception(source_error_);
+    // A signal often ends the writer of an input pipe too, and the cut input is then not the news.
+    if (source_error_ && !interrupted()) std::rethrow_exception(source_error_);
   }
 
   void EventLoop::fill_in(Report& report) const {
     report.events = meter_.events();
     report.seconds = meter_.seconds();
-    report.warm_events_per_second = meter_.warm_rate(lanes_.size());
-    for (auto const& lane : lanes_) {
-      report.counts += lane->counts();
-      report.peak_device_bytes += lane->peak_bytes(MemoryKind::device);
-      report.peak_pinned_bytes += lane->peak_bytes(MemoryKind::pinned);
-    }
+    report.warm_events_per_second = meter_.warm_rate(lanes_.lanes().size());
+    report.restarts_for_memory = recoveries_;
+    report.events_by_device.resize(execution_.devices.size());
+    for (auto const& lane : lanes_.lanes()) lane->fill_in(report);
   }
 
   bool EventLoop::can_claim() const {
-    return !claiming_ && !claims_ended_ && !source_is_quiet_ && std::ssize(turns_) < execution_.lanes &&
+    return !starved_ && !claiming_ && !claims_ended_ && !source_is_quiet_ && lanes_.has_room() &&
            claimed_ != execution_.events && !interrupted();
   }
 
@@ -71,7 +68,7 @@ namespace sluice::detail {
     while (!nested) {
       if (can_commit()) {
         commit(lock);
-      } else if (!ready_.empty()) {
+      } else if (can_advance()) {
         auto& turn = *ready_.front();
         ready_.pop_front();
         advance(lock, turn, binding);
@@ -79,6 +76,8 @@ namespace sluice::detail {
         if (auto* const turn = claim(lock)) advance(lock, *turn, binding);
       } else if (can_poll()) {
         poll(lock);
+      } else if (starved_ && at_work_ == 0) {
+        recover(lock);
       } else {
         break;
       }
@@ -89,17 +88,18 @@ namespace sluice::detail {
 
   template <class Action>
   void EventLoop::unlocked(Lock& lock, Action action) {
-    bool const recruits =
-        workers_ < execution_.threads && (can_commit() || !ready_.empty() || can_claim() || can_poll());
+    bool const recruits = workers_ < execution_.threads && (can_commit() || can_advance() || can_claim() || can_poll());
     if (recruits) ++workers_;
+    ++at_work_;
     lock.unlock();
     if (recruits) crew_.recruit();
     action();
     lock.lock();
+    --at_work_;
   }
 
   std::unique_ptr<Claim> EventLoop::ask_source(ClaimLimits limits) {
-    return in_module(*schedule_.stages.front().module, [&] {
+    return in_module(*shared_.schedule.stages.front().module, [&] {
       auto claimed = source_.claim(limits);
       if (claimed && (claimed->events() < 0 || claimed->events() > limits.events)) {
         throw Error("it claimed {} events, but the limit is {}", claimed->events(), limits.events);
@@ -110,28 +110,24 @@ namespace sluice::detail {
 
   EventLoop::Turn* EventLoop::claim(Lock& lock) {
     claiming_ = true;
-    if (idle_.empty()) idle_.push_back({nullptr, lanes_.size() % execution_.devices.size()});
-    auto turn = idle_.back();
-    idle_.pop_back();
+    auto seat = lanes_.take();
     auto const first = claimed_;
+    auto const number = batches_;
     auto const left = execution_.events.value_or(UINT64_MAX) - first;
-    ClaimLimits const limits{static_cast<Index>(std::min<std::uint64_t>(execution_.batch, left)),
+    ClaimLimits const limits{static_cast<Index>(std::min<std::uint64_t>(lanes_.batch_limit(), left)),
                              execution_.batch_bytes, turns_.empty()};
     std::optional<Index> events;
     std::optional<double> fraction;
     std::exception_ptr error;
     unlocked(lock, [&] {
       error = attempt([&] {
+        auto const began = shared_.nanoseconds();
         auto claimed = ask_source(limits);
         if (!claimed) return;
         fraction = source_.progress();
         Index const count = claimed->events();
-        if (!turn.lane) {
-          turn.lane =
-              lanes_.emplace_back(std::make_unique<Lane>(schedule_, job_.inputs, execution_.devices[turn.device]))
-                  .get();
-        }
-        if (count > 0) turn.lane->start(std::move(claimed), first);
+        auto& lane = lanes_.furnish(seat);
+        if (count > 0) lane.start({std::move(claimed), number, first, began});
         events = count;
       });
     });
@@ -143,22 +139,24 @@ namespace sluice::detail {
     }
     if (*events == 0) {
       source_is_quiet_ = !turns_.empty();
-      idle_.push_back(turn);
+      lanes_.give_back(seat);
       return nullptr;
     }
+    ++batches_;
     claimed_ += *events;
     fraction_ = fraction;
-    return &turns_.emplace_back(Turn{turn.lane, turn.device});
+    return &turns_.emplace_back(Turn{seat});
   }
 
   void EventLoop::advance(Lock& lock, Turn& turn, ThreadBinding& binding) {
-    bool ended = false;
+    auto outcome = Lane::Outcome::waits;
     unlocked(lock, [&] {
       binding.move_to(cpus_near_device_[turn.device]);
-      ended = turn.lane->advance();
+      outcome = turn.lane->advance();
     });
-    turn.ended = ended;
-    if (!ended) return waiting_.push_back(&turn);
+    if (outcome == Lane::Outcome::waits) return waiting_.push_back(&turn);
+    starved_ |= outcome == Lane::Outcome::starved;
+    turn.ended = outcome == Lane::Outcome::ended;
     if (!first_device_fault_) first_device_fault_ = turn.lane->device_fault();
   }
 
@@ -183,6 +181,36 @@ namespace sluice::detail {
     polling_ = false;
   }
 
+  // Which lane ran out says little about whose fault it is. So all give their memory back, and their batches run one by
+  // one; an event then fails only if it does not fit the device by itself.
+  void EventLoop::recover(Lock& lock) {
+    ++recoveries_;
+    lanes_.halve_lanes();
+    ready_.clear();
+    waiting_.clear();
+    unlocked(lock, [&] {
+      for (auto const& lane : lanes_.lanes()) lane->evict();
+      shared_.conditions.evict();
+    });
+    while (!turns_.empty()) {
+      auto& lane = *turns_.front().lane;
+      if (!batch_error_) {
+        unlocked(lock, [&] {
+          lane.run_alone();
+          while (lane.advance() == Lane::Outcome::waits) {
+            while (!lane.poll()) std::this_thread::yield();
+          }
+          lane.evict();
+          shared_.conditions.evict();
+        });
+        if (lane.attempt_size() < lane.events()) lanes_.limit_batch(lane.attempt_size());
+        if (!first_device_fault_) first_device_fault_ = lane.device_fault();
+      }
+      commit(lock);
+    }
+    starved_ = false;
+  }
+
   void EventLoop::commit(Lock& lock) {
     committing_ = true;
     auto const turn = turns_.front();
@@ -196,14 +224,16 @@ namespace sluice::detail {
           if (fault) throw DeviceError("{}", *fault);
           turn.lane->commit();
           meter_.add(turn.lane->events());
-          if (observer_.on_progress) observer_.on_progress({meter_.events(), meter_.seconds(), fraction});
+          if (shared_.observer.on_progress) shared_.observer.on_progress({meter_.events(), meter_.seconds(), fraction});
         });
       });
       batch_error_ = error;
       if (error) claims_ended_ = true;
     }
+    shared_.pass_turnstiles(turn.lane->batch_number());
     turns_.pop_front();
-    idle_.push_back(turn);
+    lanes_.give_back(turn);
+    lanes_.note_success();
     committing_ = false;
     source_is_quiet_ = false;
   }

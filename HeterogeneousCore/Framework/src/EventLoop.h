@@ -8,8 +8,8 @@
 #include <mutex>
 
 #include "HeterogeneousCore/Device/interface/Topology.h"
-#include "HeterogeneousCore/Framework/interface/Job.h"
-#include "HeterogeneousCore/Framework/src/Lane.h"
+#include "HeterogeneousCore/Framework/interface/RunJob.h"
+#include "HeterogeneousCore/Framework/src/LanePool.h"
 #include "HeterogeneousCore/Framework/src/RateMeter.h"
 #include "HeterogeneousCore/Utilities/interface/Tasks.h"
 
@@ -21,7 +21,7 @@ namespace sluice::detail {
   /// All of this happens once per batch, never per event.
   class EventLoop {
    public:
-    EventLoop(Schedule const& schedule, Execution const& execution, JobInfo const& job, JobObserver const& observer);
+    explicit EventLoop(SharedState& shared);
 
     /// Call inside `with_threads`. Throws the earliest event's failure, once nothing is in flight.
     void run();
@@ -33,9 +33,7 @@ namespace sluice::detail {
     using Lock = std::unique_lock<tbb::spin_mutex>;
 
     /// A lane's batch, with its place in the order.
-    struct Turn {
-      Lane* lane;
-      std::size_t device;
+    struct Turn : LanePool::Seat {
       bool ended = false;
     };
 
@@ -44,41 +42,44 @@ namespace sluice::detail {
     template <class Action>
     void unlocked(Lock& lock, Action action);
 
-    bool can_commit() const { return !committing_ && !turns_.empty() && turns_.front().ended; }
+    bool can_commit() const { return !starved_ && !committing_ && !turns_.empty() && turns_.front().ended; }
     bool can_claim() const;
-    bool can_poll() const { return !polling_ && !waiting_.empty(); }
+    bool can_advance() const { return !starved_ && !ready_.empty(); }
+    bool can_poll() const { return !starved_ && !polling_ && !waiting_.empty(); }
 
     void commit(Lock& lock);
     std::unique_ptr<Claim> ask_source(ClaimLimits limits);
     Turn* claim(Lock& lock);
     void advance(Lock& lock, Turn& turn, ThreadBinding& binding);
     void poll(Lock& lock);
+    void recover(Lock& lock);
 
-    Schedule const& schedule_;
+    SharedState& shared_;
     Execution const& execution_;
-    JobInfo const& job_;
-    JobObserver const& observer_;
     Source& source_;
     std::vector<std::vector<unsigned>> cpus_near_device_;
     Crew crew_{[this] { work(); }};
 
     // Each of these belongs to the one worker that is claiming, committing or polling.
-    std::vector<std::unique_ptr<Lane>> lanes_;
     RateMeter meter_;
     std::vector<Turn*> polled_;
     int fruitless_polls_ = 0;
 
     tbb::spin_mutex mutex_;  ///< Guards all below.
     std::deque<Turn> turns_;
-    std::vector<Turn> idle_;
+    LanePool lanes_;
     std::deque<Turn*> ready_;
     std::vector<Turn*> waiting_;
     int workers_ = 0;
+    int at_work_ = 0;  ///< Workers that have let go of the lock.
     bool claiming_ = false;
     bool committing_ = false;
     bool polling_ = false;
     bool claims_ended_ = false;
     bool source_is_quiet_ = false;  ///< It had nothing yet, and is asked again after the next commit.
+    bool starved_ = false;          ///< A lane ran out of memory. All work stops, and the last worker recovers.
+    std::uint64_t recoveries_ = 0;
+    std::uint64_t batches_ = 0;
     std::uint64_t claimed_ = 0;
     std::optional<double> fraction_;
     std::exception_ptr batch_error_;

@@ -1,81 +1,59 @@
 #include "HeterogeneousCore/Framework/interface/Job.h"
 
-#include "HeterogeneousCore/Framework/src/ApplySettings.h"
-#include "HeterogeneousCore/Framework/src/CommandLineFiles.h"
-#include "HeterogeneousCore/Framework/src/EventLoop.h"
-#include "HeterogeneousCore/Framework/src/JobSettings.h"
-#include "HeterogeneousCore/Utilities/interface/Interrupt.h"
-#include "HeterogeneousCore/Utilities/interface/Tasks.h"
+#include <algorithm>
+#include <boost/core/demangle.hpp>
 
-namespace sluice::detail {
+#include "HeterogeneousCore/Framework/interface/RunJob.h"
+#include "HeterogeneousCore/Utilities/interface/Suggest.h"
+
+namespace sluice {
   namespace {
-    std::vector<ModuleReport> list_modules(Schedule const& schedule) {
-      std::vector<ModuleReport> modules;
-      modules.reserve(schedule.stages.size());
-      for (auto const& stage : schedule.stages) modules.push_back({stage.module->name, stage.module->type});
-      return modules;
-    }
-
-    std::vector<std::string> input_files(Module const& source) {
-      auto const* const files = find_parameter(source, "files");
-      return files ? files->texts() : std::vector<std::string>();
-    }
-
-    void require_device_code(Pipeline const& pipeline) {
-      for (auto const& module : pipeline.modules) {
-        if (!module.lacks_device_code) continue;
-        throw ConfigError(
-            "{}: module '{}' cannot run on cuda: its plugin launches kernels that nvcc did not compile; "
-            "build them from .cu files, or use --backend cpu",
-            module.origin, module.name);
-      }
-    }
-
-    Report run_pipeline(Schedule const& schedule, Execution const& execution, JobObserver const& observer) {
-      JobInfo const job{execution.devices.front(), execution.threads, execution.events,
-                        input_files(*schedule.stages.front().module->object)};
-      for (auto const& stage : schedule.stages) in_module(*stage.module, [&] { stage.module->object->open(job); });
-
-      EventLoop loop(schedule, execution, job, observer);
-      loop.run();
-      if (observer.on_last_event) observer.on_last_event();
-      Report report;
-      report.execution = execution;
-      report.modules = list_modules(schedule);
-      report.interrupted = interrupted();
-      // Writers last: once one has put its file in place, the job should not fail.
-      for (bool const writers : {false, true}) {
-        for (auto const& stage : schedule.stages) {
-          if (report.interrupted || (stage.writer != nullptr) != writers) continue;
-          in_module(*stage.module, [&] { stage.module->object->close(); });
-        }
-      }
-      for (auto const& stage : schedule.stages) {
-        if (report.interrupted && stage.writer) in_module(*stage.module, [&] { return stage.writer->close_partial(); });
-      }
-      loop.fill_in(report);
-      return report;
-    }
+    constexpr char const* origin = "the program";
+    constexpr std::size_t most_failures_kept = 1000;
   }  // namespace
 
-  std::vector<ModuleReport> check_job(Configuration const& configuration) {
-    JobSettings const settings(configuration.job);
-    Pipeline const pipeline(configuration);
-    return list_modules(Schedule(pipeline, false));
+  Job::Job() : configuration_(detail::Configuration::from_text("", origin)) {}
+
+  Job::Job(std::filesystem::path const& configuration)
+      : configuration_(detail::Configuration::from_file(configuration)) {}
+
+  Job::Keys Job::add(std::string const& name, std::string const& type) {
+    auto& modules = configuration_.modules;
+    if (name == "source" ? configuration_.source.settings.contains("type")
+                         : std::ranges::count(modules, name, &detail::Section::name) > 0) {
+      throw ConfigError("the job already has a module '{}'", name);
+    }
+    if (name != "source") modules.push_back({name, origin, {}});
+    return keys(name).set("type", type);
   }
 
-  Report run_job(Configuration const& configuration, JobObserver const& observer) {
-    JobSettings const settings(configuration.job);
-    Pipeline const pipeline(configuration);
-    auto const execution = settings.resolve();
-    auto const backend = execution.devices.front().backend();
-    Schedule const schedule(pipeline, backend == Backend::cpu);
-    if (backend == Backend::cuda) require_device_code(pipeline);
-    make_output_folder(configuration, pipeline);
-    if (observer.on_start) observer.on_start(execution);
-
-    Report report;
-    with_threads(execution.threads, [&] { report = run_pipeline(schedule, execution, observer); });
-    return report;
+  Job::Keys Job::add_object(std::string const& name, std::shared_ptr<Module> module) {
+    if (!module) throw ConfigError("the module '{}' is a null pointer", name);
+    auto const& object = *module;
+    auto added = add(name, boost::core::demangle(typeid(object).name()));
+    section(name).object = std::move(module);
+    return added;
   }
-}  // namespace sluice::detail
+
+  Job::Keys Job::keys(std::string const& module) { return {this, section(module).name}; }
+
+  detail::Section& Job::section(std::string const& module) {
+    if (module == "source") return configuration_.source;
+    std::vector<std::string> known;
+    for (auto& section : configuration_.modules) {
+      if (section.name == module) return section;
+      known.push_back(section.name);
+    }
+    throw ConfigError("the job has no module '{}'{}", module, detail::suggest(module, known));
+  }
+
+  Job::Result Job::run() const {
+    std::vector<std::string> skipped;
+    detail::JobObserver observer;
+    observer.on_skip = [&](std::string const& failure) {
+      if (skipped.size() < most_failures_kept) skipped.push_back(failure);
+    };
+    auto const report = detail::run_job(configuration_, observer);
+    return {report.events, report.events_skipped, std::move(skipped), report.seconds};
+  }
+}  // namespace sluice

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "HeterogeneousCore/Framework/interface/Job.h"
 #include "HeterogeneousCore/Framework/interface/Parameter.h"
+#include "HeterogeneousCore/Framework/interface/RunJob.h"
 
 namespace sluice::detail {
   /// The table [job]. What is left out is worked out from the machine.

@@ -3,125 +3,222 @@
 #include <algorithm>
 #include <utility>
 
+#include "HeterogeneousCore/Device/interface/NvtxRange.h"
+
 namespace sluice::detail {
-  namespace {
-    /// A fault shows in whichever call comes next, in any lane, so any module that uses the device may be its cause.
-    std::string suspects(Schedule const& schedule) {
-      std::string names;
-      for (auto const& stage : schedule.stages) {
-        auto const& module = *stage.module->object;
-        if (std::ranges::count(module.inputs, Side::device, &InputPort::side) == 0 &&
-            std::ranges::count(module.outputs, Side::device, &OutputPort::side) == 0) {
-          continue;
-        }
-        names += fmt::format("{} '{}'", names.empty() ? "; the modules on the device:" : ",", stage.module->name);
-      }
-      return names;
-    }
-  }  // namespace
-
-  Lane::Lane(Schedule const& schedule, std::vector<std::string> const& inputs, Device device)
-      : device_memory_(std::make_shared<CachingResource>(device, MemoryKind::device)),
-        pinned_memory_(std::make_shared<CachingResource>(device, MemoryKind::pinned)),
-        recorder_(Stream(device), device_memory_, pinned_memory_),
-        batch_(schedule, inputs, recorder_),
-        transfers_(batch_),
-        module_run_(batch_),
-        source_context_(batch_.store) {
-    for (std::size_t i = 0; i < schedule.stages.size(); ++i) states_.emplace_back(recorder_);
+  Lane::Lane(SharedState& shared, std::size_t device, int number)
+      : shared_(shared),
+        device_memory_(std::make_shared<CachingResource>(shared.upstreams[device].device)),
+        pinned_memory_(std::make_shared<CachingResource>(shared.upstreams[device].pinned)),
+        recorder_(Stream(shared.execution.devices[device]), device_memory_, pinned_memory_),
+        batch_(shared, device, recorder_, accounts_),
+        profile_(batch_, number) {
+    for (auto const& stage : shared.schedule.stages) accounts_.push_back({stage.module->name, accounts_.size(), {}});
+    if (shared.execution.debug) recorder_.debug();
   }
 
-  std::size_t Lane::peak_bytes(MemoryKind kind) const {
-    return (kind == MemoryKind::device ? device_memory_ : pinned_memory_)->peak_held_bytes();
+  Lane::~Lane() {
+    if (batch_.lane_objects.empty()) return;
+    make_current(recorder_.stream().device());
+    batch_.lane_objects.clear();
+    make_current(shared_.execution.devices.front());
   }
 
-  void Lane::start(std::unique_ptr<Claim> claim, std::uint64_t first_place) {
-    claim_ = std::move(claim);
-    first_place_ = first_place;
-    events_ = claim_->events();
-    stage_ = 0;
-    next_ = Next::fill;
-    batch_.failure.reset();
+  void Lane::start(Work work) {
+    batch_.start(work.claim->events());
+    admission_.start(std::move(work.claim), work.first_place);
+    batch_number_ = work.batch_number;
+    first_place_ = work.first_place;
+    timed_ = profile_.start_batch(first_place_);
+    profile_.charge_claim(work.claim_began, shared_.nanoseconds());
+    alone_ = false;
+    attempt_size_ = batch_.size;
+    consumed_.assign(accounts_.size(), 0);
     device_fault_.reset();
+    next_ = Next::fill;
   }
 
-  bool Lane::advance() noexcept {
-    try {
-      if (poll_error_) std::rethrow_exception(std::exchange(poll_error_, nullptr));
-      DeviceGuard const guard(device());
-      for (;;) {
-        if (std::exchange(waited_, false)) transfers_.on_arrival();
-        if (next_ == Next::finish) break;
-        if (!step()) return false;
+  Lane::Outcome Lane::advance() noexcept {
+    profile_.resume();
+    while (next_ != Next::finish) {
+      try {
+        if (poll_error_) std::rethrow_exception(std::exchange(poll_error_, nullptr));
+        DeviceGuard const guard(recorder_.stream().device());
+        while (next_ != Next::finish) {
+          if (!step()) return Outcome::waits;
+        }
+      } catch (OutOfMemory const& error) {
+        if (!alone_) {
+          evict();
+          return Outcome::starved;
+        }
+        split_or_fail(error.what());
+      } catch (...) {
+        fail_whole_batch();
       }
-    } catch (...) {
-      fail_whole_batch();
     }
-    finish();
-    return true;
+    admission_.finish();
+    return Outcome::ended;
   }
 
   bool Lane::step() {
-    auto const& stages = batch_.schedule.stages;
-    if (stage_ == stages.size()) {
-      next_ = Next::finish;
-      return begin_wait();
+    if (std::exchange(waited_, false)) {
+      arrived_stages_ = batch_.stage;
+      arrivals_.receive();
+      if (timed_) profile_.receive_times();
     }
-    auto const& stage = stages[stage_];
-    auto& state = states_[stage_];
     switch (next_) {
       case Next::fill:
         fill();
-        next_ = Next::leave_stage;
         return true;
+      case Next::admit:
+        return admit();
       case Next::enter_stage:
-        next_ = Next::start_module;
-        return !stage.waits || begin_wait();
+        if (batch_.stage == accounts_.size()) {
+          next_ = Next::end_attempt;
+          return begin_wait();
+        }
+        next_ = Next::gather;
+        return std::ranges::none_of(batch_.current().makers,
+                                    [&](auto maker) { return batch_.states[maker].undecided; }) ||
+               begin_wait();
+      case Next::gather:
+        return gather();
       case Next::start_module:
-        transfers_.before(stage);
-        module_run_.start(stage, state.scratch, state.parts);
-        break;
-      case Next::resume_module:
-        module_run_.resume(stage, state.scratch);
-        break;
+        return start_module();
+      case Next::resume_module: {
+        NvtxRange const range(accounts_[batch_.stage].name.c_str());
+        module_run_.resume();
+        return after_module();
+      }
+      case Next::leave_stage:
+        leave_stage();
+        return true;
       default:
-        transfers_.after(stage);
-        state.scratch.release();
-        for (int const slot : stage.releases) batch_.store.release(slot);
-        ++stage_;
-        next_ = Next::enter_stage;
+        end_attempt();
         return true;
     }
-    next_ = module_run_.suspended() ? Next::resume_module : Next::leave_stage;
-    return !module_run_.suspended() || begin_wait();
   }
 
   void Lane::fill() {
-    recorder_.begin_batch(events_);
-    batch_.store.reset(events_);
-    batch_.live = events_;
-    for (Index event = 0; event < batch_.live; ++event) {
-      recorder_.begin_event(event);
-      source_context_.select(event);
-      batch_.store.id(event) = {.number = first_place_ + event, .place = first_place_ + event};
-      try {
-        claim_->fill(event, source_context_);
-      } catch (...) {
-        batch_.fail_by_exception(event, batch_.schedule.stages.front().module->name);
-      }
-    }
+    NvtxRange const range(accounts_.front().name.c_str());
+    began_without_memory_ = std::exchange(evicted_, false);
+    arrived_stages_ = 0;
+    batch_.begin_attempt(attempt_size_);
+    recorder_.begin_batch(batch_.first, batch_.end, timed_);
+    batch_.choose_events();
+    admission_.fill();
+    next_ = admission_.is_due() ? Next::admit : Next::leave_stage;
+    if (next_ == Next::admit) profile_.charge(0);
   }
 
-  /// Returns true if there is nothing to wait for.
+  bool Lane::admit() {
+    if (!enter_turnstile()) return false;
+    admission_.admit([&](std::size_t stage) { profile_.charge(stage); });
+    next_ = Next::leave_stage;
+    return true;
+  }
+
+  bool Lane::gather() {
+    auto const& stage = batch_.current();
+    if (stage.runs_once) batch_.pass_over(consumed_[batch_.stage]);
+    batch_.choose_events();
+    if (stage.condition) {
+      admission_.lend_conditions();
+      next_ = Next::leave_stage;
+      return true;
+    }
+    next_ = Next::start_module;
+    bool const downloads = transfers_.before();
+    bool const awaits = std::ranges::any_of(stage.awaited, [&](auto maker) { return maker >= arrived_stages_; });
+    return !(downloads || awaits) || batch_.states[batch_.stage].events_run == 0 || begin_wait();
+  }
+
+  bool Lane::start_module() {
+    auto const& stage = batch_.current();
+    if (stage.is_serial() && !enter_turnstile()) return false;
+    NvtxRange const range(accounts_[batch_.stage].name.c_str());
+    if (!stage.module->object->accumulators.empty()) {
+      batch_.begin_section();
+      batch_.has_results = true;
+      batch_.results.open_accumulators(stage, recorder_);
+    }
+    native_calls_before_module_ = recorder_.native_calls();
+    module_run_.start(consumed_[batch_.stage]);
+    return after_module();
+  }
+
+  bool Lane::after_module() {
+    next_ = module_run_.suspended() ? Next::resume_module : Next::leave_stage;
+    // A serial module's native calls are part of it, and must be over before another lane has its turn.
+    bool const holds_turn = entered_turnstile_ && recorder_.native_calls() != native_calls_before_module_;
+    return !(module_run_.suspended() || holds_turn) || begin_wait();
+  }
+
+  void Lane::leave_stage() {
+    auto const& stage = batch_.current();
+    leave_turnstile(batch_.end == batch_.size);
+    if (stage.runs_once) {
+      consumed_[batch_.stage] = std::max(consumed_[batch_.stage], batch_.end);
+      profile_.keep_stage(batch_.stage);
+    }
+    if (stage.writer) batch_.has_results = true;
+    if (!stage.module->object->accumulators.empty()) {
+      batch_.begin_section();
+      batch_.results.close_accumulators(stage, recorder_);
+    }
+    arrivals_.take_verdicts();
+    transfers_.after();
+    profile_.note_memory();
+    batch_.states[batch_.stage].scratch.release();
+    for (int const slot : stage.releases) batch_.store.arena(slot).release();
+    profile_.charge(batch_.stage++);
+    next_ = Next::enter_stage;
+  }
+
+  void Lane::end_attempt() {
+    if (!batch_.is_spoilt) {
+      batch_.results.keep_attempt();
+      for (std::size_t i = 0; i < accounts_.size(); ++i) {
+        if (!batch_.schedule.stages[i].runs_once) profile_.keep_stage(i);
+      }
+      batch_.first = batch_.end;
+    }
+    release_attempt();
+    next_ = batch_.has_events_left() ? Next::fill : Next::finish;
+  }
+
   bool Lane::begin_wait() {
-    recorder_.issue();
     waited_ = true;
+    if (recorder_.stream().device().backend() == Backend::cpu) return true;
+    if (batch_.stage < accounts_.size()) profile_.charge(batch_.stage);
+    {
+      NvtxRange const range("issue");
+      recorder_.issue();
+    }
+    profile_.charge_issue();
     if (recorder_.stream().known_idle()) return true;
     ready_ = recorder_.stream().record();
     return false;
   }
 
+  bool Lane::enter_turnstile() {
+    auto& turnstile = shared_.turnstiles[batch_.stage];
+    bool const entered = turnstile.try_enter(batch_number_);
+    entered_turnstile_ = entered ? &turnstile : nullptr;
+    awaited_turnstile_ = entered ? nullptr : &turnstile;
+    return entered;
+  }
+
+  void Lane::leave_turnstile(bool passes) noexcept {
+    if (!entered_turnstile_) return;
+    entered_turnstile_->leave();
+    if (passes) entered_turnstile_->pass(batch_number_);
+    entered_turnstile_ = nullptr;
+  }
+
   bool Lane::poll() noexcept {
+    if (awaited_turnstile_) return awaited_turnstile_->is_open(batch_number_);
     try {
       return recorder_.stream().has_reached(ready_);
     } catch (...) {
@@ -130,37 +227,37 @@ namespace sluice::detail {
     }
   }
 
-  void Lane::fail_whole_batch() {
-    auto const cause = current_exception_text();
-    // Suspended modules and pending copies may be let go only once nothing runs that could touch them.
-    recorder_.stream().drain();
-    if (!batch_.failure) {
-      batch_.failure = device_fault_ = fmt::format("in the batch of {} events from place {}: {}{}", events_,
-                                                   first_place_, cause, suspects(batch_.schedule));
-    }
-    waited_ = false;
-    module_run_.abandon();
-  }
-
-  void Lane::finish() noexcept {
-    transfers_.end_batch();
+  void Lane::release_attempt() noexcept {
+    arrivals_.clear();
+    transfers_.end_attempt();
     batch_.store.release_all();
-    for (auto& state : states_) state.scratch.release();
+    for (auto& state : batch_.states) state.scratch.release();
     recorder_.end_batch();
     for (auto* const cache : {device_memory_.get(), pinned_memory_.get()}) {
       if (recorder_.memory(cache->kind()).take_outgrown()) cache->release();
     }
     ready_ = {};
-    claim_.reset();
   }
 
   void Lane::commit() {
     if (batch_.failure) throw Error("{}", *batch_.failure);
-    for (std::size_t i = 0; i < states_.size(); ++i) {
-      auto const& stage = batch_.schedule.stages[i];
-      for (auto const& part : states_[i].parts) {
-        if (!part.empty()) in_module(*stage.module, [&] { stage.writer->commit(part); });
-      }
+    profile_.resume();
+    batch_.results.commit([&](std::size_t stage) { profile_.charge(stage, "commit"); });
+    events_committed_ += batch_.size;
+    events_skipped_ += batch_.skipped.size();
+    for (auto const& [event, failure] : batch_.skipped) {
+      if (shared_.observer.on_skip) shared_.observer.on_skip(failure);
     }
+    profile_.flush_trace();
+  }
+
+  void Lane::fill_in(Report& report) const {
+    report.events_by_device[batch_.device] += events_committed_;
+    report.events_skipped += events_skipped_;
+    report.counts += recorder_.counts();
+    for (auto const& account : accounts_) report.counts += account.counts;
+    report.peak_device_bytes += device_memory_->peak_held_bytes();
+    report.peak_pinned_bytes += pinned_memory_->peak_held_bytes();
+    profile_.add_to(report.modules);
   }
 }  // namespace sluice::detail

@@ -4,6 +4,7 @@
 #include <exception>
 #include <memory>
 
+#include "HeterogeneousCore/Framework/src/LaneProfile.h"
 #include "HeterogeneousCore/Framework/src/ModuleRun.h"
 #include "HeterogeneousCore/Framework/src/Transfers.h"
 #include "HeterogeneousCore/Memory/interface/CachingResource.h"
@@ -13,62 +14,105 @@ namespace sluice::detail {
   /// nothing in it takes a lock.
   class Lane {
    public:
-    Lane(Schedule const& schedule, std::vector<std::string> const& inputs, Device device);
+    enum class Outcome {
+      waits,    ///< For its device or at a turnstile: poll it.
+      starved,  ///< It ran out of memory that other lanes may hold, and will start again.
+      ended     ///< Well or badly.
+    };
 
-    /// `first_place` is the place in the job of the claim's first event.
-    void start(std::unique_ptr<Claim> claim, std::uint64_t first_place);
+    /// A claim, with its place among the job's batches and that of its first event among the job's events.
+    struct Work {
+      std::unique_ptr<Claim> claim;
+      std::uint64_t batch_number;
+      std::uint64_t first_place;
+      std::int64_t claim_began;
+    };
 
-    /// Runs until the batch must wait for the device (false), or has ended, well or badly (true).
-    bool advance() noexcept;
+    /// `device` is a place in the job's devices.
+    Lane(SharedState& shared, std::size_t device, int number);
+    ~Lane();
+
+    void start(Work work);
+
+    Outcome advance() noexcept;
 
     /// Whether the wait is over.
     bool poll() noexcept;
 
-    /// Gives the writers their bytes. Throws if the batch failed.
+    /// Gives all of the lane's memory back. An unfinished attempt will start again.
+    void evict() noexcept;
+
+    /// No other lane holds memory until this batch ends. So when that runs out, the batch is split; one event fails.
+    void run_alone() { alone_ = true; }
+
+    /// Gives the results to the writers and the accumulators. Throws if the batch failed.
     void commit();
 
-    Index events() const { return events_; }
+    Index events() const { return batch_.size; }
+    std::uint64_t batch_number() const { return batch_number_; }
+    /// The most events in an attempt, which is less than all if the batch was split.
+    Index attempt_size() const { return attempt_size_; }
     /// Set if the batch failed because the device did, and not because of one of its events.
     std::optional<std::string> const& device_fault() const { return device_fault_; }
 
-    Device device() const { return recorder_.stream().device(); }
-    WorkCounts const& counts() const { return recorder_.counts(); }
-    std::size_t peak_bytes(MemoryKind kind) const;
+    /// Adds what it has counted.
+    void fill_in(Report& report) const;
 
    private:
     /// Where `advance` goes on.
-    enum class Next { fill, enter_stage, start_module, resume_module, leave_stage, finish };
+    enum class Next { fill, admit, enter_stage, gather, start_module, resume_module, leave_stage, end_attempt, finish };
 
-    struct StageState {
-      explicit StageState(Recorder& recorder) : scratch(recorder, MemoryKind::device) {}
-      Arena scratch;
-      std::vector<std::string> parts;  ///< Of a writer's output.
-    };
-
-    /// Returns false if the lane must wait.
+    // These return false if the lane must wait.
     bool step();
-    void fill();
+    bool admit();
+    bool gather();
+    bool start_module();
+    bool after_module();
     bool begin_wait();
-    void fail_whole_batch();
-    void finish() noexcept;
+    bool enter_turnstile();
 
+    void fill();
+    void leave_stage();
+    void leave_turnstile(bool passes) noexcept;
+    void end_attempt();
+    void split_or_fail(std::string const& cause);
+    void fail_whole_batch();
+    void abandon_attempt() noexcept;
+    void release_attempt() noexcept;
+
+    SharedState& shared_;
     std::shared_ptr<CachingResource> device_memory_;
     std::shared_ptr<CachingResource> pinned_memory_;
+    std::deque<Account> accounts_;
     Recorder recorder_;
     Batch batch_;
-    Transfers transfers_;
-    ModuleRun module_run_;
-    SourceContext source_context_;
-    std::deque<StageState> states_;
+    Admission admission_{batch_};
+    Arrivals arrivals_{batch_};
+    Transfers transfers_{batch_, admission_, arrivals_};
+    ModuleRun module_run_{batch_};
+    LaneProfile profile_;
+    std::uint64_t events_committed_ = 0;
+    std::uint64_t events_skipped_ = 0;
 
-    std::unique_ptr<Claim> claim_;
+    // The present batch:
+    std::uint64_t batch_number_ = 0;
     std::uint64_t first_place_ = 0;
-    Index events_ = 0;
-    std::size_t stage_ = 0;
+    bool timed_ = false;
+    bool alone_ = false;
+    bool evicted_ = false;
+    Index attempt_size_ = 0;
+    std::vector<Index> consumed_;  ///< By stage: the events before this one, if it `runs_once`, are done.
+    std::optional<std::string> device_fault_;
+
+    // The present attempt:
     Next next_ = Next::finish;
+    bool began_without_memory_ = false;
+    std::size_t arrived_stages_ = 0;  ///< All commands of the stages before this one have run.
+    std::uint64_t native_calls_before_module_ = 0;
     bool waited_ = false;
     ReadyEvent ready_;  ///< Shared by all that the batch's host readers wait for.
+    Turnstile* awaited_turnstile_ = nullptr;
+    Turnstile* entered_turnstile_ = nullptr;
     std::exception_ptr poll_error_;
-    std::optional<std::string> device_fault_;
   };
 }  // namespace sluice::detail

@@ -8,15 +8,15 @@ namespace sluice::detail {
   /// What the exception being handled says.
   std::string current_exception_text();
 
-  /// Calls into a module outside any one event, and adds the module's name to what it throws.
+  /// Calls into a module outside any one event, and adds the module's name and `when` to what it throws.
   template <class Call>
-  auto in_module(PipelineModule const& module, Call call) {
+  auto in_module(PipelineModule const& module, Call call, std::string_view when = {}) {
     try {
       return call();
     } catch (ConfigError const& error) {
-      throw ConfigError("module '{}': {}", module.name, error.what());
+      throw ConfigError("module '{}'{}: {}", module.name, when, error.what());
     } catch (...) {
-      throw Error("module '{}': {}", module.name, current_exception_text());
+      throw Error("module '{}'{}: {}", module.name, when, current_exception_text());
     }
   }
 }  // namespace sluice::detail

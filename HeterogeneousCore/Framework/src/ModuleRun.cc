@@ -8,77 +8,115 @@
 
 namespace sluice::detail {
   template <class Step>
-  void ModuleRun::step_event(Stage const& stage, Index event, Step step) {
+  void ModuleRun::step_event(Index event, Step step) {
     auto& ctx = contexts_[event];
-    batch_->recorder.begin_event(event);
+    batch_.recorder.begin_event(event);
     try {
       step(ctx);
       auto& suspension = ctx.suspension_;
       if (suspension.thrown) std::rethrow_exception(std::exchange(suspension.thrown, nullptr));
       if (suspension.waiting && suspension.commands() != suspension.commands_when_suspended) throw_nested_await();
     } catch (...) {
-      batch_->recorder.discard_event();
-      batch_->fail_by_exception(event, stage.module->name);
+      batch_.recorder.discard_event();
+      batch_.fail_by_exception(event, batch_.stage);
     }
     if (ctx.suspension_.waiting) suspended_ = true;
   }
 
-  void ModuleRun::start(Stage const& stage, Arena& scratch, std::vector<std::string>& parts) {
-    auto& batch = *batch_;
-    while (std::ssize(contexts_) < batch.live) {
-      contexts_.emplace_back(batch.recorder, batch.store, static_cast<Index>(contexts_.size()));
+  template <class Step>
+  void ModuleRun::step_events(Index first, Index end, Step step) {
+    batch_.begin_section();
+    batch_.for_each_event(first, end, [&](Index event) { step_event(event, step); });
+  }
+
+  void ModuleRun::start(Index first_new) {
+    while (std::ssize(contexts_) < batch_.size) contexts_.emplace_back(batch_, static_cast<Index>(contexts_.size()));
+    auto const& stage = batch_.current();
+    if (stage.producer) {
+      step_events(batch_.first, batch_.end,
+                  [producer = stage.producer](ScopedContext& ctx) { producer->produce(ctx); });
+    } else if (stage.consumer) {
+      step_events(batch_.first, batch_.end,
+                  [consumer = stage.consumer](ScopedContext& ctx) { consumer->consume(ctx); });
+    } else if (stage.writer) {
+      format();
+    } else {
+      auto const all = batch_.results.attempt();
+      serial_stretches_ = {std::ranges::upper_bound(all, first_new, {}, &BatchResults::Stretch::end), all.end()};
+      start_serial_stretches();
     }
-    if (stage.writer) return format(stage, parts);
-    batch.recorder.begin_section(stage.module->name, &scratch);
-    for (Index event = 0; event < batch.live; ++event) {
-      step_event(stage, event, [&](ScopedContext& ctx) {
-        if (stage.producer) {
-          stage.producer->produce(ctx);
-        } else {
-          stage.consumer->consume(ctx);
-        }
+  }
+
+  // A run's events must all have ended before the module is told of the next run.
+  void ModuleRun::start_serial_stretches() {
+    auto const& stage = batch_.current();
+    for (; !serial_stretches_.empty() && !suspended_; serial_stretches_ = serial_stretches_.subspan(1)) {
+      auto const& stretch = serial_stretches_.front();
+      if (stretch.first >= batch_.end) continue;
+      if (stage.module->object->may_have_run_hooks) batch_.shared.runs.enter_serial(batch_.stage, stretch.span);
+      step_events(stretch.first, stretch.end, [&](ScopedContext& ctx) {
+        stage.serial_producer ? stage.serial_producer->produce(ctx) : stage.serial_consumer->consume(ctx);
       });
     }
   }
 
   // A device's batch is large, and a short job has few, so one thread for each would leave the others idle.
-  void ModuleRun::format(Stage const& stage, std::vector<std::string>& parts) {
+  void ModuleRun::format() {
+    struct Part {
+      Index first;
+      Index end;
+      std::string* bytes;
+    };
     constexpr Index fewest_events_in_part = 16;
-    std::size_t const events = batch_->live;
-    std::size_t const count = std::clamp(batch_->live / fewest_events_in_part, 1, thread_count());
-    if (parts.size() < count) parts.resize(count);
-    for (auto& part : parts) part.clear();
+    std::vector<Part> parts;
+    for (auto& stretch : batch_.results.attempt()) {
+      std::int64_t const events = stretch.end - stretch.first;
+      auto const count = std::clamp<std::int64_t>(events / fewest_events_in_part, 1, thread_count());
+      auto& written = stretch.written[batch_.stage];
+      if (std::ssize(written) < count) written.resize(count);
+      auto const border = [&](std::int64_t part) { return stretch.first + static_cast<Index>(events * part / count); };
+      for (std::int64_t part = 0; part < count; ++part)
+        parts.push_back({border(part), border(part + 1), &written[part]});
+    }
+    auto const& writer = *batch_.current().writer;
     std::mutex failing;
-    parallel_for_each(count, [&](std::size_t part) {
+    std::map<Index, std::string> failures;
+    parallel_for_each(parts.size(), [&](std::size_t part) {
       // A local, since neighbouring strings share a cache line.
-      auto bytes = std::move(parts[part]);
-      auto event = events * part / count;
-      try {
-        for (; event < events * (part + 1) / count; ++event) stage.writer->format(contexts_[event], bytes);
-      } catch (...) {
-        std::scoped_lock const lock(failing);
-        batch_->fail(static_cast<Index>(event), stage.module->name, current_exception_text());
-      }
-      parts[part] = std::move(bytes);
+      auto bytes = std::move(*parts[part].bytes);
+      batch_.for_each_event(parts[part].first, parts[part].end, [&](Index event) {
+        auto const before = bytes.size();
+        try {
+          writer.format(contexts_[event], bytes);
+        } catch (...) {
+          bytes.resize(before);
+          std::scoped_lock const lock(failing);
+          failures[event] = current_exception_text();
+        }
+      });
+      *parts[part].bytes = std::move(bytes);
     });
+    for (auto const& [event, cause] : failures) batch_.fail(event, batch_.stage, cause);
   }
 
-  void ModuleRun::resume(Stage const& stage, Arena& scratch) {
+  void ModuleRun::resume() {
     suspended_ = false;
-    batch_->recorder.begin_section(stage.module->name, &scratch);
-    for (Index event = 0; event < std::ssize(contexts_); ++event) {
+    batch_.begin_section();
+    for (Index event = batch_.first; event < batch_.size; ++event) {
       auto const waiting = std::exchange(contexts_[event].suspension_.waiting, nullptr);
       if (!waiting) continue;
-      if (event < batch_->live) {
-        step_event(stage, event, [&](ScopedContext&) { waiting.resume(); });
+      if (batch_.is_alive(event)) {
+        step_event(event, [&](ScopedContext&) { waiting.resume(); });
       } else {
         waiting.destroy();
       }
     }
+    start_serial_stretches();
   }
 
   void ModuleRun::abandon() noexcept {
     suspended_ = false;
+    serial_stretches_ = {};
     for (auto& ctx : contexts_) {
       if (auto const waiting = std::exchange(ctx.suspension_.waiting, nullptr)) waiting.destroy();
     }

@@ -1,37 +1,39 @@
 #pragma once
 
 #include <deque>
-#include <string>
-#include <vector>
 
 #include "HeterogeneousCore/Framework/src/Batch.h"
 
 namespace sluice::detail {
-  /// Takes the events of a batch through one module, each to its end or to its next `co_await`.
+  /// Takes the events of a batch through the module of its present stage, each to its end or to its next `co_await`.
   class ModuleRun {
    public:
-    explicit ModuleRun(Batch& batch) : batch_(&batch) {}
+    explicit ModuleRun(Batch& batch) : batch_(batch) {}
 
-    /// A writer leaves the bytes of consecutive events in `parts`.
-    void start(Stage const& stage, Arena& scratch, std::vector<std::string>& parts);
+    /// A serial module's run hooks are not called for the events before `first_new`.
+    void start(Index first_new);
 
     /// Whether any event waits for the device.
     bool suspended() const { return suspended_; }
 
     /// Call when the stream has run all that was recorded.
-    void resume(Stage const& stage, Arena& scratch);
+    void resume();
 
     /// Destroys the events that wait. Call when the stream has drained or faulted.
     void abandon() noexcept;
 
    private:
-    void format(Stage const& stage, std::vector<std::string>& parts);
+    void format();
+    void start_serial_stretches();
 
     template <class Step>
-    void step_event(Stage const& stage, Index event, Step step);
+    void step_event(Index event, Step step);
+    template <class Step>
+    void step_events(Index first, Index end, Step step);
 
-    Batch* batch_;
+    Batch& batch_;
     std::deque<ScopedContext> contexts_;
     bool suspended_ = false;
+    std::span<BatchResults::Stretch const> serial_stretches_;  ///< Those that have yet to start.
   };
 }  // namespace sluice::detail

@@ -4,6 +4,7 @@
 
 #include "HeterogeneousCore/Framework/src/ApplySettings.h"
 #include "HeterogeneousCore/Framework/src/CommandLineFiles.h"
+#include "HeterogeneousCore/Framework/src/ModuleOrder.h"
 
 namespace sluice::detail {
   namespace {
@@ -21,16 +22,37 @@ namespace sluice::detail {
                           section.origin, section.name);
       }
       auto const context = fmt::format("{}: module '{}': ", type_setting.mapped().origin, section.name);
-      auto const& found = find_module_type(*type, context);
-      PipelineModule module{section.name, *type, section.origin, found.lacks_device_code && *found.lacks_device_code,
-                            std::unique_ptr<Module>(found.make())};
+      PipelineModule module{section.name, *type, section.origin, false, section.object};
+      if (!module.object) {
+        auto const& found = find_module_type(*type, context);
+        module.lacks_device_code = found.lacks_device_code && *found.lacks_device_code;
+        module.object.reset(found.make());
+      }
+      if (std::exchange(module.object->is_in_a_job, true)) {
+        throw ConfigError("{}its object has been given to a job before; make a new one", context);
+      }
       auto const kind = kind_of(*module.object);
       if (kind.empty()) throw ConfigError("{}{} derives from no kind of module", context, *type);
       if ((kind == "source") != as_source) {
         throw ConfigError("{}{} is a {}, so it belongs under {}", context, *type, kind,
                           as_source ? "[modules]" : "[source]");
       }
+      if (!as_source && kind != "condition") {
+        module.only_if = std::make_unique<ParameterState>(module.object.get(), "only_if", std::vector<std::string>(),
+                                                          false, "Producers that must all have kept the event");
+      }
       return module;
+    }
+
+    void expand_lists(Module& module) {
+      for (auto* const list : module.lists) {
+        for (auto const& reference : list->reads.texts()) {
+          auto& item = list->add_item();
+          item.reads.value = reference;
+          item.reads.origin = list->reads.origin;
+          module.inputs.push_back(&item);
+        }
+      }
     }
 
     void prepare(PipelineModule const& module) {
@@ -54,13 +76,17 @@ namespace sluice::detail {
     if (configuration.output) set_output(*configuration.output, modules, sections);
     for (std::size_t i = 0; i < modules.size(); ++i) {
       apply_settings(sections[i], *modules[i].object, fmt::format("module '{}'", modules[i].name));
+      expand_lists(*modules[i].object);
       prepare(modules[i]);
     }
-    bind_inputs(*this);
+    connect_modules(*this);
+    order = module_order(*this);
+    bind_columns(*this);
     require_distinct_outputs(modules);
   }
 
   std::vector<int> products_of(InputPort const& input) {
+    if (input.product < 0) return {};
     return input.chosen_columns ? input.joined_products : std::vector{input.product};
   }
 }  // namespace sluice::detail

@@ -13,7 +13,10 @@ namespace sluice::detail {
     std::string type;
     std::string origin;
     bool lacks_device_code;
-    std::unique_ptr<Module> object;
+    std::shared_ptr<Module> object;
+    /// Null for the source and for conditions.
+    std::unique_ptr<ParameterState> only_if = nullptr;
+    std::vector<std::size_t> gates = {};  ///< The modules that `only_if` names.
   };
 
   struct Product {
@@ -34,11 +37,15 @@ namespace sluice::detail {
 
     std::vector<PipelineModule> modules;
     std::vector<Product> products;
+    std::vector<std::size_t> order;  ///< The modules that are needed, as they run.
     std::map<InputPort const*, std::vector<Binding>> bindings;
   };
 
-  /// Fills `products` and `bindings`, and gives open outputs and joined inputs their columns.
-  void bind_inputs(Pipeline& pipeline);
+  /// Fills `products`, and finds what each input, `only_if` and reader of an accumulator names.
+  void connect_modules(Pipeline& pipeline);
+
+  /// Fills `bindings`, and gives open outputs and joined inputs their columns.
+  void bind_columns(Pipeline& pipeline);
 
   /// The products that an input names.
   std::vector<int> products_of(InputPort const& input);

@@ -3,8 +3,9 @@
 #include "HeterogeneousCore/Utilities/interface/Error.h"
 
 namespace sluice::detail {
-  ProductStore::ProductStore(Recorder& recorder, std::vector<Side> const& slot_sides, std::size_t products)
-      : products_(products) {
+  ProductStore::ProductStore(Recorder& recorder, std::vector<Side> const& slot_sides, std::size_t products,
+                             bool checks_bounds)
+      : products_(products), checks_bounds_(checks_bounds) {
     for (auto const side : slot_sides) {
       arenas_.push_back(
           std::make_unique<Arena>(recorder, side == Side::host ? MemoryKind::pinned : MemoryKind::device));
@@ -12,13 +13,31 @@ namespace sluice::detail {
   }
 
   void ProductStore::reset(Index events) {
+    events_ = events;
     ids_.resize(events);
     addresses_.resize(arenas_.size() * events);
     rows_.resize(products_ * events);
+    links_.resize(products_ * events);
     extents_.assign(products_ * events, Extent(-1));
   }
 
+  void ProductStore::borrow(Port const& port, Index event, ProductStore& owner) {
+    extent(port.product, event) = owner.extent(port.product, 0);
+    rows(port.product, event) = owner.rows(port.product, 0);
+    links(port.product, event) = owner.links(port.product, 0);
+    for (int const slot : port.slots) address(slot, event) = owner.address(slot, 0);
+  }
+
+  void* ProductStore::hold(int slot, Index event, std::shared_ptr<void> object) {
+    return address(slot, event) = objects_.emplace_back(std::move(object)).get();
+  }
+
+  void ProductStore::forget_sizes() noexcept {
+    for (auto const& arena : arenas_) arena->forget_sizes();
+  }
+
   void ProductStore::release_all() noexcept {
+    objects_.clear();
     for (auto const& arena : arenas_) arena->release();
   }
 

@@ -7,7 +7,8 @@ namespace sluice {
     store_->declare(output, event_, rows);
     columns_.resize(output.slots.size());
     for (std::size_t i = 0; i < columns_.size(); ++i) {
-      columns_[i] = store_->allocate(output.slots[i], event_, rows, size_of(output.columns[i].type));
+      auto const cell_bytes = size_of(output.schema()[i].type);
+      columns_[i] = store_->allocate(output.slots[i], event_, rows * cell_bytes, cell_bytes);
     }
     return columns_;
   }
@@ -18,6 +19,11 @@ namespace sluice {
     }
     store_->declare(output, event_, rows);
     for (std::size_t i = 0; i < columns.size(); ++i) {
+      // Nothing tells how many links there are, or who owns an object.
+      if (output.type.identity ? output.type.form != detail::ProductType::Form::array
+                               : output.type.columns[i].shape == ColumnShape::links) {
+        throw Error("product '{}' cannot be lent: it is no array or table, or it has links", output.name);
+      }
       store_->address(output.slots[i], event_) = const_cast<void*>(columns[i]);
     }
   }

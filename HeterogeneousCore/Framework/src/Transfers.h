@@ -1,41 +1,33 @@
 #pragma once
 
-#include <vector>
-
-#include "HeterogeneousCore/Framework/src/Batch.h"
+#include "HeterogeneousCore/Framework/src/Admission.h"
+#include "HeterogeneousCore/Framework/src/Arrivals.h"
 
 namespace sluice::detail {
-  /// Moves a batch's products between host and device, and checks what arrives.
+  /// Moves a batch's products between host and device, around its present stage.
   class Transfers {
    public:
-    explicit Transfers(Batch& batch) : batch_(&batch), size_memory_(batch.recorder, MemoryKind::device) {}
+    Transfers(Batch& batch, Admission& admission, Arrivals& arrivals)
+        : batch_(batch), admission_(admission), arrivals_(arrivals), size_memory_(batch.recorder, MemoryKind::device) {}
 
-    void before(Stage const& stage);
+    /// Returns whether it has started a copy to the host.
+    bool before();
+
     /// Also checks that the module made its outputs.
-    void after(Stage const& stage);
+    void after();
 
-    /// Call when the stream has run all that was recorded.
-    void on_arrival();
-
-    void end_batch() noexcept;
+    void end_attempt() noexcept { size_memory_.release(); }
 
    private:
-    struct AwaitedSize {
-      int product;
-      Index event;
-      Index const* on_host;
-    };
-
-    void move(std::vector<Transfer> const& transfers, std::string_view label);
-    void fill_with_fallback(Transfer const& transfer, void* to, Extent size);
+    /// Returns whether any event needed it.
+    bool move(Transfer const& transfer);
+    template <class Move>
+    bool for_each_lacking(Transfer const& transfer, Move move);
     void keep_size(int product, Index event);
-    void check_size(AwaitedSize const& awaited);
-    void check_written(Transfer const& download);
-    void fail(int product, Index event, std::string_view cause);
 
-    Batch* batch_;
+    Batch& batch_;
+    Admission& admission_;
+    Arrivals& arrivals_;
     Arena size_memory_;
-    std::vector<AwaitedSize> awaited_sizes_;
-    std::vector<Transfer> awaited_columns_;
   };
 }  // namespace sluice::detail

@@ -14,4 +14,16 @@ namespace sluice {
   using Index = std::int32_t;
 
   inline constexpr Index max_index = INT32_MAX;
+
+  /// A point of a two-dimensional launch, or its size. `x` runs fastest, so let it index neighbours in memory.
+  struct Index2 {
+    Index x;
+    Index y;
+  };
+
+  struct Index3 {
+    Index x;
+    Index y;
+    Index z;
+  };
 }  // namespace sluice

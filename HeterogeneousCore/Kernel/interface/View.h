@@ -2,31 +2,59 @@
 
 #include <type_traits>
 
+#include "HeterogeneousCore/Kernel/interface/Bounds.h"
 #include "HeterogeneousCore/Kernel/interface/Extent.h"
 
 namespace sluice {
   /// Elements that the code holding the view may read, and write unless `T` is const. It owns nothing.
+  ///
+  /// With `--debug`, and in kernels on `emulated`, each index is checked against the capacity.
   template <class T>
   class View {
    public:
     constexpr View() = default;
-    constexpr View(T* data, Extent size) : data_(data), extent_(size) {}
+    constexpr View(T* data, Extent size, bool checked = false)
+        : data_(data), size_on_device_(size.device_pointer()), capacity_(size.capacity()), checked_(checked) {}
 
     template <class Mutable>
       requires std::is_same_v<T, Mutable const>
-    constexpr View(View<Mutable> const& other) : data_(other.data_), extent_(other.extent_) {}
+    constexpr View(View<Mutable> const& other) : View(other.data_, other.extent(), other.checked_) {}
 
-    SLUICE_KERNEL T& operator[](Index i) const { return data_[i]; }
-    SLUICE_KERNEL Index size() const { return detail::resolve(extent_); }
+    SLUICE_KERNEL T& operator[](Index i) const {
+      if (checked_) detail::check_bounds(i, capacity_);
+      return data_[i];
+    }
+
+    SLUICE_KERNEL Index size() const { return detail::resolve(extent()); }
+    SLUICE_KERNEL Index capacity() const { return capacity_; }
     SLUICE_KERNEL T* data() const { return data_; }
     SLUICE_KERNEL T* begin() const { return data_; }
     SLUICE_KERNEL T* end() const { return data_ + size(); }
+
+    SLUICE_KERNEL View subview(Index first, Index count) const {
+      if (checked_ && count != 0) {
+        detail::check_bounds(first, capacity_);
+        detail::check_bounds(count > 0 && count <= max_index - first ? first + count - 1 : count, capacity_);
+      }
+      return {data_ + first, count, checked_};
+    }
+
+    // For `launch`. Where `checked` is a constant, the checks cost nothing.
+    using PackedForLaunch = View;
+    View pack() const { return *this; }
+    SLUICE_KERNEL static View unpack(View const& packed, bool checked) {
+      return {packed.data_, packed.extent(), checked};
+    }
 
    private:
     template <class>
     friend class View;
 
+    constexpr Extent extent() const { return {capacity_, size_on_device_}; }
+
     T* data_ = nullptr;
-    Extent extent_;
+    Index const* size_on_device_ = nullptr;
+    Index capacity_ = 0;
+    bool checked_ = false;
   };
 }  // namespace sluice

@@ -34,8 +34,14 @@ namespace sluice::detail {
       return reinterpret_cast<void*>(start);
     }
 
+    /// What was taken, with what was passed over at the ends of slabs.
+    std::size_t used_bytes() const;
+
     /// Frees all that was taken, behind the commands recorded so far.
     void release() noexcept;
+
+    /// Makes the next slabs as small as the next batch needs. Call it after `release`.
+    void forget_sizes() noexcept { usual_sizes_.clear(); }
 
    private:
     void* take_from_new_slab(std::size_t bytes);

@@ -4,29 +4,17 @@
 #include <concepts>
 #include <cstdint>
 
+#include "HeterogeneousCore/Kernel/interface/UniformBins.h"
 #include "HeterogeneousCore/Launch/interface/AlgorithmSupport.h"
 #include "HeterogeneousCore/Utilities/interface/Error.h"
 
 namespace sluice {
   namespace detail {
-    inline constexpr Index no_bin = -1;
-
     struct KeyBins {
       template <std::integral T>
       SLUICE_KERNEL Index operator()(T key, Index bins) const {
         // A negative key becomes a huge one.
         return static_cast<std::uint64_t>(key) < static_cast<std::uint64_t>(bins) ? static_cast<Index>(key) : no_bin;
-      }
-    };
-
-    struct UniformBins {
-      double low;
-      double high;
-
-      /// It divides last, so that a whole number on an edge cannot round into the bin below.
-      SLUICE_KERNEL Index operator()(double x, Index bins) const {
-        if (!(x >= low && x < high)) return no_bin;
-        return min(static_cast<Index>((x - low) * bins / (high - low)), bins - 1);
       }
     };
 

@@ -1,15 +1,10 @@
 #pragma once
 
-#include <cstddef>
-#include <type_traits>
-#include <utility>
-
 #include "HeterogeneousCore/Device/interface/Emulated.h"
 #include "HeterogeneousCore/Device/interface/KernelInfo.h"
-#include "HeterogeneousCore/Kernel/interface/Strip.h"
-#include "HeterogeneousCore/Memory/interface/Span.h"
+#include "HeterogeneousCore/Launch/interface/KernelRow.h"
 
-// Turns a kernel function into the row type and the entry points that the back ends run.
+// Turns a kernel function into the entry points that the back ends run.
 
 namespace sluice::detail {
 #ifdef __CUDACC__
@@ -24,85 +19,11 @@ namespace sluice::detail {
   template <auto Kernel>
   inline bool const noted_as_host_only = (library_lacks_device_code = true);
 
-  template <std::size_t Place, class T>
-  struct Slot {
-    T value;
-  };
-
-  template <class Places, class... Parameters>
-  struct Row;
-
-  /// A trivially copyable tuple, which `std::tuple` is not.
-  template <std::size_t... Places, class... Parameters>
-  struct Row<std::index_sequence<Places...>, Parameters...> {
-    static_assert((std::is_trivially_copyable_v<Parameters> && ...),
-                  "a kernel's parameters must be trivially copyable: pass views and plain values");
-    static_assert(((alignof(Parameters) <= alignof(std::max_align_t)) && ...), "a kernel's parameter is over-aligned");
-
-    struct Arguments : Slot<Places, Parameters>... {};
-
-    Extent extent;
-    Arguments arguments;
-
-    template <class... Given>
-    static Row pack(Extent extent, Given const&... given) {
-      static_assert(sizeof...(Given) == sizeof...(Parameters),
-                    "launch takes the size, and then one argument for each kernel parameter after the first");
-      return {extent, {{convert<Parameters>(given)}...}};
-    }
-
-    template <auto Kernel, class First>
-    SLUICE_KERNEL void call(First& first) const {
-      Kernel(first, static_cast<Slot<Places, Parameters> const&>(arguments).value...);
-    }
-
-   private:
-    template <class Parameter, class Given>
-    static Parameter convert(Given const& given) {
-      if constexpr (std::is_base_of_v<Handle, Given>) {
-        return given.template as_argument<Parameter>();
-      } else {
-        return given;
-      }
-    }
-  };
-
-  template <class Function>
-  struct Signature;
-
-  template <class First, class... Parameters>
-  struct Signature<void (*)(First, Parameters...)> {
-    using Subject = std::remove_cvref_t<First>;
-    using Packed = Row<std::index_sequence_for<Parameters...>, std::remove_cvref_t<Parameters>...>;
-  };
-
-  template <class First, class... Parameters>
-  struct Signature<void (*)(First, Parameters...) noexcept> : Signature<void (*)(First, Parameters...)> {};
-
-  template <auto Kernel>
-  using RowOf = typename Signature<decltype(Kernel)>::Packed;
-
-  template <class Subject>
-  struct TeamTraits : std::false_type {};
-
-  template <class Memory>
-  struct TeamTraits<Team<Memory>> : std::true_type {
-    static_assert(std::is_trivial_v<Memory>, "a team's shared memory cannot have a constructor or default values");
-    static_assert(sizeof(Memory) <= std::size_t{47} * 1024, "a team has at most 47 KiB of shared memory");
-    using Shared = Memory;
-  };
-
-  template <auto Kernel>
-  using TeamOf = TeamTraits<typename Signature<decltype(Kernel)>::Subject>;
-
-  template <auto Kernel, class Subject>
-  inline constexpr bool takes = std::is_same_v<typename Signature<decltype(Kernel)>::Subject, Subject>;
-
   template <auto Kernel>
   inline constexpr std::uint32_t items_per_block = TeamOf<Kernel>::value ? 1 : block_threads;
 
   template <auto Kernel>
-  void host_entry(void const* packed, Index begin, Index end, std::uint64_t* shuffle) {
+  void host_entry(void const* packed, Index begin, Index end, std::uint64_t* shuffle, bool checked) {
     // A local copy, which the kernel's stores cannot alias, lets the compiler vectorise the loop.
     auto const row = *static_cast<RowOf<Kernel> const*>(packed);
     for (Index i = begin; i < end; ++i) {
@@ -110,18 +31,26 @@ namespace sluice::detail {
         typename TeamOf<Kernel>::Shared shared;
         if (shuffle) write_poison(&shared, sizeof shared);
         Team team(i, shared, shuffle);
-        row.template call<Kernel>(team);
+        row.template call<Kernel>(team, checked);
       } else if constexpr (takes<Kernel, Strip>) {
         // Two calls, so that the compiler sees that nearly all strips are full.
         for (; end - i > Strip::width; i += Strip::width) {
           Strip full(i, Strip::width);
-          row.template call<Kernel>(full);
+          row.template call<Kernel>(full, checked);
         }
         Strip rest(i, end - i);
-        return row.template call<Kernel>(rest);
+        return row.template call<Kernel>(rest, checked);
+      } else if constexpr (is_point<SubjectOf<Kernel>>) {
+        // Line by line, so that the inner loop divides nothing.
+        auto at = row.point(i);
+        Index const count = row.width - at.x < end - i ? row.width - at.x : end - i;
+        for (Index const last = at.x + count; at.x < last; ++at.x) {
+          row.template call_at<Kernel, SubjectOf<Kernel>>(at, checked);
+        }
+        i += count - 1;
       } else {
         Index element = i;
-        row.template call<Kernel>(element);
+        row.template call<Kernel>(element, checked);
       }
     }
   }
@@ -133,13 +62,17 @@ namespace sluice::detail {
 #endif
   void
   vector_entry(void const* packed, Index begin, Index end) {
-    host_entry<Kernel>(packed, begin, end, nullptr);
+    host_entry<Kernel>(packed, begin, end, nullptr, false);
   }
 
 #ifdef __CUDACC__
-  template <auto Kernel>
+  template <auto Kernel, bool Checked>
   __global__ void __launch_bounds__(block_threads)
       device_entry(Grid const grid, __grid_constant__ RowOf<Kernel> const only_row) {
+    if constexpr (Checked) {
+      if (threadIdx.x == 0) block_bounds_fault() = grid.bounds_fault;
+      __syncthreads();
+    }
     auto const share = share_of(grid, blockIdx.x);
     auto const row = *(grid.rows ? reinterpret_cast<RowOf<Kernel> const*>(grid.rows) + share.row : &only_row);
     auto const size = static_cast<unsigned>(launch_size(row.extent, grid, share));
@@ -147,24 +80,26 @@ namespace sluice::detail {
       __shared__ typename TeamOf<Kernel>::Shared shared;
       for (unsigned i = share.block; i < size; i += share.blocks) {
         Team team(static_cast<Index>(i), shared, nullptr);
-        row.template call<Kernel>(team);
+        row.template call<Kernel>(team, Checked);
       }
     } else {
       for (unsigned i = share.block * block_threads + threadIdx.x; i < size; i += share.blocks * block_threads) {
         auto element = static_cast<Index>(i);
         if constexpr (takes<Kernel, Strip>) {
           Strip strip(element, 1);
-          row.template call<Kernel>(strip);
+          row.template call<Kernel>(strip, Checked);
+        } else if constexpr (is_point<SubjectOf<Kernel>>) {
+          row.template call_at<Kernel, SubjectOf<Kernel>>(row.point(element), Checked);
         } else {
-          row.template call<Kernel>(element);
+          row.template call<Kernel>(element, Checked);
         }
       }
     }
   }
 
   template <auto Kernel>
-  void const* cuda_entry() {
-    return reinterpret_cast<void const*>(&device_entry<Kernel>);
+  void const* cuda_entry(bool checked) {
+    return reinterpret_cast<void const*>(checked ? &device_entry<Kernel, true> : &device_entry<Kernel, false>);
   }
 #endif
 

@@ -6,6 +6,7 @@
 #include <type_traits>
 
 #include "HeterogeneousCore/Kernel/interface/Atomic.h"
+#include "HeterogeneousCore/Kernel/interface/Check.h"
 #include "HeterogeneousCore/Kernel/interface/Math.h"
 #include "HeterogeneousCore/Launch/interface/KernelEntry.h"
 #include "HeterogeneousCore/Launch/interface/Recorder.h"
@@ -14,6 +15,9 @@
 namespace sluice {
   namespace detail {
     [[noreturn]] SLUICE_API void throw_size_mismatch(std::size_t to, std::size_t from);
+
+    /// The points in a box. Throws if a side is negative, or if they are too many.
+    SLUICE_API Index volume(Index3 size);
 
     template <class To, class From>
     concept CopyableTo = std::is_trivially_copyable_v<To> && std::is_same_v<To, std::remove_const_t<From>>;
@@ -31,10 +35,24 @@ namespace sluice {
 
     /// Calls `Kernel(i, args...)` for each `i` below `size`, in any order; or with a `Strip` for several.
     template <auto Kernel, bool WithDeviceCode = detail::compiled_by_nvcc, class... Args>
+      requires(!detail::is_point<detail::SubjectOf<Kernel>>)
     void launch(Extent size, Args const&... args) {
       static_assert(detail::takes<Kernel, Index> || detail::takes<Kernel, Strip>,
                     "an element kernel's first parameter is an Index or a Strip; a team kernel needs launch_teams");
       record<Kernel, WithDeviceCode>(size, args...);
+    }
+
+    /// Calls `Kernel(point, args...)` for each `Index2` below `size`, in any order.
+    template <auto Kernel, bool WithDeviceCode = detail::compiled_by_nvcc, class... Args>
+      requires detail::takes<Kernel, Index2>
+    void launch(Index2 size, Args const&... args) {
+      record_box<Kernel, WithDeviceCode>({size.x, size.y, 1}, args...);
+    }
+
+    template <auto Kernel, bool WithDeviceCode = detail::compiled_by_nvcc, class... Args>
+      requires detail::takes<Kernel, Index3>
+    void launch(Index3 size, Args const&... args) {
+      record_box<Kernel, WithDeviceCode>(size, args...);
     }
 
     /// Calls `Kernel(team, args...)` for each of `teams` teams, in any order.
@@ -99,6 +117,13 @@ namespace sluice {
       return DeviceScalar<T>(static_cast<T*>(recorder_->scratch(sizeof(T), alignof(T))));
     }
 
+    /// A way for kernels to fail this event. `message` is a literal, in which `{}` stands for the kernel's value.
+    /// It lasts as long as scratch memory.
+    template <std::size_t Length>
+    Check check(char const (&message)[Length]) {
+      return {recorder_->open_check(), message};
+    }
+
     /// Calls `body`, which may take scratch memory even outside a module or a batch.
     template <class Body>
     void with_scratch(Body body) {
@@ -121,6 +146,19 @@ namespace sluice {
     void record(Extent size, Args const&... args) {
       auto const row = detail::RowOf<Kernel>::pack(size, args...);
       recorder_->launch(detail::kernel_info<Kernel, WithDeviceCode>(), &row);
+      (settle(args), ...);
+    }
+
+    template <auto Kernel, bool WithDeviceCode, class... Args>
+    void record_box(Index3 size, Args const&... args) {
+      detail::RowOf<Kernel> const row{detail::RowOf<Kernel>::pack(detail::volume(size), args...), size.x, size.y};
+      recorder_->launch(detail::kernel_info<Kernel, WithDeviceCode>(), &row);
+      (settle(args), ...);
+    }
+
+    template <class Argument>
+    void settle(Argument const& argument) {
+      if constexpr (std::is_same_v<Argument, Check>) recorder_->settle_check(argument.least_, argument.message_);
     }
 
     template <class T>

@@ -36,7 +36,7 @@ namespace sluice {
     /// Each call's commands keep their order, but no call may depend on another. If one throws, no more are issued.
     void batch(Index events, std::function<void(Index)> const& body) { run_batch(events, body); }
 
-    /// Blocks until all commands have run. Throws if the device faulted, or if a launch overflowed its capacity.
+    /// Blocks until all commands have run. Throws if the device faulted, a launch overflowed or a `Check` failed.
     void wait();
 
     /// Waits, and returns the elements.

@@ -2,7 +2,7 @@
 
 #include <memory>
 #include <string>
-#include <string_view>
+#include <utility>
 #include <vector>
 
 #include "HeterogeneousCore/Device/interface/KernelInfo.h"
@@ -10,18 +10,34 @@
 #include "HeterogeneousCore/Launch/interface/WorkCounts.h"
 
 namespace sluice::detail {
+  class FailureWatch;
   class Issuer;
   class Plan;
 
-  /// A launch that was skipped because its size on the device was past its capacity.
-  struct SLUICE_API Overflow {
-    std::string_view label;
-    KernelInfo const* kernel;
-    Index event;
-    Index size;
-    Index capacity;
+  /// Whom commands are counted and named for: a module in one lane, or a whole queue.
+  struct Account {
+    std::string name;
+    std::size_t number = 0;
+    WorkCounts counts;
+  };
 
-    std::string message() const;
+  /// What a kernel found wrong with its event.
+  struct KernelFailure {
+    enum class Kind { check, overflow };
+
+    Kind kind;
+    Account const* account;
+    Index event;
+    std::string message;
+  };
+
+  /// When a merged command ran, in nanoseconds on the device's own clock.
+  struct TimedCommand {
+    Account const* account;
+    KernelInfo const* kernel;  ///< Null for a copy or a native call.
+    bool is_copy;
+    std::int64_t begin;
+    std::int64_t end;
   };
 
   /// The only way to the device. Inside a batch it records commands, merges them across events, and issues them
@@ -46,11 +62,22 @@ namespace sluice::detail {
     void check_size(Extent size);
     void native(NativeCall call);
 
-    void begin_batch(Index events);
+    /// The word on the device that a `Check` fails into.
+    std::int64_t* open_check();
+    /// Follows each launch that takes a `Check`: reports a failure, and has the event's later launches skipped.
+    void settle_check(std::int64_t const* least, char const* message);
+
+    /// From now on each command is issued alone, with checked views, and waited for.
+    void debug();
+
+    /// The events are numbered from `first` up to `end`. If `timed`, see `take_times`.
+    void begin_batch(Index first, Index end, bool timed = false);
     bool in_batch() const { return in_batch_; }
 
-    /// `label` names the section in errors, and must outlive the batch. The arena serves `scratch`.
-    void begin_section(std::string_view label, Arena* scratch);
+    /// The account must last as long as the recorder is used. The arena serves `scratch`.
+    void begin_section(Account& account, Arena* scratch);
+    /// Has another arena serve `scratch`, and returns the one that did.
+    Arena* swap_scratch(Arena* scratch) { return std::exchange(scratch_, scratch); }
     void begin_event(Index event);
     /// Drops what the current event has recorded in this section.
     void discard_event();
@@ -61,8 +88,14 @@ namespace sluice::detail {
     /// Drops what was not issued and frees what was held. Cheapest once the stream is known to be idle.
     void end_batch() noexcept;
 
-    /// The overflows since the last call, in the order of their launches. The stream must be idle.
-    std::vector<Overflow> take_overflows();
+    /// Has the next batch ask for no more memory than it needs.
+    void forget_sizes() noexcept;
+
+    /// Those since the last call: failed checks, then overflows, each in the order recorded. The stream must be idle.
+    std::vector<KernelFailure> take_failures();
+
+    /// The commands of a timed batch that were issued since the last call. The stream must be idle.
+    std::vector<TimedCommand> take_times();
 
     void* scratch(std::size_t bytes, std::size_t alignment) {
       if (!scratch_) throw_no_scratch();
@@ -73,13 +106,18 @@ namespace sluice::detail {
     void* staging(std::size_t bytes, std::size_t alignment) { return staging_.take(bytes, alignment); }
 
     struct Progress {
+      Index first;
       Index event;
-      Index events;
+      Index end;
     };
     Progress progress() const { return progress_; }
 
     Stream const& stream() const { return stream_; }
-    WorkCounts const& counts() const { return counts_; }
+    /// Has what belongs to no section, such as the uploads of argument tables.
+    Account& own_account() { return own_account_; }
+    /// Those of the present section's account.
+    WorkCounts const& counts() const { return account_->counts; }
+    std::uint64_t native_calls() const { return native_calls_; }
     HoldingResource& memory(MemoryKind kind) const { return *shared_memory(kind); }
     std::shared_ptr<HoldingResource> const& shared_memory(MemoryKind kind) const {
       return kind == MemoryKind::device ? device_memory_ : pinned_memory_;
@@ -88,21 +126,25 @@ namespace sluice::detail {
    private:
     [[noreturn]] static void throw_no_scratch();
     void run_at_once(KernelInfo const& kernel, void const* row, Extent extent);
-    void issue_unless_in_batch();
+    void issue_unless_merging();
 
     Stream stream_;
     Backend backend_;
     bool immediate_;
     bool in_batch_ = false;
-    Progress progress_{0, 1};
-    std::string_view label_;
+    bool debugs_ = false;
+    Progress progress_{0, 0, 1};
+    Account own_account_;
+    Account* account_ = &own_account_;
     Arena* scratch_ = nullptr;
-    WorkCounts counts_;
+    std::uint64_t native_calls_ = 0;
     std::shared_ptr<HoldingResource> device_memory_;
     std::shared_ptr<HoldingResource> pinned_memory_;
     Arena staging_;
     std::unique_ptr<Plan> plan_;
+    std::unique_ptr<FailureWatch> failures_;
     std::unique_ptr<Issuer> issuer_;
-    std::vector<Overflow> overflows_;
+    Arena guard_memory_;
+    std::vector<Index const*> guards_;  ///< By event, as in `Grid`. Empty until the batch has a check.
   };
 }  // namespace sluice::detail

@@ -23,13 +23,17 @@ namespace sluice::detail {
     }
   }  // namespace
 
-  std::size_t Arena::guess_slab_bytes(std::size_t bytes) const {
+  std::size_t Arena::used_bytes() const {
     std::size_t used = 0;
     for (auto const& slab : slabs_) used += slab.bytes;
-    used -= end_ - next_;
+    return used - (end_ - next_);
+  }
+
+  std::size_t Arena::guess_slab_bytes(std::size_t bytes) const {
+    auto const used = used_bytes();
     auto const progress = recorder_->progress();
-    auto const per_event = std::min((used + bytes) / (progress.event + 1), largest_guess);
-    auto const rest = per_event * (progress.events - progress.event);
+    auto const per_event = std::min((used + bytes) / (progress.event - progress.first + 1), largest_guess);
+    auto const rest = per_event * (progress.end - progress.event);
     return slab_size(std::max(bytes, std::min(std::max(rest + rest / 8, used / 4), largest_guess)));
   }
 

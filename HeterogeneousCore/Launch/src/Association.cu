@@ -10,36 +10,34 @@
 namespace sluice {
   namespace {
     /// The items of no group form one more, numbered `groups`. Every key is read through here.
-    SLUICE_KERNEL Index group_of(Index key, Index groups) {
-      // A key past the last group counts as none.
-      if (key >= groups) return groups;
-      return key < 0 ? groups : key;
+    SLUICE_KERNEL Index group_of(Index key, Index groups, Check has_group) {
+      return has_group.require(key < groups, key) && key >= 0 ? key : groups;
     }
 
     /// A counting sort, which is stable because one thread runs it.
-    SLUICE_KERNEL void associate_serially(Index, View<Index const> keys, Index groups, View<Index> offsets,
-                                          View<Index> targets) {
+    SLUICE_KERNEL void associate_serially(Index, View<Index const> keys, Index groups, Check has_group,
+                                          View<Index> offsets, View<Index> targets) {
       Index const size = keys.size();
-      for (Index i = 0; i < size; ++i) ++offsets[group_of(keys[i], groups)];
+      for (Index i = 0; i < size; ++i) ++offsets[group_of(keys[i], groups, has_group)];
       Index end = 0;
       for (Index group = 0; group <= groups; ++group) offsets[group] = end += offsets[group];
       // Filled from its end, each group is left with the offset of its start.
-      for (Index i = size - 1; i >= 0; --i) targets[--offsets[group_of(keys[i], groups)]] = i;
+      for (Index i = size - 1; i >= 0; --i) targets[--offsets[group_of(keys[i], groups, has_group)]] = i;
     }
 
-    SLUICE_KERNEL void count_items(Index i, View<Index const> keys, Index groups, View<Index> counts,
+    SLUICE_KERNEL void count_items(Index i, View<Index const> keys, Index groups, Check has_group, View<Index> counts,
                                    View<detail::RadixItem> items) {
-      Index const group = group_of(keys[i], groups);
+      Index const group = group_of(keys[i], groups, has_group);
       if (group < groups) atomic_add(counts[group], 1);
       items[i] = {static_cast<std::uint32_t>(group), i};
     }
 
     /// The counts give the offsets. A radix sort orders the items, at a cost that no size of group changes.
-    void associate_in_parallel(Launcher& launcher, DeviceSpan<Index const> const& keys, Index groups,
+    void associate_in_parallel(Launcher& launcher, DeviceSpan<Index const> const& keys, Index groups, Check has_group,
                                DeviceSpan<Index> const& offsets, DeviceSpan<Index> const& targets) {
       auto const items = launcher.scratch<detail::RadixItem>(keys.size());
       auto const spare = launcher.scratch<detail::RadixItem>(keys.size());
-      launcher.launch<count_items>(keys.size(), keys, groups, offsets, items);
+      launcher.launch<count_items>(keys.size(), keys, groups, has_group, offsets, items);
       exclusive_scan(launcher, offsets, offsets);
       auto const key_bits = static_cast<int>(std::bit_width(static_cast<std::uint32_t>(groups)));
       auto const sorted = detail::radix_sort(launcher, items, spare, key_bits);
@@ -60,10 +58,11 @@ namespace sluice {
     auto const all_offsets = offsets.subspan(0, offsets.capacity());
     launcher.with_scratch([&] {
       launcher.fill(all_offsets, 0);
+      auto const has_group = launcher.check("an association has the key {}, which is past its last group");
       if (!detail::has_serial_teams(launcher))
-        return associate_in_parallel(launcher, keys, groups, all_offsets, targets);
+        return associate_in_parallel(launcher, keys, groups, has_group, all_offsets, targets);
       detail::report_overflow(launcher, keys.size());
-      launcher.launch<associate_serially>(1, keys, groups, all_offsets, targets);
+      launcher.launch<associate_serially>(1, keys, groups, has_group, all_offsets, targets);
     });
   }
 }  // namespace sluice

@@ -2,6 +2,10 @@
 
 #include "HeterogeneousCore/Launch/src/CoreKernels.h"
 
+#include <chrono>
+
+#include "HeterogeneousCore/Device/interface/DeviceImpl.h"
+#include "HeterogeneousCore/Kernel/interface/Check.h"
 #include "HeterogeneousCore/Launch/interface/KernelEntry.h"
 
 namespace sluice::detail {
@@ -28,6 +32,22 @@ namespace sluice::detail {
 
     SLUICE_KERNEL void read(Index) {}
 
+    SLUICE_KERNEL void verdict(Index, std::int64_t const* least, Index const* earlier_guard, Index* guard,
+                               std::int64_t* report) {
+      bool const skipped = earlier_guard && *earlier_guard != 0;
+      bool const failed = !skipped && *least != Check::passed;
+      if (failed) *report = *least;
+      *guard = skipped || failed ? 1 : 0;
+    }
+
+    SLUICE_KERNEL void read_clock(Index, std::int64_t* time) {
+#ifdef __CUDA_ARCH__
+      asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(*time));
+#else
+      *time = std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
+#endif
+    }
+
     template <class Word>
     void record_fill(Recorder& recorder, void* to, Extent size, void const* value) {
       Word word;
@@ -45,6 +65,17 @@ namespace sluice::detail {
         RowOf<joined_copy>::pack(static_cast<Index>(copy.bytes / word_bytes), copy.to, copy.from, word_bytes);
     group.kernel = &kernel_info<joined_copy, compiled_by_nvcc>();
     group.add_row(&row, 0);
+  }
+
+  void record_verdict(Recorder& recorder, std::int64_t const* least, Index const* earlier_guard, Index* guard,
+                      std::int64_t* report) {
+    auto const row = RowOf<verdict>::pack(1, least, earlier_guard, guard, report);
+    recorder.launch(kernel_info<verdict, compiled_by_nvcc>(), &row);
+  }
+
+  void submit_clock_reading(Stream const& stream, std::int64_t* time) {
+    auto const row = RowOf<read_clock>::pack(1, time);
+    stream.submit().launch(kernel_info<read_clock, compiled_by_nvcc>(), {nullptr, nullptr, nullptr, 1, 1, 1}, &row);
   }
 
   void Recorder::check_size(Extent size) {

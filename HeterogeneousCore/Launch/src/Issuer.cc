@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "HeterogeneousCore/Device/interface/DeviceImpl.h"
+#include "HeterogeneousCore/Device/interface/NvtxRange.h"
 #include "HeterogeneousCore/Kernel/interface/Math.h"
 #include "HeterogeneousCore/Launch/src/CoreKernels.h"
 #include "HeterogeneousCore/Utilities/interface/Error.h"
@@ -72,10 +73,8 @@ namespace sluice::detail {
     }
 
     std::string describe(Group const& group) {
-      std::string what = group.kind == Group::Kind::launch   ? fmt::format("kernel '{}'", kernel_name(*group.kernel))
-                         : group.kind == Group::Kind::native ? "a native call"
-                                                             : "a copy";
-      return group.label.empty() ? what : fmt::format("module '{}', {}", group.label, what);
+      if (group.kind == Group::Kind::launch) return fmt::format("kernel '{}'", kernel_name(*group.kernel));
+      return group.kind == Group::Kind::native ? "a native call" : "a copy";
     }
   }  // namespace
 
@@ -91,11 +90,17 @@ namespace sluice::detail {
       grid.blocks += blocks;
       layout.even &= blocks == grid.blocks_per_row;
     }
-    grid.overflows = overflows.watch(group, recorder_->shared_memory(MemoryKind::pinned), recorder_->stream());
+    grid.overflows = failures_->watch_overflows(group);
+    if (bounds_fault_) grid.bounds_fault = bounds_fault_->data();
+    if (!group.guards.empty()) layout.guards_offset = reserve(table_bytes, group.row_count() * sizeof(Index const*));
     if (grid.row_count == 1) return layout;
     layout.rows_offset = reserve(table_bytes, group.row_count() * group.kernel->row_bytes);
     if (!layout.even) layout.first_block_offset = reserve(table_bytes, (group.row_count() + 1) * sizeof(std::uint32_t));
     return layout;
+  }
+
+  void Issuer::debug() {
+    bounds_fault_.emplace(1, recorder_->shared_memory(MemoryKind::pinned), recorder_->stream())[0] = {};
   }
 
   void Issuer::issue(Plan& plan) {
@@ -116,7 +121,12 @@ namespace sluice::detail {
       auto* const on_device = reinterpret_cast<std::byte*>(table->device_pointer());
       auto* const on_host = static_cast<std::byte*>(recorder_->staging(table_bytes, alignof(std::max_align_t)));
       for (std::size_t i = 0; i < plan.size(); ++i) {
-        auto& [grid, rows_offset, first_block_offset, even] = layouts_[i];
+        auto& [grid, rows_offset, first_block_offset, guards_offset, even] = layouts_[i];
+        if (auto& guards = plan[i].guards; !guards.empty()) {
+          guards.resize(grid.row_count);
+          std::ranges::copy(guards, reinterpret_cast<Index const**>(on_host + guards_offset));
+          grid.guards = reinterpret_cast<Index const* const*>(on_device + guards_offset);
+        }
         if (grid.row_count < 2) continue;
         std::memcpy(on_host + rows_offset, plan[i].rows.data(), plan[i].row_count() * plan[i].kernel->row_bytes);
         grid.rows = on_device + rows_offset;
@@ -124,32 +134,47 @@ namespace sluice::detail {
         write_first_blocks(plan[i], reinterpret_cast<std::uint32_t*>(on_host + first_block_offset));
         grid.first_block = reinterpret_cast<std::uint32_t const*>(on_device + first_block_offset);
       }
-      ++counts_->copies_issued;
+      ++recorder_->own_account().counts.copies_issued;
       stream.submit().copy(on_device, on_host, table_bytes);
     }
 
+    timer.begin_plan(plan.size());
     for (std::size_t i = 0; i < plan.size(); ++i) {
+      auto const& module = plan[i].account->name;
       try {
+        NvtxRange const range(module.c_str());
         issue_group(plan[i], layouts_[i].grid);
+        timer.after(plan[i]);
+        if (bounds_fault_) await_group();
       } catch (std::exception const& error) {
-        throw DeviceError("{}: {}", describe(plan[i]), error.what());
+        // While debugging, the error passes through the module's own call, which adds its name and the event.
+        auto const whose = module.empty() || bounds_fault_ ? "" : fmt::format("module '{}', ", module);
+        throw DeviceError("{}{}: {}", whose, describe(plan[i]), error.what());
       }
+    }
+  }
+
+  void Issuer::await_group() {
+    recorder_->stream().wait();
+    if (auto const fault = std::exchange((*bounds_fault_)[0], {}); fault.happened()) {
+      throw_out_of_bounds(fault.index, fault.capacity);
     }
   }
 
   void Issuer::issue_group(Group const& group, Grid const& grid) {
     auto const& stream = recorder_->stream();
+    auto& counts = group.account->counts;
     if (group.kind == Group::Kind::poison) stream.submit().poison(group.poisoned.data, group.poisoned.bytes);
     if (group.native.on_cuda || group.native.on_host) {
-      ++counts_->launches_issued;
+      ++counts.launches_issued;
       stream.submit().native(group.native);
     }
     for (auto const& copy : group.copies) {
-      ++counts_->copies_issued;
+      ++counts.copies_issued;
       stream.submit().copy(copy.to, copy.from, copy.bytes);
     }
     if (grid.row_count > 0) {
-      ++(group.kind == Group::Kind::copy ? counts_->copies_issued : counts_->launches_issued);
+      ++(group.kind == Group::Kind::copy ? counts.copies_issued : counts.launches_issued);
       stream.submit().launch(*group.kernel, grid, group.rows.data());
     }
   }

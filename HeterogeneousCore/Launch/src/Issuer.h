@@ -1,20 +1,25 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "HeterogeneousCore/Launch/interface/Recorder.h"
-#include "HeterogeneousCore/Launch/src/OverflowWatch.h"
+#include "HeterogeneousCore/Launch/src/CommandTimer.h"
+#include "HeterogeneousCore/Launch/src/FailureWatch.h"
 #include "HeterogeneousCore/Launch/src/Plan.h"
 
 namespace sluice::detail {
   /// Gives a plan to the stream: one upload with all argument tables, then one command for each group.
   class Issuer {
    public:
-    Issuer(Recorder& recorder, WorkCounts& counts) : recorder_(&recorder), counts_(&counts) {}
+    Issuer(Recorder& recorder, FailureWatch& failures) : timer(recorder), recorder_(&recorder), failures_(&failures) {}
 
     void issue(Plan& plan);
 
-    OverflowWatch overflows;
+    /// From now on launches check their views, and each command is waited for.
+    void debug();
+
+    CommandTimer timer;
 
    private:
     /// Where a group's rows and block numbers go in the upload.
@@ -22,14 +27,17 @@ namespace sluice::detail {
       Grid grid{};
       std::size_t rows_offset = 0;
       std::size_t first_block_offset = 0;
+      std::size_t guards_offset = 0;
       bool even = true;
     };
 
     Layout lay_out(Group const& group, std::size_t& table_bytes);
     void issue_group(Group const& group, Grid const& grid);
+    void await_group();
 
     Recorder* recorder_;
-    WorkCounts* counts_;
+    FailureWatch* failures_;
+    std::optional<PinnedBuffer<BoundsFault>> bounds_fault_;
     std::vector<Layout> layouts_;
   };
 }  // namespace sluice::detail

@@ -7,11 +7,20 @@ namespace sluice {
     throw Error("a span of {} elements cannot be written from one of {}; take a subspan of the larger", to, from);
   }
 
+  Index detail::volume(Index3 size) {
+    if (size.x < 0 || size.y < 0 || size.z < 0 || 1.0 * size.x * size.y * size.z > max_index) {
+      throw Error(
+          "a launch over {} by {} by {} points was asked for; the limit is {} in all, and no side can be negative",
+          size.x, size.y, size.z, max_index);
+    }
+    return size.z == 0 ? 0 : size.x * size.y * size.z;
+  }
+
   void Launcher::run_batch(Index events, std::function<void(Index)> const& body) {
-    recorder_->begin_batch(events);
+    recorder_->begin_batch(0, events);
     try {
       detail::Arena scratch(*recorder_, MemoryKind::device);
-      recorder_->begin_section({}, &scratch);
+      recorder_->begin_section(recorder_->own_account(), &scratch);
       for (Index event = 0; event < events; ++event) {
         recorder_->begin_event(event);
         body(event);

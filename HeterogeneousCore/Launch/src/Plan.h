@@ -3,12 +3,11 @@
 #include <cstddef>
 #include <cstring>
 #include <memory>
-#include <string_view>
 #include <vector>
 
 #include "HeterogeneousCore/Device/interface/KernelInfo.h"
 #include "HeterogeneousCore/Device/interface/Stream.h"
-#include "HeterogeneousCore/Launch/interface/Arena.h"
+#include "HeterogeneousCore/Launch/interface/Recorder.h"
 
 namespace sluice::detail {
   struct Copy {
@@ -36,11 +35,18 @@ namespace sluice::detail {
       events.push_back(event);
     }
 
+    /// For the row that was added last.
+    void guard_row(Index const* guard) {
+      guards.resize(row_count());
+      guards.back() = guard;
+    }
+
     Kind kind = Kind::launch;
-    std::string_view label;
+    Account* account = nullptr;
     KernelInfo const* kernel = nullptr;
-    std::vector<std::byte> rows;  ///< Only ever grows; `events` says how much is in use.
-    std::vector<Index> events;    ///< Whose each row is.
+    std::vector<std::byte> rows;       ///< Only ever grows; `events` says how much is in use.
+    std::vector<Index> events;         ///< Whose each row is.
+    std::vector<Index const*> guards;  ///< As in `Grid`, up to the last row that has one.
     std::vector<Copy> copies;
     NativeCall native;
     Slab poisoned{};
@@ -59,10 +65,10 @@ namespace sluice::detail {
     }
 
     /// The group that the current event's next command joins.
-    Group& join(Group::Kind kind, KernelInfo const* kernel, std::string_view label);
+    Group& join(Group::Kind kind, KernelInfo const* kernel, Account& account);
 
     /// A group of its own, for the current event's next command.
-    Group& start(Group::Kind kind, KernelInfo const* kernel, std::string_view label);
+    Group& start(Group::Kind kind, KernelInfo const* kernel, Account& account);
 
     /// Drops what the current event has recorded in the open section.
     void discard_event();

@@ -20,9 +20,8 @@ namespace sluice {
   void Queue::wait() {
     refuse_in_batch("wait");
     stream().wait();
-    if (auto const overflows = recorder().take_overflows(); !overflows.empty()) {
-      throw Error("{}", overflows.front().message());
-    }
+    if (auto const failures = recorder().take_failures(); !failures.empty())
+      throw Error("{}", failures.front().message);
   }
 
   ReadyEvent Queue::record() {

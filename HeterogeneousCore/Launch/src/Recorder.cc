@@ -3,14 +3,13 @@
 #include <utility>
 
 #include "HeterogeneousCore/Device/interface/DeviceImpl.h"
+#include "HeterogeneousCore/Kernel/interface/Check.h"
+#include "HeterogeneousCore/Launch/src/CoreKernels.h"
 #include "HeterogeneousCore/Launch/src/Issuer.h"
 #include "HeterogeneousCore/Utilities/interface/Error.h"
 
 namespace sluice::detail {
   namespace {
-    // A program that never waits must not pile up overflow reports without bound.
-    constexpr std::size_t most_launches_watched = 4096;
-
     std::shared_ptr<HoldingResource> holding(std::shared_ptr<MemoryResource> upstream, MemoryKind kind,
                                              Stream const& stream) {
       check_resource(*upstream, kind, stream);
@@ -27,7 +26,9 @@ namespace sluice::detail {
         pinned_memory_(holding(std::move(pinned_memory), MemoryKind::pinned, stream_)),
         staging_(*this, MemoryKind::pinned),
         plan_(std::make_unique<Plan>()),
-        issuer_(std::make_unique<Issuer>(*this, counts_)) {}
+        failures_(std::make_unique<FailureWatch>(pinned_memory_, stream_)),
+        issuer_(std::make_unique<Issuer>(*this, *failures_)),
+        guard_memory_(*this, MemoryKind::device) {}
 
   Recorder::~Recorder() {
     stream_.drain();
@@ -37,32 +38,40 @@ namespace sluice::detail {
   void Recorder::launch(KernelInfo const& kernel, void const* row) {
     auto const extent = *static_cast<Extent const*>(row);
     if (checked_size(extent.capacity()) == 0 && !extent.device_pointer()) return;
-    ++counts_.launches_recorded;
+    ++account_->counts.launches_recorded;
     if (immediate_) return run_at_once(kernel, row, extent);
     if (backend_ == Backend::cuda && !kernel.cuda_entry) {
       throw Error("kernel '{}' has no device code; compile its file with nvcc, as a .cu file", kernel_name(kernel));
     }
-    plan_->join(Group::Kind::launch, &kernel, label_).add_row(row, progress_.event);
-    issue_unless_in_batch();
+    auto& group = plan_->join(Group::Kind::launch, &kernel, *account_);
+    group.add_row(row, progress_.event);
+    if (!guards_.empty() && guards_[progress_.event]) group.guard_row(guards_[progress_.event]);
+    issue_unless_merging();
   }
 
   void Recorder::run_at_once(KernelInfo const& kernel, void const* row, Extent extent) {
-    ++counts_.launches_issued;
+    ++account_->counts.launches_issued;
     Index overflow = 0;
-    stream_.submit().launch(kernel, {nullptr, nullptr, &overflow, 1, 1, 1}, row);
-    if (overflow != 0) overflows_.push_back({label_, &kernel, progress_.event, overflow, extent.capacity()});
+    BoundsFault unused;
+    try {
+      auto const* const guard = guards_.empty() ? nullptr : &guards_[progress_.event];
+      stream_.submit().launch(kernel, {nullptr, nullptr, &overflow, 1, 1, 1, guard, debugs_ ? &unused : nullptr}, row);
+    } catch (Error const& error) {
+      throw DeviceError("kernel '{}': {}", kernel_name(kernel), error.what());
+    }
+    if (overflow != 0) failures_->add_overflow({account_, &kernel, progress_.event, extent.capacity()}, overflow);
   }
 
   void Recorder::copy(void* to, void const* from, std::size_t bytes) {
     if (bytes == 0 || to == from) return;
-    ++counts_.copies_recorded;
+    ++account_->counts.copies_recorded;
     if (immediate_) {
-      ++counts_.copies_issued;
+      ++account_->counts.copies_issued;
       return stream_.submit().copy(to, from, bytes);
     }
-    plan_->join(Group::Kind::copy, nullptr, label_)
+    plan_->join(Group::Kind::copy, nullptr, *account_)
         .copies.push_back({static_cast<std::byte*>(to), static_cast<std::byte const*>(from), bytes});
-    issue_unless_in_batch();
+    issue_unless_merging();
   }
 
   void Recorder::upload(void* to, void const* from, std::size_t bytes) {
@@ -79,32 +88,56 @@ namespace sluice::detail {
           "the host",
           name_of(backend_));
     }
-    ++counts_.launches_recorded;
+    ++account_->counts.launches_recorded;
+    ++native_calls_;
     if (immediate_) {
-      ++counts_.launches_issued;
+      ++account_->counts.launches_issued;
       return stream_.submit().native(call);
     }
-    plan_->start(Group::Kind::native, nullptr, label_).native = std::move(call);
-    issue_unless_in_batch();
+    plan_->start(Group::Kind::native, nullptr, *account_).native = std::move(call);
+    issue_unless_merging();
   }
 
-  void Recorder::begin_batch(Index events) {
+  std::int64_t* Recorder::open_check() {
+    auto* const least = static_cast<std::int64_t*>(scratch(sizeof(std::int64_t), alignof(std::int64_t)));
+    fill(least, 1, &Check::passed, sizeof Check::passed);
+    return least;
+  }
+
+  void Recorder::settle_check(std::int64_t const* least, char const* message) {
+    if (!in_batch_) throw Error("a check was used after its `batch` or `with_scratch` had ended");
+    guards_.resize(progress_.end);
+    // A word of its own each time: a guard that changed during a launch would stop some of its threads only.
+    auto* const guard = static_cast<Index*>(guard_memory_.take(sizeof(Index), alignof(Index)));
+    auto* const report = failures_->watch_check(*account_, progress_.event, message);
+    record_verdict(*this, least, std::exchange(guards_[progress_.event], nullptr), guard, report);
+    guards_[progress_.event] = guard;
+  }
+
+  void Recorder::debug() {
+    debugs_ = true;
+    issuer_->debug();
+  }
+
+  void Recorder::begin_batch(Index first, Index end, bool timed) {
     if (in_batch_) throw Error("a batch cannot start inside another");
-    progress_ = {0, checked_size(events)};
+    failures_->bound_backlog();
+    progress_ = {first, first, checked_size(end)};
+    issuer_->timer.enable(timed);
     in_batch_ = true;
     if (immediate_) return;
     device_memory_->hold();
     pinned_memory_->hold();
   }
 
-  void Recorder::begin_section(std::string_view label, Arena* scratch) {
-    label_ = label;
+  void Recorder::begin_section(Account& account, Arena* scratch) {
+    account_ = &account;
     scratch_ = scratch;
     if (immediate_) return;
     plan_->close_section();
     auto const freed = device_memory_->seal();
     if (backend_ != Backend::emulated) return;
-    for (auto const& slab : freed) plan_->start(Group::Kind::poison, nullptr, label_).poisoned = slab;
+    for (auto const& slab : freed) plan_->start(Group::Kind::poison, nullptr, *account_).poisoned = slab;
     plan_->close_section();
   }
 
@@ -118,10 +151,7 @@ namespace sluice::detail {
   void Recorder::issue() {
     if (plan_->size() == 0) return;
     try {
-      if (issuer_->overflows.launches_watched() >= most_launches_watched) {
-        stream_.wait();
-        issuer_->overflows.collect(overflows_);
-      }
+      if (!in_batch_) failures_->bound_backlog();
       issuer_->issue(*plan_);
     } catch (...) {
       plan_->clear();
@@ -131,27 +161,34 @@ namespace sluice::detail {
     device_memory_->flush(stream_);
   }
 
-  void Recorder::issue_unless_in_batch() {
-    if (in_batch_) return;
+  void Recorder::issue_unless_merging() {
+    if (in_batch_ && !debugs_) return;
     issue();
-    staging_.release();
+    if (!in_batch_) staging_.release();
   }
 
   void Recorder::end_batch() noexcept {
     plan_->clear();
     staging_.release();
+    guard_memory_.release();
+    guards_.clear();
+    issuer_->timer.reset();
     device_memory_->stop_holding(stream_);
     pinned_memory_->stop_holding(stream_);
     in_batch_ = false;
-    progress_ = {0, 1};
-    label_ = {};
+    progress_ = {0, 0, 1};
+    account_ = &own_account_;
     scratch_ = nullptr;
   }
 
-  std::vector<Overflow> Recorder::take_overflows() {
-    issuer_->overflows.collect(overflows_);
-    return std::exchange(overflows_, {});
+  void Recorder::forget_sizes() noexcept {
+    staging_.forget_sizes();
+    guard_memory_.forget_sizes();
   }
+
+  std::vector<KernelFailure> Recorder::take_failures() { return failures_->take(); }
+
+  std::vector<TimedCommand> Recorder::take_times() { return issuer_->timer.take(); }
 
   void Recorder::throw_no_scratch() {
     throw Error("scratch memory exists only inside a module, `batch` or `with_scratch`; make a buffer instead");

@@ -63,6 +63,10 @@ namespace sluice {
   class DeviceScalar : public DeviceSpan<T> {
    public:
     explicit DeviceScalar(T* device_pointer) : DeviceSpan<T>(device_pointer, 1) {}
+
+    template <class Mutable>
+      requires std::is_same_v<T, Mutable const>
+    DeviceScalar(DeviceScalar<Mutable> const& other) : DeviceScalar(other.device_pointer()) {}
   };
 
   /// The size that a kernel writes to the first element of `count`, and that is at most `capacity`.

@@ -12,7 +12,8 @@
 ///
 ///     SLUICE_TABLE(Hits, (float, x), (float, y), (float, weight, 1));
 ///
-/// Kernels take `Hits::View` or `Hits::ConstView`, and index a column as `hits.x[i]`.
+/// Kernels take `Hits::View` or `Hits::ConstView`, and index a column as `hits.x[i]`. A type may also be
+/// `sluice::Scalar<T>` or `sluice::Links`.
 #define SLUICE_TABLE(Name, ...)                                                            \
   struct Name {                                                                            \
     using View = ::sluice::detail::TableView<Name, false>;                                 \
@@ -20,6 +21,7 @@
     using Handle = ::sluice::detail::TableHandle<Name, false>;                             \
     using ConstHandle = ::sluice::detail::TableHandle<Name, true>;                         \
                                                                                            \
+    static constexpr bool has_links = SLUICE_DETAIL_EACH(LINKS, __VA_ARGS__) false;        \
     static ::sluice::Schema schema() { return {SLUICE_DETAIL_EACH(SCHEMA, __VA_ARGS__)}; } \
                                                                                            \
     template <template <class> class SluiceForm>                                           \
@@ -43,6 +45,7 @@
   SluiceForm<BOOST_PP_TUPLE_ELEM(0, column)> BOOST_PP_TUPLE_ELEM(1, column);
 #define SLUICE_DETAIL_BUILD(r, _, place, column) make(::std::type_identity<BOOST_PP_TUPLE_ELEM(0, column)>{}, place),
 #define SLUICE_DETAIL_MAP(r, _, place, column) convert(from.BOOST_PP_TUPLE_ELEM(1, column)),
+#define SLUICE_DETAIL_LINKS(r, _, place, column) ::std::is_same_v<BOOST_PP_TUPLE_ELEM(0, column), ::sluice::Links> ||
 #define SLUICE_DETAIL_SCHEMA(r, _, place, column) SLUICE_DETAIL_COLUMN column,
 #define SLUICE_DETAIL_COLUMN(type, name, ...) \
-  ::sluice::Column { #name, ::sluice::column_type_of<type> __VA_OPT__(, static_cast<double>(__VA_ARGS__)) }
+  ::sluice::detail::declare_column<type>(#name __VA_OPT__(, static_cast<double>(__VA_ARGS__)))

@@ -21,4 +21,10 @@ namespace sluice {
     std::ranges::transform(schema, names.begin(), &Column::name);
     return names;
   }
+
+  std::string detail::describe_type(Column const& column) {
+    if (column.shape == ColumnShape::links) return "links";
+    std::string const type(name_of(column.type));
+    return column.shape == ColumnShape::scalar ? "a scalar " + type : type;
+  }
 }  // namespace sluice

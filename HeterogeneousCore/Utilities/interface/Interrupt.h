@@ -7,7 +7,7 @@ namespace sluice {
   SLUICE_API bool interrupted() noexcept;
 
   namespace detail {
-    /// Safe to call from a signal handler.
-    SLUICE_API void set_interrupted(bool value) noexcept;
+    /// Returns what it was before. Safe to call from a signal handler.
+    SLUICE_API bool set_interrupted(bool value) noexcept;
   }  // namespace detail
 }  // namespace sluice

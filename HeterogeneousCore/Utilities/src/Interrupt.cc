@@ -10,5 +10,5 @@ namespace sluice {
 
   bool interrupted() noexcept { return flag.load(std::memory_order_relaxed); }
 
-  void detail::set_interrupted(bool value) noexcept { flag.store(value, std::memory_order_relaxed); }
+  bool detail::set_interrupted(bool value) noexcept { return flag.exchange(value, std::memory_order_relaxed); }
 }  // namespace sluice

@@ -1,4 +1,4 @@
-#include <atomic>
+#include <cstdio>
 
 #include "HeterogeneousCore/Framework/interface/Consumer.h"
 #include "plugins/Clue/src/ClusterTally.h"
@@ -11,23 +11,23 @@ namespace sluice::clue {
       void consume(ScopedContext& ctx) const override {
         auto const hits = ctx.get(input);
         ClusterTally const found(hits);
-        events_ += 1;
-        hits_ += hits.size();
-        clusters_ += found.clusters;
-        noise_hits_ += found.noise_hits;
+        ctx.get(events_).add();
+        ctx.get(hits_).add(hits.size());
+        ctx.get(clusters_).add(found.clusters);
+        ctx.get(noise_hits_).add(found.noise_hits);
       }
 
       void close() override {
-        fmt::print("{} events, {} hits, {} clusters, {} hits left as noise\n", events_.load(), hits_.load(),
-                   clusters_.load(), noise_hits_.load());
+        fmt::print("{} events, {} hits, {} clusters, {} hits left as noise\n", events_.of_job(), hits_.of_job(),
+                   clusters_.of_job(), noise_hits_.of_job());
         std::fflush(stdout);
       }
 
      private:
-      mutable std::atomic<std::int64_t> events_{0};
-      mutable std::atomic<std::int64_t> hits_{0};
-      mutable std::atomic<std::int64_t> clusters_{0};
-      mutable std::atomic<std::int64_t> noise_hits_{0};
+      HostAccumulator<Counter> events_{this, "events"};
+      HostAccumulator<Counter> hits_{this, "hits"};
+      HostAccumulator<Counter> clusters_{this, "clusters"};
+      HostAccumulator<Counter> noise_hits_{this, "noise_hits"};
     };
   }  // namespace
 

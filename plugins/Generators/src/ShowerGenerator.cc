@@ -33,8 +33,11 @@ namespace sluice {
       Parameter<Index> noise_hits{this, "noise_hits", 200, "Scattered hits in an event"};
       Parameter<float> shower_width{this, "shower_width", 2, "The standard deviation of a shower's hits in x and y"};
       Parameter<float> size{this, "size", 500, "The side of the square detector"};
+      Parameter<std::int64_t> events_per_run{this, "events_per_run", std::nullopt,
+                                             "Gives the events runs, counted from 1"};
 
       void prepare() override {
+        events_per_run.require(!events_per_run.is_set() || *events_per_run > 0, "it must be positive");
         for (auto const* const count : {&showers, &shower_hits, &noise_hits}) {
           count->require(**count >= 0, "it cannot be negative");
         }
@@ -51,6 +54,7 @@ namespace sluice {
       }
 
       void generate(SourceContext& ctx) const override {
+        if (events_per_run.is_set()) ctx.set_run(1 + ctx.event().number / *events_per_run);
         Dice dice(*seed, ctx.event().number);
         auto const per_layer = static_cast<Index>((0.5 + dice.uniform()) * *shower_hits);
         auto const out = ctx.make(hits, static_cast<Index>(std::int64_t{per_layer} * *showers * *layers + *noise_hits));

@@ -81,8 +81,8 @@ namespace sluice::io {
     void append_range(std::string& bytes, EventRows const& event, std::size_t first, std::size_t last) {
       constexpr std::size_t flush_bytes = 4096;
       Affix const run(event.run ? fmt::format("{},", *event.run) : "");
-      Affix const prefix(std::to_string(event.number));
-      Affix const suffix(event.file ? fmt::format(",{}\n", *event.file) : "\n");
+      Affix const prefix(event.number ? fmt::format("{},", *event.number) : "");
+      Affix const suffix(event.file ? fmt::format("{}\n", *event.file) : "");
       std::vector<char> buffer(flush_bytes + (event.columns.size() + 3) * number_bytes);
       auto* at = buffer.data();
       auto const flush = [&] {
@@ -93,7 +93,6 @@ namespace sluice::io {
         if (run.size > 0) at = run.write(at);
         at = prefix.write(at);
         for (auto const& column : event.columns) {
-          *at++ = ',';
           visit_type(column.type, [&]<class T>(std::type_identity<T>) {
             auto const cell = static_cast<T const*>(column.cells)[row];
             if constexpr (std::same_as<T, std::string_view>) {
@@ -103,8 +102,13 @@ namespace sluice::io {
               at = write_number(at, cell);
             }
           });
+          *at++ = ',';
         }
-        at = suffix.write(at);
+        if (event.file) {
+          at = suffix.write(at);
+        } else {
+          at[-1] = '\n';
+        }
         if (at >= buffer.data() + flush_bytes) flush();
       }
       flush();

@@ -18,10 +18,10 @@ namespace sluice::io {
   /// One event, as it is written.
   struct EventRows {
     std::optional<std::uint64_t> run = std::nullopt;
-    std::uint64_t number = 0;
+    std::optional<std::uint64_t> number = std::nullopt;
     std::span<ColumnCells const> columns;
     std::size_t rows = 0;
-    std::optional<std::size_t> file;
+    std::optional<std::size_t> file = std::nullopt;
   };
 
   /// Appends `text` as one cell: quoted where needed, and behind an apostrophe if a spreadsheet would run it.

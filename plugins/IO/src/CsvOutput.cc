@@ -18,7 +18,10 @@ namespace sluice::io {
     }
   }
 
-  CsvOutput::CsvOutput(std::string const& path) : path_(path), file_(path) {
+  CsvOutput::CsvOutput(std::string const& path, std::span<std::string const> inputs) : path_(path), file_(path) {
+    for (auto const& input : inputs) {
+      if (is_same_file(path, input)) throw ConfigError("the output is also the input '{}'; choose another", input);
+    }
     if (is_compressed(path)) gzip_.emplace();
   }
 

@@ -15,7 +15,8 @@ namespace sluice::io {
     /// Throws a ConfigError unless `path` is a stream or ends in .csv or .csv.gz.
     static void check_extension(std::string const& path);
 
-    explicit CsvOutput(std::string const& path);
+    /// Throws a ConfigError if `path` is one of the job's `inputs`.
+    explicit CsvOutput(std::string const& path, std::span<std::string const> inputs = {});
 
     void write_header(std::span<std::string const> column_names);
     void write(std::string_view rows);

@@ -8,9 +8,9 @@
 #include <vector>
 
 #include "HeterogeneousCore/Framework/interface/Writer.h"
+#include "HeterogeneousCore/Utilities/interface/InputFile.h"
 #include "plugins/IO/src/CsvFormat.h"
 #include "plugins/IO/src/CsvOutput.h"
-#include "plugins/IO/src/RunCensus.h"
 
 namespace sluice::io {
   namespace {
@@ -21,13 +21,19 @@ namespace sluice::io {
       void prepare() override { CsvOutput::check_extension(*path_); }
 
       void open(JobInfo const& job) override {
-        for (auto const& input : job.inputs) {
-          if (is_same_file(*path_, input))
-            throw ConfigError("the output is also the input '{}'; choose another", input);
-        }
         inputs_ = job.inputs;
         header(false);  // Refuses a clash of names before the first event.
-        output_ = std::make_unique<CsvOutput>(*path_);
+        output_ = std::make_unique<CsvOutput>(*path_, inputs_);
+      }
+
+      /// Only the events tell whether there are runs, so the header waits for them.
+      void begin_run(EventId const& first) override {
+        if (!first_) {
+          first_ = first;
+        } else if (first.has_run != first_->has_run) {
+          throw Error("{} has a run, but {} has none; give all events a run, or write them in separate jobs",
+                      describe(first.has_run ? first : *first_), describe(first.has_run ? *first_ : first));
+        }
       }
 
       void format(ScopedContext const& ctx, std::string& bytes) const override {
@@ -35,7 +41,6 @@ namespace sluice::io {
         boost::container::small_vector<ColumnCells, usual_columns> columns;
         for (auto const& column : table.schema()) columns.push_back({column.type, table.data(columns.size())});
         auto const& event = ctx.event();
-        runs_.note(event);
         append_rows(bytes, {.run = event.has_run ? std::optional(event.run) : std::nullopt,
                             .number = event.number,
                             .columns = {columns.data(), columns.size()},
@@ -60,10 +65,13 @@ namespace sluice::io {
      private:
       bool names_files() const { return inputs_.size() > 1; }
 
-      /// Only the events tell whether there are runs, so the header waits for them.
+      std::string describe(EventId const& event) const {
+        auto const file = event.input < inputs_.size() ? " of " + detail::input_name(inputs_[event.input]) : "";
+        return fmt::format("event {}{}", event.number, file);
+      }
+
       void start_output() {
-        bool const has_runs = runs_.all_have_runs(inputs_);
-        if (!std::exchange(has_header_, true)) output_->write_header(header(has_runs));
+        if (!std::exchange(has_header_, true)) output_->write_header(header(first_ && first_->has_run));
       }
 
       std::vector<std::string> header(bool has_runs) const {
@@ -84,7 +92,7 @@ namespace sluice::io {
       Parameter<std::filesystem::path> path_{this, "path", "-",
                                              "A file that ends in .csv or .csv.gz; '-' is standard output"};
       std::vector<std::string> inputs_;
-      mutable RunCensus runs_;
+      std::optional<EventId> first_;
       bool has_header_ = false;
       std::unique_ptr<CsvOutput> output_;
     };

@@ -67,11 +67,13 @@ TEST_CASE("inputs decide the order, and host readers go last") {
   std::string order;
   for (auto const& module : detail::check_job(with_modules(R"(
       out = {type = 'Collect', inputs = ['first']}
+      also = {type = 'Collect', inputs = ['second']}
       second = {type = 'Add', input = 'first'}
-      first = {type = 'Add', input = 'source'})"))) {
+      first = {type = 'Add', input = 'source'})"))
+                                .modules) {
     order += module.name + " ";
   }
-  CHECK(order == "source first second out ");
+  CHECK(order == "source first second out also ");
 }
 
 TEST_CASE("on the command line text needs no quotes, and a list no brackets") {

@@ -1,6 +1,6 @@
 #include <filesystem>
 
-#include "HeterogeneousCore/Framework/interface/Job.h"
+#include "HeterogeneousCore/Framework/interface/RunJob.h"
 #include "HeterogeneousCore/Framework/interface/Source.h"
 #include "test/plugins/IO/Scratch.h"
 #include "test/support/Backends.h"

@@ -12,7 +12,7 @@
 #include <random>
 #include <thread>
 
-#include "HeterogeneousCore/Framework/interface/Job.h"
+#include "HeterogeneousCore/Framework/interface/RunJob.h"
 #include "HeterogeneousCore/Framework/interface/Writer.h"
 #include "HeterogeneousCore/Utilities/interface/FileDescriptor.h"
 #include "HeterogeneousCore/Utilities/interface/Interrupt.h"

@@ -151,8 +151,8 @@ namespace sluice::test {
 
       void produce(ScopedContext& ctx) const override {
         auto const in = ctx.get(input);
-        std::reverse_copy(in.value, in.value + in.size(), ctx.make(reversed, in.size()).value);
-        std::copy_n(in.factor, in.size(), ctx.make(factors, in.size()).value);
+        std::reverse_copy(in.value.begin(), in.value.end(), ctx.make(reversed, in.size()).value.begin());
+        std::copy(in.factor.begin(), in.factor.end(), ctx.make(factors, in.size()).value.begin());
       }
     };
 

@@ -152,14 +152,13 @@ TEST_CASE("an association takes no groups, or a few huge ones") {
                [&](Trial& trial, Index size) { associate_keys(trial, trial.draw(size, -1, groups - 1), groups); });
 }
 
-TEST_CASE("a key past the last group of an association counts as none") {
+TEST_CASE("a key past the last group of an association is an error that names it") {
   FOR_EACH_BACKEND;
-  check_events({backend}, {5}, [](Trial& trial, Index) {
-    auto const keys = trial.input(Numbers{2, 1, max_index, 0, 3});
-    auto const offsets = trial.expect(Numbers{0, 1, 2}, 3);
-    auto const targets = trial.expect(Numbers{3, 1, 0, 2, 4}, 5);
-    trial.run([=, &queue = trial.queue] { associate(queue, keys, offsets, targets); });
-  });
+  Queue queue{Device(backend)};
+  auto const keys = queue.make<Index>(5);
+  queue.upload(keys, Numbers{3, 1, max_index, 0, 7});
+  associate(queue, keys, queue.make<Index>(3), queue.make<Index>(5));
+  CHECK_THROWS_WITH(queue.wait(), mentions("the key 3, which is past its last group"));
 }
 
 TEST_CASE("the algorithms merge across events of uneven sizes") {

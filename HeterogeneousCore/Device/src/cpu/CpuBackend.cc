@@ -16,7 +16,7 @@ namespace sluice::detail {
 
       // Nothing is merged here, so a launch has one row.
       void launch(KernelInfo const& kernel, Grid const& grid, void const* first_row) override {
-        run_on_host(kernel, first_row, launch_size(*static_cast<Extent const*>(first_row), grid, {}));
+        run_on_host(kernel, first_row, grid);
       }
 
       void native(NativeCall const& call) override { call.on_host(); }

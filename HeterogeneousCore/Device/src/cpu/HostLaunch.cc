@@ -9,13 +9,15 @@ namespace sluice::detail {
 
     void run_range(KernelInfo const& kernel, void const* row, Index begin, Index end) {
 #ifdef __x86_64__
-      if (!__builtin_cpu_supports("avx2")) return kernel.host_entry(row, begin, end, nullptr);
+      if (!__builtin_cpu_supports("avx2")) return kernel.host_entry(row, begin, end, nullptr, false);
 #endif
       kernel.vector_entry(row, begin, end);
     }
   }  // namespace
 
-  void run_on_host(KernelInfo const& kernel, void const* row, Index size) {
+  void run_on_host(KernelInfo const& kernel, void const* row, Grid const& grid) {
+    Index const size = launch_size(*static_cast<Extent const*>(row), grid, {});
+    if (grid.bounds_fault) return kernel.host_entry(row, 0, size, nullptr, true);
     parallel_for(size, blocks_per_task * kernel.items_per_block, [&kernel, row](std::size_t begin, std::size_t end) {
       run_range(kernel, row, static_cast<Index>(begin), static_cast<Index>(end));
     });

@@ -4,5 +4,5 @@
 
 namespace sluice::detail {
   /// Runs one row on the calling thread, or on several if it is large and they are idle.
-  void run_on_host(KernelInfo const& kernel, void const* row, Index size);
+  void run_on_host(KernelInfo const& kernel, void const* row, Grid const& grid);
 }  // namespace sluice::detail

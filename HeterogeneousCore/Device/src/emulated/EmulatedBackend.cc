@@ -77,3 +77,9 @@ namespace sluice::detail {
 void sluice::emulated::configure(Options const& options) {
   for (auto& device : detail::instance().devices) device.configure(options);
 }
+
+std::size_t sluice::emulated::live_blocks() {
+  std::size_t blocks = 0;
+  for (auto const& device : detail::instance().devices) blocks += device.state.live_blocks();
+  return blocks;
+}

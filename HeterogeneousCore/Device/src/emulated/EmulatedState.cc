@@ -60,6 +60,11 @@ namespace sluice::detail {
     }
   }
 
+  std::size_t EmulatedState::live_blocks() const {
+    std::scoped_lock const lock(mutex_);
+    return block_sizes_.size();
+  }
+
   std::uint64_t EmulatedState::draw_seed() {
     std::scoped_lock const lock(mutex_);
     return next_random(options_.seed);

@@ -24,6 +24,8 @@ namespace sluice::detail {
     /// Throws if the range starts in a block of this device and runs past its end.
     void check_range(void const* data, std::size_t bytes) const;
 
+    std::size_t live_blocks() const;
+
     std::uint64_t draw_seed();
 
     /// Throws if this is the launch that was set to fail.

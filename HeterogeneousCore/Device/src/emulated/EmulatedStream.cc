@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "HeterogeneousCore/Kernel/interface/Shuffle.h"
+#include "HeterogeneousCore/Utilities/interface/Error.h"
 
 namespace sluice::detail {
   namespace {
@@ -30,7 +31,7 @@ namespace sluice::detail {
       for (std::uint64_t first = share.block * items; first < size; first += share.blocks * items) {
         for_each_shuffled(std::min(items, size - first), random, [&](std::uint64_t offset) {
           auto const item = static_cast<Index>(first + offset);
-          kernel.host_entry(row, item, item + 1, &random);
+          kernel.host_entry(row, item, item + 1, &random, true);
         });
       }
     }
@@ -72,9 +73,13 @@ namespace sluice::detail {
     state_->count_launch();
     auto const* const start = static_cast<std::byte const*>(first_row);
     enqueue([&kernel, grid, row = std::vector(start, start + kernel.row_bytes)](std::uint64_t& random) {
-      for_each_shuffled(grid.blocks, random, [&](std::uint64_t block) {
-        run_block(kernel, grid, row.data(), static_cast<std::uint32_t>(block), random);
-      });
+      try {
+        for_each_shuffled(grid.blocks, random, [&](std::uint64_t block) {
+          run_block(kernel, grid, row.data(), static_cast<std::uint32_t>(block), random);
+        });
+      } catch (Error const& error) {
+        throw Error("{}, in kernel '{}'", error.what(), kernel_name(kernel));
+      }
     });
   }
 

@@ -1,0 +1,90 @@
+#include "HeterogeneousCore/Cli/src/Summary.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+
+#include "HeterogeneousCore/Cli/src/ReportFile.h"
+
+namespace sluice::cli {
+  namespace {
+    constexpr std::uint64_t most_skips_named = 20;
+
+    std::string counted(std::uint64_t count, std::string_view noun) {
+      return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+    }
+
+    std::string in_units(std::size_t bytes) {
+      if (bytes < 1 << 10) return fmt::format("{} B", bytes);
+      if (bytes < 1 << 20) return fmt::format("{:.1f} KiB", static_cast<double>(bytes) / (1 << 10));
+      return fmt::format("{:.1f} MiB", static_cast<double>(bytes) / (1 << 20));
+    }
+
+    void print_modules(detail::Report const& report) {
+      bool const on_cpu = report.execution.devices.front().backend() == Backend::cpu;
+      using Row = std::array<std::string, 8>;
+      std::vector<Row> rows{{"module", "events", "rejected", "host s", "device s", "launches", "issued", "memory"}};
+      for (auto const& module : report.modules) {
+        rows.push_back({module.name, std::to_string(module.events), std::to_string(module.rejected),
+                        fmt::format("{:.4f}", module.host_seconds),
+                        on_cpu ? "-" : fmt::format("{:.4f}", module.device_seconds),
+                        std::to_string(module.counts.launches_recorded), std::to_string(module.counts.launches_issued),
+                        in_units(module.peak_device_bytes + module.peak_pinned_bytes)});
+      }
+      std::array<std::size_t, std::tuple_size_v<Row>> widths{};
+      for (auto const& row : rows) {
+        for (std::size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], row[i].size());
+      }
+      for (auto const& row : rows) {
+        auto line = fmt::format("  {:<{}}", row[0], widths[0]);
+        for (std::size_t i = 1; i < row.size(); ++i) line += fmt::format("  {:>{}}", row[i], widths[i]);
+        fmt::print(stderr, "{}\n", line);
+      }
+      for (auto const& module : report.unneeded)
+        fmt::print(stderr, "  {} did not run: nothing needs it\n", module.name);
+    }
+  }  // namespace
+
+  void print_start(detail::Execution const& execution) {
+    auto const device = execution.devices.front();
+    std::string where = device.backend() == Backend::cuda ? fmt::format(" ({})", device.description()) : "";
+    if (execution.backend_was_automatic && device.backend() == Backend::cpu) {
+      where =
+          fmt::format(" (no GPU: {})", device_count(Backend::cuda) == 0 ? why_unavailable(Backend::cuda)
+                                                                        : detail::why_unusable(Device(Backend::cuda)));
+    }
+    fmt::print(stderr, "sluice: running on {}{} with {}{}\n", name_of(device.backend()), where,
+               execution.devices.size() > 1 ? counted(execution.devices.size(), "device") + " and " : "",
+               counted(execution.threads, "thread"));
+  }
+
+  void print_summary(detail::Report const& report) {
+    print_modules(report);
+    if (report.restarts_for_memory > 0) {
+      fmt::print(stderr,
+                 "sluice: memory ran out {}, and batches were restarted; fewer lanes or a smaller batch avoid that\n",
+                 counted(report.restarts_for_memory, "time"));
+    }
+    fmt::print(stderr, "sluice: {} in {:.3f} s, {:.1f} events/s\n", counted(report.events, "event"), report.seconds,
+               events_per_second(report));
+  }
+
+  void print_interruption(detail::Report const& report) {
+    fmt::print(stderr, "sluice: interrupted after {}\n", counted(report.events, "event"));
+    for (auto const& [name, events] : report.partial_outputs) {
+      fmt::print(stderr, "sluice: kept {}, which holds {}\n", name, counted(events, "event"));
+    }
+  }
+
+  void SkipLog::add(std::string const& failure) {
+    if (++count_ <= most_skips_named) fmt::print(stderr, "sluice: skipped: {}\n", failure);
+  }
+
+  void SkipLog::print_total(detail::Report const& report) const {
+    if (count_ == 0) return;
+    fmt::print(stderr, "sluice: {} of {} failed and {} skipped{}\n", count_, counted(report.events, "event"),
+               count_ == 1 ? "was" : "were",
+               count_ > most_skips_named ? fmt::format("; the first {} are named above", most_skips_named) : "");
+  }
+}  // namespace sluice::cli

@@ -1,0 +1,107 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "HeterogeneousCore/Framework/interface/Ports.h"
+#include "HeterogeneousCore/Framework/interface/Tallies.h"
+
+namespace sluice {
+  namespace detail {
+    struct SLUICE_API AccumulatorPort : Pinned {
+      AccumulatorPort(PortOwner* module, std::string accumulator_name, Side filled_on);
+      virtual ~AccumulatorPort() = default;
+
+      virtual std::size_t words() const = 0;
+      virtual TallyTable table(TallyWords words) const = 0;
+
+      /// Throws before the job has started.
+      TallyWords started(std::vector<WideWord> const& sums) const;
+
+      std::string name;
+      Side side;
+      std::size_t place;  ///< Among its module's.
+      std::vector<WideWord> run_sums;
+      std::vector<WideWord> job_sums;
+    };
+
+    template <class Tally>
+    class AccumulatorHandle : public Handle {
+     public:
+      explicit AccumulatorHandle(typename Tally::View view) : view_(view) {}
+
+      /// For `launch`.
+      template <class Parameter>
+      Parameter as_argument() const {
+        return view_;
+      }
+
+     private:
+      typename Tally::View view_;
+    };
+
+    template <class Tally, Side Where>
+    class DeclaredAccumulator : public AccumulatorPort {
+     public:
+      DeclaredAccumulator(PortOwner* module, std::string accumulator_name, Tally tally = {})
+          : AccumulatorPort(module, std::move(accumulator_name), Where), tally_(tally) {}
+
+      /// For `prepare`, where the bins come from parameters.
+      void configure(Tally tally) { tally_ = tally; }
+
+      /// For `end_run`.
+      typename Tally::Result of_run() const { return tally_.result(started(run_sums)); }
+
+      /// For `close` or after it; in `end_run` it covers the runs so far.
+      typename Tally::Result of_job() const { return tally_.result(started(job_sums)); }
+
+      // For the framework.
+      std::size_t words() const override { return tally_.words(); }
+      TallyTable table(TallyWords sums) const override { return tally_.table(sums); }
+
+      auto access(std::int64_t* sums) const {
+        return std::conditional_t < Where == Side::host, typename Tally::View,
+               AccumulatorHandle < Tally >> (tally_.view(sums));
+      }
+
+     private:
+      Tally tally_;
+    };
+
+    struct SLUICE_API AccumulatorReader : Pinned {
+      AccumulatorReader(PortOwner* module, std::string const& key, std::string description);
+
+      ParameterState reads;
+      AccumulatorPort const* accumulator = nullptr;
+      std::size_t maker = 0;
+    };
+  }  // namespace detail
+
+  /// A `Counter`, `Total`, `Histogram` or `WeightedHistogram` over each run and over the job, which the module's
+  /// kernels fill. Only events that succeed count, each once.
+  template <class Tally>
+  using Accumulator = detail::DeclaredAccumulator<Tally, detail::Side::device>;
+
+  /// One that the module fills on the host.
+  template <class Tally>
+  using HostAccumulator = detail::DeclaredAccumulator<Tally, detail::Side::host>;
+
+  /// Another module's accumulator of any kind, as a table of int64 and float64 columns. A table lasts until the next
+  /// call.
+  class SLUICE_API AccumulatorInput : private detail::AccumulatorReader {
+   public:
+    using AccumulatorReader::AccumulatorReader;
+
+    /// For `end_run`.
+    Table of_run();
+
+    /// For `close`. In `open` it gives the columns.
+    Table of_job();
+
+   private:
+    Table hold(std::vector<detail::WideWord> detail::AccumulatorPort::* sums);
+
+    detail::TallyTable held_;
+    std::vector<void const*> columns_;
+  };
+}  // namespace sluice

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+
+#include "HeterogeneousCore/Framework/interface/Job.h"
+#include "HeterogeneousCore/Framework/interface/ProductAccess.h"
+
+namespace sluice {
+  namespace detail {
+    struct HostStore;
+
+    /// One product in host memory of its own.
+    struct SLUICE_API HeldProduct {
+      HeldProduct(std::string const& name, ProductType type);
+      ~HeldProduct();
+
+      ProductStore& store();
+
+      /// A port through which the product is read as `type`. Throws if it is none.
+      std::unique_ptr<Port> port_for(ProductType type) const;
+
+      PortOwner owner;
+      OutputPort port;
+      std::unique_ptr<HostStore> memory;
+    };
+  }  // namespace detail
+
+  /// Runs one producer or consumer on one event, for a unit test. Inputs and outputs are given on the host.
+  class SLUICE_API Harness {
+   public:
+    /// For a registered type, of the program or of a plugin.
+    explicit Harness(std::string type) : type_(std::move(type)) {}
+
+    /// For the test's own object, whose accumulators it can read afterwards. It can be run once.
+    template <std::derived_from<Module> Type>
+    explicit Harness(std::shared_ptr<Type> module) : object_(detail::note_run_hooks(std::move(module))) {}
+
+    /// Sets a parameter.
+    template <class T>
+    Harness& set(std::string const& key, T const& value) {
+      parameters_.set(key, value);
+      return *this;
+    }
+
+    /// Makes the input of that key, as `make` does on the host. For a list, make one after another.
+    template <class T, class... Args>
+    auto make(std::string const& key, Args&&... args) {
+      auto& held = *inputs_.emplace(key, std::make_unique<detail::HeldProduct>(key, detail::product_type<T>()))->second;
+      return detail::Access<T, detail::Side::host>::make(held.store(), held.port, 0, std::forward<Args>(args)...);
+    }
+
+    /// Returns false if the module rejected the event. Throws what a job would. Views are checked, as with `--debug`.
+    bool run(Backend backend, std::uint64_t run = 0, std::uint64_t event = 0);
+
+    /// The output of that name, as `get` gives it on the host. It lasts until the next run.
+    template <class T>
+    decltype(auto) get(std::string const& name) const {
+      auto& held = output(name);
+      return detail::Access<T, detail::Side::host>::get(held.store(), *held.port_for(detail::product_type<T>()), 0);
+    }
+
+   private:
+    detail::HeldProduct& output(std::string const& name) const;
+
+    std::string type_;
+    std::shared_ptr<Module> object_;
+    detail::Section parameters_{"", "the test", {}};
+    std::multimap<std::string, std::unique_ptr<detail::HeldProduct>> inputs_;
+    std::map<std::string, std::unique_ptr<detail::HeldProduct>> outputs_;
+  };
+}  // namespace sluice

@@ -1,0 +1,110 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "HeterogeneousCore/Device/interface/Device.h"
+#include "HeterogeneousCore/Framework/interface/Configuration.h"
+#include "HeterogeneousCore/Kernel/interface/Index.h"
+#include "HeterogeneousCore/Launch/interface/WorkCounts.h"
+
+namespace sluice::detail {
+  /// A job's settings, with all defaults worked out.
+  struct Execution {
+    std::vector<Device> devices;
+    bool backend_was_automatic = false;
+    int threads = 1;
+    int lanes = 1;
+    Index batch = 1;
+    std::size_t batch_bytes = 0;
+    std::optional<std::uint64_t> events;
+    bool skips_failed_events = false;
+    bool debug = false;  ///< Then there is one lane.
+    std::uint64_t seed = 0;
+    /// For each device: what to take from the back end before the first event.
+    std::size_t reserve_device_bytes = 0;
+    std::size_t reserve_pinned_bytes = 0;
+  };
+
+  struct Progress {
+    std::uint64_t events;
+    double seconds;
+    std::optional<double> fraction;
+  };
+
+  struct ModuleReport {
+    std::string name;
+    std::string type;
+    std::uint64_t events = 0;  ///< That it ran on; for conditions, the ranges that it made.
+    std::uint64_t rejected = 0;
+    double host_seconds = 0;    ///< Over all threads.
+    double device_seconds = 0;  ///< Over all lanes, scaled up from the batches that were timed.
+    WorkCounts counts = {};     ///< With the copies of its inputs and outputs.
+    // The most in one batch.
+    std::size_t peak_device_bytes = 0;
+    std::size_t peak_pinned_bytes = 0;
+  };
+
+  struct JobOutline {
+    std::vector<ModuleReport> modules;  ///< In the order that they run.
+    std::vector<ModuleReport> unneeded;
+    std::vector<std::string> files;  ///< That the modules' parameters name.
+  };
+
+  struct PartialOutput {
+    std::string name;
+    std::uint64_t events;
+  };
+
+  /// A stretch of work, in nanoseconds from the start of the job.
+  struct TraceSpan {
+    std::string name;
+    std::string_view category;
+    std::optional<std::size_t> device;  ///< Its place in `Execution::devices`; none for the host.
+    int track;                          ///< The lane, or on the host the thread.
+    std::int64_t begin;
+    std::int64_t end;
+    std::uint64_t first_place;
+    Index events;
+  };
+
+  struct Report : JobOutline {
+    Execution execution;
+    bool interrupted = false;
+    std::vector<PartialOutput> partial_outputs;
+    std::uint64_t events = 0;  ///< With the skipped ones.
+    std::uint64_t events_skipped = 0;
+    std::vector<std::uint64_t> events_by_device;
+    std::uint64_t restarts_for_memory = 0;
+    std::uint64_t condition_uploads = 0;  ///< Of columns.
+    double seconds = 0;                   ///< From the first claim until the writers have closed.
+    double warm_events_per_second = 0;    ///< Without the first quarter to half of the events, which fill the caches.
+    WorkCounts counts;
+    std::size_t peak_device_bytes = 0;
+    std::size_t peak_pinned_bytes = 0;
+  };
+
+  struct JobObserver {
+    std::function<void(Execution const&)> on_start;
+    /// After each batch, on one thread at a time.
+    std::function<void(Progress const&)> on_progress;
+    /// With the failure of each event that is skipped, in order.
+    std::function<void(std::string const&)> on_skip;
+    /// With the spans of each batch, in order. Setting it has all batches timed on the device.
+    std::function<void(std::vector<TraceSpan> const&)> on_trace;
+    /// Before the modules close, and may print.
+    std::function<void()> on_last_event;
+  };
+
+  /// Throws `ConfigError` unless the configuration is sound. Touches no device and no input.
+  SLUICE_API JobOutline check_job(Configuration const& configuration);
+
+  /// The same, returning the modules, their products and the copies between them as Graphviz text.
+  SLUICE_API std::string draw_job(Configuration const& configuration);
+
+  /// Throws `ConfigError` before the first event, or `Error` with the failure of the earliest event.
+  SLUICE_API Report run_job(Configuration const& configuration, JobObserver const& observer = {});
+}  // namespace sluice::detail

@@ -1,0 +1,98 @@
+#include "HeterogeneousCore/Framework/src/BatchResults.h"
+
+#include <algorithm>
+
+#include "HeterogeneousCore/Framework/src/ModuleErrors.h"
+
+namespace sluice::detail {
+  BatchResults::BatchResults(SharedState& shared) : shared_(shared) {
+    for (auto const& stage : shared.schedule.stages) {
+      for (auto const* const accumulator : stage.module->object->accumulators) {
+        offsets_[accumulator] = std::exchange(total_words_, total_words_ + accumulator->words());
+      }
+    }
+  }
+
+  void BatchResults::begin_attempt() {
+    used_ = kept_;
+    closed_.clear();
+  }
+
+  BatchResults::Stretch& BatchResults::add_stretch(Index first, EventId const& id) {
+    if (used_ == stretches_.size()) stretches_.emplace_back().written.resize(shared_.schedule.stages.size());
+    auto& stretch = stretches_[used_++];
+    stretch.first = stretch.end = first;
+    stretch.span = {id, id};
+    for (auto& parts : stretch.written) {
+      for (auto& part : parts) part.clear();
+    }
+    return stretch;
+  }
+
+  void BatchResults::open_accumulators(Stage const& stage, Recorder& recorder) {
+    open_.clear();
+    for (auto const* const accumulator : stage.module->object->accumulators) {
+      auto const count = accumulator->words() * attempt().size();
+      if (count > max_index)
+        throw OutOfMemory("accumulator '{}' is too large for so many runs at once", accumulator->name);
+      constexpr std::int64_t zero = 0;
+      bool const on_host = accumulator->side == Side::host;
+      auto* const data = static_cast<std::int64_t*>(on_host ? recorder.staging(count * sizeof zero, sizeof zero)
+                                                            : recorder.scratch(count * sizeof zero, sizeof zero));
+      if (on_host) {
+        std::fill_n(data, count, zero);
+      } else {
+        recorder.fill(data, static_cast<Index>(count), &zero, sizeof zero);
+      }
+      open_.push_back({data, accumulator->words()});
+    }
+  }
+
+  std::int64_t* BatchResults::words_of(AccumulatorPort const& accumulator, Index event) {
+    auto const stretches = attempt();
+    auto const stretch = std::ranges::upper_bound(stretches, event, {}, &Stretch::end) - stretches.begin();
+    auto const& words = open_.at(accumulator.place);
+    return words.data + stretch * words.count;
+  }
+
+  void BatchResults::close_accumulators(Stage const& stage, Recorder& recorder) {
+    for (auto const* const accumulator : stage.module->object->accumulators) {
+      auto words = open_[accumulator->place];
+      if (accumulator->side == Side::device) {
+        auto const bytes = words.count * attempt().size() * sizeof *words.data;
+        auto* const on_host = static_cast<std::int64_t*>(recorder.staging(bytes, sizeof *words.data));
+        recorder.copy(on_host, std::exchange(words.data, on_host), bytes);
+      }
+      closed_.emplace_back(offsets_[accumulator], words);
+    }
+  }
+
+  void BatchResults::keep_attempt() {
+    for (auto& stretch : attempt()) {
+      stretch.sums.assign(total_words_, 0);
+      for (auto& [offset, words] : closed_) {
+        std::copy_n(words.data, words.count, stretch.sums.data() + offset);
+        words.data += words.count;
+      }
+    }
+    kept_ = used_;
+  }
+
+  void BatchResults::commit(std::function<void(std::size_t)> const& after_writer) {
+    auto const& stages = shared_.schedule.stages;
+    for (auto const& stretch : std::span(stretches_).first(kept_)) {
+      if (shared_.schedule.tracks_runs) shared_.runs.enter_commit(stretch.span);
+      auto const* words = stretch.sums.data();
+      for (std::size_t i = 0; i < stages.size(); ++i) {
+        for (auto* const accumulator : stages[i].module->object->accumulators) {
+          for (auto& sum : accumulator->run_sums) sum += *words++;
+        }
+        for (auto const& part : stretch.written[i]) {
+          if (part.empty()) continue;
+          in_module(*stages[i].module, [&] { stages[i].writer->commit(part); });
+          after_writer(i);
+        }
+      }
+    }
+  }
+}  // namespace sluice::detail

@@ -1,0 +1,68 @@
+#include "HeterogeneousCore/Framework/src/LanePool.h"
+
+#include <algorithm>
+
+namespace sluice::detail {
+  namespace {
+    // Running out again costs the work of all lanes, so it must stay rare.
+    constexpr int successes_per_step = 64;
+  }  // namespace
+
+  LanePool::LanePool(SharedState& shared)
+      : shared_(shared),
+        devices_(shared.execution.devices.size()),
+        last_device_(devices_.size() - 1),
+        lane_limit_(shared.execution.lanes),
+        batch_limit_(shared.execution.batch) {}
+
+  LanePool::Seat LanePool::take() {
+    std::optional<std::size_t> best;
+    for (std::size_t step = 1; step <= devices_.size(); ++step) {
+      auto const device = (last_device_ + step) % devices_.size();
+      if (devices_[device].idle.empty() && seats_ == shared_.execution.lanes) continue;
+      if (!best || devices_[device].taken < devices_[*best].taken) best = device;
+    }
+    last_device_ = best.value_or(0);
+    auto& [idle, taken] = devices_[last_device_];
+    ++taken;
+    ++taken_;
+    if (idle.empty()) {
+      ++seats_;
+      return {nullptr, last_device_};
+    }
+    auto* const lane = idle.back();
+    idle.pop_back();
+    return {lane, last_device_};
+  }
+
+  void LanePool::give_back(Seat seat) {
+    devices_[seat.device].idle.push_back(seat.lane);
+    --devices_[seat.device].taken;
+    --taken_;
+  }
+
+  Lane& LanePool::furnish(Seat& seat) {
+    if (!seat.lane) {
+      seat.lane =
+          lanes_.emplace_back(std::make_unique<Lane>(shared_, seat.device, static_cast<int>(lanes_.size()))).get();
+    }
+    return *seat.lane;
+  }
+
+  void LanePool::halve_lanes() {
+    lane_limit_ = std::max(1, taken_ / 2);
+    successes_ = 0;
+  }
+
+  void LanePool::limit_batch(Index events) { batch_limit_ = std::min(batch_limit_, events); }
+
+  void LanePool::note_success() {
+    if (++successes_ < successes_per_step) return;
+    successes_ = 0;
+    if (batch_limit_ < shared_.execution.batch) {
+      batch_limit_ = std::min(2 * batch_limit_, shared_.execution.batch);
+    } else {
+      lane_limit_ = std::min(lane_limit_ + 1, shared_.execution.lanes);
+    }
+  }
+}  // namespace sluice::detail

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "HeterogeneousCore/Framework/src/Lane.h"
+
+namespace sluice::detail {
+  /// A job's lanes, each made when it is first needed, and how much work they may be given. It takes no lock.
+  class LanePool {
+   public:
+    struct Seat {
+      Lane* lane;  ///< Null until `furnish` has made it.
+      std::size_t device;
+    };
+
+    explicit LanePool(SharedState& shared);
+
+    bool has_room() const { return taken_ < lane_limit_; }
+    Index batch_limit() const { return batch_limit_; }
+
+    /// On the device that has the fewest batches.
+    Seat take();
+    void give_back(Seat seat);
+
+    /// May run beside `take` and `give_back`, but not beside itself.
+    Lane& furnish(Seat& seat);
+
+    std::vector<std::unique_ptr<Lane>> const& lanes() const { return lanes_; }
+
+    /// Memory has run out with the lanes that are taken now.
+    void halve_lanes();
+    void limit_batch(Index events);
+
+    /// A batch has passed without running out. Many of those loosen the limits again.
+    void note_success();
+
+   private:
+    struct OnDevice {
+      std::vector<Lane*> idle;
+      int taken = 0;
+    };
+
+    SharedState& shared_;
+    std::vector<std::unique_ptr<Lane>> lanes_;
+    std::vector<OnDevice> devices_;
+    std::size_t last_device_;
+    int seats_ = 0;
+    int taken_ = 0;
+    int lane_limit_;
+    Index batch_limit_;
+    int successes_ = 0;
+  };
+}  // namespace sluice::detail

@@ -1,0 +1,74 @@
+#include "HeterogeneousCore/Launch/src/FailureWatch.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "HeterogeneousCore/Kernel/interface/Check.h"
+
+namespace sluice::detail {
+  namespace {
+    constexpr Index checks_per_buffer = 1024;
+    constexpr std::size_t most_buffers = 4096;
+
+    std::string with_value(std::string message, std::int64_t value) {
+      if (auto const at = message.find("{}"); at != std::string::npos) message.replace(at, 2, std::to_string(value));
+      return message;
+    }
+  }  // namespace
+
+  Index* FailureWatch::watch_overflows(Group const& group) {
+    Index* reports = nullptr;
+    for (std::size_t row = 0; row < group.row_count(); ++row) {
+      auto const extent = group.extent(row);
+      if (!extent.device_pointer()) continue;
+      if (!reports) {
+        reports = overflow_reports_.emplace_back(static_cast<Index>(group.row_count()), pinned_, stream_).data();
+        std::fill_n(reports, group.row_count(), 0);
+      }
+      launches_.push_back({reports + row, {group.account, group.kernel, group.events[row], extent.capacity()}});
+    }
+    return reports;
+  }
+
+  std::int64_t* FailureWatch::watch_check(Account const& account, Index event, char const* message) {
+    auto const place = static_cast<Index>(checks_.size() % checks_per_buffer);
+    if (place == 0) check_reports_.emplace_back(checks_per_buffer, pinned_, stream_);
+    auto& report = check_reports_.back()[place] = Check::passed;
+    checks_.push_back({&report, &account, event, message});
+    return &report;
+  }
+
+  void FailureWatch::add_overflow(Launch const& launch, Index size) {
+    found_.push_back({KernelFailure::Kind::overflow, launch.account, launch.event,
+                      fmt::format("kernel '{}' was launched over a size of {} on the device, but its capacity is {}",
+                                  kernel_name(*launch.kernel), size, launch.capacity)});
+  }
+
+  void FailureWatch::bound_backlog() {
+    if (overflow_reports_.size() + check_reports_.size() < most_buffers) return;
+    stream_.wait();
+    collect();
+  }
+
+  void FailureWatch::collect() {
+    for (auto const& [report, account, event, message] : checks_) {
+      if (*report != Check::passed) {
+        found_.push_back({KernelFailure::Kind::check, account, event, with_value(message, *report)});
+      }
+    }
+    for (auto const& [report, launch] : launches_) {
+      if (*report != 0) add_overflow(launch, *report);
+    }
+    checks_.clear();
+    launches_.clear();
+    check_reports_.clear();
+    overflow_reports_.clear();
+  }
+
+  std::vector<KernelFailure> FailureWatch::take() {
+    collect();
+    std::ranges::stable_sort(found_, {}, &KernelFailure::kind);
+    return std::exchange(found_, {});
+  }
+}  // namespace sluice::detail
