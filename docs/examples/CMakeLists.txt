@@ -1,6 +1,12 @@
-sluice_add_plugin(Examples SOURCES Calibrate.cu SelectHits.cu ShareOfTotal.cu FOLDER "${PROJECT_BINARY_DIR}/examples")
+set(folder "${PROJECT_BINARY_DIR}/examples")
+sluice_add_plugin(Examples SOURCES Calibrate.cu SelectHits.cu ShareOfTotal.cu FOLDER "${folder}")
+sluice_add_plugin(Detector FOLDER "${folder}"
+  SOURCES port/RawReader.cc port/PedestalFile.cc port/Unpack.cu port/NativeCharge.cu port/MergedCharge.cu)
 
-add_executable(standalone standalone/standalone.cu)
-target_link_libraries(standalone PRIVATE Sluice::Core)
-sluice_compile_options(standalone)
-set_target_properties(standalone PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/examples")
+foreach(source standalone/standalone.cu embedded.cc port/unit_test.cc)
+  get_filename_component(program ${source} NAME_WE)
+  add_executable(${program} ${source})
+  target_link_libraries(${program} PRIVATE Sluice::Core)
+  sluice_compile_options(${program})
+  set_target_properties(${program} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${folder}")
+endforeach()
