@@ -21,6 +21,11 @@ add_test_plugin(Duplicate Duplicate.cc)
 add_test_plugin(OtherAbi OtherAbi.cc)
 add_test_plugin(Faulty Faulty.cu)
 add_test_plugin(NoMistake ../Mistakes.cu)
+if(SLUICE_CUDA)
+  add_library(NvtxLog MODULE support/plugins/NvtxLog.cc)
+  target_include_directories(NvtxLog SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+  set_target_properties(NvtxLog PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/test/plugins")
+endif()
 
 # The test passes only if the compiler refuses the mistake with the expected words.
 function(add_mistake_test mistake complaint)

@@ -10,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
+from detector import charges, make_events, records
 
 
 def run(*command, status=0, **options):
@@ -66,7 +67,7 @@ def package(sluice, tmp_path_factory):
 @pytest.fixture(scope="session")
 def plugin_project(package):
     """A copy of the manual's plugin project, built in its own build/."""
-    project = shutil.copytree(package.examples, package.folders.mktemp("copy") / "examples") / "plugin"
+    project = shutil.copytree(package.examples / "port", package.folders.mktemp("copy") / "port")
     package.build(project, build=project / "build")
     return project
 
@@ -114,23 +115,30 @@ def test_without_an_nvcc_to_find_the_package_compiles_kernels_as_plain_cpp(packa
 
 
 def test_a_project_that_asks_for_what_the_package_lacks_is_refused(package, tmp_path):
-    project = (package.examples / "plugin" / "CMakeLists.txt").read_text()
+    project = (package.examples / "port" / "CMakeLists.txt").read_text()
     (tmp_path / "CMakeLists.txt").write_text(project.replace("Sluice 0.1", "Sluice 99"))
     assert 'requested version "99"' in " ".join(package.configure(tmp_path, status=1)[1].split())
     if not package.has_cuda:
-        assert "built without CUDA" in package.configure(package.examples / "plugin", "SLUICE_CUDA=ON", status=1)[1]
+        assert "built without CUDA" in package.configure(package.examples / "port", "SLUICE_CUDA=ON", status=1)[1]
 
 
-@pytest.mark.parametrize("plugins", [None, "Calibration", ""], ids=["by_path", "by_name", "by_variable_alone"])
-def test_a_plugin_built_outside_the_tree_is_found_and_runs(package, plugin_project, backend, plugins):
-    job = ["run", plugin_project / "job.toml", "-", "--backend", backend]
+@pytest.mark.parametrize("plugins", [None, "Detector", ""], ids=["by_path", "by_name", "by_variable_alone"])
+def test_a_plugin_built_outside_the_tree_is_found_and_runs(package, plugin_project, backend, plugins, tmp_path):
+    events = make_events(30)
+    (tmp_path / "data.raw").write_bytes(records(events))
+    job = ["run", plugin_project / "job.toml", tmp_path / "data.raw", "--backend", backend]
     environment = dict(os.environ)
     if plugins is not None:
         job += ["--set", f"job.plugins=[{plugins}]"]
-        package.sluice(*job, status=2, input="")
+        package.sluice(*job, status=2)
         environment["SLUICE_PLUGIN_PATH"] = str(plugin_project / "build" / "plugins")
-    result = package.sluice(*job, env=environment, input="event,x,y,weight\n1,0,0,2\n1,0,0,5\n2,0,0,8\n")
-    assert result.stdout == "event,energy\n1,1\n1,2.5\n2,4\n"
+    for form in ("NativeCharge", "MergedCharge"):
+        assert package.sluice(*job, "--set", f"modules.charge.type={form}", env=environment).stdout == charges(events)
+
+
+def test_a_unit_test_built_outside_the_tree_passes(plugin_project):
+    build = plugin_project / "build"
+    run(build / "unit_test", env={**os.environ, "SLUICE_PLUGIN_PATH": str(build / "plugins")})
 
 
 @pytest.mark.skipif(not os.environ.get("SLUICE_TEST_FULL"), reason="slow; scripts/test --full runs it")

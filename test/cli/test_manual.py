@@ -3,7 +3,7 @@
 import re
 import subprocess
 
-SOURCE_SUFFIXES = {".cc", ".cu", ".h", ".toml", ".txt"}
+SOURCE_SUFFIXES = {".cc", ".cu", ".cuh", ".h", ".toml", ".txt"}
 
 
 def test_the_example_modules_select_calibrate_and_share(sluice, backend):
@@ -11,6 +11,18 @@ def test_the_example_modules_select_calibrate_and_share(sluice, backend):
     flags = ["--backend", backend, "--set", f"job.plugins=['{sluice.build}/examples/Examples.so']"]
     result = sluice("run", "docs/examples/calibrate.toml", "-", *flags, input=hits)
     assert result.stdout == "event,x,energy,share\n1,10,1,0.25\n1,12,3,0.75\n3,14,2,1\n"
+
+
+def test_the_example_of_a_type_with_its_own_copy_marks_dead_layers(sluice, backend, tmp_path):
+    (tmp_path / "job.toml").write_text(f"""
+        job.plugins = ['{sluice.build}/examples/Examples.so']
+        source.type = 'TableReader'
+        modules.dead = {{type = 'DeadLayers', layers = [5, 2]}}
+        modules.mask = {{type = 'MaskLayers', hits = 'source', dead = 'dead'}}
+        modules.out = {{type = 'TableWriter', inputs = ['mask']}}
+    """)
+    result = sluice("run", tmp_path / "job.toml", "-", "--backend", backend, input="x,y,layer\n0,0,2\n0,0,3\n0,0,5\n")
+    assert result.stdout == "event,is_dead\n0,1\n0,0\n0,1\n"
 
 
 def test_the_including_configuration_changes_what_it_names(sluice, backend):
@@ -23,11 +35,19 @@ def test_the_standalone_program_runs(sluice):
     assert result.stdout.split() == ["0", "0", "3", "4", "10", "12"]
 
 
+def test_the_embedded_job_counts_the_seeds_of_each_run(sluice):
+    result = subprocess.run([sluice.build / "examples" / "embedded"], capture_output=True, text=True, check=True)
+    summaries = [sluice("run", "config/showers.toml", "--events", events).stdout for events in (10, 20)]
+    first, both = (int(re.search(r"(\d+) clusters", summary)[1]) for summary in summaries)
+    assert result.stdout == f"run 1: {first} seeds\nrun 2: {both - first} seeds\n{both} in all\n"
+
+
 def test_all_code_in_the_manual_comes_from_files_that_tests_run(sluice):
     def lines(text):
         return "\n".join(line.strip() for line in text.splitlines())
 
-    sources = [*(sluice.root / "docs" / "examples").rglob("*"), *(sluice.root / "config").iterdir()]
+    folders = ["docs/examples", "config", "plugins", "DataFormats"]
+    sources = [path for folder in folders for path in (sluice.root / folder).rglob("*")]
     known = [lines(path.read_text()) for path in sources if path.suffix in SOURCE_SUFFIXES]
     pages = [sluice.root / "README.md", *(sluice.root / "docs").glob("*.md")]
     manual = "".join(page.read_text() for page in pages)
@@ -35,3 +55,14 @@ def test_all_code_in_the_manual_comes_from_files_that_tests_run(sluice):
     assert len(blocks) >= 5
     for block in blocks:
         assert any(lines(block) in text for text in known), block
+
+
+def test_each_link_in_the_manual_leads_somewhere(sluice):
+    for page in [sluice.root / "README.md", *(sluice.root / "docs").glob("*.md")]:
+        prose = re.sub(r"```.*?```", "", page.read_text(), flags=re.DOTALL)
+        for file, anchor in re.findall(r"\]\(([^)#:]*)(?:#([^)]*))?\)", prose):
+            target = page.parent / file if file else page
+            assert target.exists(), (page, file)
+            if anchor:
+                headings = re.findall(r"^#+ (.*)", target.read_text().lower(), re.MULTILINE)
+                assert anchor in [re.sub(r"[^\w -]", "", title).replace(" ", "-") for title in headings], page

@@ -58,6 +58,7 @@ def test_a_signal_keeps_the_whole_events_beside_the_earlier_output(
             job.stdin.close()
         assert job.wait(timeout=60) == 130
         assert job.stdout.read() == b""
+        assert f"kept {folder / partial}, which holds 2 events" in job.stderr.read().decode()
     assert {path.name for path in folder.iterdir()} == {name, partial}
     assert (folder / name).read_text() == "earlier"
     assert decode((folder / partial).read_bytes()).decode() == WHOLE_EVENTS

@@ -57,11 +57,25 @@ def test_a_real_device_fault_ends_the_job_and_keeps_the_earlier_output(run_plugi
     output = tmp_path / "out.csv"
     output.write_text("earlier")
     events = "event,x\n" + "".join(f"{event},1\n" for event in range(5000))
-    modules = "bad = {type = 'Faulty', input = 'source'}\nout = {type = 'TableWriter', inputs = ['bad']}"
+    modules = "bad = {type = 'Faulty', input = 'source', null_pointer = true}\n"
+    modules += "out = {type = 'TableWriter', inputs = ['bad']}"
     result = run_plugins(["Faulty"], modules, "--batch", 4, "--threads", 8, "-o", output, input=events, status=1)
     assert "illegal memory access" in result.stderr
     assert "'bad'" in result.stderr
     assert output.read_text() == "earlier"
+
+
+@pytest.mark.parametrize(("way", "cause"), [("past_the_end", "index 1 "), ("null_pointer", "illegal memory access")])
+def test_debug_pins_a_fault_to_its_module_kernel_and_event(run_plugins, backend, way, cause):
+    if way == "null_pointer" and backend != "cuda":
+        pytest.skip("only a GPU survives it")
+    events = "event,x\n" + "".join(f"{event},1\n" for event in range(100))
+    modules = f"bad = {{type = 'Faulty', input = 'source', {way} = true}}\n"
+    modules += "out = {type = 'TableWriter', inputs = ['bad']}"
+    message = run_plugins(["Faulty"], modules, "--backend", backend, "--debug", input=events, status=1).stderr
+    assert "module 'bad', event 37 (-:39)" in message
+    assert "write_to" in message
+    assert cause in message
 
 
 @pytest.mark.skipif(not shutil.which("objdump"), reason="no objdump")

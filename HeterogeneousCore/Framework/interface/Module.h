@@ -76,9 +76,9 @@ namespace sluice {
 
     template <class Type>
     Module* make_module() {
-      Module* const module = new Type;
-      module->may_have_run_hooks = !WithoutRunHooks<Type>;
-      return module;
+      Module* const made = new Type;
+      made->may_have_run_hooks = !WithoutRunHooks<Type>;
+      return made;
     }
   }  // namespace detail
 }  // namespace sluice

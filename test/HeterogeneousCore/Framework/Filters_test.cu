@@ -112,8 +112,9 @@ TEST_CASE("a producer that nothing needs does not run") {
   bench.add<Lambda>("idle", {{"input", "source"}}, counted);
   bench.add<Lambda>("also_idle", {{"input", "idle"}}, counted);
   bench.add<Lambda>("gate", {{"input", "source"}}, counted);
-  CHECK(places(bench.collect("source", "gate")).empty());
+  auto const& out = bench.collect("source", "gate");
   auto const report = bench.run();
+  CHECK(out.size() == 5);
   CHECK(calls == 5);
   CHECK(report.unneeded.size() == 2);
 }

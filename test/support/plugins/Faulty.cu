@@ -3,18 +3,22 @@
 namespace {
   SLUICE_TABLE(Column, (float, x));
 
-  SLUICE_KERNEL void write_to(sluice::Index i, float* out) { out[i] = 1; }
+  SLUICE_KERNEL void write_to(sluice::Index i, sluice::View<float> out) { out[i] = 1; }
 
   struct Faulty : sluice::Producer {
     Input<Column> input{this, "input", "Values"};
     Output<Column> output{this, "values"};
+    Parameter<bool> null_pointer{this, "null_pointer", false, "Write through a null pointer"};
+    Parameter<bool> past_the_end{this, "past_the_end", false, "Write one element too many"};
 
     void produce(sluice::ScopedContext& ctx) const override {
       auto const out = ctx.make(output, ctx.get(input).size());
-      ctx.launch<write_to>(out.size(), ctx.event().number == 37 ? sluice::DeviceSpan<float>() : out.x);
+      bool const is_due = ctx.event().number == 37;
+      ctx.launch<write_to>(out.capacity() + (is_due && *past_the_end ? 1 : 0),
+                           is_due && *null_pointer ? sluice::DeviceSpan<float>(nullptr, out.size()) : out.x);
       co_await ctx.read(out.x);
     }
   };
 }  // namespace
 
-SLUICE_MODULE(Faulty, "Writes through a null pointer at event 37");
+SLUICE_MODULE(Faulty, "Makes a chosen mistake at event 37");
