@@ -81,7 +81,7 @@ def test_the_outputs_follow_from_the_clustered_hits(sluice, reference, tmp_path)
         members = [[i for i, hit in enumerate(hits) if int(hit["cluster"]) == number] for number in range(count)]
         own = [float32(sum(float32(hits[i]["weight"]) for i in indices)) for indices in members]
         energies += own
-        if max(own) >= 120:
+        if max(own) >= 90:
             kept[run] += 1
             written += [(event, energy, " ".join(map(str, hits))) for energy, hits in zip(own, members, strict=True)]
 

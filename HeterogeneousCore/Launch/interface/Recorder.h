@@ -127,11 +127,13 @@ namespace sluice::detail {
     [[noreturn]] static void throw_no_scratch();
     void run_at_once(KernelInfo const& kernel, void const* row, Extent extent);
     void issue_unless_merging();
+    bool is_guarded() const { return !guards_.empty() && in_event_ && guards_[progress_.event]; }
 
     Stream stream_;
     Backend backend_;
     bool immediate_;
     bool in_batch_ = false;
+    bool in_event_ = false;  ///< Before a section's first event, commands serve the whole batch.
     bool debugs_ = false;
     Progress progress_{0, 0, 1};
     Account own_account_;

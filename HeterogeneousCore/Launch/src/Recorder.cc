@@ -45,7 +45,7 @@ namespace sluice::detail {
     }
     auto& group = plan_->join(Group::Kind::launch, &kernel, *account_);
     group.add_row(row, progress_.event);
-    if (!guards_.empty() && guards_[progress_.event]) group.guard_row(guards_[progress_.event]);
+    if (is_guarded()) group.guard_row(guards_[progress_.event]);
     issue_unless_merging();
   }
 
@@ -54,7 +54,7 @@ namespace sluice::detail {
     Index overflow = 0;
     BoundsFault unused;
     try {
-      auto const* const guard = guards_.empty() ? nullptr : &guards_[progress_.event];
+      auto const* const guard = is_guarded() ? &guards_[progress_.event] : nullptr;
       stream_.submit().launch(kernel, {nullptr, nullptr, &overflow, 1, 1, 1, guard, debugs_ ? &unused : nullptr}, row);
     } catch (Error const& error) {
       throw DeviceError("kernel '{}': {}", kernel_name(kernel), error.what());
@@ -133,6 +133,7 @@ namespace sluice::detail {
   void Recorder::begin_section(Account& account, Arena* scratch) {
     account_ = &account;
     scratch_ = scratch;
+    in_event_ = false;
     if (immediate_) return;
     plan_->close_section();
     auto const freed = device_memory_->seal();
@@ -143,6 +144,7 @@ namespace sluice::detail {
 
   void Recorder::begin_event(Index event) {
     progress_.event = event;
+    in_event_ = true;
     plan_->begin_event(event);
   }
 

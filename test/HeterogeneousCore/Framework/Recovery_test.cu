@@ -47,6 +47,15 @@ namespace {
     void consume(ScopedContext& ctx) const override { ctx.get(events).add(); }
   };
 
+  SLUICE_KERNEL void count_row(Index, Counter::View rows) { rows.add(); }
+
+  struct CountRows : Consumer {
+    Input<Numbers> input{this, "input", "Numbers"};
+    HostInput<Numbers> on_host{this, "on_host", "Has the batch wait first"};
+    Accumulator<Counter> rows{this, "rows"};
+    void consume(ScopedContext& ctx) const override { ctx.launch<count_row>(ctx.get(input).size(), ctx.get(rows)); }
+  };
+
   SLUICE_KERNEL void explode(Index, View<int const> in, int* out) { *out = in[in[0]]; }
 }  // namespace
 
@@ -67,6 +76,15 @@ TEST_CASE("a kernel's check names the module, the event and the least value, and
     CHECK(report.events == 5);
     CHECK(report.events_skipped == 2);
   }
+}
+
+TEST_CASE("a failed check stops no command that serves the whole batch") {
+  FOR_EACH_BACKEND;
+  Bench bench({{{0}}, {{1, 2}}, {{-1}}}, backend, 8);
+  bench.add<Lambda>("check", {{"input", "source"}}, refuse_negative);
+  auto const& counter = bench.add<CountRows>("count", {{"input", "check"}, {"on_host", "check"}});
+  bench.set("on_error", "skip").run();
+  CHECK(counter.rows.of_job() == 3);
 }
 
 TEST_CASE("a skipped event is in no output, even one that had been formatted, and host consumers run once") {

@@ -24,7 +24,7 @@ namespace {
     std::string row;
     std::array const columns{ColumnCells{type, &value}};
     append_rows(row, {.columns = columns, .rows = 1, .file = {}});
-    return row.substr(2, row.size() - 3);
+    return row.substr(0, row.size() - 1);
   }
 
   std::string shortest(float value) {
