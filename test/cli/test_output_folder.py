@@ -59,8 +59,7 @@ def test_neither_a_check_nor_a_refused_job_creates_the_folder(job, tmp_path):
         ({"a": "b.csv", "b": None}, "out", "both write to 'out/b.csv'"),
         ({"a": None, "b/c": None}, "out", "module 'b/c' needs a path"),
         ({"a": None, "b": 3}, "out", "path must be"),
-        ({"a": None, "b": None}, None, "module 'b' and module 'a' both write to standard output"),
-        ({"a": None, "b": "/dev/stdout"}, None, "both write to"),
+        ({"a": "-", "b": "/dev/stdout"}, None, "both write to"),
         ({"a": "taken.csv", "b": "./taken.csv"}, None, "both write to"),
         ({"a": "new.csv", "b": "link.csv"}, None, "both write to"),
     ],
@@ -71,6 +70,11 @@ def test_an_unfit_destination_is_refused_and_nothing_is_touched(job, tmp_path, c
     assert cause in job(paths, *(["-o", output] if output else []), command=command, status=2).stderr
     assert {path.name for path in tmp_path.iterdir()} == {"job.toml", "link.csv", "taken.csv"}
     assert (tmp_path / "taken.csv").read_text() == "earlier"
+
+
+def test_writers_without_paths_pass_a_check_but_need_a_folder_to_run(job):
+    assert "is sound" in job({"a": None, "b": None}, command="check").stdout
+    assert "module 'b' and module 'a' both write to standard output" in job({"a": None, "b": None}, status=2).stderr
 
 
 def test_without_the_flag_each_writer_keeps_its_path(job, tmp_path):

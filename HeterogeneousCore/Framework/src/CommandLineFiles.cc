@@ -117,11 +117,11 @@ namespace sluice::detail {
     }
   }
 
-  void require_distinct_outputs(std::vector<PipelineModule> const& modules) {
+  void require_distinct_outputs(std::vector<PipelineModule> const& modules, bool with_defaults) {
     std::map<std::string, std::string> path_of_writer;
     for (auto const& module : modules) {
       auto const* const parameter = path_parameter(module);
-      auto const path = parameter ? text_of(*parameter) : "";
+      auto const path = parameter && (with_defaults || parameter->given) ? text_of(*parameter) : "";
       if (path.empty() || path == "/dev/null") continue;
       for (auto const& [writer, taken] : path_of_writer) {
         if (!is_same_destination(path, taken)) continue;

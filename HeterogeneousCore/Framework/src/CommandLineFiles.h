@@ -11,7 +11,8 @@ namespace sluice::detail {
                   std::vector<Section>& sections);
 
   /// Throws `ConfigError` if two of the modules, whose parameters are set, would write to the same place.
-  void require_distinct_outputs(std::vector<PipelineModule> const& modules);
+  /// Unless `with_defaults`, writers that were given no path are left out, since a folder may yet be named.
+  void require_distinct_outputs(std::vector<PipelineModule> const& modules, bool with_defaults);
 
   /// Creates the command's output, if that is a folder. Throws `ConfigError`.
   void make_output_folder(Configuration const& configuration, Pipeline const& pipeline);

@@ -82,7 +82,7 @@ namespace sluice::detail {
     connect_modules(*this);
     order = module_order(*this);
     bind_columns(*this);
-    require_distinct_outputs(modules);
+    require_distinct_outputs(modules, false);
   }
 
   std::vector<int> products_of(InputPort const& input) {

@@ -98,6 +98,7 @@ namespace sluice::detail {
   Report run_job(Configuration const& configuration, JobObserver const& observer) {
     JobSettings const settings(configuration.job);
     Pipeline const pipeline(configuration);
+    require_distinct_outputs(pipeline.modules, true);
     auto const execution = settings.resolve();
     auto const backend = execution.devices.front().backend();
     Schedule const schedule(pipeline, backend == Backend::cpu);
