@@ -104,6 +104,7 @@ def test_the_outputs_follow_from_the_clustered_hits(sluice, reference, tmp_path)
         ("histogram.column=energi", 2, "energi"),
         ("histogram.high=0", 2, "its edges must be finite and rise"),
         ("clusters.only_if=triger", 2, "did you mean 'trigger'?"),
+        ("spectrum.only_if=trigger", 2, "put this on the module that fills them"),
         ("spectrum.input=energies", 2, "accumulator"),
     ],
 )

@@ -79,10 +79,11 @@ namespace sluice {
     }
 
     /// Uninitialised device memory that lasts as long as the product, for one whose type has a `to_device`.
+    /// A size on the device belongs in such memory too, since the module's scratch memory goes when it ends.
     template <class Element, detail::HasToDevice T>
-    DeviceSpan<Element> allocate(Output<T> const& output, Extent size) {
+    DeviceSpan<Element> allocate(Output<T> const& output, Index size) {
       static_assert(std::is_trivially_copyable_v<Element>, "the elements must be trivially copyable");
-      auto const bytes = detail::checked_size(size.capacity()) * sizeof(Element);
+      auto const bytes = detail::checked_size(size) * sizeof(Element);
       return DeviceSpan<Element>(static_cast<Element*>(store_->arena(output.slots[0]).take(bytes, alignof(Element))),
                                  size);
     }

@@ -7,15 +7,24 @@
 // come between the events of two runs. Other modules go on meanwhile, and its launches still merge.
 
 namespace sluice {
-  class SLUICE_API SerialProducer : public Module {
+  namespace detail {
+    class SLUICE_API SerialModule : public Module {
+     public:
+      /// Whether it may see events and their run hooks again, out of order, when a batch is restarted. That is so if it
+      /// carries nothing from one event to the next. Otherwise such a restart fails the job.
+      virtual bool may_repeat_events() const { return false; }
+    };
+  }  // namespace detail
+
+  class SLUICE_API SerialProducer : public detail::SerialModule {
    public:
-    /// Like `Producer::produce`. It too sees an event again when its batch is restarted.
+    /// Like `Producer::produce`.
     virtual void produce(ScopedContext& ctx) = 0;
   };
 
-  class SLUICE_API SerialConsumer : public Module {
+  class SLUICE_API SerialConsumer : public detail::SerialModule {
    public:
-    /// Like `Consumer::consume`.
+    /// Like `Consumer::consume`. With only host inputs and no accumulator, it never sees an event again.
     virtual void consume(ScopedContext& ctx) = 0;
   };
 }  // namespace sluice

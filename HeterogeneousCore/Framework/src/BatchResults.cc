@@ -5,13 +5,10 @@
 #include "HeterogeneousCore/Framework/src/ModuleErrors.h"
 
 namespace sluice::detail {
-  BatchResults::BatchResults(SharedState& shared) : shared_(shared) {
-    for (auto const& stage : shared.schedule.stages) {
-      for (auto const* const accumulator : stage.module->object->accumulators) {
-        offsets_[accumulator] = std::exchange(total_words_, total_words_ + accumulator->words());
-      }
-    }
-  }
+  namespace {
+    // Each run in a batch has words of its own. Past this many, the batch is split.
+    constexpr std::size_t most_words_for_several_runs = std::size_t{1} << 24;
+  }  // namespace
 
   void BatchResults::begin_attempt() {
     used_ = kept_;
@@ -33,7 +30,7 @@ namespace sluice::detail {
     open_.clear();
     for (auto const* const accumulator : stage.module->object->accumulators) {
       auto const count = accumulator->words() * attempt().size();
-      if (count > max_index)
+      if (attempt().size() > 1 && count > most_words_for_several_runs)
         throw OutOfMemory("accumulator '{}' is too large for so many runs at once", accumulator->name);
       constexpr std::int64_t zero = 0;
       bool const on_host = accumulator->side == Side::host;
@@ -56,22 +53,24 @@ namespace sluice::detail {
   }
 
   void BatchResults::close_accumulators(Stage const& stage, Recorder& recorder) {
-    for (auto const* const accumulator : stage.module->object->accumulators) {
+    for (auto* const accumulator : stage.module->object->accumulators) {
       auto words = open_[accumulator->place];
       if (accumulator->side == Side::device) {
         auto const bytes = words.count * attempt().size() * sizeof *words.data;
         auto* const on_host = static_cast<std::int64_t*>(recorder.staging(bytes, sizeof *words.data));
         recorder.copy(on_host, std::exchange(words.data, on_host), bytes);
       }
-      closed_.emplace_back(offsets_[accumulator], words);
+      closed_.emplace_back(accumulator, words);
     }
   }
 
   void BatchResults::keep_attempt() {
     for (auto& stretch : attempt()) {
-      stretch.sums.assign(total_words_, 0);
-      for (auto& [offset, words] : closed_) {
-        std::copy_n(words.data, words.count, stretch.sums.data() + offset);
+      stretch.sums.clear();
+      for (auto& [accumulator, words] : closed_) {
+        for (std::size_t i = 0; i < words.count; ++i) {
+          if (words.data[i] != 0) stretch.sums.emplace_back(&accumulator->run_sums[i], words.data[i]);
+        }
         words.data += words.count;
       }
     }
@@ -82,11 +81,8 @@ namespace sluice::detail {
     auto const& stages = shared_.schedule.stages;
     for (auto const& stretch : std::span(stretches_).first(kept_)) {
       if (shared_.schedule.tracks_runs) shared_.runs.enter_commit(stretch.span);
-      auto const* words = stretch.sums.data();
+      for (auto const& [sum, word] : stretch.sums) *sum += word;
       for (std::size_t i = 0; i < stages.size(); ++i) {
-        for (auto* const accumulator : stages[i].module->object->accumulators) {
-          for (auto& sum : accumulator->run_sums) sum += *words++;
-        }
         for (auto const& part : stretch.written[i]) {
           if (part.empty()) continue;
           in_module(*stages[i].module, [&] { stages[i].writer->commit(part); });

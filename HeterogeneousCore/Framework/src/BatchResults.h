@@ -15,11 +15,11 @@ namespace sluice::detail {
       Index first = 0;
       Index end = 0;
       RunSpan span;
-      std::vector<std::vector<std::string>> written;  ///< By stage: a writer's bytes, in parts.
-      std::vector<std::int64_t> sums;                 ///< The words of all accumulators, stage by stage.
+      std::vector<std::vector<std::string>> written;         ///< By stage: a writer's bytes, in parts.
+      std::vector<std::pair<WideWord*, std::int64_t>> sums;  ///< What is to be added to which word, unless it is 0.
     };
 
-    explicit BatchResults(SharedState& shared);
+    explicit BatchResults(SharedState& shared) : shared_(shared) {}
 
     void clear() { kept_ = used_ = 0; }
 
@@ -48,12 +48,10 @@ namespace sluice::detail {
     };
 
     SharedState& shared_;
-    std::map<AccumulatorPort const*, std::size_t> offsets_;
-    std::size_t total_words_ = 0;
     std::vector<Stretch> stretches_;  ///< Only ever grows, so that their memory is reused.
     std::size_t kept_ = 0;
     std::size_t used_ = 0;
     std::vector<Words> open_;
-    std::vector<std::pair<std::size_t, Words>> closed_;  ///< With their offsets in `sums`.
+    std::vector<std::pair<AccumulatorPort*, Words>> closed_;
   };
 }  // namespace sluice::detail

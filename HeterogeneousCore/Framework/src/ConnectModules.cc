@@ -74,6 +74,9 @@ namespace sluice::detail {
         if (kind_of(*other.object) == "producer") producers.push_back(other.name);
       }
       for (auto const& name : module.only_if->texts()) {
+        if (module.object->inputs.empty() && !module.object->accumulator_readers.empty()) {
+          module.only_if->reject("it reads only accumulators, so put this on the module that fills them");
+        }
         if (std::ranges::count(producers, name) == 0) {
           module.only_if->reject(fmt::format("there is no producer '{}'{}", name, suggest(name, producers)));
         }

@@ -34,6 +34,7 @@ namespace sluice::detail {
     alone_ = false;
     attempt_size_ = batch_.size;
     consumed_.assign(accounts_.size(), 0);
+    started_.assign(accounts_.size(), 0);
     device_fault_.reset();
     next_ = Next::fill;
   }
@@ -137,6 +138,7 @@ namespace sluice::detail {
   bool Lane::start_module() {
     auto const& stage = batch_.current();
     if (stage.is_serial() && !enter_turnstile()) return false;
+    if (stage.forbids_repeat) refuse_repeat();
     NvtxRange const range(accounts_[batch_.stage].name.c_str());
     if (!stage.module->object->accumulators.empty()) {
       batch_.begin_section();

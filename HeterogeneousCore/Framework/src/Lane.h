@@ -75,6 +75,7 @@ namespace sluice::detail {
     void leave_stage();
     void leave_turnstile(bool passes) noexcept;
     void end_attempt();
+    void refuse_repeat();
     void split_or_fail(std::string const& cause);
     void fail_whole_batch();
     void abandon_attempt() noexcept;
@@ -102,6 +103,7 @@ namespace sluice::detail {
     bool evicted_ = false;
     Index attempt_size_ = 0;
     std::vector<Index> consumed_;  ///< By stage: the events before this one, if it `runs_once`, are done.
+    std::vector<Index> started_;   ///< The same, for those that it has begun on, if it `forbids_repeat`.
     std::optional<std::string> device_fault_;
 
     // The present attempt:

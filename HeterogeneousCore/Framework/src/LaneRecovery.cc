@@ -44,6 +44,16 @@ namespace sluice::detail {
     if (next_ != Next::finish) next_ = batch_.has_events_left() ? Next::fill : Next::finish;
   }
 
+  void Lane::refuse_repeat() {
+    if (std::exchange(started_[batch_.stage], batch_.end) <= batch_.first) return;
+    throw Error(
+        "module '{}' is serial, and would see the events from place {} again, because {}; if it carries nothing from "
+        "one event to the next, have its `may_repeat_events` return true",
+        accounts_[batch_.stage].name, first_place_ + batch_.first,
+        batch_.skipped.empty() ? "memory ran out"
+                               : "one that had added to a result was skipped: " + batch_.skipped.rbegin()->second);
+  }
+
   void Lane::split_or_fail(std::string const& cause) {
     Index const events = batch_.end - batch_.first;
     if (events > 1) {

@@ -35,6 +35,8 @@ namespace sluice::detail {
         stage.random_key = hash_of(module.name);
         stage.runs_once = (stage.consumer || stage.serial_consumer) && object->accumulators.empty() &&
                           std::ranges::count(object->inputs, Side::device, &InputPort::side) == 0;
+        auto const* const serial = dynamic_cast<SerialModule const*>(object);
+        stage.forbids_repeat = serial && !stage.runs_once && !serial->may_repeat_events();
         plan_dependencies(stage);
         plan_runs(stage);
         for (auto* const input : object->inputs) plan_input(*input);

@@ -41,6 +41,7 @@ namespace sluice::detail {
 
     bool is_gated = false;   ///< By an `only_if` of its own, or of a module that it requires.
     bool runs_once = false;  ///< A restart need not repeat it, since nothing of its work is lost.
+    bool forbids_repeat = false;
     std::uint64_t random_key = 0;
 
     std::vector<Transfer> before;     ///< For the events that an earlier stage has not done them for.

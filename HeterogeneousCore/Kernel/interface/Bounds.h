@@ -25,9 +25,11 @@ namespace sluice::detail {
   SLUICE_KERNEL void check_bounds(Index index, Index capacity) {
     if (index >= 0 && index < capacity) return;
 #ifdef __CUDA_ARCH__
-    // One store, so that two threads cannot mix theirs. A trap would lose the index, and the device with it.
+    // One store, so that two threads cannot mix theirs.
     *reinterpret_cast<int2*>(block_bounds_fault()) = make_int2(index, capacity);
-    asm volatile("exit;" ::: "memory");
+    __threadfence_system();
+    // If only this thread ended, its team could wait for it for ever.
+    __trap();
 #else
     throw_out_of_bounds(index, capacity);
 #endif

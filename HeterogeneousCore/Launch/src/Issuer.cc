@@ -146,6 +146,8 @@ namespace sluice::detail {
         issue_group(plan[i], layouts_[i].grid);
         timer.after(plan[i]);
         if (bounds_fault_) await_group();
+      } catch (OutOfMemory const&) {
+        throw;
       } catch (std::exception const& error) {
         // While debugging, the error passes through the module's own call, which adds its name and the event.
         auto const whose = module.empty() || bounds_fault_ ? "" : fmt::format("module '{}', ", module);
@@ -155,9 +157,11 @@ namespace sluice::detail {
   }
 
   void Issuer::await_group() {
-    recorder_->stream().wait();
-    if (auto const fault = std::exchange((*bounds_fault_)[0], {}); fault.happened()) {
-      throw_out_of_bounds(fault.index, fault.capacity);
+    try {
+      recorder_->stream().wait();
+    } catch (DeviceError const&) {
+      if (auto const fault = (*bounds_fault_)[0]; fault.happened()) throw_out_of_bounds(fault.index, fault.capacity);
+      throw;
     }
   }
 

@@ -92,7 +92,14 @@ namespace sluice::detail {
     ++native_calls_;
     if (immediate_) {
       ++account_->counts.launches_issued;
-      return stream_.submit().native(call);
+      try {
+        return stream_.submit().native(call);
+      } catch (OutOfMemory const&) {
+        throw;
+      } catch (std::exception const& error) {
+        // As on a device, where the call runs long after its event's turn.
+        throw DeviceError("a native call: {}", error.what());
+      }
     }
     plan_->start(Group::Kind::native, nullptr, *account_).native = std::move(call);
     issue_unless_merging();

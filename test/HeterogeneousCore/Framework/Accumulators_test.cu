@@ -50,9 +50,9 @@ namespace {
 
   double total_of(std::vector<double> const& values, Backend backend) {
     Bench bench(counting(static_cast<int>(values.size())), backend);
-    auto const& module = bench.add<Tally>("tally", {{"input", "source"}}, values);
+    auto const& tested = bench.add<Tally>("tally", {{"input", "source"}}, values);
     bench.run();
-    return module.total.of_job();
+    return tested.total.of_job();
   }
 
   /// Notes a run whose events it saw before `begin_run` or after `end_run`.
@@ -127,23 +127,23 @@ TEST_CASE("accumulators have the same bits for any back end, batch and thread co
     }
   }
   Bench bench(input, backend, GENERATE(1, 7, 64), GENERATE(1, 4));
-  auto const& module = bench.add<Tally>("tally", {{"input", "source"}}, values);
+  auto const& tested = bench.add<Tally>("tally", {{"input", "source"}}, values);
   bench.run();
-  CHECK(module.count.of_job() == rows);
-  CHECK(module.total.of_job() == std::ldexp(static_cast<double>(sum), -40));
-  CHECK(module.weighted.of_job().bins[0].weight == std::ldexp(static_cast<double>(first_bin), -40));
+  CHECK(tested.count.of_job() == rows);
+  CHECK(tested.total.of_job() == std::ldexp(static_cast<double>(sum), -40));
+  CHECK(tested.weighted.of_job().bins[0].weight == std::ldexp(static_cast<double>(first_bin), -40));
 }
 
 TEST_CASE("a value on a bin's edge is in that bin, and none is lost") {
   FOR_EACH_BACKEND;
   std::vector const values{0.0, 0.3, std::nextafter(0.3, 0), 0.7, 0.6, 1.0, -1e-300, infinity, std::nan("")};
   Bench bench(counting(9), backend);
-  auto const& module = bench.add<Tally>("tally", {{"input", "source"}}, values);
+  auto const& tested = bench.add<Tally>("tally", {{"input", "source"}}, values);
   bench.run();
-  auto const plain = module.plain.of_job();
+  auto const plain = tested.plain.of_job();
   CHECK(plain.bins == Counts{1, 0, 1, 1, 0, 0, 1, 1, 0, 0});
   CHECK(Counts{plain.below, plain.above, plain.nan} == Counts{1, 2, 1});
-  auto const second = module.weighted.of_job().bins[1];
+  auto const second = tested.weighted.of_job().bins[1];
   CHECK(second.count == 2);
   CHECK(second.weight == double{0.3F} + 0.7F);
   CHECK(second.weight_squared == double{0.3F * 0.3F} + 0.7F * 0.7F);
@@ -158,25 +158,25 @@ TEST_CASE("bins that make no sense are refused") {
 TEST_CASE("each run has its own results, also if its number comes back") {
   FOR_EACH_BACKEND;
   Bench bench({{{0}, 5}, {{1}, 5}, {{2}, 3}, {{0, 0}, 5}, {{}, 9}}, backend, GENERATE(1, 2, 8));
-  auto const& module = bench.add<Tally>("tally", {{"input", "source"}}, std::vector{1.0, 2.0, 4.0});
+  auto const& tested = bench.add<Tally>("tally", {{"input", "source"}}, std::vector{1.0, 2.0, 4.0});
   bench.run();
-  CHECK(module.runs == std::vector<std::string>{"5: 2 events, sum 3", "3: 1 events, sum 4", "5: 1 events, sum 2",
+  CHECK(tested.runs == std::vector<std::string>{"5: 2 events, sum 3", "3: 1 events, sum 4", "5: 1 events, sum 2",
                                                 "9: 1 events, sum 0"});
-  CHECK(module.total.of_job() == 9);
+  CHECK(tested.total.of_job() == 9);
 }
 
 TEST_CASE("an event that fails after it was counted leaves no trace") {
   FOR_EACH_BACKEND;
   Bench bench(counting(6), backend, GENERATE(1, 4, 8));
-  auto const& module = bench.add<Tally>("tally", {{"input", "source"}}, std::vector<double>{1, 2, 4, 8, 16, 32});
+  auto const& tested = bench.add<Tally>("tally", {{"input", "source"}}, std::vector<double>{1, 2, 4, 8, 16, 32});
   bench.add<Lambda>("late", {{"input", "source"}}, [](ScopedContext& ctx, Lambda const& self) {
     if (ctx.event().number % 4 == 1) throw Error("as asked");
     self.pass_on(ctx);
   });
   bench.collect("late");
   bench.set("on_error", "skip").run();
-  CHECK(module.total.of_job() == 1 + 4 + 8 + 16);
-  CHECK(module.events.of_job() == 4);
+  CHECK(tested.total.of_job() == 1 + 4 + 8 + 16);
+  CHECK(tested.events.of_job() == 4);
 }
 
 TEST_CASE("runs begin before their first event and end after their last, in order") {

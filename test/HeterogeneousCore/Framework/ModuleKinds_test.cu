@@ -105,6 +105,24 @@ TEST_CASE("a serial module sees events and runs one at a time, in order") {
   CHECK(sums.native_calls == (backend == Backend::cpu ? 0 : 60));
 }
 
+TEST_CASE("a restart never has a serial module count an event twice") {
+  FOR_EACH_BACKEND;
+  struct CountThenFail : Consumer {
+    HostInput<Numbers> input{this, "input", "Numbers"};
+    HostAccumulator<Counter> events{this, "events"};
+    void consume(ScopedContext& ctx) const override {
+      ctx.get(events).add();
+      if (ctx.event().place == 2) throw Error("as asked");
+    }
+  };
+  Bench bench(counting(6, 20), backend, 8);
+  bench.add<RunningSum>("sums", {{"input", "source"}});
+  bench.add<CountThenFail>("count", {{"input", "sums"}});
+  CHECK_THROWS_WITH(bench.set("on_error", "skip").run(),
+                    mentions("module 'sums' is serial, and would see the events from place 0 again") &&
+                        mentions("event 2: as asked"));
+}
+
 TEST_CASE("a failure before a serial module does not leave later batches waiting for it") {
   FOR_EACH_BACKEND;
   Bench bench(counting(100), backend, 2, 4);
@@ -122,9 +140,9 @@ TEST_CASE("each lane has its own object, made and destroyed with its device sele
   Bench bench(counting(200), backend, 2, 4);
   bench.set("lanes", 3);
   if (backend == Backend::emulated) bench.set("devices", std::vector{2, 5});
-  auto const& module = bench.add<CallLibrary>("call", {});
+  auto const& tested = bench.add<CallLibrary>("call", {});
   bench.run();
-  CHECK(module.most_alive <= 3);
+  CHECK(tested.most_alive <= 3);
   CHECK(Library::alive == 0);
   CHECK(Library::calls_counted == 200);
 }

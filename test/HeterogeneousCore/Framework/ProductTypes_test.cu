@@ -69,7 +69,7 @@ namespace {
 
     void produce(ScopedContext& ctx) const override {
       auto const& items = ctx.get(bag).items;
-      auto* const mirrored = ctx.make(new_bag, ctx.allocate<int>(new_bag, items.size()));
+      auto* const mirrored = ctx.make(new_bag, ctx.allocate<int>(new_bag, items.capacity()));
       ctx.launch<mirror>(1, ctx.get(range), ctx.get(odds), items, ctx.make(new_range),
                          ctx.make(new_odds, ctx.get(odds).size()), mirrored->items);
     }

@@ -105,7 +105,8 @@ TEST_CASE("a skipped event is in no output, even one that had been formatted, an
 }
 
 TEST_CASE("debugging pins an index outside its view to the module, the kernel and the event") {
-  FOR_EACH_BACKEND;
+  // On a GPU this ends the process's use of the device, so a test of the command covers that.
+  FOR_EACH_OF((std::vector{Backend::cpu, Backend::emulated}));
   EmulatedOptions const healed_afterwards({});
   Bench bench({{{0}}, {{1, 0}}, {{0, 3, 1}}, {{9}}}, backend, 8);
   bench.add<Lambda>("fine", {{"input", "source"}}, refuse_negative);
@@ -114,6 +115,18 @@ TEST_CASE("debugging pins an index outside its view to the module, the kernel an
   CHECK_THROWS_WITH(
       bench.set("debug", true).set("on_error", "skip").run(),
       mentions("module 'follow', event 2: kernel 'look_up': ") && mentions("index 3 is outside a view that holds 3"));
+}
+
+TEST_CASE("a native call that throws ends the job on every back end") {
+  FOR_EACH_BACKEND;
+  EmulatedOptions const healed_afterwards({});
+  Bench bench(counting(3), backend, 8);
+  bench.add<Lambda>("call", {{"input", "source"}}, [](ScopedContext& ctx, Lambda const& self) {
+    self.pass_on(ctx);
+    ctx.native([](cudaStream_t) { throw Error("as asked"); }, [] { throw Error("as asked"); });
+  });
+  bench.collect("call");
+  CHECK_THROWS_WITH(bench.set("on_error", "skip").run(), mentions("as asked") && mentions("'call'"));
 }
 
 TEST_CASE("debugging merges nothing, and checks views on the host too") {

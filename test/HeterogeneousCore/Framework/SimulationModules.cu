@@ -108,6 +108,7 @@ namespace sluice::test::simulation {
       using DeviceNode::DeviceNode;
       std::optional<std::uint64_t> run;
 
+      bool may_repeat_events() const override { return true; }
       void begin_run(EventId const& first) override { run = first.run; }
       void end_run(EventId const&) override { run.reset(); }
 
