@@ -7,6 +7,9 @@ namespace sluice::detail {
   namespace {
     // Timing a batch doubles its launches.
     constexpr std::uint64_t batches_per_sample = 128;
+    // Reading the clock after each module would slow a batch this short, so only some are clocked.
+    constexpr std::int64_t short_batch_nanoseconds = 100000;
+    constexpr int short_batches_per_sample = 8;
     constexpr double nanosecond = 1e-9;
 
     int thread_number() {
@@ -26,6 +29,7 @@ namespace sluice::detail {
   bool LaneProfile::start_batch(std::uint64_t first_place) {
     first_place_ = first_place;
     ++batches_;
+    choose_weight();
     if (batch_.recorder.stream().device().backend() == Backend::cpu) return false;
     if (phase() == cold) return true;
     bool const timed = traces_ || batches_ % batches_per_sample == 2;
@@ -34,15 +38,24 @@ namespace sluice::detail {
     return timed;
   }
 
+  void LaneProfile::choose_weight() {
+    bool const samples = batches_ > short_batches_per_sample && clocked_nanoseconds_ < short_batch_nanoseconds &&
+                         !traces_ && !batch_.schedule.needs_admission;
+    ++unclocked_batches_;
+    weight_ = samples && unclocked_batches_ < short_batches_per_sample ? 0 : std::exchange(unclocked_batches_, 0);
+    if (weight_ > 0) clocked_nanoseconds_ = 0;
+  }
+
   void LaneProfile::add_host_span(std::string_view name, std::string_view category, std::int64_t begin,
                                   std::int64_t end) {
     spans_.push_back(
         {std::string(name), category, std::nullopt, thread_number(), begin, end, first_place_, batch_.size});
   }
 
-  void LaneProfile::charge(std::size_t stage, std::string_view category) {
+  void LaneProfile::charge_now(std::size_t stage, std::string_view category) {
     auto const begin = std::exchange(since_, batch_.shared.nanoseconds());
-    stages_[stage].host_nanoseconds += since_ - begin;
+    stages_[stage].host_nanoseconds += weight_ * (since_ - begin);
+    clocked_nanoseconds_ += since_ - begin;
     if (traces_) add_host_span(batch_.accounts[stage].name, category, begin, since_);
   }
 
@@ -52,6 +65,7 @@ namespace sluice::detail {
   }
 
   void LaneProfile::charge_issue() {
+    if (weight_ == 0) return;
     auto const begin = std::exchange(since_, batch_.shared.nanoseconds());
     if (traces_) add_host_span("issue", "framework", begin, since_);
   }

@@ -16,10 +16,14 @@ namespace sluice::detail {
     bool start_batch(std::uint64_t first_place);
 
     /// The host's work for the lane starts or goes on.
-    void resume() { since_ = batch_.shared.nanoseconds(); }
+    void resume() {
+      if (weight_ > 0) since_ = batch_.shared.nanoseconds();
+    }
 
     /// The host's work since the last call was for that stage.
-    void charge(std::size_t stage, std::string_view category = "module");
+    void charge(std::size_t stage, std::string_view category = "module") {
+      if (weight_ > 0) charge_now(stage, category);
+    }
 
     /// For work that was done for the batch before it had a lane.
     void charge_claim(std::int64_t begin, std::int64_t end);
@@ -54,6 +58,8 @@ namespace sluice::detail {
       std::size_t peak_bytes[2] = {};  ///< By `Side`.
     };
 
+    void choose_weight();
+    void charge_now(std::size_t stage, std::string_view category);
     void add_host_span(std::string_view name, std::string_view category, std::int64_t begin, std::int64_t end);
     Phase phase() const { return batches_ == 1 ? cold : warm; }
 
@@ -66,6 +72,9 @@ namespace sluice::detail {
     std::uint64_t warm_events_ = 0;
     std::uint64_t timed_warm_events_ = 0;
     std::int64_t since_ = 0;
+    int weight_ = 1;  ///< How many batches the host's times of this one stand for; with 0 it reads no clock.
+    int unclocked_batches_ = 0;
+    std::int64_t clocked_nanoseconds_ = 0;      ///< Of the last batch that had a weight.
     std::optional<std::int64_t> clock_offset_;  ///< From the device's clock to the job's.
     std::int64_t device_busy_until_ = 0;
     std::vector<TraceSpan> spans_;

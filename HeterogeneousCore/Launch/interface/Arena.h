@@ -35,7 +35,7 @@ namespace sluice::detail {
     }
 
     /// What was taken, with what was passed over at the ends of slabs.
-    std::size_t used_bytes() const;
+    std::size_t used_bytes() const { return slab_bytes_ - (end_ - next_); }
 
     /// Frees all that was taken, behind the commands recorded so far.
     void release() noexcept;
@@ -49,6 +49,7 @@ namespace sluice::detail {
 
     std::uintptr_t next_ = 0;
     std::uintptr_t end_ = 0;
+    std::size_t slab_bytes_ = 0;
     Recorder* recorder_;
     MemoryKind kind_;
     std::vector<Slab> slabs_;

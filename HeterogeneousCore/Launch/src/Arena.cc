@@ -23,12 +23,6 @@ namespace sluice::detail {
     }
   }  // namespace
 
-  std::size_t Arena::used_bytes() const {
-    std::size_t used = 0;
-    for (auto const& slab : slabs_) used += slab.bytes;
-    return used - (end_ - next_);
-  }
-
   std::size_t Arena::guess_slab_bytes(std::size_t bytes) const {
     auto const used = used_bytes();
     auto const progress = recorder_->progress();
@@ -48,12 +42,14 @@ namespace sluice::detail {
     slabs_.reserve(usual_sizes_.size());
     auto const slab = recorder_->memory(kind_).acquire(usual_sizes_[place], recorder_->stream());
     slabs_.push_back(slab);
+    slab_bytes_ += slab.bytes;
     next_ = reinterpret_cast<std::uintptr_t>(slab.data) + bytes;
     end_ = reinterpret_cast<std::uintptr_t>(slab.data) + slab.bytes;
     return slab.data;
   }
 
   void Arena::release() noexcept {
+    if (slabs_.empty()) return;
     if (usual_sizes_.size() > most_slabs_kept) {
       usual_sizes_.front() = slab_size(std::accumulate(usual_sizes_.begin(), usual_sizes_.end(), std::size_t{0}));
       usual_sizes_.erase(usual_sizes_.begin() + 1, usual_sizes_.end());
@@ -61,6 +57,6 @@ namespace sluice::detail {
     }
     for (auto const& slab : slabs_) recorder_->memory(kind_).deallocate(slab.data, slab.bytes, recorder_->stream());
     slabs_.clear();
-    next_ = end_ = 0;
+    next_ = end_ = slab_bytes_ = 0;
   }
 }  // namespace sluice::detail

@@ -18,7 +18,9 @@ namespace sluice::detail {
   void run_on_host(KernelInfo const& kernel, void const* row, Grid const& grid) {
     Index const size = launch_size(*static_cast<Extent const*>(row), grid, {});
     if (grid.bounds_fault) return kernel.host_entry(row, 0, size, nullptr, true);
-    parallel_for(size, blocks_per_task * kernel.items_per_block, [&kernel, row](std::size_t begin, std::size_t end) {
+    auto const grain = blocks_per_task * kernel.items_per_block;
+    if (static_cast<std::size_t>(size) <= grain) return run_range(kernel, row, 0, size);
+    parallel_for(size, grain, [&kernel, row](std::size_t begin, std::size_t end) {
       run_range(kernel, row, static_cast<Index>(begin), static_cast<Index>(end));
     });
   }
