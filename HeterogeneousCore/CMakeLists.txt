@@ -19,14 +19,32 @@ target_link_libraries(sluice_core
 # Calls inside the library are on the path of every event, and need not go through the PLT.
 target_compile_options(sluice_core PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-fno-semantic-interposition>)
 target_link_options(sluice_core PRIVATE LINKER:-Bsymbolic-functions)
+# With gcc's libbacktrace, the origin of a leak has names and lines even for hidden functions.
+include(CheckCXXSourceCompiles)
+set(CMAKE_REQUIRED_LIBRARIES backtrace)
+check_cxx_source_compiles("#include <backtrace.h>\nint main() { return !backtrace_create_state(0, 0, 0, 0); }"
+                          SLUICE_HAS_LIBBACKTRACE)
+unset(CMAKE_REQUIRED_LIBRARIES)
+if(SLUICE_HAS_LIBBACKTRACE)
+  set_source_files_properties(Memory/src/TrackingAdaptor.cc PROPERTIES COMPILE_DEFINITIONS BOOST_STACKTRACE_USE_BACKTRACE)
+  target_link_libraries(sluice_core PRIVATE backtrace)
+  target_link_options(sluice_core PRIVATE LINKER:--exclude-libs,libbacktrace.a)
+endif()
 if(SLUICE_SANITIZE MATCHES thread)
   set_source_files_properties(Utilities/src/Tasks.cc PROPERTIES
     COMPILE_OPTIONS -fno-sanitize=thread COMPILE_DEFINITIONS SLUICE_THREAD_SANITIZER)
 endif()
 if(SLUICE_CUDA)
+  target_compile_definitions(sluice_core INTERFACE LIBCUDACXX_ENABLE_EXPERIMENTAL_MEMORY_RESOURCE)
   # An outside project may lack the toolkit, so the package adds this only where it is found.
   target_link_libraries(sluice_core PUBLIC "$<BUILD_INTERFACE:CUDA::cudart>")
 endif()
+
+# For programs that want only resources, queues and containers. They run no event loop, and load no plugin.
+add_library(sluice_memory INTERFACE)
+add_library(Sluice::Memory ALIAS sluice_memory)
+set_target_properties(sluice_memory PROPERTIES EXPORT_NAME Memory)
+target_link_libraries(sluice_memory INTERFACE sluice_core)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS Cli/src/*.cc)
 add_executable(sluice ${cli_sources})

@@ -11,7 +11,7 @@ set_property(TARGET sluice sluice_core ${bundled_plugins} PROPERTY INSTALL_RPATH
 
 set(header_folder "${CMAKE_INSTALL_INCLUDEDIR}/sluice")
 install(TARGETS sluice)
-install(TARGETS sluice_core EXPORT SluiceCore INCLUDES DESTINATION "${header_folder}")
+install(TARGETS sluice_core sluice_memory EXPORT SluiceCore INCLUDES DESTINATION "${header_folder}")
 install(TARGETS ${bundled_plugins} DESTINATION "${CMAKE_INSTALL_LIBDIR}/sluice")
 install(DIRECTORY config DESTINATION "${CMAKE_INSTALL_DATADIR}/sluice")
 

@@ -147,7 +147,8 @@ def test_each_installed_header_compiles_alone(package, sluice, tmp_path):
     command = first_compile_command(build)
     command = [*command[: command.index("-o")], "-fsyntax-only", "-xc++", "-"]
     if package.has_cuda:
-        command.append(f"-I{Path(package.settings['CMAKE_CUDA_COMPILER']).resolve().parents[1]}/include")
+        toolkit = Path(package.settings["CMAKE_CUDA_COMPILER"]).resolve().parents[1] / "include"
+        command += ["-isystem", toolkit, "-isystem", toolkit / "cccl"]
     folder = package.prefix / "include" / "sluice"
     headers = {path.relative_to(folder) for path in folder.rglob("*.h")}
     interfaces = {path.relative_to(sluice.root) for path in sluice.root.glob("[HD]*/*/interface/*.h")}

@@ -52,6 +52,8 @@ namespace sluice::cli {
                                 {"threads", execution.threads},
                                 {"lanes", execution.lanes},
                                 {"batch", execution.batch},
+                                {"memory", report.memory},
+                                {"memory_requested", execution.memory},
                                 {"events_skipped", report.events_skipped},
                                 {"restarts_for_memory", report.restarts_for_memory},
                                 {"condition_uploads", report.condition_uploads},

@@ -4,9 +4,9 @@
 #include "HeterogeneousCore/Cli/src/Commands.h"
 #include "HeterogeneousCore/Cli/src/ProgressBar.h"
 #include "HeterogeneousCore/Cli/src/ReportFile.h"
-#include "HeterogeneousCore/Cli/src/SideFiles.h"
 #include "HeterogeneousCore/Cli/src/Summary.h"
 #include "HeterogeneousCore/Cli/src/TraceFile.h"
+#include "HeterogeneousCore/Framework/interface/OwnFile.h"
 #include "HeterogeneousCore/Utilities/interface/Error.h"
 #include "HeterogeneousCore/Utilities/interface/Interrupt.h"
 
@@ -14,6 +14,16 @@ namespace sluice::cli {
   namespace {
     void on_signal(int) {
       if (detail::set_interrupted(true)) std::_Exit(was_interrupted);
+    }
+
+    void check_side_files(JobOptions const& options, detail::Configuration const& configuration) {
+      if (!options.report && !options.trace) return;
+      auto taken = detail::check_job(configuration).files;
+      if (options.report) {
+        detail::require_own_file("report", *options.report, taken, configuration);
+        taken.push_back(*options.report);
+      }
+      if (options.trace) detail::require_own_file("trace", *options.trace, taken, configuration);
     }
 
     detail::Report run_observed(JobOptions const& options, detail::Configuration const& configuration) {

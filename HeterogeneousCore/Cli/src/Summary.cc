@@ -61,6 +61,10 @@ namespace sluice::cli {
 
   void print_summary(detail::Report const& report) {
     print_modules(report);
+    if (report.memory != report.execution.memory) {
+      fmt::print(stderr, "sluice: this device has no {} memory, so the nearest kind was used: {}\n",
+                 report.execution.memory, report.memory);
+    }
     if (report.restarts_for_memory > 0) {
       fmt::print(stderr,
                  "sluice: memory ran out {}, and batches were restarted; fewer lanes or a smaller batch avoid that\n",

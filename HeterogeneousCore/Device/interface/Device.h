@@ -29,7 +29,7 @@ namespace sluice {
     /// Throws `DeviceError` if the device refuses, as a GPU does for a heap or buffer that a kernel has already used.
     void set_limits(DeviceLimits const& limits) const;
 
-    bool operator==(Device const&) const = default;
+    bool operator==(Device const& other) const { return impl_ == other.impl_; }
 
     detail::DeviceImpl& impl() const { return *impl_; }
 

@@ -19,7 +19,8 @@ namespace sluice::detail {
   BackendImpl& emulated_backend();
   BackendImpl& backend_impl(Backend backend);
 
-  std::shared_ptr<StreamImpl> borrow_cuda_stream(Device device, cudaStream_t stream);
+  /// With CUDA's own number for it.
+  std::pair<std::shared_ptr<StreamImpl>, std::uint64_t> borrow_cuda_stream(Device device, cudaStream_t stream);
 
   /// Ordinary host memory, aligned to `block_alignment`. Throws `OutOfMemory`.
   void* allocate_host(std::size_t bytes);

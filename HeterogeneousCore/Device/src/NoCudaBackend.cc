@@ -22,5 +22,7 @@ namespace sluice::detail {
     return *backend;
   }
 
-  std::shared_ptr<StreamImpl> borrow_cuda_stream(Device, cudaStream_t) { throw DeviceError("{}", reason); }
+  std::pair<std::shared_ptr<StreamImpl>, std::uint64_t> borrow_cuda_stream(Device, cudaStream_t) {
+    throw DeviceError("{}", reason);
+  }
 }  // namespace sluice::detail

@@ -79,6 +79,7 @@ namespace sluice::detail {
     std::vector<Section> modules;  ///< In the order of their first mention.
     std::vector<std::string> inputs;
     std::optional<std::string> output;
+    std::optional<std::string> file;
     std::vector<std::string> included_files;
   };
 

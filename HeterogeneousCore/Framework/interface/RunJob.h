@@ -27,6 +27,9 @@ namespace sluice::detail {
     /// For each device: what to take from the back end before the first event.
     std::size_t reserve_device_bytes = 0;
     std::size_t reserve_pinned_bytes = 0;
+    std::string memory = "caching";  ///< As it was asked for.
+    std::optional<std::size_t> memory_limit;
+    std::optional<std::filesystem::path> memory_log;
   };
 
   struct Progress {
@@ -73,6 +76,7 @@ namespace sluice::detail {
 
   struct Report : JobOutline {
     Execution execution;
+    std::string memory;  ///< The kind that was used.
     bool interrupted = false;
     std::vector<PartialOutput> partial_outputs;
     std::uint64_t events = 0;  ///< With the skipped ones.

@@ -5,12 +5,6 @@
 #include "HeterogeneousCore/Framework/src/Carry.h"
 
 namespace sluice::detail {
-  ConditionUploader::ConditionUploader(std::shared_ptr<MemoryResource> const& device_upstream,
-                                       std::shared_ptr<MemoryResource> const& pinned_upstream)
-      : device_memory(std::make_shared<CachingResource>(device_upstream)),
-        pinned_memory(std::make_shared<CachingResource>(pinned_upstream)),
-        recorder(Stream(device_upstream->device()), device_memory, pinned_memory) {}
-
   ConditionSet::ConditionSet(Schedule const& schedule, std::deque<ConditionUploader>& uploaders)
       : schedule_(schedule),
         uploaders_(uploaders),
@@ -73,8 +67,7 @@ namespace sluice::detail {
     }
     for (auto& uploader : uploaders) {
       std::scoped_lock const lock(uploader.mutex);
-      uploader.device_memory->release();
-      uploader.pinned_memory->release();
+      uploader.memory.release();
     }
   }
 
@@ -85,8 +78,6 @@ namespace sluice::detail {
     for (auto const& uploader : uploaders) {
       report.condition_uploads += uploader.uploads;
       report.counts += uploader.recorder.counts();
-      report.peak_device_bytes += uploader.device_memory->peak_held_bytes();
-      report.peak_pinned_bytes += uploader.pinned_memory->peak_held_bytes();
     }
   }
 

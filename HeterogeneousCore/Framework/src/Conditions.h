@@ -8,18 +8,17 @@
 
 #include "HeterogeneousCore/Framework/interface/RunJob.h"
 #include "HeterogeneousCore/Framework/src/HostStore.h"
+#include "HeterogeneousCore/Framework/src/JobMemory.h"
 #include "HeterogeneousCore/Framework/src/Schedule.h"
-#include "HeterogeneousCore/Memory/interface/CachingResource.h"
 
 namespace sluice::detail {
   /// Copies conditions to one device, on a stream of its own that no lane's work can hold up.
   struct ConditionUploader {
-    ConditionUploader(std::shared_ptr<MemoryResource> const& device_upstream,
-                      std::shared_ptr<MemoryResource> const& pinned_upstream);
+    ConditionUploader(Device device, StreamMemory own_memory)
+        : memory(std::move(own_memory)), recorder(Stream(device), memory.device, memory.pinned) {}
 
     std::mutex mutex;  ///< Guards all of it, and all that is carved from its memory.
-    std::shared_ptr<CachingResource> device_memory;
-    std::shared_ptr<CachingResource> pinned_memory;
+    StreamMemory memory;
     Recorder recorder;
     std::uint64_t uploads = 0;
   };

@@ -137,7 +137,9 @@ namespace sluice::detail {
   Configuration Configuration::from_file(std::string const& path) {
     Reader reader(path);
     reader.add_file(path, "");
-    return reader.take();
+    auto configuration = reader.take();
+    configuration.file = path;
+    return configuration;
   }
 
   Configuration Configuration::from_text(std::string_view text, std::string const& name) {

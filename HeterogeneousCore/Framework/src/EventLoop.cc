@@ -190,7 +190,7 @@ namespace sluice::detail {
     waiting_.clear();
     unlocked(lock, [&] {
       for (auto const& lane : lanes_.lanes()) lane->evict();
-      shared_.conditions.evict();
+      shared_.evict();
     });
     while (!turns_.empty()) {
       auto& lane = *turns_.front().lane;
@@ -201,7 +201,7 @@ namespace sluice::detail {
             while (!lane.poll()) std::this_thread::yield();
           }
           lane.evict();
-          shared_.conditions.evict();
+          shared_.evict();
         });
         if (lane.attempt_size() < lane.events()) lanes_.limit_batch(lane.attempt_size());
         if (!first_device_fault_) first_device_fault_ = lane.device_fault();

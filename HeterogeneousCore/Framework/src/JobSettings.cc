@@ -1,5 +1,7 @@
 #include "HeterogeneousCore/Framework/src/JobSettings.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <set>
 
@@ -7,6 +9,7 @@
 #include "HeterogeneousCore/Framework/interface/Registry.h"
 #include "HeterogeneousCore/Framework/src/ApplySettings.h"
 #include "HeterogeneousCore/Framework/src/ByteCount.h"
+#include "HeterogeneousCore/Framework/src/JobMemory.h"
 
 namespace sluice::detail {
   namespace {
@@ -56,7 +59,7 @@ namespace sluice::detail {
     Section with_bytes_as_numbers(Section section) {
       for (auto& [key, setting] : section.settings) {
         auto const* const text = std::get_if<std::string>(&setting.value);
-        if (!text || !key.ends_with("_bytes")) continue;
+        if (!text || !(key.ends_with("_bytes") || key == "memory_limit")) continue;
         auto const bytes = parse_byte_count(*text);
         if (!bytes) {
           throw ConfigError("{}: job: {} must be a number of bytes, or a size like 64MiB or 2GB, not '{}'",
@@ -83,7 +86,23 @@ namespace sluice::detail {
       amount->require(**amount >= 0, "it cannot be negative");
     }
     on_error_.require(*on_error_ == "stop" || *on_error_ == "skip", "it must be stop or skip");
+    check_memory();
     load_plugins(section);
+  }
+
+  void JobSettings::check_memory() const {
+    memory_.require(std::ranges::count(JobMemory::kinds, *memory_) > 0,
+                    fmt::format("it must be one of {}", fmt::join(JobMemory::kinds, ", ")));
+    require_count(memory_limit_, INT64_MAX);
+    reserve_device_bytes_.require(!memory_limit_.is_set() || *reserve_device_bytes_ <= *memory_limit_,
+                                  "it cannot be more than memory_limit");
+    reserve_device_bytes_.require(*reserve_device_bytes_ == 0 || (*memory_ != "direct" && *memory_ != "async"),
+                                  fmt::format("memory of the kind {} has no reserve", *memory_));
+    memory_log_.require(!memory_log_.is_set() || (!memory_log_->empty() && *memory_log_ != "-"), "it must name a file");
+  }
+
+  std::optional<std::filesystem::path> JobSettings::memory_log() const {
+    return memory_log_.is_set() ? std::optional(*memory_log_) : std::nullopt;
   }
 
   void JobSettings::load_plugins(Section const& section) const {
@@ -145,6 +164,9 @@ namespace sluice::detail {
     execution.seed = static_cast<std::uint64_t>(*seed_);
     execution.reserve_device_bytes = static_cast<std::size_t>(*reserve_device_bytes_);
     execution.reserve_pinned_bytes = static_cast<std::size_t>(*reserve_pinned_bytes_);
+    execution.memory = *memory_;
+    execution.memory_limit = if_set(memory_limit_);
+    execution.memory_log = memory_log();
     return execution;
   }
 }  // namespace sluice::detail

@@ -13,7 +13,10 @@ namespace sluice::detail {
     /// Finds the devices and sets their limits. Throws `DeviceError` if none works, or one refuses a limit.
     Execution resolve() const;
 
+    std::optional<std::filesystem::path> memory_log() const;
+
    private:
+    void check_memory() const;
     void load_plugins(Section const& section) const;
     std::vector<Device> find_devices() const;
 
@@ -30,6 +33,9 @@ namespace sluice::detail {
     Parameter<std::int64_t> printf_bytes_{this, "printf_bytes", std::nullopt, "The buffer of printf in kernels"};
     Parameter<std::int64_t> reserve_device_bytes_{this, "reserve_device_bytes", 0, "Device memory to take in advance"};
     Parameter<std::int64_t> reserve_pinned_bytes_{this, "reserve_pinned_bytes", 0, "Pinned memory to take in advance"};
+    Parameter<std::string> memory_{this, "memory", "caching", "How device memory is got"};
+    Parameter<std::int64_t> memory_limit_{this, "memory_limit", std::nullopt, "The most to hold on each device"};
+    Parameter<std::filesystem::path> memory_log_{this, "memory_log", std::nullopt, "A CSV file of each allocation"};
     Parameter<std::string> on_error_{this, "on_error", "stop", "What a failed event does to the job: stop or skip"};
     Parameter<bool> debug_{this, "debug", false, "Run one batch at a time, to find a fault"};
     Parameter<std::int64_t> seed_{this, "seed", 0, "The key of the random numbers"};

@@ -8,9 +8,8 @@
 namespace sluice::detail {
   Lane::Lane(SharedState& shared, std::size_t device, int number)
       : shared_(shared),
-        device_memory_(std::make_shared<CachingResource>(shared.upstreams[device].device)),
-        pinned_memory_(std::make_shared<CachingResource>(shared.upstreams[device].pinned)),
-        recorder_(Stream(shared.execution.devices[device]), device_memory_, pinned_memory_),
+        memory_(shared.memory.for_stream(shared.execution.devices[device])),
+        recorder_(Stream(shared.execution.devices[device]), memory_.device, memory_.pinned),
         batch_(shared, device, recorder_, accounts_),
         profile_(batch_, number) {
     for (auto const& stage : shared.schedule.stages) accounts_.push_back({stage.module->name, accounts_.size(), {}});
@@ -235,8 +234,8 @@ namespace sluice::detail {
     batch_.store.release_all();
     for (auto& state : batch_.states) state.scratch.release();
     recorder_.end_batch();
-    for (auto* const cache : {device_memory_.get(), pinned_memory_.get()}) {
-      if (recorder_.memory(cache->kind()).take_outgrown()) cache->release();
+    for (auto const kind : {MemoryKind::device, MemoryKind::pinned}) {
+      if (recorder_.memory(kind).take_outgrown()) memory_.release(kind);
     }
     ready_ = {};
   }
@@ -258,8 +257,6 @@ namespace sluice::detail {
     report.events_skipped += events_skipped_;
     report.counts += recorder_.counts();
     for (auto const& account : accounts_) report.counts += account.counts;
-    report.peak_device_bytes += device_memory_->peak_held_bytes();
-    report.peak_pinned_bytes += pinned_memory_->peak_held_bytes();
     profile_.add_to(report.modules);
   }
 }  // namespace sluice::detail

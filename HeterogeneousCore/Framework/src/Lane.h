@@ -7,7 +7,6 @@
 #include "HeterogeneousCore/Framework/src/LaneProfile.h"
 #include "HeterogeneousCore/Framework/src/ModuleRun.h"
 #include "HeterogeneousCore/Framework/src/Transfers.h"
-#include "HeterogeneousCore/Memory/interface/CachingResource.h"
 
 namespace sluice::detail {
   /// One batch in flight, with a stream and memory caches of its own. One thread at a time works on a lane, so
@@ -82,8 +81,7 @@ namespace sluice::detail {
     void release_attempt() noexcept;
 
     SharedState& shared_;
-    std::shared_ptr<CachingResource> device_memory_;
-    std::shared_ptr<CachingResource> pinned_memory_;
+    StreamMemory memory_;
     std::deque<Account> accounts_;
     Recorder recorder_;
     Batch batch_;

@@ -38,8 +38,7 @@ namespace sluice::detail {
     batch_.store.forget_sizes();
     for (auto& state : batch_.states) state.scratch.forget_sizes();
     recorder_.forget_sizes();
-    device_memory_->release();
-    pinned_memory_->release();
+    memory_.release();
     evicted_ = true;
     if (next_ != Next::finish) next_ = batch_.has_events_left() ? Next::fill : Next::finish;
   }
@@ -67,7 +66,7 @@ namespace sluice::detail {
       next_ = Next::finish;
     }
     evict();
-    shared_.conditions.evict();
+    shared_.evict();
   }
 
   void Lane::fail_whole_batch() {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "HeterogeneousCore/Framework/interface/OwnFile.h"
 #include "HeterogeneousCore/Framework/src/ApplySettings.h"
 #include "HeterogeneousCore/Framework/src/CommandLineFiles.h"
 #include "HeterogeneousCore/Framework/src/Drawing.h"
@@ -65,6 +66,7 @@ namespace sluice::detail {
       loop.run();
       if (observer.on_last_event) observer.on_last_event();
       shared.runs.finish();
+      shared.memory.flush_log();
       Report report;
       static_cast<JobOutline&>(report) = outline_of(*schedule.pipeline);
       report.execution = execution;
@@ -72,6 +74,7 @@ namespace sluice::detail {
       if (!report.interrupted) close_modules(schedule);
       loop.fill_in(report);
       shared.conditions.fill_in(report);
+      shared.memory.fill_in(report);
       for (std::size_t i = 0; report.interrupted && i < schedule.stages.size(); ++i) {
         auto const& stage = schedule.stages[i];
         if (!stage.writer) continue;
@@ -86,7 +89,12 @@ namespace sluice::detail {
   JobOutline check_job(Configuration const& configuration) {
     JobSettings const settings(configuration.job);
     Pipeline const pipeline(configuration);
-    return outline_of(*Schedule(pipeline, false).pipeline);
+    auto outline = outline_of(*Schedule(pipeline, false).pipeline);
+    if (auto const log = settings.memory_log()) {
+      require_own_file("memory log", log->string(), outline.files, configuration);
+      outline.files.push_back(log->string());
+    }
+    return outline;
   }
 
   std::string draw_job(Configuration const& configuration) {
@@ -99,6 +107,9 @@ namespace sluice::detail {
     JobSettings const settings(configuration.job);
     Pipeline const pipeline(configuration);
     require_distinct_outputs(pipeline.modules, true);
+    if (auto const log = settings.memory_log()) {
+      require_own_file("memory log", log->string(), outline_of(pipeline).files, configuration);
+    }
     auto const execution = settings.resolve();
     auto const backend = execution.devices.front().backend();
     Schedule const schedule(pipeline, backend == Backend::cpu);

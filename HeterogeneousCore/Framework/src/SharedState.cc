@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "HeterogeneousCore/Memory/interface/ReservedResource.h"
-
 namespace sluice::detail {
   SharedState::SharedState(Schedule const& job_schedule, Execution const& job_execution,
                            std::vector<std::string> job_inputs, JobObserver const& job_observer)
@@ -11,16 +9,17 @@ namespace sluice::detail {
         execution(job_execution),
         inputs(std::move(job_inputs)),
         observer(job_observer),
+        memory(execution),
         conditions(schedule),
         runs(schedule),
         turnstiles(schedule.stages.size()) {
-    bool const has_conditions = std::ranges::any_of(schedule.stages, &Stage::condition);
-    for (auto const device : execution.devices) {
-      upstreams.push_back(
-          {std::make_shared<ReservedResource>(device, MemoryKind::device, execution.reserve_device_bytes),
-           std::make_shared<ReservedResource>(device, MemoryKind::pinned, execution.reserve_pinned_bytes)});
-      if (has_conditions) conditions.uploaders.emplace_back(upstreams.back().device, upstreams.back().pinned);
-    }
+    if (std::ranges::none_of(schedule.stages, &Stage::condition)) return;
+    for (auto const device : execution.devices) conditions.uploaders.emplace_back(device, memory.for_stream(device));
+  }
+
+  void SharedState::evict() {
+    conditions.evict();
+    memory.release();
   }
 
   void SharedState::pass_turnstiles(std::uint64_t batch) {

@@ -5,20 +5,18 @@
 
 #include "HeterogeneousCore/Framework/interface/RunJob.h"
 #include "HeterogeneousCore/Framework/src/Conditions.h"
+#include "HeterogeneousCore/Framework/src/JobMemory.h"
 #include "HeterogeneousCore/Framework/src/Runs.h"
 #include "HeterogeneousCore/Framework/src/Turnstile.h"
 
 namespace sluice::detail {
   /// What the lanes of a job have in common.
   struct SharedState {
-    /// What the caches on one of the job's devices take their memory from. Any thread may use it.
-    struct Upstream {
-      std::shared_ptr<MemoryResource> device;
-      std::shared_ptr<MemoryResource> pinned;
-    };
-
     SharedState(Schedule const& job_schedule, Execution const& job_execution, std::vector<std::string> job_inputs,
                 JobObserver const& job_observer);
+
+    /// Gives back all device memory that no lane holds. No lane may be in an attempt.
+    void evict();
 
     /// Lets the next batch through wherever this one, which has ended, did not get to.
     void pass_turnstiles(std::uint64_t batch);
@@ -32,7 +30,7 @@ namespace sluice::detail {
     std::vector<std::string> const inputs;
     JobObserver const& observer;
     std::chrono::steady_clock::time_point const start = std::chrono::steady_clock::now();
-    std::vector<Upstream> upstreams;
+    JobMemory memory;
     Conditions conditions;
     Runs runs;
     /// By stage. The source's is for admission; of the others, only serial stages use theirs.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <span>
 #include <utility>
 #include <vector>
@@ -14,8 +15,8 @@ namespace sluice::detail {
    public:
     explicit HoldingResource(std::shared_ptr<MemoryResource> upstream);
 
-    /// From now on, freed blocks are held.
-    void hold() { holding_ = true; }
+    /// From now on, blocks freed on that stream are held. Others, such as a native call's temporary memory, are not.
+    void hold(Stream const& stream) { held_stream_ = stream.id(); }
 
     /// No command recorded from now on will be placed before the last use of the blocks freed so far, so `acquire`
     /// may hand them out again. Returns those that this is new for.
@@ -42,7 +43,7 @@ namespace sluice::detail {
     std::vector<Slab> held_;  ///< The sealed ones first.
     std::size_t sealed_ = 0;
     std::size_t blocks_from_upstream_ = 0;
-    bool holding_ = false;
+    std::optional<std::uint64_t> held_stream_;
     bool outgrown_ = false;
   };
 }  // namespace sluice::detail

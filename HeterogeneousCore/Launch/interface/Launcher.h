@@ -33,6 +33,9 @@ namespace sluice {
 
     Device device() const { return recorder_->stream().device(); }
 
+    /// Where its device memory comes from, for buffers and for a library's temporary memory in a native call.
+    std::shared_ptr<MemoryResource> memory() const { return recorder_->shared_memory(MemoryKind::device); }
+
     /// Calls `Kernel(i, args...)` for each `i` below `size`, in any order; or with a `Strip` for several.
     template <auto Kernel, bool WithDeviceCode = detail::compiled_by_nvcc, class... Args>
       requires(!detail::is_point<detail::SubjectOf<Kernel>>)

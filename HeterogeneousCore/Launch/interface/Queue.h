@@ -7,6 +7,7 @@
 
 namespace sluice {
   /// A stream with its own memory caches: all that a program needs to run kernels without a pipeline.
+  /// If a current resource has been set for its device, that takes the place of its device cache.
   ///
   /// One thread at a time may use a queue and the buffers that it made. Destroying it waits for its work.
   class SLUICE_API Queue final : public Launcher {
@@ -16,9 +17,9 @@ namespace sluice {
     /// Works on the given stream, which may wrap the caller's own `cudaStream_t`.
     explicit Queue(Stream const& stream);
 
-    /// Takes its memory from the given resources.
+    /// Takes its memory from the given resources; for a null one, from where it would otherwise.
     Queue(Stream const& stream, std::shared_ptr<MemoryResource> device_memory,
-          std::shared_ptr<MemoryResource> pinned_memory);
+          std::shared_ptr<MemoryResource> pinned_memory = nullptr);
 
     Queue(Queue&&) = default;
 
@@ -59,6 +60,8 @@ namespace sluice {
     WorkCounts const& counts() const { return recorder().counts(); }
 
    private:
+    friend class ByteBuffer;
+
     explicit Queue(std::unique_ptr<detail::Recorder> recorder);
     void refuse_in_batch(char const* call) const;
     Index read_size(Extent extent);

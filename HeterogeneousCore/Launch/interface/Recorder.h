@@ -78,7 +78,11 @@ namespace sluice::detail {
     void begin_section(Account& account, Arena* scratch);
     /// Has another arena serve `scratch`, and returns the one that did.
     Arena* swap_scratch(Arena* scratch) { return std::exchange(scratch_, scratch); }
-    void begin_event(Index event);
+    void begin_event(Index event) {
+      progress_.event = event;
+      in_event_ = true;
+      if (!immediate_) plan_event(event);
+    }
     /// Drops what the current event has recorded in this section.
     void discard_event();
 
@@ -126,6 +130,7 @@ namespace sluice::detail {
    private:
     [[noreturn]] static void throw_no_scratch();
     void run_at_once(KernelInfo const& kernel, void const* row, Extent extent);
+    void plan_event(Index event);
     void issue_unless_merging();
     bool is_guarded() const { return !guards_.empty() && in_event_ && guards_[progress_.event]; }
 

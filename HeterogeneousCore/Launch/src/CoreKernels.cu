@@ -75,7 +75,7 @@ namespace sluice::detail {
 
   void submit_clock_reading(Stream const& stream, std::int64_t* time) {
     auto const row = RowOf<read_clock>::pack(1, time);
-    stream.submit().launch(kernel_info<read_clock, compiled_by_nvcc>(), {nullptr, nullptr, nullptr, 1, 1, 1}, &row);
+    stream.submit()->launch(kernel_info<read_clock, compiled_by_nvcc>(), {nullptr, nullptr, nullptr, 1, 1, 1}, &row);
   }
 
   void Recorder::check_size(Extent size) {

@@ -31,7 +31,7 @@ namespace sluice::detail {
 
   void HoldingResource::stop_holding(Stream const& stream) noexcept {
     flush(stream);
-    holding_ = false;
+    held_stream_.reset();
   }
 
   void* HoldingResource::do_allocate(std::size_t bytes, Stream const& stream) {
@@ -43,7 +43,8 @@ namespace sluice::detail {
   }
 
   void HoldingResource::do_deallocate(void* data, std::size_t bytes, Stream const& stream) noexcept {
-    held_.push_back({data, bytes});
-    if (!holding_) flush(stream);
+    if (held_stream_ == stream.id()) return held_.push_back({data, bytes});
+    upstream_->deallocate(data, bytes, stream);
+    --blocks_from_upstream_;
   }
 }  // namespace sluice::detail

@@ -135,7 +135,7 @@ namespace sluice::detail {
         grid.first_block = reinterpret_cast<std::uint32_t const*>(on_device + first_block_offset);
       }
       ++recorder_->own_account().counts.copies_issued;
-      stream.submit().copy(on_device, on_host, table_bytes);
+      stream.submit()->copy(on_device, on_host, table_bytes);
     }
 
     timer.begin_plan(plan.size());
@@ -148,6 +148,8 @@ namespace sluice::detail {
         if (bounds_fault_) await_group();
       } catch (OutOfMemory const&) {
         throw;
+      } catch (std::bad_alloc const& error) {
+        throw OutOfMemory("{}", error.what());
       } catch (std::exception const& error) {
         // While debugging, the error passes through the module's own call, which adds its name and the event.
         auto const whose = module.empty() || bounds_fault_ ? "" : fmt::format("module '{}', ", module);
@@ -168,18 +170,18 @@ namespace sluice::detail {
   void Issuer::issue_group(Group const& group, Grid const& grid) {
     auto const& stream = recorder_->stream();
     auto& counts = group.account->counts;
-    if (group.kind == Group::Kind::poison) stream.submit().poison(group.poisoned.data, group.poisoned.bytes);
+    if (group.kind == Group::Kind::poison) stream.submit()->poison(group.poisoned.data, group.poisoned.bytes);
     if (group.native.on_cuda || group.native.on_host) {
       ++counts.launches_issued;
-      stream.submit().native(group.native);
+      stream.submit()->native(group.native);
     }
     for (auto const& copy : group.copies) {
       ++counts.copies_issued;
-      stream.submit().copy(copy.to, copy.from, copy.bytes);
+      stream.submit()->copy(copy.to, copy.from, copy.bytes);
     }
     if (grid.row_count > 0) {
       ++(group.kind == Group::Kind::copy ? counts.copies_issued : counts.launches_issued);
-      stream.submit().launch(*group.kernel, grid, group.rows.data());
+      stream.submit()->launch(*group.kernel, grid, group.rows.data());
     }
   }
 }  // namespace sluice::detail

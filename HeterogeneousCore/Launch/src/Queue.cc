@@ -1,18 +1,26 @@
 #include "HeterogeneousCore/Launch/interface/Queue.h"
 
 #include "HeterogeneousCore/Memory/interface/CachingResource.h"
+#include "HeterogeneousCore/Memory/interface/CurrentResource.h"
 #include "HeterogeneousCore/Utilities/interface/Error.h"
 
 namespace sluice {
+  namespace {
+    std::shared_ptr<MemoryResource> or_default(std::shared_ptr<MemoryResource> given, Device device, MemoryKind kind) {
+      if (!given && kind == MemoryKind::device) given = detail::chosen_resource(device);
+      return given ? given : std::make_shared<CachingResource>(device, kind);
+    }
+  }  // namespace
+
   Queue::Queue(Device device) : Queue(Stream(device)) {}
 
-  Queue::Queue(Stream const& stream)
-      : Queue(stream, std::make_shared<CachingResource>(stream.device(), MemoryKind::device),
-              std::make_shared<CachingResource>(stream.device(), MemoryKind::pinned)) {}
+  Queue::Queue(Stream const& stream) : Queue(stream, nullptr) {}
 
   Queue::Queue(Stream const& stream, std::shared_ptr<MemoryResource> device_memory,
                std::shared_ptr<MemoryResource> pinned_memory)
-      : Queue(std::make_unique<detail::Recorder>(stream, std::move(device_memory), std::move(pinned_memory))) {}
+      : Queue(std::make_unique<detail::Recorder>(
+            stream, or_default(std::move(device_memory), stream.device(), MemoryKind::device),
+            or_default(std::move(pinned_memory), stream.device(), MemoryKind::pinned))) {}
 
   Queue::Queue(std::unique_ptr<detail::Recorder> recorder)
       : Launcher(recorder.get()), owned_recorder_(std::move(recorder)) {}

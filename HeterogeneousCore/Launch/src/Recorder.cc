@@ -55,7 +55,7 @@ namespace sluice::detail {
     BoundsFault unused;
     try {
       auto const* const guard = is_guarded() ? &guards_[progress_.event] : nullptr;
-      stream_.submit().launch(kernel, {nullptr, nullptr, &overflow, 1, 1, 1, guard, debugs_ ? &unused : nullptr}, row);
+      stream_.submit()->launch(kernel, {nullptr, nullptr, &overflow, 1, 1, 1, guard, debugs_ ? &unused : nullptr}, row);
     } catch (Error const& error) {
       throw DeviceError("kernel '{}': {}", kernel_name(kernel), error.what());
     }
@@ -67,7 +67,7 @@ namespace sluice::detail {
     ++account_->counts.copies_recorded;
     if (immediate_) {
       ++account_->counts.copies_issued;
-      return stream_.submit().copy(to, from, bytes);
+      return stream_.submit()->copy(to, from, bytes);
     }
     plan_->join(Group::Kind::copy, nullptr, *account_)
         .copies.push_back({static_cast<std::byte*>(to), static_cast<std::byte const*>(from), bytes});
@@ -93,9 +93,11 @@ namespace sluice::detail {
     if (immediate_) {
       ++account_->counts.launches_issued;
       try {
-        return stream_.submit().native(call);
+        return stream_.submit()->native(call);
       } catch (OutOfMemory const&) {
         throw;
+      } catch (std::bad_alloc const& error) {
+        throw OutOfMemory("{}", error.what());
       } catch (std::exception const& error) {
         // As on a device, where the call runs long after its event's turn.
         throw DeviceError("a native call: {}", error.what());
@@ -133,8 +135,8 @@ namespace sluice::detail {
     issuer_->timer.enable(timed);
     in_batch_ = true;
     if (immediate_) return;
-    device_memory_->hold();
-    pinned_memory_->hold();
+    device_memory_->hold(stream_);
+    pinned_memory_->hold(stream_);
   }
 
   void Recorder::begin_section(Account& account, Arena* scratch) {
@@ -149,11 +151,7 @@ namespace sluice::detail {
     plan_->close_section();
   }
 
-  void Recorder::begin_event(Index event) {
-    progress_.event = event;
-    in_event_ = true;
-    plan_->begin_event(event);
-  }
+  void Recorder::plan_event(Index event) { plan_->begin_event(event); }
 
   void Recorder::discard_event() { plan_->discard_event(); }
 

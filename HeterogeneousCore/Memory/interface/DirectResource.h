@@ -4,9 +4,9 @@
 
 namespace sluice {
   /// Asks the back end for each block (`cudaMalloc`, `cudaHostAlloc`). A free waits for its stream.
-  class SLUICE_API DirectResource final : public MemoryResource {
+  class SLUICE_API DirectResource : public MemoryResource {
    public:
-    using MemoryResource::MemoryResource;
+    explicit DirectResource(Device device, MemoryKind kind = MemoryKind::device) : MemoryResource(device, kind) {}
 
    private:
     void* do_allocate(std::size_t bytes, Stream const& stream) override;

@@ -13,7 +13,7 @@ namespace sluice::detail {
 
   void check_resource(MemoryResource const& resource, MemoryKind kind, Stream const& stream) {
     if (resource.kind() != kind) {
-      throw Error("the resource gives no {} memory", kind == MemoryKind::device ? "device" : "pinned");
+      throw Error("the resource gives no {} memory", name_of(kind));
     }
     if (resource.device() != stream.device()) throw Error("the resource and the stream belong to different devices");
   }

@@ -37,9 +37,9 @@ TEST_CASE("a device guard restores the device that was current") {
 TEST_CASE("a stream comes from the cache, and only once it is free") {
   FOR_EACH_OF(test::asynchronous_backends());
   Device const device(backend);
-  auto const* const returned = &Stream(device).submit();
+  auto const returned = Stream(device).id();
   Stream const again(device);
-  CHECK(&again.submit() == returned);
+  CHECK(again.id() == returned);
   CHECK(Stream(device) != again);
 }
 

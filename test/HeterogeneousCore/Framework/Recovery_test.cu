@@ -192,3 +192,34 @@ TEST_CASE("only an event that does not fit by itself fails", "[failing-cuda-call
     CHECK(out.count(11) == 0);
   }
 }
+
+TEST_CASE("a native call that runs out of memory has its batch split") {
+  FOR_EACH_BACKEND;
+  if (backend == Backend::emulated) return;  // There it runs on the device's thread, like a kernel.
+  std::atomic<int> refusals{2};
+  auto const call = [&] {
+    if (--refusals >= 0) throw std::bad_alloc();
+  };
+  Bench bench(counting(4), backend, 4);
+  bench.add<Lambda>("call", {{"input", "source"}}, [&](ScopedContext& ctx, Lambda const& self) {
+    self.pass_on(ctx);
+    ctx.native([=](cudaStream_t) { call(); }, call);
+  });
+  auto const& out = bench.collect("call");
+  CHECK(bench.run().restarts_for_memory == 1);
+  CHECK(out.size() == 4);
+}
+
+TEST_CASE("whether an event fits under a limit does not depend on the chunks that earlier ones left") {
+  FOR_EACH_BACKEND;
+  Bench bench({{{640}}, {{20, 768}}}, backend, 1, 1);
+  struct TakeScratch : Consumer {
+    HostInput<Numbers> input{this, "input", "Sizes"};
+    void consume(ScopedContext& ctx) const override {
+      for (int const size : ctx.get(input).value) ctx.scratch<char>(size << 16);
+    }
+  };
+  bench.add<TakeScratch>("take", {{"input", "source"}});
+  bench.set("memory", GENERATE("pool", "arena", "binning")).set("memory_limit", 1024 << 16).set("lanes", 1);
+  CHECK(bench.run().events == 2);
+}

@@ -149,6 +149,11 @@ namespace {
     for (int& device : devices) device = dice.between(0, 2) * (backend == Backend::emulated ? 1 : 0);
     bench.set("on_error", skips ? "skip" : "stop").set("lanes", dice.between(1, 6)).set("devices", devices);
     bench.set("debug", dice.one_in(15));
+    constexpr std::array memory_kinds{"caching", "caching", "direct", "async", "pool", "arena", "binning", "managed"};
+    std::string const memory = memory_kinds[dice.between(0, memory_kinds.size() - 1)];
+    INFO("with memory of the kind " << memory);
+    bench.set("memory", memory);
+    if (backend == Backend::cuda && options.device_bytes != SIZE_MAX) bench.set("memory_limit", options.device_bytes);
     add_conditions(bench);
     std::vector<std::function<std::int64_t()>> sums;
     sums.reserve(scenario.nodes.size());
@@ -165,6 +170,7 @@ namespace {
       failure = error.what();
     }
     INFO("the job's failure: " << failure);
+    INFO("the first event that was skipped: " << (bench.skipped.empty() ? "" : bench.skipped.front()));
     bool const faulted = options.launches_before_fault && failure.find("has faulted") != std::string::npos;
     bool const stops = !skips && !prediction.failed.empty();
     if (!faulted && stops) REQUIRE_THAT(failure, mentions(fmt::format(", event {}: ", prediction.failed.front())));

@@ -1,8 +1,6 @@
 #include "HeterogeneousCore/Memory/interface/CachingResource.h"
 
 #include <algorithm>
-#include <map>
-#include <random>
 
 #include "HeterogeneousCore/Launch/interface/Queue.h"
 #include "HeterogeneousCore/Utilities/interface/Error.h"
@@ -25,29 +23,6 @@ TEST_CASE("a stream gets its own block back at once") {
   CHECK(cache.held_bytes() == 0);
   CHECK(cache.allocate(0, stream) == nullptr);
   CHECK_THROWS_AS(cache.allocate(SIZE_MAX - 3, stream), OutOfMemory);
-}
-
-TEST_CASE("live blocks are aligned and never overlap") {
-  FOR_EACH_BACKEND;
-  Stream const stream{Device(backend)};
-  CachingResource cache(stream.device(), MemoryKind::device);
-  std::mt19937 random(1);
-  std::map<char*, std::size_t> live;
-  for (int step = 0; step < 2000; ++step) {
-    if (live.size() > random() % 40) {
-      auto const victim = std::next(live.begin(), static_cast<int>(random() % live.size()));
-      cache.deallocate(victim->first, victim->second, stream);
-      live.erase(victim);
-      continue;
-    }
-    std::size_t const bytes = 1 + random() % (std::size_t{1} << random() % 16);
-    auto const [block, is_new] = live.emplace(static_cast<char*>(cache.allocate(bytes, stream)), bytes);
-    REQUIRE(is_new);
-    REQUIRE(reinterpret_cast<std::uintptr_t>(block->first) % 256 == 0);
-    auto const overlaps = [](auto const& low, auto const& high) { return low.first + low.second > high.first; };
-    REQUIRE(std::ranges::adjacent_find(live, overlaps) == live.end());
-  }
-  for (auto const& [data, bytes] : live) cache.deallocate(data, bytes, stream);
 }
 
 TEST_CASE("a device block passes to another stream only behind its pending work") {

@@ -5,6 +5,7 @@
 
 #include "HeterogeneousCore/Device/src/ReuseCache.h"
 #include "HeterogeneousCore/Device/src/cuda/AllocationRange.h"
+#include "HeterogeneousCore/Device/src/cuda/CudaMemory.h"
 #include "HeterogeneousCore/Device/src/cuda/CudaStream.h"
 #include "HeterogeneousCore/Device/src/cuda/Probe.h"
 #include "HeterogeneousCore/Utilities/interface/Error.h"
@@ -65,21 +66,7 @@ namespace sluice::detail {
         probe_current_device();
       }
 
-      void* allocate(std::size_t bytes, MemoryKind kind) override {
-        DeviceGuard const guard(self());
-        void* data = nullptr;
-        try {
-          if (kind == MemoryKind::device) {
-            cuda_check(cudaMalloc(&data, bytes));
-          } else {
-            cuda_check(cudaHostAlloc(&data, bytes, cudaHostAllocPortable | cudaHostAllocMapped));
-          }
-        } catch (OutOfMemory const& error) {
-          throw OutOfMemory("out of {} memory: {} bytes were asked for; {}",
-                            kind == MemoryKind::device ? "device" : "pinned", bytes, error.what());
-        }
-        return data;
-      }
+      void* allocate(std::size_t bytes, MemoryKind kind) override { return cuda_allocate(self(), bytes, kind); }
 
       void deallocate(void* data, std::size_t, MemoryKind kind) noexcept override {
         try {
@@ -87,6 +74,17 @@ namespace sluice::detail {
           cuda_check(kind == MemoryKind::device ? cudaFree(data) : cudaFreeHost(data));
         } catch (Error const&) {  // NOLINT(bugprone-empty-catch): only a faulted device refuses, and waits report that
         }
+      }
+
+      bool has_managed_memory() const override { return true; }
+      void* allocate_managed(std::size_t bytes) override { return cuda_allocate_managed(self(), bytes); }
+
+      void prefetch(void const* data, std::size_t bytes, MemoryKind to, StreamImpl& stream) override {
+        cuda_prefetch(data, bytes, to, stream);
+      }
+
+      std::unique_ptr<DriverPool> make_pool(std::size_t release_threshold) override {
+        return make_cuda_pool(self(), release_threshold);
       }
 
       std::size_t bytes_to_end_of_block(void const* data) const override { return bytes_to_end_of_allocation(data); }

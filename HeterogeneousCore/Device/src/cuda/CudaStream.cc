@@ -50,7 +50,11 @@ namespace sluice::detail {
     cuda_check(cudaStreamSynchronize(handle_));
   }
 
-  std::shared_ptr<StreamImpl> borrow_cuda_stream(Device device, cudaStream_t stream) {
-    return std::make_shared<CudaStream>(device, stream);
+  std::pair<std::shared_ptr<StreamImpl>, std::uint64_t> borrow_cuda_stream(Device device, cudaStream_t stream) {
+    // What the default streams stand for depends on the current device.
+    DeviceGuard const guard(device);
+    unsigned long long id = 0;
+    cuda_check(cudaStreamGetId(stream, &id));
+    return {std::make_shared<CudaStream>(device, stream), id};
   }
 }  // namespace sluice::detail

@@ -27,6 +27,7 @@ namespace sluice::detail {
     void record(EventImpl& event) override;
     void wait_for(EventImpl& event) override;
     void wait() override;
+    cudaStream_t cuda_handle() const override { return handle_; }
 
    private:
     cudaStream_t handle_;

@@ -1,0 +1,100 @@
+#include "HeterogeneousCore/Device/src/cuda/CudaMemory.h"
+
+#include "HeterogeneousCore/Device/interface/CudaCheck.h"
+#include "HeterogeneousCore/Utilities/interface/Error.h"
+
+namespace sluice::detail {
+  namespace {
+    template <class Call>
+    void* allocate_by(Device device, std::size_t bytes, std::string_view memory, Call call) {
+      DeviceGuard const guard(device);
+      void* data = nullptr;
+      try {
+        call(&data);
+      } catch (OutOfMemory const& error) {
+        throw OutOfMemory("out of {} memory: {} bytes were asked for; {}", memory, bytes, error.what());
+      }
+      return data;
+    }
+
+    bool has(Device device, cudaDeviceAttr attribute) {
+      int value = 0;
+      cuda_check(cudaDeviceGetAttribute(&value, attribute, device.index()));
+      return value != 0;
+    }
+
+    class CudaPool final : public DriverPool {
+     public:
+      explicit CudaPool(Device device) : device_(device) {
+        DeviceGuard const guard(device);
+        cudaMemPoolProps properties{};
+        properties.allocType = cudaMemAllocationTypePinned;
+        properties.location = {cudaMemLocationTypeDevice, device.index()};
+        cuda_check(cudaMemPoolCreate(&pool_, &properties));
+      }
+
+      // The driver puts this off until the pending frees have run.
+      ~CudaPool() override {
+        if (cudaMemPoolDestroy(pool_) != cudaSuccess) static_cast<void>(cudaGetLastError());
+      }
+
+      void set_release_threshold(std::uint64_t bytes) {
+        cuda_check(cudaMemPoolSetAttribute(pool_, cudaMemPoolAttrReleaseThreshold, &bytes));
+      }
+
+      void* allocate(std::size_t bytes, StreamImpl& stream) override {
+        return allocate_by(device_, bytes, "device", [&](void** data) {
+          cuda_check(cudaMallocFromPoolAsync(data, bytes, pool_, stream.cuda_handle()));
+        });
+      }
+
+      void deallocate(void* data, StreamImpl& stream) override {
+        DeviceGuard const guard(device_);
+        cuda_check(cudaFreeAsync(data, stream.cuda_handle()));
+      }
+
+      std::size_t held_bytes() const override {
+        std::uint64_t bytes = 0;
+        cuda_check(cudaMemPoolGetAttribute(pool_, cudaMemPoolAttrReservedMemCurrent, &bytes));
+        return bytes;
+      }
+
+     private:
+      Device device_;
+      cudaMemPool_t pool_ = nullptr;
+    };
+  }  // namespace
+
+  void* cuda_allocate(Device device, std::size_t bytes, MemoryKind kind) {
+    if (kind == MemoryKind::device) {
+      return allocate_by(device, bytes, "device", [&](void** data) { cuda_check(cudaMalloc(data, bytes)); });
+    }
+    return allocate_by(device, bytes, "pinned", [&](void** data) {
+      cuda_check(cudaHostAlloc(data, bytes, cudaHostAllocPortable | cudaHostAllocMapped));
+    });
+  }
+
+  void* cuda_allocate_managed(Device device, std::size_t bytes) {
+    return allocate_by(device, bytes, "managed", [&](void** data) { cuda_check(cudaMallocManaged(data, bytes)); });
+  }
+
+  void cuda_prefetch(void const* data, std::size_t bytes, MemoryKind to, StreamImpl& stream) {
+    if (!has(stream.device, cudaDevAttrConcurrentManagedAccess)) return;
+    DeviceGuard const guard(stream.device);
+    bool const to_device = to == MemoryKind::device;
+#if CUDART_VERSION >= 13000
+    cudaMemLocation const place{to_device ? cudaMemLocationTypeDevice : cudaMemLocationTypeHost, stream.device.index()};
+    cuda_check(cudaMemPrefetchAsync(data, bytes, place, 0, stream.cuda_handle()));
+#else
+    int const place = to_device ? stream.device.index() : cudaCpuDeviceId;
+    cuda_check(cudaMemPrefetchAsync(data, bytes, place, stream.cuda_handle()));
+#endif
+  }
+
+  std::unique_ptr<DriverPool> make_cuda_pool(Device device, std::size_t release_threshold) {
+    if (!has(device, cudaDevAttrMemoryPoolsSupported)) return nullptr;
+    auto pool = std::make_unique<CudaPool>(device);
+    pool->set_release_threshold(release_threshold);
+    return pool;
+  }
+}  // namespace sluice::detail

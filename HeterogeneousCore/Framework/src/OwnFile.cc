@@ -1,0 +1,45 @@
+#include "HeterogeneousCore/Framework/interface/OwnFile.h"
+
+#include <unistd.h>
+
+#include <cstring>
+#include <filesystem>
+
+#include "HeterogeneousCore/Utilities/interface/Error.h"
+
+namespace sluice::detail {
+  namespace {
+    namespace fs = std::filesystem;
+
+    fs::path resolved(fs::path const& path) {
+      std::error_code ignored;
+      return fs::weakly_canonical(fs::absolute(path, ignored), ignored);
+    }
+
+    /// The job makes its output folder when it starts.
+    bool is_in_new_output_folder(std::string const& path, Configuration const& configuration) {
+      return configuration.output && !fs::exists(*configuration.output) &&
+             resolved(fs::path(*configuration.output) / fs::path(path).filename()) == resolved(path);
+    }
+  }  // namespace
+
+  void require_own_file(std::string_view what, std::string const& path, std::vector<std::string> taken,
+                        Configuration const& configuration) {
+    if (path.empty() || fs::is_directory(path)) throw ConfigError("the {} needs a file, not '{}'", what, path);
+    auto const written = fs::exists(path) ? fs::path(path) : resolved(path).parent_path();
+    if (!is_in_new_output_folder(path, configuration) && access(written.c_str(), W_OK) != 0) {
+      throw ConfigError("cannot write the {} '{}': {}", what, path, std::strerror(errno));
+    }
+    if (fs::is_other(path)) return;
+    if (configuration.file) taken.push_back(*configuration.file);
+    if (configuration.output) taken.push_back(*configuration.output);
+    for (auto const* const files : {&configuration.inputs, &configuration.included_files}) {
+      taken.insert(taken.end(), files->begin(), files->end());
+    }
+    for (auto const& file : taken) {
+      if (std::error_code missing; resolved(file) == resolved(path) || fs::equivalent(file, path, missing)) {
+        throw ConfigError("the {} would replace '{}'; give it another name", what, file);
+      }
+    }
+  }
+}  // namespace sluice::detail
