@@ -1,6 +1,23 @@
-find_package(CUDAToolkit REQUIRED)
-find_package(Threads REQUIRED)
-find_package(nlohmann_json REQUIRED)
+add_executable(allocators allocators/SluiceContenders.cc allocators/Trace.cc allocators/main.cc)
+sluice_compile_options(allocators)
+target_link_libraries(allocators PRIVATE Sluice::Memory Threads::Threads nlohmann_json::nlohmann_json)
+if(NOT SLUICE_CUDA)
+  return()
+endif()
+target_sources(allocators PRIVATE allocators/cuda/CudaContenders.cc)
+target_compile_definitions(allocators PRIVATE WITH_CUDA)
+
+set(SLUICE_RMM_WHEELS "" CACHE PATH "Where librmm and rapids-logger are installed, for the memory benchmark")
+if(SLUICE_RMM_WHEELS)
+  set(rmm "${SLUICE_RMM_WHEELS}/librmm")
+  set(logger "${SLUICE_RMM_WHEELS}/rapids_logger")
+  target_sources(allocators PRIVATE allocators/rmm/RmmContender.cc)
+  target_compile_definitions(allocators PRIVATE WITH_RMM)
+  target_include_directories(allocators SYSTEM BEFORE PRIVATE "${rmm}/include/rapids" "${rmm}/include" "${logger}/include")
+  target_link_libraries(allocators PRIVATE "${rmm}/lib64/librmm.so" "${logger}/lib64/librapids_logger.so")
+  # librmm does not look where the other wheel lies, so the program must load that library itself.
+  target_link_options(allocators PRIVATE LINKER:--no-as-needed)
+endif()
 
 add_executable(chain_baselines chain_baselines/AddOne.cu chain_baselines/Lane.cc chain_baselines/Measurement.cc
                                chain_baselines/Workload.cc chain_baselines/main.cc)

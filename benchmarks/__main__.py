@@ -7,13 +7,13 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import chain, clue
+from benchmarks import chain, clue, memory
 from benchmarks.jobs import Context, Job
 from benchmarks.machine import describe_machine
 from benchmarks.programs import ROOT, BenchmarkError, Sluice
 from benchmarks.results import Results, format_number
 
-_SUITES = {"chain": chain.jobs, "clue": clue.jobs}
+_SUITES = {"chain": chain.jobs, "clue": clue.jobs, "memory": memory.jobs}
 
 
 def _parse_options(words: list[str]) -> argparse.Namespace:
@@ -23,10 +23,11 @@ def _parse_options(words: list[str]) -> argparse.Namespace:
         epilog="Flags after `--` go to `sluice run`.",
     )
     data = os.environ.get("SLUICE_TEST_DATA") or ROOT.parent / "shared" / "data"
-    parser.add_argument("suites", nargs="*", metavar="chain|clue", help="what to measure (default: both)")
+    parser.add_argument("suites", nargs="*", metavar="chain|clue|memory", help="what to measure (default: all)")
     parser.add_argument("--backend", choices=["cpu", "cuda"], help="measure only the rows of this back end")
     parser.add_argument("--repeat", type=int, default=1, metavar="N", help="report the median of N measurements")
     parser.add_argument("--json", type=Path, metavar="FILE", help="save all measurements and reports")
+    parser.add_argument("--log", type=Path, metavar="FILE", help="the memory log to replay (default: a trigger job's)")
     parser.add_argument("--no-build", action="store_true", help="use the programs as they are; install nothing")
     parser.add_argument("--build-dir", type=Path, default=ROOT / "build", metavar="DIR", help="(default: %(default)s)")
     parser.add_argument("--data", type=Path, default=data, metavar="DIR", help="test data (default: %(default)s)")
@@ -50,14 +51,14 @@ def _make_context(options: argparse.Namespace, scratch: Path) -> Context:
     program = build / "bin" / "sluice"
     chosen_backend = Sluice(program, scratch).run([chain.CONFIG, "--backend", "auto", "--events", "1"])["backend"]
     machine = describe_machine(has_gpu=chosen_backend == "cuda")
-    return Context(Sluice(program, scratch, options.sluice_flags), machine, build, options.data, scratch)
+    return Context(Sluice(program, scratch, options.sluice_flags), machine, build, options.data, scratch, options.log)
 
 
 def _run_job(job: Job, results: Results) -> None:
     try:
         for sample in job.measure():
             results.add(sample)
-            print(f"{sample.work}: {sample.way}: {format_number(sample.events_per_second)} events/s", file=sys.stderr)
+            print(f"{sample.work}: {sample.way}: {format_number(sample.rate)} a second", file=sys.stderr)
     except BenchmarkError as error:
         results.failures.append(f"{job.name}: {error}")
         print(results.failures[-1], file=sys.stderr)

@@ -17,15 +17,16 @@ class Context:
     build: Path
     data: Path
     scratch: Path
+    memory_log: Path | None
 
 
 @dataclasses.dataclass(frozen=True)
 class Sample:
-    """One measurement of one row. `peers` names the rows of the same work with which it is compared."""
+    """One row's events, or allocations, per second. `peers` names the rows of the same work to compare it with."""
 
     work: str
     way: str
-    events_per_second: float
+    rate: float
     note: str
     report: Report
     peers: tuple[str, ...] = ()

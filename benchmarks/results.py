@@ -31,10 +31,10 @@ class Results:
         """Return the table, under the machine's name and above what is missing from it."""
         machine = self._machine
         lines = [f"GPU: {machine.gpu or 'none'}. CPU: {machine.cpu}, {machine.threads} threads.", ""]
-        lines += ["| work | run by | events/s | ratio | notes |", "|---|---|--:|---|---|"]
+        lines += ["| work | run by | per second | ratio | notes |", "|---|---|--:|---|---|"]
         for row in map(_median, self._rows.values()):
             ratios = ", ".join(f"{format_number(ratio)} x {peer}" for peer, ratio in self._ratios(row).items())
-            lines.append(f"| {row.work} | {row.way} | {format_number(row.events_per_second)} | {ratios} | {row.note} |")
+            lines.append(f"| {row.work} | {row.way} | {format_number(row.rate)} | {ratios} | {row.note} |")
         for title, items in (("Left out, for want of a GPU:", self.left_out), ("Failed:", self.failures)):
             if items:
                 lines += ["", title, "", *(f"- {item}" for item in items)]
@@ -49,7 +49,7 @@ class Results:
                 {
                     "work": row.work,
                     "way": row.way,
-                    "events_per_second": row.events_per_second,
+                    "rate": row.rate,
                     "ratios": self._ratios(row),
                     "samples": [dataclasses.asdict(sample) for sample in samples],
                 }
@@ -60,7 +60,7 @@ class Results:
 
     def _ratios(self, row: Sample) -> dict[str, float]:
         return {
-            peer: row.events_per_second / _median(self._rows[row.work, peer]).events_per_second
+            peer: row.rate / _median(self._rows[row.work, peer]).rate
             for peer in row.peers
             if (row.work, peer) in self._rows
         }
@@ -68,5 +68,5 @@ class Results:
 
 def _median(samples: list[Sample]) -> Sample:
     """Return the middle sample, the slower one of two, so that a row's notes belong to its figure."""
-    rate = statistics.median_low(sample.events_per_second for sample in samples)
-    return next(sample for sample in samples if sample.events_per_second == rate)
+    rate = statistics.median_low(sample.rate for sample in samples)
+    return next(sample for sample in samples if sample.rate == rate)

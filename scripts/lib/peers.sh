@@ -1,7 +1,8 @@
 # shellcheck shell=bash disable=SC2154 # root and build_dir come from common.sh
-# Fetches CLUEstering's source from PyPI and builds the benchmark's driver against it.
+# Fetches the benchmarks' peers from PyPI, and builds the driver for CLUEstering.
 
 peers_dir=$build_dir/peers
+rmm_wheels=$peers_dir/rmm
 peer_settings=(
   "CLUESTERING_SOURCE=$peers_dir/source/cluestering"
   "ALPAKA_SOURCE=$peers_dir/source/alpaka"
@@ -40,4 +41,18 @@ configure_peers() {
 build_peers() {
   configure_peers
   locked "$peers_dir" configure_and_compile "$root/benchmarks/cluestering" "$peers_dir/cmake" all
+}
+
+install_rmm() {
+  local requirement=$root/requirements/rmm.txt
+  cmp --silent "$requirement" "$rmm_wheels/requirement.txt" && return
+  say "fetching librmm from PyPI"
+  rm -rf "$rmm_wheels"
+  logged "$peers_dir/fetch.log" venv_python -m pip install --requirement "$requirement" --no-deps --target "$rmm_wheels"
+  cp "$requirement" "$rmm_wheels/requirement.txt"
+}
+
+fetch_rmm() {
+  install_python_tools
+  locked "$peers_dir" install_rmm
 }

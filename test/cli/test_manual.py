@@ -35,6 +35,13 @@ def test_the_standalone_program_runs(sluice):
     assert result.stdout.split() == ["0", "0", "3", "4", "10", "12"]
 
 
+def test_the_memory_example_counts_both_blocks_of_its_vector(sluice):
+    result = subprocess.run([sluice.build / "examples" / "memory"], capture_output=True, text=True, check=True)
+    total, peak = map(int, re.findall(r"\d+", result.stdout))
+    assert total == 2005
+    assert 4000 + 4004 <= peak < 1 << 20
+
+
 def test_the_embedded_job_counts_the_seeds_of_each_run(sluice):
     result = subprocess.run([sluice.build / "examples" / "embedded"], capture_output=True, text=True, check=True)
     summaries = [sluice("run", "config/showers.toml", "--events", events).stdout for events in (10, 20)]
