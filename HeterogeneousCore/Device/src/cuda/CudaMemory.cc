@@ -1,6 +1,7 @@
 #include "HeterogeneousCore/Device/src/cuda/CudaMemory.h"
 
 #include "HeterogeneousCore/Device/interface/CudaCheck.h"
+#include "HeterogeneousCore/Device/src/ReuseCache.h"
 #include "HeterogeneousCore/Utilities/interface/Error.h"
 
 namespace sluice::detail {
@@ -23,19 +24,35 @@ namespace sluice::detail {
       return value != 0;
     }
 
-    class CudaPool final : public DriverPool {
-     public:
-      explicit CudaPool(Device device) : device_(device) {
+    /// Lives in its device's cache for good: a pool that is destroyed with frees pending can crash the driver later.
+    struct PoolHandle {
+      explicit PoolHandle(Device device) {
         DeviceGuard const guard(device);
         cudaMemPoolProps properties{};
         properties.allocType = cudaMemAllocationTypePinned;
         properties.location = {cudaMemLocationTypeDevice, device.index()};
-        cuda_check(cudaMemPoolCreate(&pool_, &properties));
+        cuda_check(cudaMemPoolCreate(&pool, &properties));
       }
 
-      // The driver puts this off until the pending frees have run.
+      cudaMemPool_t pool = nullptr;
+    };
+
+    std::shared_ptr<PoolHandle> take_pool(Device device) {
+      static auto* const caches = new std::vector<ReuseCache<PoolHandle>>(device_count(Backend::cuda));
+      return (*caches)[device.index()].get([&] { return std::make_unique<PoolHandle>(device); });
+    }
+
+    class CudaPool final : public DriverPool {
+     public:
+      explicit CudaPool(Device device) : device_(device), handle_(take_pool(device)), pool_(handle_->pool) {}
+
+      // What pending frees still hold goes back at the next wait.
       ~CudaPool() override {
-        if (cudaMemPoolDestroy(pool_) != cudaSuccess) static_cast<void>(cudaGetLastError());
+        try {
+          set_release_threshold(0);
+          cuda_check(cudaMemPoolTrimTo(pool_, 0));
+        } catch (...) {  // NOLINT(bugprone-empty-catch): only a faulted device refuses, and waits report that
+        }
       }
 
       void set_release_threshold(std::uint64_t bytes) {
@@ -44,7 +61,13 @@ namespace sluice::detail {
 
       void* allocate(std::size_t bytes, StreamImpl& stream) override {
         return allocate_by(device_, bytes, "device", [&](void** data) {
-          cuda_check(cudaMallocFromPoolAsync(data, bytes, pool_, stream.cuda_handle()));
+          try {
+            cuda_check(cudaMallocFromPoolAsync(data, bytes, pool_, stream.cuda_handle()));
+          } catch (OutOfMemory const&) {
+            // The driver can join freed blocks only once their frees have run.
+            stream.wait();
+            cuda_check(cudaMallocFromPoolAsync(data, bytes, pool_, stream.cuda_handle()));
+          }
         });
       }
 
@@ -61,7 +84,8 @@ namespace sluice::detail {
 
      private:
       Device device_;
-      cudaMemPool_t pool_ = nullptr;
+      std::shared_ptr<PoolHandle> handle_;
+      cudaMemPool_t pool_;
     };
   }  // namespace
 
