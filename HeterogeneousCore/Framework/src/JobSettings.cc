@@ -25,7 +25,7 @@ namespace sluice::detail {
 
     // A device needs enough work to hide the cost of a launch; a CPU wants a batch's products to stay in its cache.
     constexpr BatchSize device_batch{1024, std::size_t{8} << 20};
-    constexpr BatchSize cpu_batch{64, std::size_t{64} << 10};
+    constexpr BatchSize cpu_batch{64, std::size_t{128} << 10};
     // Someone who chooses the count should get it, as far as memory allows.
     constexpr std::size_t bytes_for_chosen_count = std::size_t{64} << 20;
 

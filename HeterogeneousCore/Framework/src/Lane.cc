@@ -24,12 +24,18 @@ namespace sluice::detail {
   }
 
   void Lane::start(Work work) {
-    batch_.start(work.claim->events());
-    admission_.start(std::move(work.claim), work.first_place);
-    batch_number_ = work.batch_number;
-    first_place_ = work.first_place;
-    timed_ = profile_.start_batch(first_place_);
-    profile_.charge_claim(work.claim_began, shared_.nanoseconds());
+    work.claim_ended = shared_.nanoseconds();
+    work_ = std::move(work);
+    next_ = Next::begin;
+  }
+
+  // Not in `start`, which is part of the job's serial work.
+  void Lane::begin() {
+    batch_.start(work_.claim->events());
+    admission_.start(std::move(work_.claim), work_.first_place);
+    timed_ = profile_.start_batch(work_.first_place);
+    profile_.charge_claim(work_.claim_began, work_.claim_ended);
+    profile_.resume();
     alone_ = false;
     attempt_size_ = batch_.size;
     consumed_.assign(accounts_.size(), 0);
@@ -39,7 +45,7 @@ namespace sluice::detail {
   }
 
   Lane::Outcome Lane::advance() noexcept {
-    profile_.resume();
+    if (next_ != Next::begin) profile_.resume();
     while (next_ != Next::finish) {
       try {
         if (poll_error_) std::rethrow_exception(std::exchange(poll_error_, nullptr));
@@ -68,6 +74,9 @@ namespace sluice::detail {
       if (timed_) profile_.receive_times();
     }
     switch (next_) {
+      case Next::begin:
+        begin();
+        return true;
       case Next::fill:
         fill();
         return true;
@@ -205,7 +214,7 @@ namespace sluice::detail {
 
   bool Lane::enter_turnstile() {
     auto& turnstile = shared_.turnstiles[batch_.stage];
-    bool const entered = turnstile.try_enter(batch_number_);
+    bool const entered = turnstile.try_enter(work_.batch_number);
     entered_turnstile_ = entered ? &turnstile : nullptr;
     awaited_turnstile_ = entered ? nullptr : &turnstile;
     return entered;
@@ -214,12 +223,12 @@ namespace sluice::detail {
   void Lane::leave_turnstile(bool passes) noexcept {
     if (!entered_turnstile_) return;
     entered_turnstile_->leave();
-    if (passes) entered_turnstile_->pass(batch_number_);
+    if (passes) entered_turnstile_->pass(work_.batch_number);
     entered_turnstile_ = nullptr;
   }
 
   bool Lane::poll() noexcept {
-    if (awaited_turnstile_) return awaited_turnstile_->is_open(batch_number_);
+    if (awaited_turnstile_) return awaited_turnstile_->is_open(work_.batch_number);
     try {
       return recorder_.stream().has_reached(ready_);
     } catch (...) {
@@ -242,8 +251,10 @@ namespace sluice::detail {
 
   void Lane::commit() {
     if (batch_.failure) throw Error("{}", *batch_.failure);
-    profile_.resume();
-    batch_.results.commit([&](std::size_t stage) { profile_.charge(stage, "commit"); });
+    if (shared_.schedule.has_writers || shared_.schedule.tracks_runs) {
+      profile_.resume();
+      batch_.results.commit([&](std::size_t stage) { profile_.charge(stage, "commit"); });
+    }
     events_committed_ += batch_.size;
     events_skipped_ += batch_.skipped.size();
     for (auto const& [event, failure] : batch_.skipped) {

@@ -25,6 +25,7 @@ namespace sluice::detail {
       std::uint64_t batch_number;
       std::uint64_t first_place;
       std::int64_t claim_began;
+      std::int64_t claim_ended = 0;
     };
 
     /// `device` is a place in the job's devices.
@@ -48,7 +49,7 @@ namespace sluice::detail {
     void commit();
 
     Index events() const { return batch_.size; }
-    std::uint64_t batch_number() const { return batch_number_; }
+    std::uint64_t batch_number() const { return work_.batch_number; }
     /// The most events in an attempt, which is less than all if the batch was split.
     Index attempt_size() const { return attempt_size_; }
     /// Set if the batch failed because the device did, and not because of one of its events.
@@ -59,7 +60,18 @@ namespace sluice::detail {
 
    private:
     /// Where `advance` goes on.
-    enum class Next { fill, admit, enter_stage, gather, start_module, resume_module, leave_stage, end_attempt, finish };
+    enum class Next {
+      begin,
+      fill,
+      admit,
+      enter_stage,
+      gather,
+      start_module,
+      resume_module,
+      leave_stage,
+      end_attempt,
+      finish
+    };
 
     // These return false if the lane must wait.
     bool step();
@@ -70,6 +82,7 @@ namespace sluice::detail {
     bool begin_wait();
     bool enter_turnstile();
 
+    void begin();
     void fill();
     void leave_stage();
     void leave_turnstile(bool passes) noexcept;
@@ -94,8 +107,7 @@ namespace sluice::detail {
     std::uint64_t events_skipped_ = 0;
 
     // The present batch:
-    std::uint64_t batch_number_ = 0;
-    std::uint64_t first_place_ = 0;
+    Work work_{};
     bool timed_ = false;
     bool alone_ = false;
     bool evicted_ = false;

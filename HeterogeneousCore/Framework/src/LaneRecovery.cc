@@ -48,7 +48,7 @@ namespace sluice::detail {
     throw Error(
         "module '{}' is serial, and would see the events from place {} again, because {}; if it carries nothing from "
         "one event to the next, have its `may_repeat_events` return true",
-        accounts_[batch_.stage].name, first_place_ + batch_.first,
+        accounts_[batch_.stage].name, work_.first_place + batch_.first,
         batch_.skipped.empty() ? "memory ran out"
                                : "one that had added to a result was skipped: " + batch_.skipped.rbegin()->second);
   }
@@ -78,7 +78,7 @@ namespace sluice::detail {
       throw;
     } catch (DeviceError const&) {
       batch_.failure = device_fault_ =
-          fmt::format("in the batch of {} events from place {}: {}{}{}", batch_.size, first_place_, cause,
+          fmt::format("in the batch of {} events from place {}: {}{}{}", batch_.size, work_.first_place, cause,
                       suspects(accounts_, batch_.schedule),
                       shared_.execution.debug ? "" : "; --debug finds the module, the kernel and the event");
     } catch (...) {

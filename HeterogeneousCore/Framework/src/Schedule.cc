@@ -99,6 +99,8 @@ namespace sluice::detail {
               "have both those and run hooks",
               stage.module->origin, stage.module->name);
         }
+        schedule_.has_writers |= stage.writer != nullptr;
+        schedule_.has_serial_stages |= stage.is_serial();
         schedule_.tracks_runs |= has_hooks || !object.accumulators.empty();
         schedule_.needs_admission |= stage.condition || (has_hooks && !stage.writer && !stage.is_serial());
       }

@@ -59,6 +59,8 @@ namespace sluice::detail {
     std::vector<Stage> stages;  ///< The source's is the first, and those of the conditions follow.
     std::vector<Side> slot_sides;
     std::vector<int> transferred_slots;
+    bool has_writers = false;
+    bool has_serial_stages = false;
     bool tracks_runs = false;
     bool needs_admission = false;  ///< Batches line up, after they are filled, for conditions or `begin_run`.
   };

@@ -24,6 +24,7 @@ namespace sluice::detail {
 
   void SharedState::pass_turnstiles(std::uint64_t batch) {
     if (schedule.needs_admission) turnstiles.front().pass(batch);
+    if (!schedule.has_serial_stages) return;
     for (std::size_t stage = 1; stage < turnstiles.size(); ++stage) {
       if (schedule.stages[stage].is_serial()) turnstiles[stage].pass(batch);
     }
