@@ -20,14 +20,12 @@ target_link_libraries(sluice_core
 target_compile_options(sluice_core PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-fno-semantic-interposition>)
 target_link_options(sluice_core PRIVATE LINKER:-Bsymbolic-functions)
 # With gcc's libbacktrace, the origin of a leak has names and lines even for hidden functions.
-include(CheckCXXSourceCompiles)
-set(CMAKE_REQUIRED_LIBRARIES backtrace)
-check_cxx_source_compiles("#include <backtrace.h>\nint main() { return !backtrace_create_state(0, 0, 0, 0); }"
-                          SLUICE_HAS_LIBBACKTRACE)
-unset(CMAKE_REQUIRED_LIBRARIES)
-if(SLUICE_HAS_LIBBACKTRACE)
-  set_source_files_properties(Memory/src/TrackingAdaptor.cc PROPERTIES COMPILE_DEFINITIONS BOOST_STACKTRACE_USE_BACKTRACE)
-  target_link_libraries(sluice_core PRIVATE backtrace)
+find_file(SLUICE_BACKTRACE_HEADER backtrace.h PATHS ${CMAKE_CXX_IMPLICIT_INCLUDE_DIRECTORIES} NO_DEFAULT_PATH)
+find_library(SLUICE_BACKTRACE_LIBRARY backtrace PATHS ${CMAKE_CXX_IMPLICIT_LINK_DIRECTORIES} NO_DEFAULT_PATH)
+if(SLUICE_BACKTRACE_HEADER AND SLUICE_BACKTRACE_LIBRARY)
+  set_source_files_properties(Memory/src/TrackingAdaptor.cc PROPERTIES COMPILE_DEFINITIONS
+    "BOOST_STACKTRACE_USE_BACKTRACE;BOOST_STACKTRACE_BACKTRACE_INCLUDE_FILE=\"${SLUICE_BACKTRACE_HEADER}\"")
+  target_link_libraries(sluice_core PRIVATE "${SLUICE_BACKTRACE_LIBRARY}")
   target_link_options(sluice_core PRIVATE LINKER:--exclude-libs,libbacktrace.a)
 endif()
 if(SLUICE_SANITIZE MATCHES thread)

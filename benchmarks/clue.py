@@ -94,5 +94,5 @@ def _measure_peer(context: Context) -> list[Sample]:
     ]
     return [
         sample(_PEER_ONE_THREAD, serial, "1", "serial"),
-        max(on_all_threads, key=lambda candidate: candidate.events_per_second),
+        max(on_all_threads, key=lambda candidate: candidate.rate),
     ]

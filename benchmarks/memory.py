@@ -20,7 +20,7 @@ def jobs(context: Context) -> list[Job]:
 def _record_log(context: Context, backend: str) -> Path:
     log = context.scratch / "memory.csv"
     settings = set_flags({"job.memory_log": log, "job.lanes": 2})
-    job = [ROOT / "config" / "trigger.toml", "-o", context.scratch / "trigger"]
+    job: list[str | Path] = [ROOT / "config" / "trigger.toml", "-o", context.scratch / "trigger"]
     context.sluice.run([*job, "--backend", backend, "--batch", "16", *settings])
     return log
 

@@ -31,7 +31,7 @@ namespace allocators {
 
     ~Player() {
       for (; next_ < trace_.steps.size(); ++next_) {
-        if (auto const& step = trace_.steps[next_]; step.frees && blocks_[step.slot]) play(step);
+        if (auto const& step = trace_.steps[next_]; step.frees && blocks_[step.slot]) free(step);
       }
     }
 
@@ -51,12 +51,11 @@ namespace allocators {
     }
 
    private:
+    void free(Trace::Step const& step) { way_.deallocate(std::exchange(blocks_[step.slot], nullptr), step.bytes); }
+
     void play(Trace::Step const& step) {
-      if (step.frees) {
-        way_.deallocate(std::exchange(blocks_[step.slot], nullptr), step.bytes);
-      } else {
-        blocks_[step.slot] = way_.allocate(step.bytes);
-      }
+      if (step.frees) return free(step);
+      blocks_[step.slot] = way_.allocate(step.bytes);
     }
 
     Way way_;

@@ -12,7 +12,11 @@ def make_events(count):
     runs = [*PEDESTALS, 100]
     sizes = [dice.choice([0, 1, 5, 256, 700]) for _ in range(count)]
     return [
-        (runs[place * len(runs) // count], 2**40 + place, [(dice.randrange(4), dice.randrange(60)) for _ in range(size)])
+        (
+            runs[place * len(runs) // count],
+            2**40 + place,
+            [(dice.randrange(4), dice.randrange(60)) for _ in range(size)],
+        )
         for place, size in enumerate(sizes)
     ]
 

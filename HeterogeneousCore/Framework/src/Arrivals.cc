@@ -9,7 +9,7 @@
 namespace sluice::detail {
   void Arrivals::take_verdicts() {
     for (auto const& verdict : batch_.verdicts) {
-      if (verdict.keeps) {
+      if (verdict.keeps != nullptr) {
         verdicts_.emplace_back(batch_.stage, verdict);
         batch_.states[batch_.stage].undecided = true;
       } else {

@@ -144,6 +144,7 @@ namespace sluice {
     if (outputs_.empty())
       throw Error("there is no output '{}': the module has not run, or has rejected the event", name);
     std::vector<std::string> known;
+    known.reserve(outputs_.size());
     for (auto const& output : outputs_) known.push_back(output.first);
     throw Error("there is no output '{}' that can reach the host{}", name, detail::suggest(name, known));
   }

@@ -15,8 +15,10 @@ namespace sluice::detail {
   template <class Parameter>
   struct Passing {
     using Packed = Parameter;
+    // NOLINTBEGIN(bugprone-return-const-ref-from-parameter): both are used within one expression
     static Packed const& pack(Parameter const& value) { return value; }
     SLUICE_KERNEL static Parameter const& unpack(Packed const& packed, bool) { return packed; }
+    // NOLINTEND(bugprone-return-const-ref-from-parameter)
   };
 
   template <class Parameter>

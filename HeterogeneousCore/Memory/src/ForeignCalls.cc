@@ -9,22 +9,22 @@ namespace sluice::detail {
   namespace {
     class BadAlloc final : public std::bad_alloc {
      public:
-      explicit BadAlloc(Error cause) : cause_(std::move(cause)) {}
-      char const* what() const noexcept override { return cause_.what(); }
+      explicit BadAlloc(std::string cause) : cause_(std::make_shared<std::string>(std::move(cause))) {}
+      char const* what() const noexcept override { return cause_->c_str(); }
 
      private:
-      Error cause_;
+      std::shared_ptr<std::string const> cause_;  ///< Shared, since copying an exception must not throw.
     };
   }  // namespace
 
   void* allocate_for_library(MemoryResource& resource, std::size_t bytes, std::size_t alignment, Stream const& stream) {
     if (alignment > block_alignment) {
-      throw BadAlloc(Error("an alignment of {} was asked for, but blocks have {}", alignment, block_alignment));
+      throw BadAlloc(fmt::format("an alignment of {} was asked for, but blocks have {}", alignment, block_alignment));
     }
     try {
       return resource.allocate(std::max<std::size_t>(bytes, 1), stream);
     } catch (OutOfMemory const& error) {
-      throw BadAlloc(error);
+      throw BadAlloc(error.what());
     }
   }
 

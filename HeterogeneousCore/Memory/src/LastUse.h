@@ -36,7 +36,7 @@ namespace sluice::detail {
     }
 
     /// The stream to free the memory on.
-    Stream const& stream_for_free(Stream const& spare) noexcept {
+    Stream stream_for_free(Stream const& spare) noexcept {
       if (stream_) return *stream_;
       try {
         spare.wait_for(mark_);

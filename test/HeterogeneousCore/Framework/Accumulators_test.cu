@@ -110,10 +110,9 @@ TEST_CASE("accumulators have the same bits for any back end, batch and thread co
   FOR_EACH_BACKEND;
   std::mt19937_64 random(GENERATE(1, 2));
   // Multiples of 2^-40 below 2^20, so that 128-bit integers give the true sums.
-  std::vector<double> values;
-  for (int i = 0; i < 50; ++i) {
-    values.push_back(
-        std::ldexp(static_cast<int>(random() % (1 << 24)) - (1 << 23), static_cast<int>(random() % 37) - 40));
+  std::vector<double> values(50);
+  for (double& value : values) {
+    value = std::ldexp(static_cast<int>(random() % (1 << 24)) - (1 << 23), static_cast<int>(random() % 37) - 40);
   }
   std::vector<InputEvent> input(60);
   __int128 sum = 0;

@@ -14,7 +14,8 @@ namespace {
       )";
 
   std::string misbehave(std::string const& how) {
-    return "bad = {type = 'Misbehave', input = 'source', how = '" + how + "'}\nout = {type = 'Collect', inputs = ['bad']}";
+    return "bad = {type = 'Misbehave', input = 'source', how = '" + how +
+           "'}\nout = {type = 'Collect', inputs = ['bad']}";
   }
 }  // namespace
 

@@ -30,7 +30,10 @@ namespace {
 
     void produce(ScopedContext& ctx) const override {
       Rows rows{-1};
-      for (auto const& input : on_host) rows.push_back(ctx.get(input) ? ctx.get(input)->value[0] : -1);
+      for (auto const& input : on_host) {
+        auto const table = ctx.get(input);
+        rows.push_back(table ? table->value[0] : -1);
+      }
       auto const out = ctx.make(output, static_cast<Index>(rows.size()));
       ctx.upload(out.value, rows);
       if (auto const in = ctx.get(on_device)) ctx.copy(out.value.subspan(0, 1), in->value);
