@@ -18,6 +18,7 @@ namespace sluice::detail {
     size = limit_ = events;
     first = end = 0;
     failure.reset();
+    pinned_fault.reset();
     skipped.clear();
     results.clear();
     absent_.assign(states.size() * size, 0);
@@ -96,7 +97,7 @@ namespace sluice::detail {
       throw;
     } catch (DeviceError const& error) {
       // Only this event's command was running.
-      if (shared.execution.debug) failure = describe(event, of_stage, error.what());
+      if (shared.execution.debug) pinned_fault = describe(event, of_stage, error.what());
       throw;
     } catch (...) {
       fail(event, of_stage, current_exception_text());

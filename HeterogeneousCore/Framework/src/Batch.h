@@ -89,7 +89,8 @@ namespace sluice::detail {
     std::map<LaneLocalMaker const*, std::shared_ptr<void>> lane_objects;
 
     Index size = 0;
-    std::optional<std::string> failure;  ///< Of the earliest event, if it ends the job.
+    std::optional<std::string> failure;       ///< Of the earliest event, if it ends the job.
+    std::optional<std::string> pinned_fault;  ///< A device fault, with the event that debugging has tied it to.
     std::map<Index, std::string> skipped;
 
     // The present attempt:

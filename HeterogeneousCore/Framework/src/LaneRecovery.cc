@@ -73,16 +73,17 @@ namespace sluice::detail {
     auto const cause = current_exception_text();
     abandon_attempt();
     next_ = Next::finish;
-    if (batch_.failure) return;
     try {
       throw;
     } catch (DeviceError const&) {
-      batch_.failure = device_fault_ =
+      // It goes before an event's own failure, unless no earlier event was under way.
+      if (batch_.failure && !batch_.has_events_left()) return;
+      batch_.failure = device_fault_ = batch_.pinned_fault.value_or(
           fmt::format("in the batch of {} events from place {}: {}{}{}", batch_.size, work_.first_place, cause,
                       suspects(accounts_, batch_.schedule),
-                      shared_.execution.debug ? "" : "; --debug finds the module, the kernel and the event");
+                      shared_.execution.debug ? "" : "; --debug finds the module, the kernel and the event"));
     } catch (...) {
-      batch_.failure = cause;
+      if (!batch_.failure) batch_.failure = cause;
     }
   }
 }  // namespace sluice::detail

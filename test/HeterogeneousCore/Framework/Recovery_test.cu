@@ -129,6 +129,17 @@ TEST_CASE("a native call that throws ends the job on every back end") {
   CHECK_THROWS_WITH(bench.set("on_error", "skip").run(), mentions("as asked") && mentions("'call'"));
 }
 
+TEST_CASE("a device fault under an earlier event goes before a later event's own failure") {
+  EmulatedOptions const faults({.launches_before_fault = 0});
+  Bench bench({3, {{0}}}, Backend::emulated, 8);
+  bench.add<Lambda>("last", {{"input", "source"}}, [](ScopedContext& ctx, Lambda const& self) {
+    if (ctx.event().number == 2) throw Error("as asked");
+    follow(ctx, self);
+  });
+  bench.collect("last");
+  CHECK_THROWS_WITH(bench.run(), mentions("has faulted"));
+}
+
 TEST_CASE("debugging merges nothing, and checks views on the host too") {
   FOR_EACH_BACKEND;
   struct PastTheEnd : Consumer {
