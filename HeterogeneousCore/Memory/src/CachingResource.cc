@@ -115,7 +115,7 @@ namespace sluice {
         --held_blocks;
         held_bytes -= block.bytes;
         block.released = {};
-        block.last_use = {};
+        block.last_use.forget();
         take_after(bin, bin.before_begin());
       }
     }

@@ -5,6 +5,7 @@
 #include <mutex>
 #include <vector>
 
+#include "HeterogeneousCore/Memory/src/BriefMutex.h"
 #include "HeterogeneousCore/Memory/src/FreeLists.h"
 #include "HeterogeneousCore/Utilities/interface/Error.h"
 
@@ -76,7 +77,7 @@ namespace sluice {
     detail::FreeLists<Stack> free;
     std::map<std::byte*, Chunk, std::greater<>> chunks = {};
     std::size_t held_blocks = 0;
-    std::mutex mutex = {};
+    detail::BriefMutex mutex = {};
   };
 
   FixedSizeResource::FixedSizeResource(std::shared_ptr<MemoryResource> upstream, std::size_t block_bytes,

@@ -31,6 +31,12 @@ namespace sluice::detail {
       taker.wait_for(mark_);
     }
 
+    void forget() noexcept {
+      id_ = 0;
+      stream_.reset();
+      mark_ = {};
+    }
+
     void drain() const noexcept {
       if (stream_) stream_->drain();
     }
@@ -47,9 +53,8 @@ namespace sluice::detail {
 
    private:
     void change_to(Stream const& stream) noexcept {
+      forget();
       id_ = stream.id();
-      stream_.reset();
-      mark_ = {};
       if (!stream.is_borrowed()) {
         stream_ = stream;
         return;

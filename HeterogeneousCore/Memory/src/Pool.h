@@ -5,6 +5,7 @@
 
 #include "HeterogeneousCore/Memory/interface/MemoryResource.h"
 #include "HeterogeneousCore/Memory/src/BestFitList.h"
+#include "HeterogeneousCore/Memory/src/BriefMutex.h"
 #include "HeterogeneousCore/Memory/src/FreeLists.h"
 
 namespace sluice::detail {
@@ -63,7 +64,7 @@ namespace sluice::detail {
     MemoryResource& upstream_;
     Stream const& service_stream_;
     Sizes sizes_;
-    mutable std::mutex mutex_;
+    mutable BriefMutex mutex_;
     FreeLists<BestFitList> free_;
     std::vector<LiveBlocks::bucket_type> buckets_{64};
     LiveBlocks live_{{buckets_.data(), buckets_.size()}};
