@@ -1,6 +1,7 @@
 find_package(Catch2 REQUIRED)
 
-file(GLOB test_sources CONFIGURE_DEPENDS support/*.cc HeterogeneousCore/*/*.cc HeterogeneousCore/*/*.cu plugins/*/*.cc)
+file(GLOB test_sources CONFIGURE_DEPENDS support/*.cc HeterogeneousCore/*/*.cc HeterogeneousCore/*/*.cu
+     DataFormats/*/*.cu plugins/*/*.cc)
 add_executable(sluice_tests ${test_sources})
 sluice_compile_options(sluice_tests)
 # What is slow to compile here is Catch2, not the code under test.

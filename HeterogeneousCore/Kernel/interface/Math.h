@@ -43,6 +43,12 @@ namespace sluice {
     return std::floor(x);
   }
 
+  /// The size of the first with the sign of the second.
+  template <std::floating_point T>
+  SLUICE_KERNEL T copysign(T size, T sign) {
+    return std::copysign(size, sign);
+  }
+
   /// The exact remainder of `x / y`, with the sign of `x`.
   template <std::floating_point T>
   SLUICE_KERNEL T fmod(T x, T y) {
