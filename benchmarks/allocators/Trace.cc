@@ -1,10 +1,11 @@
 #include "benchmarks/allocators/Trace.h"
 
+#include <algorithm>
 #include <cmath>
 #include <fstream>
 #include <map>
 #include <random>
-#include <regex>
+#include <sstream>
 
 #include "HeterogeneousCore/Utilities/interface/Error.h"
 
@@ -55,17 +56,23 @@ namespace allocators {
     std::ifstream file(path);
     std::string line;
     if (!std::getline(file, line)) throw sluice::Error("cannot read the log '{}'", path);
-    std::regex const form(R"(\d+,\d+,(allocate|free|fail),(0x[0-9a-f]+),(\d{1,19}),\d+,\d+\r?)");
     Trace trace;
     std::map<std::string, Step> live;
     for (std::size_t number = 2; std::getline(file, line); ++number) {
-      std::smatch cells;
-      if (line.size() > 200 || !std::regex_match(line, cells, form) ||
-          (cells[1] != "fail" && live.contains(cells[2]) != (cells[1] == "free"))) {
+      std::ranges::replace(line, ',', ' ');
+      std::istringstream cells(line);
+      std::string ignored;
+      std::string action;
+      std::string address;
+      std::size_t bytes = 0;
+      cells >> ignored >> ignored >> action >> address >> bytes;
+      if (cells && action == "allocate" && !live.contains(address)) {
+        live.emplace(address, trace.allocate(bytes));
+      } else if (cells && action == "free" && live.contains(address)) {
+        trace.free(live.extract(address).mapped());
+      } else if (!cells || action != "fail") {
         throw sluice::Error("{}:{}: this is no line of a memory log, or it does not fit those before it", path, number);
       }
-      if (cells[1] == "allocate") live.emplace(cells[2], trace.allocate(std::stoull(cells[3])));
-      if (cells[1] == "free") trace.free(live.extract(cells[2]).mapped());
     }
     for (auto const& [address, step] : live) trace.free(step);
     if (trace.steps.empty()) throw sluice::Error("the log '{}' has no allocation", path);

@@ -9,7 +9,9 @@
 namespace sluice::detail {
   void* allocate_host(std::size_t bytes) {
     void* data = nullptr;
-    if (bytes > PTRDIFF_MAX || posix_memalign(&data, block_alignment, bytes) != 0) {
+    // Linux may promise more than it has, and then kill the process.
+    static std::size_t const most_bytes = host_memory_bytes();
+    if (bytes > most_bytes || posix_memalign(&data, block_alignment, bytes) != 0) {
       throw OutOfMemory("out of host memory: {} bytes were asked for", bytes);
     }
     return data;
