@@ -28,6 +28,9 @@ class Sluice:
         return result
 
     def start(self, *arguments, **options):
+        # TSan holds a signal back for as long as its thread sleeps inside TBB, which a job's only thread never does.
+        if b"__tsan_init" in self.program.read_bytes():
+            arguments += ("--threads", 1)
         return subprocess.Popen([self.program, *map(str, arguments)], cwd=ROOT, **options)
 
 
