@@ -19,6 +19,10 @@ class Sluice:
     def sanitized(self):
         return any(name in self.program.read_bytes() for name in (b"__asan_init", b"__tsan_init"))
 
+    @property
+    def delays_signals(self):
+        return b"__tsan_init" in self.program.read_bytes()
+
     def __call__(self, *arguments, status=0, **options):
         options.setdefault("cwd", ROOT)
         result = subprocess.run(
@@ -29,7 +33,7 @@ class Sluice:
 
     def start(self, *arguments, **options):
         # TSan holds a signal back for as long as its thread sleeps inside TBB, which a job's only thread never does.
-        if b"__tsan_init" in self.program.read_bytes():
+        if self.delays_signals:
             arguments += ("--threads", 1)
         return subprocess.Popen([self.program, *map(str, arguments)], cwd=ROOT, **options)
 

@@ -86,8 +86,10 @@ def test_a_compressed_stream_is_ended_properly(sluice, copy, folder):
 
 
 @pytest.fixture
-def large_event(tmp_path):
-    """Far more than a pipe holds."""
+def large_event(sluice, tmp_path):
+    """Far more than a pipe holds, so that a signal comes while it is written."""
+    if sluice.delays_signals:
+        pytest.skip("TSan runs the handler too late for this")
     (tmp_path / "large.csv").write_text("event,x\n" + f"0,{'a' * 1000}\n" * 3000)
     return tmp_path / "large.csv"
 
