@@ -5,15 +5,12 @@
 #include <algorithm>
 #include <array>
 
+#include "HeterogeneousCore/Cli/src/Findings.h"
 #include "HeterogeneousCore/Cli/src/ReportFile.h"
 
 namespace sluice::cli {
   namespace {
     constexpr std::uint64_t most_skips_named = 20;
-
-    std::string counted(std::uint64_t count, std::string_view noun) {
-      return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-    }
 
     std::string in_units(std::size_t bytes) {
       if (bytes < 1 << 10) return fmt::format("{} B", bytes);
