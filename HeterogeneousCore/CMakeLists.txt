@@ -1,6 +1,6 @@
 file(GLOB core_sources CONFIGURE_DEPENDS
      Utilities/src/*.cc Device/src/*.cc Device/src/cpu/*.cc Device/src/emulated/*.cc Memory/src/*.cc
-     Launch/src/*.cc Launch/src/*.cu Table/src/*.cc Framework/src/*.cc)
+     Launch/src/*.cc Launch/src/*.cu Table/src/*.cc Table/src/*.cu Framework/src/*.cc)
 if(SLUICE_CUDA)
   file(GLOB cuda_sources CONFIGURE_DEPENDS Device/src/cuda/*.cc Device/src/cuda/*.cu)
   list(FILTER core_sources EXCLUDE REGEX "NoCudaBackend")

@@ -101,7 +101,7 @@ namespace sluice {
    private:
     Table hold(std::vector<detail::WideWord> detail::AccumulatorPort::* sums);
 
-    detail::TallyTable held_;
+    TallyTable held_;
     std::vector<void const*> columns_;
   };
 }  // namespace sluice

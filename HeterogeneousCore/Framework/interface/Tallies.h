@@ -16,13 +16,6 @@ namespace sluice {
   namespace detail {
     /// The words of all batches so far, with room for any number of them.
     __extension__ using WideWord = __int128;
-    using TallyWords = std::span<WideWord const>;
-
-    /// An accumulator's result as a table.
-    struct TallyTable {
-      Schema schema;
-      std::vector<std::variant<std::vector<std::int64_t>, std::vector<double>>> columns;
-    };
 
     /// Slot 0 is for values below the bins; the two behind them are for values above, and NaN.
     struct SLUICE_API BinSlots {
@@ -41,6 +34,15 @@ namespace sluice {
     };
   }  // namespace detail
 
+  /// The sums of an accumulator's words, as 128-bit integers.
+  using TallyWords = std::span<detail::WideWord const>;
+
+  /// An accumulator's result as a table.
+  struct TallyTable {
+    Schema schema;
+    std::vector<std::variant<std::vector<std::int64_t>, std::vector<double>>> columns;
+  };
+
   /// A sum of integers.
   struct SLUICE_API Counter {
     struct View {
@@ -52,8 +54,8 @@ namespace sluice {
     // For the framework.
     std::size_t words() const { return 1; }
     View view(std::int64_t* words) const { return {words}; }
-    Result result(detail::TallyWords words) const;
-    detail::TallyTable table(detail::TallyWords words) const;
+    Result result(TallyWords words) const;
+    TallyTable table(TallyWords words) const;
   };
 
   /// The exact sum of floating-point numbers, rounded once when it is read.
@@ -67,8 +69,8 @@ namespace sluice {
     // For the framework.
     std::size_t words() const { return detail::ExactSum<double>::words; }
     View view(std::int64_t* words) const { return {words}; }
-    Result result(detail::TallyWords words) const;
-    detail::TallyTable table(detail::TallyWords words) const;
+    Result result(TallyWords words) const;
+    TallyTable table(TallyWords words) const;
   };
 
   /// Counts in bins of equal width, each from its lower edge up to but without its upper one.
@@ -94,8 +96,8 @@ namespace sluice {
     // For the framework.
     std::size_t words() const { return bins_.bins == 0 ? 0 : bins_.slots(); }
     View view(std::int64_t* words) const { return {words, bins_}; }
-    Result result(detail::TallyWords words) const;
-    detail::TallyTable table(detail::TallyWords words) const;
+    Result result(TallyWords words) const;
+    TallyTable table(TallyWords words) const;
 
    private:
     detail::BinSlots bins_;
@@ -138,11 +140,11 @@ namespace sluice {
     // For the framework.
     std::size_t words() const { return bins_.bins == 0 ? 0 : bins_.slots() * slot_words; }
     View view(std::int64_t* words) const { return {words, bins_}; }
-    Result result(detail::TallyWords words) const;
-    detail::TallyTable table(detail::TallyWords words) const;
+    Result result(TallyWords words) const;
+    TallyTable table(TallyWords words) const;
 
    private:
-    std::vector<Bin> slots(detail::TallyWords words) const;
+    std::vector<Bin> slots(TallyWords words) const;
 
     detail::BinSlots bins_;
   };

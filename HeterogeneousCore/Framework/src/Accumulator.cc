@@ -8,7 +8,7 @@ namespace sluice {
     module->accumulators.push_back(this);
   }
 
-  detail::TallyWords detail::AccumulatorPort::started(std::vector<WideWord> const& sums) const {
+  TallyWords detail::AccumulatorPort::started(std::vector<WideWord> const& sums) const {
     if (sums.empty() || sums.size() != words()) {
       throw Error("accumulator '{}' has no result: its module has not run, or configured it after `prepare`", name);
     }

@@ -7,7 +7,6 @@
 
 namespace sluice {
   namespace {
-    using detail::TallyWords;
     using detail::WideWord;
 
     constexpr Index most_bins = 1 << 20;
@@ -43,7 +42,7 @@ namespace sluice {
     }
 
     /// A row for each bin, and for what fell below and above. NaN gets one only if there was any.
-    detail::TallyTable binned_table(detail::BinSlots const& bins, std::vector<std::int64_t> counts) {
+    TallyTable binned_table(detail::BinSlots const& bins, std::vector<std::int64_t> counts) {
       std::vector<double> low{-infinity};
       for (Index bin = 0; bin <= bins.bins; ++bin) low.push_back(bins.range.edge(bin, bins.bins));
       std::vector high(low.begin() + 1, low.end());
@@ -76,19 +75,19 @@ namespace sluice {
     return static_cast<Result>(words[0]);
   }
 
-  detail::TallyTable Counter::table(TallyWords words) const {
+  TallyTable Counter::table(TallyWords words) const {
     return {{{"count", ColumnType::int64}}, {std::vector{result(words)}}};
   }
 
   Total::Result Total::result(TallyWords words) const { return rounded_sum<double>(words); }
 
-  detail::TallyTable Total::table(TallyWords words) const {
+  TallyTable Total::table(TallyWords words) const {
     return {{{"sum", ColumnType::float64}}, {std::vector{result(words)}}};
   }
 
   Histogram::Result Histogram::result(TallyWords words) const { return split_slots<Result>(narrowed(words)); }
 
-  detail::TallyTable Histogram::table(TallyWords words) const { return binned_table(bins_, narrowed(words)); }
+  TallyTable Histogram::table(TallyWords words) const { return binned_table(bins_, narrowed(words)); }
 
   std::vector<WeightedHistogram::Bin> WeightedHistogram::slots(TallyWords words) const {
     std::vector<Bin> all;
@@ -103,7 +102,7 @@ namespace sluice {
     return split_slots<Result>(slots(words));
   }
 
-  detail::TallyTable WeightedHistogram::table(TallyWords words) const {
+  TallyTable WeightedHistogram::table(TallyWords words) const {
     auto all = slots(words);
     auto const column = [&]<class T>(T Bin::* member) {
       std::vector<T> cells(all.size());

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <string>
@@ -7,9 +8,11 @@
 #include <variant>
 #include <vector>
 
+#include "HeterogeneousCore/Kernel/interface/Index.h"
+#include "HeterogeneousCore/Table/interface/Schema.h"
 #include "HeterogeneousCore/Utilities/interface/Export.h"
 
-// The file formats that plugins bring, for the commands that handle tables outside a job.
+// The file formats that plugins bring, for `read_table` and the commands that handle tables outside a job.
 
 namespace sluice::detail {
   struct TableCell {
@@ -38,10 +41,17 @@ namespace sluice::detail {
     virtual TableRow const* next() = 0;
   };
 
+  /// Whole columns, in the order and with the types of a schema.
+  struct TableCells {
+    Index rows = 0;
+    std::vector<std::vector<std::byte>> columns;
+  };
+
   struct TableFormat {
     /// In lower case, like ".csv.gz".
     std::string extension;
     std::unique_ptr<RowReader> (*open)(std::string const& path);
+    TableCells (*read)(std::string const& path, Schema const& schema);
   };
 
   /// For a plugin's static initialiser. False if the extension is taken.
