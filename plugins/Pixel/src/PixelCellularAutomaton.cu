@@ -12,6 +12,10 @@
 namespace sluice::pixel {
   namespace {
     struct alignas(16) State {
+      SLUICE_KERNEL bool is_better_than(State const& other) const {
+        return hits > other.hits || (hits == other.hits && chi2 < other.chi2);
+      }
+
       Index next;  ///< Or -1.
       Index hits;
       float chi2;       ///< Of the chain's kinks.
@@ -90,9 +94,8 @@ namespace sluice::pixel {
         if (rest.hits + 1 < best.hits) continue;
         Triplet const triplet{a, b, doublets.outer[next], slope, slopes[next], curvature, rest.curvature};
         float const chi2 = kink_chi2(triplet, hits, layers[hits.layer[b]], rules);
-        if (chi2 <= rules.max_chi2 && (rest.hits + 1 > best.hits || rest.chi2 + chi2 < best.chi2)) {
-          best = {next, rest.hits + 1, rest.chi2 + chi2, curvature};
-        }
+        State const longer{next, rest.hits + 1, rest.chi2 + chi2, curvature};
+        if (chi2 <= rules.max_chi2 && longer.is_better_than(best)) best = longer;
       }
       slopes[cell] = slope;
       states[cell] = best;
@@ -102,16 +105,28 @@ namespace sluice::pixel {
     constexpr std::uint64_t one_chain = std::uint64_t{1} << 37;
     static_assert(std::uint64_t{max_index} * PixelGeometry::most_layers < one_chain);
 
-    SLUICE_KERNEL void measure_chain(Index cell, View<State const> states, Index min_hits, View<std::uint64_t> sizes) {
-      sizes[cell] = states[cell].hits >= min_hits ? one_chain + states[cell].hits : 0;
+    /// Of the many chains that one particle gives, this leaves one for each of its hits.
+    SLUICE_KERNEL void choose_chain(Index hit, View<Index const> first_of_hit, View<State const> states, Index min_hits,
+                                    View<Index> starts, View<std::uint64_t> sizes) {
+      Index start = -1;
+      State best{-1, min_hits - 1, 0, 0};
+      for (Index cell = first_of_hit[hit], end = first_of_hit[hit + 1]; cell < end; ++cell) {
+        if (!states[cell].is_better_than(best)) continue;
+        start = cell;
+        best = states[cell];
+      }
+      starts[hit] = start;
+      sizes[hit] = start < 0 ? 0 : one_chain + best.hits;
     }
 
-    SLUICE_KERNEL void write_chain(Index cell, PixelDoublets::ConstView doublets, View<State const> states,
-                                   Index min_hits, View<std::uint64_t const> places, PixelTrackHits::View out) {
-      if (states[cell].hits < min_hits) return;
-      auto place = static_cast<Index>(places[cell] % one_chain);
-      out.hits.offsets[static_cast<Index>(places[cell] / one_chain) + 1] = place + states[cell].hits;
-      out.hits.targets[place] = doublets.inner[cell];
+    SLUICE_KERNEL void write_chain(Index hit, View<Index const> starts, PixelDoublets::ConstView doublets,
+                                   View<State const> states, View<std::uint64_t const> places,
+                                   PixelTrackHits::View out) {
+      Index const cell = starts[hit];
+      if (cell < 0) return;
+      auto place = static_cast<Index>(places[hit] % one_chain);
+      out.hits.offsets[static_cast<Index>(places[hit] / one_chain) + 1] = place + states[cell].hits;
+      out.hits.targets[place] = hit;
       for (Index link = cell; link >= 0; link = states[link].next) out.hits.targets[++place] = doublets.outer[link];
     }
 
@@ -141,16 +156,17 @@ namespace sluice::pixel {
         auto const states = ctx.scratch<State>(cells.size());
         sweep(ctx, states);
 
-        auto const places = ctx.scratch<std::uint64_t>(cells.size());
+        auto const starts = ctx.scratch<Index>(ctx.get(hits).size());
+        auto const places = ctx.scratch<std::uint64_t>(starts.size());
         auto const total = ctx.scalar<std::uint64_t>();
-        ctx.launch<measure_chain>(cells.size(), states, *min_layers, places);
+        ctx.launch<choose_chain>(starts.size(), ctx.get(first_of_hit), states, *min_layers, starts, places);
         exclusive_scan(ctx, places, places, total);
         std::uint64_t const sizes = co_await ctx.read(total);
         if (sizes % one_chain > max_index / 2)
           throw Error("its chains have {} hits, too many for a table", sizes % one_chain);
         auto const out = ctx.make(chains, static_cast<Index>(sizes / one_chain), static_cast<Index>(sizes % one_chain));
         ctx.fill(out.hits.offsets.subspan(0, 1), 0);
-        ctx.launch<write_chain>(cells.size(), cells, states, *min_layers, places, out);
+        ctx.launch<write_chain>(starts.size(), starts, cells, states, places, out);
       }
 
      private:

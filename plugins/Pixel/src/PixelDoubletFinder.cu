@@ -19,6 +19,13 @@ namespace sluice::pixel {
       float max_slope;
     };
 
+    /// While it counts, a hit notes this many of its partners. Only a hit with more has to search again.
+    constexpr Index noted_partners = 32;
+
+    struct Notes {
+      Index outer[noted_partners];
+    };
+
     struct Cuts {
       /// How far in phi a track may move between two radii.
       SLUICE_KERNEL float phi_reach(float inner_r, float outer_r) const {
@@ -95,10 +102,13 @@ namespace sluice::pixel {
     SLUICE_KERNEL void count_doublets(Index i, View<Outline const> outlines, View<float const> phis,
                                       View<Index const> hit_layers, View<Index const> index,
                                       View<PixelLayer const> layers, PixelLayerPairs::ConstView pairs, Cuts cuts,
-                                      View<Index> counts) {
+                                      View<Notes> notes, View<Index> counts) {
       Index count = 0;
       if (i < outlines.size()) {
-        Search{outlines, phis, hit_layers, {index}, layers, pairs, cuts}.from(i, [&](Index) { ++count; });
+        Search{outlines, phis, hit_layers, {index}, layers, pairs, cuts}.from(i, [&](Index outer) {
+          if (count < noted_partners) notes[i].outer[count] = outer;
+          ++count;
+        });
       }
       counts[i] = count;
     }
@@ -111,14 +121,17 @@ namespace sluice::pixel {
     SLUICE_KERNEL void write_doublets(Index i, View<Outline const> outlines, View<float const> phis,
                                       View<Index const> hit_layers, View<Index const> index,
                                       View<PixelLayer const> layers, PixelLayerPairs::ConstView pairs, Cuts cuts,
-                                      View<std::int64_t const> starts, View<Index> first_of_hit,
-                                      PixelDoublets::View out) {
+                                      View<Notes const> notes, View<std::int64_t const> starts,
+                                      View<Index> first_of_hit, PixelDoublets::View out) {
       Index place = first_of_hit[i] = static_cast<Index>(starts[i]);
-      if (i >= outlines.size() || starts[i + 1] == place) return;
-      Search{outlines, phis, hit_layers, {index}, layers, pairs, cuts}.from(i, [&](Index outer) {
+      auto const write = [&](Index outer) {
         out.inner[place] = i;
         out.outer[place++] = outer;
-      });
+      };
+      auto const count = i < outlines.size() ? starts[i + 1] - place : 0;
+      if (count > noted_partners)
+        return Search{outlines, phis, hit_layers, {index}, layers, pairs, cuts}.from(i, write);
+      for (Index k = 0; k < count; ++k) write(notes[i].outer[k]);
     }
 
     struct PixelDoubletFinder : Producer {
@@ -146,12 +159,13 @@ namespace sluice::pixel {
         auto const layers = ctx.get(geometry).layers;
         Cuts const cuts{abs(ctx.get(field).pt_per_radius()) / *min_pt, *max_d0, *margin};
         auto const outlines = ctx.scratch<Outline>(in.size());
+        auto const notes = ctx.scratch<Notes>(in.size());
         auto const counts = ctx.scratch<Index>(in.capacity() + 1);
         auto const starts = ctx.scratch<std::int64_t>(counts.size());
         auto const layer_starts = ctx.scratch<std::int64_t>(layers.capacity() + 1);
         ctx.launch<outline_hit>(in.size(), in, outlines);
         ctx.launch<count_doublets>(counts.size(), outlines, in.phi, in.layer, ctx.get(index), layers, ctx.get(pairs),
-                                   cuts, counts);
+                                   cuts, notes, counts);
         exclusive_scan(ctx, counts, starts);
         ctx.launch<note_layer_start>(layer_starts.size(), ctx.get(index), starts, layer_starts);
 
@@ -164,7 +178,7 @@ namespace sluice::pixel {
         std::ranges::transform(firsts, ctx.make(first_of_layer, firsts.size()).begin(),
                                [](std::int64_t first) { return static_cast<Index>(first); });
         ctx.launch<write_doublets>(counts.size(), outlines, in.phi, in.layer, ctx.get(index), layers, ctx.get(pairs),
-                                   cuts, starts, ctx.make(first_of_hit, counts.size()),
+                                   cuts, notes, starts, ctx.make(first_of_hit, counts.size()),
                                    ctx.make(doublets, static_cast<Index>(total)));
       }
     };

@@ -15,6 +15,8 @@ namespace sluice::pixel {
   namespace {
     constexpr int z0_steps = 40;
     constexpr double eta_step = 0.01;
+    /// The lines between those that are tried may reach a little further.
+    constexpr int spare_steps = 2;
     /// How near to a layer's rim a line may or may not leave a hit, in mm. It covers a track's bending too.
     constexpr double rim = 5;
 
@@ -79,9 +81,8 @@ namespace sluice::pixel {
         for (Index i = 0; auto const& [layers, steps] : ranges) {
           out.inner[i] = layers.first;
           out.outer[i] = layers.second;
-          // The lines between those that were tried may reach a little further.
-          out.min_slope[i] = slope(steps.first - 2);
-          out.max_slope[i] = slope(steps.second + 2);
+          out.min_slope[i] = slope(steps.first - spare_steps);
+          out.max_slope[i] = slope(steps.second + spare_steps);
           out.min_z0[i] = spot.z - reach;
           out.max_z0[i++] = spot.z + reach;
         }
@@ -89,8 +90,8 @@ namespace sluice::pixel {
       }
 
      private:
-      /// For each pair of layers, the first and the last step of eta that needs it.
-      using Ranges = std::map<std::pair<Index, Index>, std::pair<int, int>>;
+      /// For each pair of layers, the first and the last step of each stretch of eta that needs it.
+      using Ranges = std::multimap<std::pair<Index, Index>, std::pair<int, int>>;
 
       void note_pairs(std::vector<Crossing> const& line, int step, Ranges& ranges) const {
         auto const count = std::ssize(line);
@@ -98,7 +99,12 @@ namespace sluice::pixel {
           for (Index outer = inner + 1, skipped = 0; outer < count && skipped <= *max_skipped; ++outer) {
             if (inner + 1 + count - outer < *min_layers) break;
             std::pair const layers(line[inner].layer, line[outer].layer);
-            ranges.try_emplace(layers, step, step).first->second.second = step;
+            auto const [first, end] = ranges.equal_range(layers);
+            if (first != end && step - std::prev(end)->second.second <= 2 * spare_steps) {
+              std::prev(end)->second.second = step;
+            } else {
+              ranges.emplace(layers, std::pair(step, step));
+            }
             skipped += line[outer].is_certain ? 1 : 0;
           }
         }

@@ -1,5 +1,6 @@
-// Density-peak clustering along z: a track seeds a vertex if no denser track is near. Tracks then join the seed that
-// suits them best, and each vertex is the weighted mean of its tracks.
+// Density-peak clustering along z: a track seeds a peak if no denser track is near, and each track follows the nearest
+// seed. Two collisions that are closer than their tracks' spread make one peak, so a peak is cut where its chi² shows
+// that. Each vertex is the weighted mean of its tracks.
 
 #include <limits>
 
@@ -7,27 +8,30 @@
 #include "HeterogeneousCore/Framework/interface/Producer.h"
 #include "HeterogeneousCore/Launch/interface/Scan.h"
 #include "HeterogeneousCore/Launch/interface/Sort.h"
+#include "plugins/Pixel/src/Peak.h"
 #include "plugins/Pixel/src/Requirements.h"
 
 namespace sluice::pixel {
   namespace {
     constexpr float left_out = std::numeric_limits<float>::infinity();
 
+    SLUICE_TABLE(TrackEnds, (float, z0), (float, z0_error), (float, beam_chi2), (float, pt));
+
     struct Rules {
-      /// No track belongs to a vertex that is further away.
-      SLUICE_KERNEL float reach() const { return max_pull * max_z0_error; }
+      SLUICE_KERNEL float width(BeamPoint point) const { return sqrt(point.variance + added_variance); }
+
+      /// Until a peak is cut, its tracks may belong to a vertex beside its seed.
+      SLUICE_KERNEL float reach_of_seed(BeamPoint point) const { return 2 * max_pull * width(point); }
+
+      SLUICE_KERNEL BeamPoint widest() const { return {0, max_z0_error * max_z0_error}; }
 
       float max_z0_error;
       float max_beam_chi2;
-      float smoothing;
+      float added_variance;
       float separation;
       float max_pull;
+      float min_split_gain;
       Index min_tracks;
-    };
-
-    struct alignas(8) Point {
-      float z;
-      float variance;
     };
 
     struct Vertex {
@@ -40,39 +44,40 @@ namespace sluice::pixel {
 
     /// Calls `f(j)` for the points within `reach` of point `i`, in rising order.
     template <class F>
-    SLUICE_KERNEL void for_each_near(View<Point const> const& points, Index i, float reach, F f) {
+    SLUICE_KERNEL void for_each_near(View<BeamPoint const> const& points, Index i, float reach, F f) {
       float const z = points[i].z;
       Index j = i;
       while (j > 0 && z - points[j - 1].z <= reach) --j;
       for (; j < points.size() && points[j].z - z <= reach; ++j) f(j);
     }
 
-    SLUICE_KERNEL void choose_track(Index i, PixelTracks::ConstView tracks, Rules rules, View<float> keys) {
+    SLUICE_KERNEL void choose_track(Index i, TrackEnds::ConstView tracks, Rules rules, View<float> keys) {
       bool const is_used = tracks.z0_error[i] > 0 && tracks.z0_error[i] <= rules.max_z0_error &&
                            tracks.beam_chi2[i] <= rules.max_beam_chi2 && abs(tracks.z0[i]) < left_out;
       keys[i] = is_used ? tracks.z0[i] : left_out;
     }
 
     SLUICE_KERNEL void place_point(Index i, View<Index const> order, View<float const> keys,
-                                   View<float const> z0_errors, View<Point> points) {
+                                   View<float const> z0_errors, View<BeamPoint> points) {
       points[i] = {keys[order[i]], z0_errors[order[i]] * z0_errors[order[i]]};
     }
 
     /// Each track adds a bump as wide as its error, and of the same area.
-    SLUICE_KERNEL void find_density(Index i, View<Point const> points, Rules rules, View<float> densities) {
+    SLUICE_KERNEL void find_density(Index i, View<BeamPoint const> points, Rules rules, View<float> densities) {
       float density = 0;
-      for_each_near(points, i, rules.reach(), [&](Index j) {
-        // This parabola squared is about a Gaussian that ends at 2.6 standard deviations.
-        float const weight = 1 / (points[j].variance + rules.smoothing * rules.smoothing);
+      // A parabola squared is about a Gaussian that ends at this many standard deviations.
+      constexpr float foot = 2.65F;
+      for_each_near(points, i, foot * rules.width(rules.widest()), [&](Index j) {
+        float const weight = 1 / (points[j].variance + rules.added_variance);
         float const dz = points[j].z - points[i].z;
-        float const height = max(1 - dz * dz * weight / 7, 0.0F);
+        float const height = max(1 - dz * dz * weight / (foot * foot), 0.0F);
         density += height * height * sqrt(weight);
       });
       densities[i] = density;
     }
 
     /// A track that is measured badly lies far from its peak, so it must be further from denser ones to seed another.
-    SLUICE_KERNEL void find_seed(Index i, View<Point const> points, View<float const> densities, Rules rules,
+    SLUICE_KERNEL void find_seed(Index i, View<BeamPoint const> points, View<float const> densities, Rules rules,
                                  View<bool> is_seed) {
       bool is_peak = points[i].z != left_out;
       for_each_near(points, i, max(rules.separation, 2 * sqrt(points[i].variance)), [&](Index j) {
@@ -81,46 +86,61 @@ namespace sluice::pixel {
       is_seed[i] = is_peak;
     }
 
-    SLUICE_KERNEL void follow_seed(Index i, View<Point const> points, View<bool const> is_seed, Rules rules,
-                                   View<Index> seeds) {
+    SLUICE_KERNEL void follow_seed(Index i, View<BeamPoint const> points, View<bool const> is_seed, Rules rules,
+                                   View<Index> seeds, View<Index> leaders, View<bool> is_leader) {
+      leaders[i] = -1;
+      is_leader[i] = false;
       Index nearest = -1;
-      float const variance = points[i].variance + rules.smoothing * rules.smoothing;
-      for_each_near(points, i, rules.max_pull * sqrt(variance), [&](Index j) {
+      for_each_near(points, i, rules.reach_of_seed(points[i]), [&](Index j) {
         if (!is_seed[j]) return;
         if (nearest < 0 || abs(points[j].z - points[i].z) < abs(points[nearest].z - points[i].z)) nearest = j;
       });
       seeds[i] = nearest;
     }
 
-    SLUICE_KERNEL void fit_vertex(Index i, View<Point const> points, View<Index const> seeds, View<Index const> order,
-                                  View<float const> pts, Rules rules, View<Vertex> vertices, View<bool> is_vertex) {
-      is_vertex[i] = false;
-      if (seeds[i] != i) return;
-      double weights = 0;
-      double moment = 0;
-      double squares = 0;
-      Vertex vertex{};
-      for_each_near(points, i, rules.reach() + rules.max_pull * rules.smoothing, [&](Index j) {
-        if (seeds[j] != i) return;
-        double const dz = double{points[j].z} - points[i].z;
-        weights += 1.0 / points[j].variance;
-        moment += dz / points[j].variance;
-        squares += dz * dz / points[j].variance;
-        vertex.sum_pt_squared += pts[order[j]] * pts[order[j]];
-        ++vertex.tracks;
+    /// A vertex is held at the place of its first track, its leader.
+    SLUICE_KERNEL void fit_vertices(Index seed, View<BeamPoint const> points, View<Index const> seeds,
+                                    View<Index const> order, View<float const> pts, Rules rules, View<Index> leaders,
+                                    View<bool> is_leader, View<Vertex> vertices) {
+      if (seeds[seed] != seed) return;
+      Peak part{points, seeds, seed, seed, seed};
+      for_each_near(points, seed, rules.reach_of_seed(rules.widest()), [&](Index j) {
+        if (seeds[j] != seed) return;
+        part.first = min(part.first, j);
+        part.end = j + 1;
       });
-      vertex.z = static_cast<float>(points[i].z + moment / weights);
-      vertex.z_error = static_cast<float>(1 / sqrt(weights));
-      vertex.chi2 = static_cast<float>(max(squares - moment * moment / weights, 0.0));
-      vertices[i] = vertex;
-      is_vertex[i] = vertex.tracks >= rules.min_tracks;
+      for (Index const end = part.end; part.first < end; part.first = part.end, part.end = end) {
+        for (Index uncut = -1; uncut != part.end;) {
+          uncut = part.end;
+          part.end = part.best_cut(rules.added_variance, rules.min_tracks, rules.min_split_gain);
+        }
+        double const centre = part.mean(rules.added_variance).mean();
+        auto const belongs = [&](BeamPoint point) {
+          return abs(point.z - centre) <= rules.max_pull * rules.width(point);
+        };
+        WeightedMean fit;
+        part.for_each([&](Index, BeamPoint point) {
+          if (belongs(point)) fit.add(point.z - centre, point.variance);
+        });
+        if (fit.count < rules.min_tracks) continue;
+        Index leader = -1;
+        float sum_pt_squared = 0;
+        part.for_each([&](Index i, BeamPoint point) {
+          if (!belongs(point)) return;
+          leaders[i] = leader = leader < 0 ? i : leader;
+          sum_pt_squared += pts[order[i]] * pts[order[i]];
+        });
+        is_leader[leader] = true;
+        vertices[leader] = {static_cast<float>(centre + fit.mean()), static_cast<float>(1 / sqrt(fit.weights)),
+                            fit.count, static_cast<float>(fit.chi2()), sum_pt_squared};
+      }
     }
 
-    SLUICE_KERNEL void write_vertex(Index i, View<Index const> order, View<Index const> seeds,
-                                    View<Vertex const> vertices, View<bool const> is_vertex, View<Index const> numbers,
-                                    PixelVertices::View out, PixelTrackVertices::View of_tracks) {
-      of_tracks.vertex[order[i]] = seeds[i] >= 0 && is_vertex[seeds[i]] ? numbers[seeds[i]] : -1;
-      if (!is_vertex[i]) return;
+    SLUICE_KERNEL void write_vertex(Index i, View<Index const> order, View<Index const> leaders,
+                                    View<Vertex const> vertices, View<Index const> numbers, PixelVertices::View out,
+                                    PixelTrackVertices::View of_tracks) {
+      of_tracks.vertex[order[i]] = leaders[i] >= 0 ? numbers[leaders[i]] : -1;
+      if (leaders[i] != i) return;
       out.z[numbers[i]] = vertices[i].z;
       out.z_error[numbers[i]] = vertices[i].z_error;
       out.tracks[numbers[i]] = vertices[i].tracks;
@@ -129,28 +149,31 @@ namespace sluice::pixel {
     }
 
     struct PixelVertexFinder : Producer {
-      Input<PixelTracks> tracks{this, "tracks", "Tracks that share no hit"};
+      Input<TrackEnds> tracks{this, "tracks", "Tracks that share no hit"};
       Output<PixelVertices> vertices{this, "vertices"};
       Output<PixelTrackVertices> of_tracks{this, "of_tracks"};
-      Parameter<float> max_z0_error{this, "max_z0_error", 0.4F, "Tracks with a larger one are not used, in mm"};
+      Parameter<float> max_z0_error{this, "max_z0_error", 0.2F, "Tracks with a larger one are not used, in mm"};
       Parameter<float> max_beam_chi2{this, "max_beam_chi2", 16, "Tracks that miss the beam by more are not used"};
-      Parameter<float> smoothing{this, "smoothing", 0.02F, "The least width that a track has in the density, in mm"};
+      Parameter<float> smoothing{this, "smoothing", 0.01F, "Added in quadrature to give a track's width, in mm"};
       Parameter<float> separation{this, "separation", 0.1F, "The least distance between two peaks, in mm"};
-      Parameter<float> max_pull{this, "max_pull", 3, "A track joins a peak within this many of its widths"};
+      Parameter<float> max_pull{this, "max_pull", 3, "A track joins a vertex within this many of its widths"};
+      Parameter<float> split_gain{this, "split_gain", 12,
+                                  "A peak is cut in two if its chi2 falls by this much more than it has tracks"};
       Parameter<Index> min_tracks{this, "min_tracks", 3, "The fewest tracks of a vertex"};
 
       void prepare() override {
         require_positive({&max_z0_error, &max_beam_chi2, &max_pull});
-        require_not_negative({&smoothing, &separation});
+        require_not_negative({&smoothing, &separation, &split_gain});
         min_tracks.require(*min_tracks >= 1, "it must be at least 1");
       }
 
       void produce(ScopedContext& ctx) const override {
         auto const in = ctx.get(tracks);
         auto const size = in.size();
-        Rules const rules{*max_z0_error, *max_beam_chi2, *smoothing, *separation, *max_pull, *min_tracks};
+        Rules const rules{*max_z0_error, *max_beam_chi2, *smoothing * *smoothing, *separation, *max_pull,
+                          *split_gain,   *min_tracks};
         auto const keys = ctx.scratch<float>(size);
-        auto const points = ctx.scratch<Point>(size);
+        auto const points = ctx.scratch<BeamPoint>(size);
         ctx.launch<choose_track>(size, in, rules, keys);
         auto const order = sort_indices(ctx, keys, ctx.scratch<Index>(size));
         ctx.launch<place_point>(size, order, keys, in.z0_error, points);
@@ -158,17 +181,18 @@ namespace sluice::pixel {
         auto const densities = ctx.scratch<float>(size);
         auto const is_seed = ctx.scratch<bool>(size);
         auto const seeds = ctx.scratch<Index>(size);
+        auto const leaders = ctx.scratch<Index>(size);
+        auto const is_leader = ctx.scratch<bool>(size);
         ctx.launch<find_density>(size, points, rules, densities);
         ctx.launch<find_seed>(size, points, densities, rules, is_seed);
-        ctx.launch<follow_seed>(size, points, is_seed, rules, seeds);
+        ctx.launch<follow_seed>(size, points, is_seed, rules, seeds, leaders, is_leader);
 
         auto const fitted = ctx.scratch<Vertex>(size);
-        auto const is_vertex = ctx.scratch<bool>(size);
         auto const numbers = ctx.scratch<Index>(size);
         auto const count = ctx.scalar<Index>();
-        ctx.launch<fit_vertex>(size, points, seeds, order, in.pt, rules, fitted, is_vertex);
-        exclusive_scan(ctx, is_vertex, numbers, count);
-        ctx.launch<write_vertex>(size, order, seeds, fitted, is_vertex, numbers,
+        ctx.launch<fit_vertices>(size, points, seeds, order, in.pt, rules, leaders, is_leader, fitted);
+        exclusive_scan(ctx, is_leader, numbers, count);
+        ctx.launch<write_vertex>(size, order, leaders, fitted, numbers,
                                  ctx.make(vertices, size_on_device(count, in.capacity() / *min_tracks)),
                                  ctx.make(of_tracks, size));
       }

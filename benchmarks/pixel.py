@@ -1,0 +1,108 @@
+"""Pixel reconstruction of a TrackML event: from memory, with the time of each stage, and from file to file."""
+
+import csv
+import json
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from benchmarks.jobs import Context, Job, Sample, sluice_way, steady_job
+from benchmarks.programs import ROOT, BenchmarkError
+
+CONFIG = ROOT / "config" / "pixel.toml"
+
+_WORK = "pixel"
+_STAGES = ["digis", "clusters", "hits", "doublets", "chains", "fit", "tracks", "vertices"]
+_CONDITIONS = ["geometry", "field", "beam", "gains", "pairs"]
+_COPIES_ON_FILE = 64
+
+
+def jobs(context: Context) -> list[Job]:
+    """Return Sluice's rows."""
+    folder = context.data / "trackml"
+    if not any(folder.glob("event*-cells.csv*")):
+        raise BenchmarkError(f"{folder} has no event; name the test data folder with --data or SLUICE_TEST_DATA")
+
+    def from_memory(backend: str, variant: str, first_events: int, *flags: str) -> Job:
+        return steady_job(
+            context,
+            work=_WORK,
+            backend=backend,
+            variant=variant,
+            arguments=lambda: [_repeating_config(context, folder), _copies(context, folder, 1), *flags],
+            first_events=first_events,
+        )
+
+    # In one lane no kernel waits for another's, so the times of the stages add up.
+    one_lane = ["--threads", "1", "--set", "job.lanes=1"]
+    return [
+        from_memory("cuda", "", 4_000),
+        _with_stages(from_memory("cuda", "one lane, batch 16", 2_000, *one_lane, "--batch", "16"), "device_seconds"),
+        from_memory("cuda", "one lane, batch 1", 500, *one_lane, "--batch", "1"),
+        from_memory("cpu", "all threads", 16 * context.machine.threads),
+        _with_stages(from_memory("cpu", "one thread", 16, "--threads", "1"), "host_seconds"),
+        _file_to_file(context, folder, "cuda" if context.machine.gpu else "cpu"),
+    ]
+
+
+def _with_stages(job: Job, key: str) -> Job:
+    def measure() -> list[Sample]:
+        [sample] = job.measure()
+        seconds = {module["name"]: module[key] for module in sample.report["modules"]}
+        stages = ", ".join(f"{stage} {1e6 * seconds[stage] / sample.report['events']:,.0f}" for stage in _STAGES)
+        return [Sample(sample.work, sample.way, sample.rate, f"µs an event: {stages}", sample.report)]
+
+    return Job(job.name, job.backend, measure)
+
+
+def _copies(context: Context, folder: Path, count: int) -> Path:
+    """Return a folder in which the first event stands under that many numbers."""
+    copies = context.scratch / f"trackml-{count}"
+    if not copies.exists():
+        copies.mkdir()
+        event = min(folder.glob("event*-cells.csv*")).name.partition("-")[0]
+        for file in folder.glob("detectors.csv*"):
+            (copies / file.name).symlink_to(file.resolve())
+        for file in folder.glob(f"{event}-*"):
+            for number in range(count):
+                (copies / file.name.replace(event, f"event{number:09}")).symlink_to(file.resolve())
+    return copies
+
+
+def _repeating_config(context: Context, folder: Path) -> Path:
+    """Return the pipeline without truth and writers. Each event must give what the whole pipeline gives on `cpu`."""
+    path = context.scratch / "pixel.toml"
+    if path.exists():
+        return path
+    output = context.scratch / "pixel-once"
+    context.sluice.run([CONFIG, _copies(context, folder, 1), "-o", output, "--backend", "cpu"])
+    ready = tomllib.loads(CONFIG.read_text())["modules"]
+    modules: dict[str, dict[str, Any]] = {name: ready[name] for name in _CONDITIONS + _STAGES}
+    modules["check"] = {
+        "type": "PixelCheck",
+        "hits": "hits.hits",
+        "tracks": "tracks.tracks",
+        "track_hits": "tracks.track_hits",
+        "vertices": "vertices.vertices",
+        "counts": [_count_rows(output / f"{name}.csv") for name in ("hits", "tracks", "vertices")],
+    }
+    lines = [f"modules.{name}.{key} = {json.dumps(value)}" for name in modules for key, value in modules[name].items()]
+    path.write_text("\n".join(['source.type = "TrackMLRepeater"', *lines, ""]))
+    return path
+
+
+def _count_rows(path: Path) -> int:
+    with path.open(newline="") as file:
+        return sum(1 for _ in csv.DictReader(file))
+
+
+def _file_to_file(context: Context, folder: Path, backend: str) -> Job:
+    way = sluice_way(backend, "gzip files to CSV files")
+
+    def measure() -> list[Sample]:
+        events = _copies(context, folder, _COPIES_ON_FILE)
+        report = context.sluice.run([CONFIG, events, "-o", context.scratch / "pixel-out", "--backend", backend])
+        note = f"{report['events']:,} events with truth; the whole process takes {report['process_seconds']:.2f} s"
+        return [Sample(_WORK, way, report["events_per_second"], note, report)]
+
+    return Job(f"{_WORK}: {way}", backend, measure)
