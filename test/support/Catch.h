@@ -3,6 +3,7 @@
 // Debian 12 has Catch2 version 2, and newer systems version 3.
 #if __has_include(<catch2/catch_all.hpp>)
 #include <catch2/catch_all.hpp>
+using Catch::Approx;
 #else
 #include <catch2/catch.hpp>
 #endif

@@ -14,6 +14,9 @@ namespace sluice::pixel {
   struct Helix {
     /// How a point lies to the helix's circle, at the place where that comes closest.
     struct Passage {
+      /// How far to the left a change of the curvature moves the helix here.
+      SLUICE_KERNEL double sag() const { return lever * lever / (1 + cosine); }
+
       double offset;  ///< To the left.
       double path;    ///< Along the circle, from the beam line.
       double cosine;  ///< Of the angle that the helix has turned through.

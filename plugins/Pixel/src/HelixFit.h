@@ -53,16 +53,18 @@ namespace sluice::pixel {
     SLUICE_KERNEL FittedHelix fit(View<Index const> const& track, Helix const& guess, double curvature_squared) const {
       auto const slope = static_cast<float>(guess.slope);
       Scattering const scattering(static_cast<float>(curvature_squared), slope, conditions.pt_per_radius);
+      double const curvature_per_slope = guess.curvature * guess.slope / (1 + guess.slope * guess.slope);
       KinkedFit<3> circle;
       KinkedFit<2> line;
       auto const scatter = [&](Helix::Passage const& at, Kink const& kink) {
         circle.kink({-at.lever, at.cosine, 0}, kink.phi);
         line.kink({-at.path, 1}, kink.slope);
+        // The momentum stays, so a kink in the slope changes its transverse part.
+        circle.kink({at.sag(), -at.lever, 1}, curvature_per_slope * curvature_per_slope * kink.slope);
       };
       auto const measure = [&](Index hit, Helix::Passage const& at, Kink const& kink, double from_kink) {
         HitVariances const variances(hits, hit, slope);
-        circle.measure({at.cosine, at.lever, at.lever * at.lever / (1 + at.cosine)}, at.offset,
-                       variances.across + kink.phi * from_kink * from_kink);
+        circle.measure({at.cosine, at.lever, at.sag()}, at.offset, variances.across + kink.phi * from_kink * from_kink);
         line.measure({1, at.path}, hits.z[hit] - guess.z0 - guess.slope * at.path,
                      variances.along_z + kink.slope * from_kink * from_kink);
       };
