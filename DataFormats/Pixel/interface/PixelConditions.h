@@ -26,7 +26,8 @@ namespace sluice {
   SLUICE_TABLE(PixelGains, (float, gain), (float, pedestal, 0));
 
   /// The layers between which doublets are made, sorted by `inner`, which is below `outer`. A doublet's slope is
-  /// dz/dr, and the z at which it meets the beam line is `z0`. A pair may have several rows, for slopes that do not overlap.
+  /// dz/dr, and the z at which it meets the beam line is `z0`. A pair may have several rows, for slopes that do not
+  /// overlap.
   SLUICE_TABLE(PixelLayerPairs, (std::int32_t, inner), (std::int32_t, outer), (float, min_slope), (float, max_slope),
                (float, min_z0), (float, max_z0));
 }  // namespace sluice

@@ -23,22 +23,25 @@ namespace sluice {
 
     SLUICE_KERNEL Index first_of_layer(Index layer) const { return first_hits[layer * bins_per_layer]; }
 
-    /// Calls `f(hit)` once for each hit of the layer within `reach` of `phi`, and for some that are a little further.
+    /// Calls `f(first, end)` for one or two ranges of hits. They hold all of the layer within `reach` of `phi`, and
+    /// some that are a little further.
     template <class F>
-    SLUICE_KERNEL void for_each_near(Index layer, float phi, float reach, F f) const {
+    SLUICE_KERNEL void for_each_range_near(Index layer, float phi, float reach, F f) const {
       Index const low = unwrapped_bin(phi - min(reach, 4.0F));
       Index const bins = min(unwrapped_bin(phi + min(reach, 4.0F)) - low + 1, bins_per_layer);
       Index const base = layer * bins_per_layer;
       Index const first = low & (bins_per_layer - 1);
-      Index const past_seam = first + bins - bins_per_layer;
-      Index hit = first_hits[base + first];
-      Index end = first_hits[base + min(first + bins, bins_per_layer)];
-      for (bool wraps = past_seam > 0;; wraps = false) {
-        for (; hit < end; ++hit) f(hit);
-        if (!wraps) return;
-        hit = first_hits[base];
-        end = first_hits[base + past_seam];
+      for (Index from = first, to = first + bins; to > 0; from = 0, to -= bins_per_layer) {
+        f(first_hits[base + from], first_hits[base + min(to, bins_per_layer)]);
       }
+    }
+
+    /// Calls `f(hit)` for each hit in those ranges.
+    template <class F>
+    SLUICE_KERNEL void for_each_near(Index layer, float phi, float reach, F f) const {
+      for_each_range_near(layer, phi, reach, [&](Index first, Index end) {
+        for (Index hit = first; hit < end; ++hit) f(hit);
+      });
     }
 
     View<Index const> first_hits;

@@ -3,9 +3,9 @@
 
 #include "HeterogeneousCore/Launch/interface/RadixSort.h"
 
-#include <bit>
 #include <utility>
 
+#include "HeterogeneousCore/Kernel/interface/Bits.h"
 #include "HeterogeneousCore/Launch/interface/Scan.h"
 
 namespace sluice::detail {
@@ -60,14 +60,6 @@ namespace sluice::detail {
       return static_cast<Index>((key >> (pass * digit_bits)) % radix);
     }
 
-    SLUICE_KERNEL Index count_bits(std::uint32_t mask) {
-#ifdef __CUDA_ARCH__
-      return __popc(mask);
-#else
-      return std::popcount(mask);
-#endif
-    }
-
     /// Each item marks itself under its digit. The marks before its own then give its rank, whatever order they came
     /// in.
     SLUICE_KERNEL void distribute_tile(Team<Workspace> team, View<RadixItem> from, Chunk tile, int pass,
@@ -83,14 +75,14 @@ namespace sluice::detail {
       team.for_each(tile.size, [&](Index i) {
         Index const digit = digit_of(shared.keys[i], pass);
         Index const own = i / mask_bits;
-        Index place = places[digit] + count_bits(shared.holders[own][digit] & ((1U << (i % mask_bits)) - 1));
-        for (Index mask = 0; mask < own; ++mask) place += count_bits(shared.holders[mask][digit]);
+        Index place = places[digit] + popcount(shared.holders[own][digit] & ((1U << (i % mask_bits)) - 1));
+        for (Index mask = 0; mask < own; ++mask) place += popcount(shared.holders[mask][digit]);
         to[place] = {shared.keys[i], shared.indices[i]};
       });
       team.for_each(radix, [&](Index digit) {
         Index held = 0;
         for (auto& masks : shared.holders) {
-          held += count_bits(masks[digit]);
+          held += popcount(masks[digit]);
           masks[digit] = 0;
         }
         places[digit] += held;

@@ -6,6 +6,7 @@
 #include "DataFormats/Pixel/interface/PixelHits.h"
 #include "DataFormats/Pixel/interface/PixelTracks.h"
 #include "HeterogeneousCore/Framework/interface/Producer.h"
+#include "HeterogeneousCore/Kernel/interface/Bits.h"
 #include "HeterogeneousCore/Launch/interface/Scan.h"
 #include "plugins/Pixel/src/Requirements.h"
 
@@ -26,6 +27,9 @@ namespace sluice::pixel {
       Index outer[noted_partners];
     };
 
+    /// Candidates are tested so many at a time, without a branch. The outlines go on that far past the last hit.
+    constexpr Index block = 8;
+
     struct Cuts {
       /// How far in phi a track may move between two radii.
       SLUICE_KERNEL float phi_reach(float inner_r, float outer_r) const {
@@ -39,6 +43,22 @@ namespace sluice::pixel {
       float max_d0;
       float margin;
     };
+
+    /// A bit for each outline of the block that lies at a slope from `a` which is in range, and suits both clusters.
+    SLUICE_KERNEL std::uint32_t slopes_passed(Outline a, float low, float high, View<Outline const> const& outlines) {
+      std::uint32_t passed = 0;
+      for (Index first = 0; first < block; first += Strip::width) {
+        Strip::for_each_slot([&](Index slot) {
+          Outline const& b = outlines[first + slot];
+          float const dr = b.r - a.r;
+          float const dz = b.z - a.z;
+          bool const passes = (dr > 0) & (dz >= low * dr) & (dz <= high * dr) &
+                              (abs(dz) >= max(a.min_slope, b.min_slope) * dr) & (abs(dz) <= b.max_slope * dr);
+          passed |= std::uint32_t{passes} << (first + slot);
+        });
+      }
+      return passed;
+    }
 
     struct Search {
       /// Calls `found(outer)` for each doublet that starts at a hit, in a fixed order.
@@ -65,17 +85,19 @@ namespace sluice::pixel {
         if (low > high || far_r < max(layer.min_r, a.r)) return;
 
         float const phi = phis[inner];
-        index.for_each_near(pairs.outer[pair], phi, cuts.phi_reach(a.r, far_r), [&](Index outer) {
-          Outline const b = outlines[outer];
-          float const dr = b.r - a.r;
-          float const dz = b.z - a.z;
-          if (!((dr > 0) & (dz >= low * dr) & (dz <= high * dr) & (abs(dz) >= max(a.min_slope, b.min_slope) * dr) &
-                (abs(dz) <= b.max_slope * dr))) {
-            return;
+        auto const search = [&](Index first, Index end) {
+          for (; first < end; first += block) {
+            std::uint32_t passed = slopes_passed(a, low, high, outlines.subview(first, block));
+            if (end - first < block) passed &= (1U << (end - first)) - 1;
+            for (; passed != 0; passed &= passed - 1) {
+              Index const outer = first + countr_zero(passed);
+              float const turn = abs(phis[outer] - phi);
+              if (min(turn, 2 * std::numbers::pi_v<float> - turn) <= cuts.phi_reach(a.r, outlines[outer].r))
+                found(outer);
+            }
           }
-          float const turn = abs(phis[outer] - phi);
-          if (min(turn, 2 * std::numbers::pi_v<float> - turn) <= cuts.phi_reach(a.r, b.r)) found(outer);
-        });
+        };
+        index.for_each_range_near(pairs.outer[pair], phi, cuts.phi_reach(a.r, far_r), search);
       }
 
       /// Where a line with a slope from `low` to `high` has left the layer behind, at the latest.
@@ -95,7 +117,7 @@ namespace sluice::pixel {
     };
 
     SLUICE_KERNEL void outline_hit(Index i, PixelHits::ConstView hits, View<Outline> outlines) {
-      outlines[i] = {hits.r[i], hits.z[i], hits.min_slope[i], hits.max_slope[i]};
+      outlines[i] = i < hits.size() ? Outline{hits.r[i], hits.z[i], hits.min_slope[i], hits.max_slope[i]} : Outline{};
     }
 
     /// `counts` has one element more than there are hits, so that its scan ends in the total.
@@ -104,7 +126,7 @@ namespace sluice::pixel {
                                       View<PixelLayer const> layers, PixelLayerPairs::ConstView pairs, Cuts cuts,
                                       View<Notes> notes, View<Index> counts) {
       Index count = 0;
-      if (i < outlines.size()) {
+      if (i < phis.size()) {
         Search{outlines, phis, hit_layers, {index}, layers, pairs, cuts}.from(i, [&](Index outer) {
           if (count < noted_partners) notes[i].outer[count] = outer;
           ++count;
@@ -128,7 +150,7 @@ namespace sluice::pixel {
         out.inner[place] = i;
         out.outer[place++] = outer;
       };
-      auto const count = i < outlines.size() ? starts[i + 1] - place : 0;
+      auto const count = i < phis.size() ? starts[i + 1] - place : 0;
       if (count > noted_partners)
         return Search{outlines, phis, hit_layers, {index}, layers, pairs, cuts}.from(i, write);
       for (Index k = 0; k < count; ++k) write(notes[i].outer[k]);
@@ -146,7 +168,7 @@ namespace sluice::pixel {
       Parameter<float> min_pt{this, "min_pt", 0.7F, "The least transverse momentum of a track, in GeV"};
       Parameter<float> max_d0{this, "max_d0", 0.3F, "How far a track may pass from the beam line, in mm"};
       Parameter<float> margin{this, "margin", 0.1F, "Allowed across a track for errors and scattering, in mm"};
-      Parameter<Index> max_doublets{this, "max_doublets", 100'000'000, "An event with more fails"};
+      Parameter<Index> max_doublets{this, "max_doublets", 50'000'000, "An event with more fails"};
 
       void prepare() override {
         require_positive({&min_pt});
@@ -158,12 +180,12 @@ namespace sluice::pixel {
         auto const in = ctx.get(hits);
         auto const layers = ctx.get(geometry).layers;
         Cuts const cuts{abs(ctx.get(field).pt_per_radius()) / *min_pt, *max_d0, *margin};
-        auto const outlines = ctx.scratch<Outline>(in.size());
+        auto const outlines = ctx.scratch<Outline>(in.capacity() + block);
         auto const notes = ctx.scratch<Notes>(in.size());
         auto const counts = ctx.scratch<Index>(in.capacity() + 1);
         auto const starts = ctx.scratch<std::int64_t>(counts.size());
         auto const layer_starts = ctx.scratch<std::int64_t>(layers.capacity() + 1);
-        ctx.launch<outline_hit>(in.size(), in, outlines);
+        ctx.launch<outline_hit>(outlines.size(), in, outlines);
         ctx.launch<count_doublets>(counts.size(), outlines, in.phi, in.layer, ctx.get(index), layers, ctx.get(pairs),
                                    cuts, notes, counts);
         exclusive_scan(ctx, counts, starts);
