@@ -31,9 +31,11 @@ namespace sluice::cli {
   void graph(JobOptions const& options) { fmt::print("{}", detail::draw_job(load_configuration(options))); }
 
   void list_modules() {
+    std::size_t longest = 0;
+    for (auto const& entry : detail::module_types()) longest = std::max(longest, entry.first.size());
     for (auto const& [name, type] : detail::module_types()) {
       std::unique_ptr<Module> const module(type.make());
-      fmt::print("{:<18}{:<10}{}\n", name + " ", detail::kind_of(*module), type.description);
+      fmt::print("{:<{}} {:<10}{}\n", name, longest, detail::kind_of(*module), type.description);
     }
   }
 
