@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "HeterogeneousCore/Cli/src/Commands.h"
 #include "HeterogeneousCore/Framework/interface/Registry.h"
 #include "HeterogeneousCore/Framework/interface/RunJob.h"

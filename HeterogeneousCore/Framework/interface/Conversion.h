@@ -19,11 +19,13 @@ namespace sluice {
   namespace detail {
     /// Records a copy to pinned memory, which lasts until the batch ends.
     SLUICE_API void const* download(Recorder& recorder, void const* from, std::size_t bytes, std::size_t alignment);
+    SLUICE_API void const* download(Recorder& recorder, void const* from, Extent size, std::size_t cell_bytes,
+                                    std::size_t alignment);
     SLUICE_API Extent download(Recorder& recorder, Extent size);
 
     template <class T>
     View<T const> download(Recorder& recorder, DeviceSpan<T const> const& from) {
-      auto const* const values = download(recorder, from.device_pointer(), from.capacity() * sizeof(T), alignof(T));
+      auto const* const values = download(recorder, from.device_pointer(), from.size(), sizeof(T), alignof(T));
       return {static_cast<T const*>(values), download(recorder, from.size())};
     }
   }  // namespace detail

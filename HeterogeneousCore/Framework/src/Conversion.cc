@@ -8,6 +8,13 @@ namespace sluice::detail {
     return to;
   }
 
+  void const* download(Recorder& recorder, void const* from, Extent size, std::size_t cell_bytes,
+                       std::size_t alignment) {
+    void* const to = recorder.staging(size.capacity() * cell_bytes, alignment);
+    recorder.copy_cells(to, from, size, cell_bytes);
+    return to;
+  }
+
   Extent download(Recorder& recorder, Extent size) {
     if (!size.device_pointer()) return size;
     recorder.check_size(size);

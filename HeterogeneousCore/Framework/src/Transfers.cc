@@ -70,13 +70,26 @@ namespace sluice::detail {
     }
     Cells const cells(transfer.column, transfer.reader->type);
     int const from = *transfer.from;
+    bool const to_host = transfer.reader->side == Side::host;
     bool any = false;
     for_each_lacking(transfer, [&](Index event) {
       auto const bytes = cells.total_bytes(store, transfer.product, event);
-      recorder.copy(store.allocate(transfer.to, event, bytes, cells.alignment), store.address(from, event), bytes);
+      void* const to = store.allocate(transfer.to, event, bytes, cells.alignment);
+      void const* const made = store.address(from, event);
+      auto const size = store.extent(transfer.product, event);
+      if (to_host && cells.shape == ColumnShape::links) {
+        recorder.copy_links(static_cast<Index*>(to), static_cast<Index const*>(made), size,
+                            store.links(transfer.product, event));
+      } else if (size.device_pointer() && cells.shape == ColumnShape::rows &&
+                 store.rows(transfer.product, event) == size.capacity()) {
+        // The size may not have reached the host yet.
+        recorder.copy_cells(to, made, size, cells.bytes);
+      } else {
+        recorder.copy(to, made, bytes);
+      }
       any |= bytes > 0;
     });
-    if (any && transfer.reader->side == Side::host) arrivals_.expect_column(transfer);
+    if (any && to_host) arrivals_.expect_column(transfer);
     return any;
   }
 

@@ -54,6 +54,10 @@ namespace sluice::detail {
     void launch(KernelInfo const& kernel, void const* row);
     /// Both ends are device or pinned memory.
     void copy(void* to, void const* from, std::size_t bytes);
+    /// The same for the cells within a size that may be on the device. The rest of the capacity is not touched.
+    void copy_cells(void* to, void const* from, Extent size, std::size_t cell_bytes);
+    /// The same for a column of links: the offsets of its rows, and the targets that those reach.
+    void copy_links(Index* to, Index const* from, Extent rows, Index links);
     /// `from` is any host memory, and is read during the call.
     void upload(void* to, void const* from, std::size_t bytes);
     /// `value_bytes` is 1, 2, 4 or 8.
@@ -129,6 +133,7 @@ namespace sluice::detail {
 
    private:
     [[noreturn]] static void throw_no_scratch();
+    void copy_by_kernel(KernelInfo const& kernel, void const* row);
     void run_at_once(KernelInfo const& kernel, void const* row, Extent extent);
     void plan_event(Index event);
     void issue_unless_merging();

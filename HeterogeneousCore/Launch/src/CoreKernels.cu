@@ -25,6 +25,47 @@ namespace sluice::detail {
       }
     }
 
+    /// One of the threads that share a copy whose length only the device knows.
+    struct CopyThread {
+      template <class Word>
+      SLUICE_KERNEL void copy_as(void* to, void const* from, std::size_t bytes) const {
+        for (std::size_t i = index; i < bytes / sizeof(Word); i += count) {
+          static_cast<Word*>(to)[i] = static_cast<Word const*>(from)[i];
+        }
+        for (std::size_t i = bytes - bytes % sizeof(Word) + index; i < bytes; i += count) {
+          static_cast<std::byte*>(to)[i] = static_cast<std::byte const*>(from)[i];
+        }
+      }
+
+      SLUICE_KERNEL void copy(void* to, void const* from, std::size_t bytes) const {
+        auto const bits = reinterpret_cast<std::uintptr_t>(to) | reinterpret_cast<std::uintptr_t>(from);
+        if (bits % sizeof(Wide) == 0) return copy_as<Wide>(to, from, bytes);
+        if (bits % sizeof(std::uint32_t) == 0) return copy_as<std::uint32_t>(to, from, bytes);
+        copy_as<std::byte>(to, from, bytes);
+      }
+
+      Index index;
+      Index count;
+    };
+
+    SLUICE_KERNEL void copy_used_cells(Index i, Index threads, void* to, void const* from, Extent size,
+                                       std::size_t cell_bytes) {
+      CopyThread{i, threads}.copy(to, from, resolve(size) * cell_bytes);
+    }
+
+    SLUICE_KERNEL void copy_used_links(Index i, Index threads, Index* to, Index const* from, Extent rows, Index links) {
+      Index const used_rows = resolve(rows);
+      std::size_t const first_target = rows.capacity() + std::size_t{1};
+      CopyThread const thread{i, threads};
+      thread.copy(to, from, (used_rows + std::size_t{1}) * sizeof(Index));
+      thread.copy(to + first_target, from + first_target, min(max(from[used_rows], 0), links) * sizeof(Index));
+    }
+
+    /// Enough to keep the link to the host busy.
+    Index threads_to_copy(std::size_t most_bytes) {
+      return static_cast<Index>(min<std::size_t>(divide_up(most_bytes, sizeof(Wide)), 16384));
+    }
+
     template <class Word>
     SLUICE_KERNEL void fill(Index i, Word* to, Word value) {
       to[i] = value;
@@ -76,6 +117,22 @@ namespace sluice::detail {
   void submit_clock_reading(Stream const& stream, std::int64_t* time) {
     auto const row = RowOf<read_clock>::pack(1, time);
     stream.submit()->launch(kernel_info<read_clock, compiled_by_nvcc>(), {nullptr, nullptr, nullptr, 1, 1, 1}, &row);
+  }
+
+  void Recorder::copy_cells(void* to, void const* from, Extent size, std::size_t cell_bytes) {
+    auto const most_bytes = size.capacity() * cell_bytes;
+    if (!size.device_pointer() || most_bytes == 0) return copy(to, from, most_bytes);
+    if (immediate_) return copy(to, from, resolve(size) * cell_bytes);
+    Index const threads = threads_to_copy(most_bytes);
+    auto const row = RowOf<copy_used_cells>::pack(threads, threads, to, from, size, cell_bytes);
+    copy_by_kernel(kernel_info<copy_used_cells, compiled_by_nvcc>(), &row);
+  }
+
+  void Recorder::copy_links(Index* to, Index const* from, Extent rows, Index links) {
+    if (immediate_) return copy_used_links(0, 1, to, from, rows, links);
+    Index const threads = threads_to_copy((std::size_t{1} + max(rows.capacity(), links)) * sizeof(Index));
+    auto const row = RowOf<copy_used_links>::pack(threads, threads, to, from, rows, links);
+    copy_by_kernel(kernel_info<copy_used_links, compiled_by_nvcc>(), &row);
   }
 
   void Recorder::check_size(Extent size) {

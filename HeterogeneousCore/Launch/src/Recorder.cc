@@ -74,6 +74,14 @@ namespace sluice::detail {
     issue_unless_merging();
   }
 
+  void Recorder::copy_by_kernel(KernelInfo const& kernel, void const* row) {
+    ++account_->counts.copies_recorded;
+    auto& group = plan_->join(Group::Kind::copy, &kernel, *account_);
+    group.add_row(row, progress_.event);
+    if (is_guarded()) group.guard_row(guards_[progress_.event]);
+    issue_unless_merging();
+  }
+
   void Recorder::upload(void* to, void const* from, std::size_t bytes) {
     if (bytes == 0) return;
     // The caller's memory may be gone by the time that the copy runs.
