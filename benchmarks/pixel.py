@@ -70,7 +70,7 @@ def _copies(context: Context, folder: Path, count: int) -> Path:
 
 
 def _repeating_config(context: Context, folder: Path) -> Path:
-    """Return the pipeline without truth and writers. Each event must give what the whole pipeline gives on `cpu`."""
+    """Return the pipeline without truth and writers. Each event must give as many results as on `cpu`."""
     path = context.scratch / "pixel.toml"
     if path.exists():
         return path

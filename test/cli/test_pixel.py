@@ -185,6 +185,7 @@ def test_a_missing_file_is_named_before_any_work(sluice, folder, name, tmp_path)
         ("event000000020-cells.csv", "1,1,-1,1", "ch1 -1"),
         ("event000000020-cells.csv", "1,1,1,nan", ":3:"),
         ("event000000020-truth.csv", "9000,1", "hit_id 9000 is not in"),
+        ("event000000020-particles.csv", f"{1 << 52},0,0,0,1,1,1", "is listed twice"),
         ("detectors.csv", "8,1,1" + ",1" * 18, "are no rotation"),
         ("detectors.csv", "8,9,9" + ",0" * 18, "volume 8, layer 9, module 9: a half length of 0"),
         ("detectors.csv", ",".join(map(str, trackml.LAYERS[0][0].row())), "module 1: it is listed twice"),
@@ -197,6 +198,40 @@ def test_a_bad_row_is_named_and_leaves_earlier_output_alone(sluice, folder, refe
     assert complaint in message
     assert name in message
     assert contents(output) == contents(reference)
+
+
+def test_an_event_in_another_compression_is_not_passed_over(sluice, folder, tmp_path):
+    for path in folder.glob("event000000020-*"):
+        path.rename(path.with_suffix(".csv.bz2"))
+    assert (
+        "event000000020-cells.csv is missing" in sluice("run", CONFIG, folder, "-o", tmp_path / "out", status=1).stderr
+    )
+
+
+@pytest.mark.parametrize(("tesla", "bias"), [(2, 0), (2.5, 0.25), (5, math.nan)])
+def test_a_wrong_field_shows_as_a_bias_and_never_as_a_fine_resolution(sluice, generated, tesla, bias, tmp_path):
+    sluice("run", CONFIG, generated, "-o", tmp_path, "--set", f"modules.field.tesla={tesla}")
+    [quality] = rows_of(tmp_path / "quality.csv")
+    assert float(quality["pt_bias"]) == pytest.approx(bias, abs=0.01, nan_ok=True)
+    assert (quality["pt_resolution"] == "nan") == math.isnan(bias)
+
+
+def test_a_beam_far_from_the_axis_loses_no_track(sluice, folder, reference, tmp_path):
+    modules = [list(row.values()) for row in rows_of(folder / "detectors.csv")]
+    moved = [[*row[:3], float(row[3]) + 3, *row[4:]] for row in modules]
+    trackml.write_table(folder / "detectors.csv", trackml.DETECTOR_HEADER, moved)
+    sluice("run", CONFIG, folder, "-o", tmp_path / "out", "--set", "modules.beam.x=3")
+    ours, theirs = (
+        sorted(row["hit_id"] for row in rows_of(out / "tracks.csv")) for out in (tmp_path / "out", reference)
+    )
+    assert ours == theirs
+
+
+@pytest.mark.parametrize(
+    ("setting", "advice"), [("beam.length=160", "z0_reach"), ("pairs.min_layers=30", "min_layers")]
+)
+def test_a_search_that_the_detector_cannot_serve_fails_with_advice(sluice, generated, setting, advice, tmp_path):
+    assert advice in sluice("run", CONFIG, generated, "-o", tmp_path, "--set", f"modules.{setting}", status=1).stderr
 
 
 def test_an_input_that_is_no_folder_of_events_is_refused(sluice, tmp_path):

@@ -18,8 +18,8 @@ namespace sluice::io {
       : paths_(std::move(paths)),
         row_bytes_(row_bytes(schema)),
         max_event_rows_(options.max_event_rows),
-        stops_at_interrupt_(options.stops_at_interrupt),
-        blocks_(paths_, schema, options.block_bytes) {}
+        whole_files_(options.whole_files),
+        blocks_(paths_, schema, options.block_bytes, !options.whole_files) {}
 
   EventBatch EventReader::read(std::size_t max_events, std::size_t max_bytes, bool may_block) {
     EventBatch batch;
@@ -61,7 +61,7 @@ namespace sluice::io {
         has_group ? take_group() : leave_block();
         continue;
       }
-      if (input_ == paths_.size() || (stops_at_interrupt_ && interrupted())) return false;
+      if (input_ == paths_.size() || (!whole_files_ && interrupted())) return false;
       block_ = blocks_.next(deadline);
       if (!block_) return false;
       enter_block();

@@ -21,8 +21,8 @@ namespace sluice::io {
     /// Small enough that a block is still in the cache when it is parsed.
     std::size_t block_bytes = std::size_t{256} << 10;
     std::size_t max_event_rows = std::numeric_limits<std::int32_t>::max();
-    /// False for a file that an event in flight needs whole.
-    bool stops_at_interrupt = true;
+    /// Each file is one event, whatever columns it has, and is read to its end in spite of an interrupt.
+    bool whole_files = false;
   };
 
   /// Reads CSV files as a stream of events. Its own work is a few steps for each event, and none for each row.
@@ -66,7 +66,7 @@ namespace sluice::io {
     std::vector<std::string> paths_;
     std::size_t row_bytes_;
     std::size_t max_event_rows_;
-    bool stops_at_interrupt_;
+    bool whole_files_;
     ReadAhead blocks_;
     std::exception_ptr error_;
 

@@ -7,20 +7,14 @@ namespace sluice::io {
     std::unique_ptr<detail::RowReader> open_csv(std::string const& path) { return std::make_unique<CsvRows>(path); }
 
     detail::TableCells read_csv(std::string const& path, Schema const& schema) {
-      auto const batch = EventReader({path}, schema, {.stops_at_interrupt = false}).read_all(SIZE_MAX);
-      std::size_t rows = 0;
-      for (auto const& event : batch.events) rows += event.rows;
-      if (rows > max_index) throw Error("{}: it has more than {} rows, the limit for a table", path, max_index);
-      detail::TableCells cells{.rows = static_cast<Index>(rows), .columns = {}};
+      auto const batch = EventReader({path}, schema, {.whole_files = true}).read_all(SIZE_MAX);
+      if (batch.events.empty()) throw Error("interrupted while waiting for {}", path);
+      auto const& whole = batch.events.front();
+      detail::TableCells cells{.rows = static_cast<Index>(whole.rows), .columns = {}};
       std::vector<void*> places;
       for (auto const& column : schema)
-        places.push_back(cells.columns.emplace_back(rows * size_of(column.type)).data());
-      for (auto const& event : batch.events) {
-        batch.copy(event, schema, places);
-        for (std::size_t column = 0; column < schema.size(); ++column) {
-          places[column] = static_cast<std::byte*>(places[column]) + event.rows * size_of(schema[column].type);
-        }
-      }
+        places.push_back(cells.columns.emplace_back(whole.rows * size_of(column.type)).data());
+      batch.copy(whole, schema, places);
       return cells;
     }
 

@@ -43,8 +43,11 @@ namespace sluice::io {
 
   class ReadAhead::State : public std::enable_shared_from_this<State> {
    public:
-    State(std::vector<std::string> paths, Schema schema, std::size_t block_bytes)
-        : paths_(std::move(paths)), schema_(std::move(schema)), block_bytes_(block_bytes) {}
+    State(std::vector<std::string> paths, Schema schema, std::size_t block_bytes, bool finds_events)
+        : paths_(std::move(paths)),
+          schema_(std::move(schema)),
+          block_bytes_(block_bytes),
+          finds_events_(finds_events) {}
 
     std::shared_ptr<Block const> next(Deadline deadline) {
       Lock lock(mutex_);
@@ -159,7 +162,9 @@ namespace sluice::io {
           if (!is_first && detail::is_pipe(*input.path)) return std::nullopt;
           input.file = std::make_unique<detail::InputFile>(*input.path);
           auto const find_layout = [this, name = input.file->name()](std::string_view top, bool complete) {
-            return read_preamble(top, complete, schema_, name);
+            auto layout = read_preamble(top, complete, schema_, name);
+            if (layout && !finds_events_) layout->event_field = layout->run_field = std::nullopt;
+            return layout;
           };
           input.cutter = std::make_unique<BlockCutter>(*input.file, input.file->name(), find_layout, block_bytes_);
         }
@@ -188,6 +193,7 @@ namespace sluice::io {
     std::vector<std::string> paths_;
     Schema schema_;
     std::size_t block_bytes_;
+    bool finds_events_;
 
     std::mutex mutex_;
     std::condition_variable progress_;
@@ -201,8 +207,8 @@ namespace sluice::io {
     bool stopped_ = false;
   };
 
-  ReadAhead::ReadAhead(std::vector<std::string> paths, Schema schema, std::size_t block_bytes)
-      : state_(std::make_shared<State>(std::move(paths), std::move(schema), block_bytes)) {}
+  ReadAhead::ReadAhead(std::vector<std::string> paths, Schema schema, std::size_t block_bytes, bool finds_events)
+      : state_(std::make_shared<State>(std::move(paths), std::move(schema), block_bytes, finds_events)) {}
 
   ReadAhead::~ReadAhead() { state_->stop(); }
 

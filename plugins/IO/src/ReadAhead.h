@@ -17,7 +17,8 @@ namespace sluice::io {
   /// the caller waits for a pipe.
   class ReadAhead {
    public:
-    ReadAhead(std::vector<std::string> paths, Schema schema, std::size_t block_bytes);
+    /// Without `finds_events`, the columns `event` and `run` are like any other.
+    ReadAhead(std::vector<std::string> paths, Schema schema, std::size_t block_bytes, bool finds_events);
     ReadAhead(ReadAhead const&) = delete;
     ReadAhead(ReadAhead&&) = delete;
     ReadAhead& operator=(ReadAhead const&) = delete;

@@ -50,7 +50,7 @@ namespace sluice::pixel {
       std::int64_t charge = -electrons(gains.gain[module], gains.pedestal[module], is_in_range);
       auto const add = [&](Index cell) { charge += electrons(gains.gain[module], cells.value[cell], is_in_range); };
       if (!for_each_cell_of_pixel(i, order, addresses, add)) return;
-      if (!fits.require(is_in_range && charge <= max_index, module) || charge < threshold) return;
+      if (!fits.require(is_in_range && charge <= max_index, order[i]) || charge < threshold) return;
       charges[i] = static_cast<Index>(charge);
       is_digi[i] = true;
     }
@@ -93,7 +93,9 @@ namespace sluice::pixel {
 
         auto const charges = ctx.scratch<Index>(in.size());
         auto const is_digi = ctx.scratch<bool>(in.size());
-        auto const fits = ctx.check("the charge of a pixel on module {} is not a number below 2^31; lower the gain");
+        auto const fits = ctx.check(
+            "pixel cell {}, counted from 0, gives its pixel no charge below 2^31 electrons; "
+            "check it, or lower the gain");
         ctx.launch<sum_pixel>(in.size(), order, addresses, in, ctx.get(gains), *threshold, fits, charges, is_digi);
         auto const places = ctx.scratch<Index>(in.size());
         auto const count = ctx.scalar<Index>();

@@ -42,6 +42,7 @@ namespace sluice::pixel {
       float max_curvature;
       float max_d0;
       float margin;
+      float beam_offset;  ///< Hits have their radii from the beam line, and layers from the z axis.
     };
 
     /// A bit for each outline of the block that lies at a slope from `a` which is in range, and suits both clusters.
@@ -80,7 +81,9 @@ namespace sluice::pixel {
         float high = min(min(pairs.max_slope[pair], (a.z - pairs.min_z0[pair]) / a.r), a.max_slope);
         if (low > -a.min_slope) low = max(low, a.min_slope);
         if (high < a.min_slope) high = min(high, -a.min_slope);
-        PixelLayer const& layer = layers[pairs.outer[pair]];
+        PixelLayer layer = layers[pairs.outer[pair]];
+        layer.min_r -= cuts.beam_offset;
+        layer.max_r += cuts.beam_offset;
         float const far_r = furthest_radius(a, layer, low, high);
         if (low > high || far_r < max(layer.min_r, a.r)) return;
 
@@ -162,10 +165,11 @@ namespace sluice::pixel {
       Input<PixelGeometry> geometry{this, "geometry", "The layers"};
       Input<PixelLayerPairs> pairs{this, "pairs", "The layers to pair"};
       HostInput<MagneticField> field{this, "field", "What bends the tracks"};
+      HostInput<BeamSpot> beam{this, "beam", "Where tracks start"};
       Output<PixelDoublets> doublets{this, "doublets"};
       Output<Index[]> first_of_hit{this, "first_of_hit"};
       HostOutput<Index[]> first_of_layer{this, "first_of_layer"};
-      Parameter<float> min_pt{this, "min_pt", 0.7F, "The least transverse momentum of a track, in GeV"};
+      Parameter<float> min_pt{this, "min_pt", 0.7F, "The pT down to which tracks are sought, in GeV"};
       Parameter<float> max_d0{this, "max_d0", 0.3F, "How far a track may pass from the beam line, in mm"};
       Parameter<float> margin{this, "margin", 0.1F, "Allowed across a track for errors and scattering, in mm"};
       Parameter<Index> max_doublets{this, "max_doublets", 50'000'000, "An event with more fails"};
@@ -179,7 +183,9 @@ namespace sluice::pixel {
       void produce(ScopedContext& ctx) const override {
         auto const in = ctx.get(hits);
         auto const layers = ctx.get(geometry).layers;
-        Cuts const cuts{abs(ctx.get(field).pt_per_radius()) / *min_pt, *max_d0, *margin};
+        auto const& spot = ctx.get(beam);
+        Cuts const cuts{abs(ctx.get(field).pt_per_radius()) / *min_pt, *max_d0, *margin,
+                        sqrt(spot.x * spot.x + spot.y * spot.y)};
         auto const outlines = ctx.scratch<Outline>(in.capacity() + block);
         auto const notes = ctx.scratch<Notes>(in.size());
         auto const counts = ctx.scratch<Index>(in.capacity() + 1);
@@ -195,7 +201,8 @@ namespace sluice::pixel {
         auto const firsts = co_await ctx.read(layer_starts);
         auto const total = firsts[layers.capacity()];
         if (total > *max_doublets) {
-          throw Error("it has {} doublets, and max_doublets is {}; raise that, or min_pt", total, *max_doublets);
+          throw Error("it has {} doublets, and max_doublets is {}; raise that or min_pt, or look for a noisy module",
+                      total, *max_doublets);
         }
         std::ranges::transform(firsts, ctx.make(first_of_layer, firsts.size()).begin(),
                                [](std::int64_t first) { return static_cast<Index>(first); });

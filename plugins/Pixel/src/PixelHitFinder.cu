@@ -123,7 +123,8 @@ namespace sluice::pixel {
                                         "By how many channels a barrel cluster may differ from a track's path"};
 
       void prepare() override {
-        require_positive({&shared_charge_error});
+        shared_charge_error.require(*shared_charge_error >= 0.001F && *shared_charge_error <= 10,
+                                    "it must be from 0.001 to 10");
         require_not_negative({&length_tolerance});
         for (auto const* const size : {&widest, &shortest_whole}) size->require(**size >= 0, "it cannot be negative");
       }

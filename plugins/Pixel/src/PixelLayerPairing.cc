@@ -41,7 +41,10 @@ namespace sluice::pixel {
                                               : min(r - layer.min_r, layer.max_r - r);
         if (r > 0 && inside > -rim) found.push_back({number, inside > rim});
         if (inside > rim && r < std::exchange(last_r, r)) {
-          throw Error("a track can meet layer {} before a lower one; number the layers from the inside out", number);
+          throw Error(
+              "a track from z = {:.0f} can meet layer {} before a lower one; lower z0_reach or the beam spot's "
+              "length, or number the layers from the inside out",
+              z0, number);
         }
       }
       return found;
@@ -74,6 +77,7 @@ namespace sluice::pixel {
             note_pairs(crossings(ctx.get(geometry).layers, z0, slope_at(step * eta_step)), step, ranges);
           }
         }
+        if (ranges.empty()) throw Error("no track from the beam spot crosses {} layers; lower min_layers", *min_layers);
         auto const out = ctx.make(pairs, static_cast<Index>(ranges.size()));
         auto const slope = [&](int step) {
           return static_cast<float>(slope_at(std::clamp<double>(step * eta_step, -*max_eta, *max_eta)));

@@ -19,12 +19,12 @@ namespace sluice::pixel {
       atomic_add(view.words[bin * bin_words + word], 1);
     }
 
-    /// In steps, with each step's residuals spread evenly over it.
+    /// Each step's residuals count as spread evenly over it. What lies in either end has no known value.
     double quantile(TallyWords bin, double share) {
       double left = share * static_cast<double>(bin[found]);
-      for (Index step = 0; step < residual_bins; ++step) {
+      for (Index step = 0; step < residual_bins - 1; ++step) {
         auto const count = static_cast<double>(bin[first_residual + step]);
-        if (count > left) return step + left / count;
+        if (count > left) return step == 0 ? unknown : (step + left / count - residual_bins / 2.0) * residual_step;
         left -= count;
       }
       return unknown;
@@ -70,8 +70,9 @@ namespace sluice::pixel {
     add_column("found", count(found));
     add_column("efficiency", share(found, targets));
     add_column("pt_resolution", [](std::size_t, TallyWords bin) {
-      return bin[found] < 2 ? unknown : (quantile(bin, 0.84) - quantile(bin, 0.16)) / 2 * residual_step;
+      return bin[found] < 2 ? unknown : (quantile(bin, 0.84) - quantile(bin, 0.16)) / 2;
     });
+    add_column("pt_bias", [](std::size_t, TallyWords bin) { return quantile(bin, 0.5); });
     add_column("tracks", count(tracks));
     add_column("fakes", count(fakes));
     add_column("fake_rate", share(fakes, tracks));

@@ -1,8 +1,10 @@
 #include "plugins/TrackML/src/Folder.h"
 
+#include <algorithm>
 #include <boost/algorithm/string/case_conv.hpp>
 #include <charconv>
 #include <map>
+#include <ranges>
 #include <string_view>
 
 #include "HeterogeneousCore/Utilities/interface/Error.h"
@@ -11,7 +13,8 @@ namespace sluice::trackml {
   namespace {
     namespace fs = std::filesystem;
 
-    /// The CSV files by their names in lower case, without the extension. A plain file goes before its gzip copy.
+    /// By their names in lower case, without the extension. A plain file goes before its gzip copy. A table that is
+    /// there only in some other form has an empty path, so that its event is not passed over in silence.
     std::map<std::string, fs::path> tables_in(fs::path const& folder) {
       std::error_code error;
       fs::directory_iterator const entries(folder, error);
@@ -22,59 +25,57 @@ namespace sluice::trackml {
       std::map<std::string, fs::path> tables;
       for (auto const& entry : entries) {
         auto const name = boost::to_lower_copy(entry.path().filename().string(), std::locale::classic());
-        bool const is_plain = name.ends_with(".csv");
-        if (!is_plain && !name.ends_with(".csv.gz")) continue;
-        auto& path = tables[name.substr(0, name.rfind(".csv"))];
-        if (is_plain || path.empty()) path = entry.path();
+        auto const dot = std::min(name.find('.'), name.size());
+        auto& path = tables[name.substr(0, dot)];
+        if (name.substr(dot) == ".csv" || (name.substr(dot) == ".csv.gz" && path.empty())) path = entry.path();
       }
       return tables;
     }
 
-    [[noreturn]] void throw_missing(fs::path const& folder, std::string_view table) {
-      throw Error("{}.csv is missing, and so is its .gz", (folder / table).string());
+    fs::path require(std::map<std::string, fs::path> const& tables, fs::path const& folder, std::string const& name) {
+      auto const found = tables.find(name);
+      if (found != tables.end() && !found->second.empty()) return found->second;
+      throw Error("{}.csv is missing, and so is its .gz{}", (folder / name).string(),
+                  found == tables.end() ? "" : "; no other form of it can be read");
     }
 
     /// What stands before the dash in a name like "event000021000-cells", by the event's number.
-    std::map<std::uint64_t, std::string> event_prefixes(std::map<std::string, fs::path> const& tables) {
+    std::map<std::uint64_t, std::string> event_prefixes(std::map<std::string, fs::path> const& tables,
+                                                        fs::path const& folder) {
       constexpr std::string_view start = "event";
       std::map<std::uint64_t, std::string> prefixes;
-      for (auto const& [name, path] : tables) {
+      for (auto const& name : std::views::keys(tables)) {
         if (!name.starts_with(start)) continue;
         std::uint64_t number = 0;
         auto const [end, error] = std::from_chars(name.data() + start.size(), name.data() + name.size(), number);
         std::string_view const kind = end;
         if (kind != "-cells" && kind != "-hits" && kind != "-truth" && kind != "-particles") continue;
-        if (error != std::errc()) throw Error("{}: its name has no event number that fits 64 bits", path.string());
+        if (error != std::errc())
+          throw Error("{}: its name has no event number that fits 64 bits", (folder / name).string());
         std::string const prefix(name.data(), end);
         if (auto const& earlier = prefixes.try_emplace(number, prefix).first->second; earlier != prefix) {
-          throw Error("{}: the files that start with {} are event {} too; rename one", path.string(), earlier, number);
+          throw Error("{}: the files that start with {} are event {} too; rename one", (folder / name).string(),
+                      earlier, number);
         }
       }
       return prefixes;
     }
   }  // namespace
 
-  fs::path detectors_file(fs::path const& folder) {
-    auto const tables = tables_in(folder);
-    if (!tables.contains("detectors")) throw_missing(folder, "detectors");
-    return tables.at("detectors");
-  }
+  fs::path detectors_file(fs::path const& folder) { return require(tables_in(folder), folder, "detectors"); }
 
   std::vector<EventFiles> list_events(std::vector<std::string> const& folders) {
     std::vector<EventFiles> events;
     for (std::size_t input = 0; input < folders.size(); ++input) {
       auto const tables = tables_in(folders[input]);
+      auto const need = [&](std::string const& name) { return require(tables, folders[input], name); };
       auto const find = [&](std::string const& name) {
-        return tables.contains(name) ? std::optional(tables.at(name)) : std::nullopt;
+        return tables.contains(name) ? std::optional(need(name)) : std::nullopt;
       };
-      auto const require = [&](std::string const& name) {
-        if (!tables.contains(name)) throw_missing(folders[input], name);
-        return tables.at(name);
-      };
-      auto const prefixes = event_prefixes(tables);
+      auto const prefixes = event_prefixes(tables, folders[input]);
       if (prefixes.empty()) throw Error("{}: it has no file like event000000001-cells.csv", folders[input]);
       for (auto const& [number, prefix] : prefixes) {
-        events.push_back({number, input, require(prefix + "-cells"), require(prefix + "-hits"), find(prefix + "-truth"),
+        events.push_back({number, input, need(prefix + "-cells"), need(prefix + "-hits"), find(prefix + "-truth"),
                           find(prefix + "-particles")});
       }
     }

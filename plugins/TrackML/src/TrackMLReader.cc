@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <bit>
 #include <unordered_map>
+#include <unordered_set>
 
 #include "HeterogeneousCore/Kernel/interface/Exponential.h"
 #include "plugins/TrackML/src/FolderSource.h"
@@ -61,7 +62,11 @@ namespace sluice::trackml {
         }
         auto const rows = read_table<ParticleRows>(*files.particles);
         auto const out = ctx.make(particles_, rows.size());
+        std::unordered_set<std::int64_t> seen;
         for (Index i = 0; i < rows.size(); ++i) {
+          if (!seen.insert(rows.particle_id[i]).second) {
+            throw Error("{}: particle_id {} is listed twice", files.particles->string(), rows.particle_id[i]);
+          }
           double const pt = sqrt(rows.px[i] * rows.px[i] + rows.py[i] * rows.py[i]);
           auto const hit = layers.find(rows.particle_id[i]);
           out.particle_id[i] = rows.particle_id[i];

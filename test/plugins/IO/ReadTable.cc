@@ -19,7 +19,8 @@ namespace {
 }  // namespace
 
 TEST_CASE_METHOD(WithFormats, "read_table gives the declared columns of all rows, whatever events they are in") {
-  auto first = read_table<Channels>(write("a.CSV", "gain,event,id,note\n0.5,7,9007199254740993,a\n2,7,2,b\n3,8,3,c\n"));
+  auto first =
+      read_table<Channels>(write("a.CSV", "gain,event,id,note\n0.5,7,9007199254740993,a\n2,six,2,b\n3,7,3,c\n"));
   auto const table = std::move(first);
   CHECK(std::ranges::equal(table.id, std::vector<std::int64_t>{9007199254740993, 2, 3}));
   CHECK(std::ranges::equal(table.gain, std::vector{0.5F, 2.0F, 3.0F}));

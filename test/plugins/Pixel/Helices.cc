@@ -146,6 +146,7 @@ namespace sluice::test {
   void Helices::give_hits(Harness& harness) const {
     harness.make<PixelGeometry>("geometry", geometry);
     *harness.make<MagneticField>("field") = {settings.tesla};
+    *harness.make<BeamSpot>("beam") = beam;
     auto const out = harness.make<PixelHits>("hits", static_cast<Index>(hits.size()));
     for (Index i = 0; i < out.size(); ++i) {
       auto const& hit = hits[i];

@@ -45,7 +45,7 @@ namespace sluice::test {
 
     explicit Helices(Settings const& chosen);
 
-    /// Makes the inputs `hits`, `geometry` and `field`.
+    /// Makes the inputs `hits`, `geometry`, `field` and `beam`.
     void give_hits(Harness& harness) const;
     void give_index(Harness& harness) const;
     /// Each layer with every later one.

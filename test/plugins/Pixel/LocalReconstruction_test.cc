@@ -133,7 +133,8 @@ TEST_CASE("calibration names what it cannot take", "[pixel]") {
   CHECK_THROWS_WITH(run({{{7, 0, 0}, 1}}), mentions("module 7, which the geometry lacks"));
   CHECK_THROWS_WITH(run({{{1, 40, 0}, 1}}), mentions("outside the channels of module 1"));
   CHECK_THROWS_WITH(run({{{1, 0, 60}, 1}}), mentions("outside the channels of module 1"));
-  for (float const value : {NAN, -1e30F, 3e7F}) CHECK_THROWS_WITH(run({{{1, 0, 0}, value}}), mentions("on module 1"));
+  for (float const value : {NAN, -1e30F, 3e7F})
+    CHECK_THROWS_WITH(run({{{1, 5, 5}, 1}, {{1, 0, 0}, value}}), mentions("cell 1,"));
   CHECK_THROWS_WITH(run({{{1, 0, 0}, 2e7F}, {{1, 0, 0}, 2e7F}}), mentions("lower the gain"));
   CHECK_THROWS_WITH(run({}, ring(1025, 2048, 2048)), mentions("past the limits"));
 }

@@ -36,7 +36,6 @@ namespace {
     Harness automaton("PixelCellularAutomaton");
     event.give_hits(automaton);
     event.give_pairs(automaton);
-    *automaton.make<BeamSpot>("beam") = event.beam;
     auto const from = finder.get<PixelDoublets>("doublets");
     auto const to = automaton.make<PixelDoublets>("doublets", from.size());
     std::ranges::copy(from.inner, to.inner.begin());
@@ -58,7 +57,6 @@ namespace {
   void give_to_fitter(Harness& fitter, Helices const& event, Lists const& chains) {
     event.give_hits(fitter);
     event.give_index(fitter);
-    *fitter.make<BeamSpot>("beam") = event.beam;
     test::give_lists(fitter, "chains", chains);
   }
 
