@@ -1,4 +1,4 @@
-"""Writes TrackML folders of generated helices, in a small detector of four barrel layers and three discs at each end."""
+"""Writes TrackML folders of generated helices, in a detector of four barrel layers and three discs at each end."""
 
 import cmath
 import csv

@@ -34,9 +34,7 @@ namespace sluice::pixel {
                                               View<std::uint32_t const> const& addresses, F f) {
       auto const address = addresses[order[i]];
       if (i > 0 && addresses[order[i - 1]] == address) return false;
-      do {
-        f(order[i]);
-      } while (++i < order.size() && addresses[order[i]] == address);
+      for (; i < order.size() && addresses[order[i]] == address; ++i) f(order[i]);
       return true;
     }
 

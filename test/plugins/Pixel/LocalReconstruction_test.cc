@@ -123,7 +123,7 @@ TEST_CASE("calibration adds up a pixel's cells before the threshold, and sorts t
   CHECK(std::ranges::equal(harness.get<CellDigis>("of_cells").digi, std::vector{2, 1, -1, 1, 0}));
 }
 
-TEST_CASE("calibration names what it cannot take", "[pixel]") {
+TEST_CASE("calibration names what it cannot take", "[pixel][failing-check]") {
   FOR_EACH_BACKEND;
   auto const run = [&](std::vector<Cell> const& cells, PixelGeometry const& geometry = ring(2)) {
     Harness harness("PixelCalibration");
@@ -147,7 +147,7 @@ TEST_CASE("clusters are those of a flood fill, with charge-weighted positions", 
   Charges charges;
   for (int place = 0; place < 3 * 30 * 40; ++place) {
     if (std::bernoulli_distribution(occupancy)(random))
-      charges[{place % 3, place / 3 % 30, place / 90}] = 1 + random() % 999;
+      charges[{place % 3, place / 3 % 30, place / 90}] = 1 + static_cast<int>(random() % 999);
   }
   Harness harness("PixelClusterFinder");
   give_digis(harness, charges);

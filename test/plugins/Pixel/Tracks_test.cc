@@ -206,7 +206,7 @@ TEST_CASE("the cleaner keeps what taking the tracks one by one, best first, woul
   cleaner.run(backend);
 
   auto const quality = [&](Index i) {
-    return 10.0 * lists[i].size() - tracks.chi2[i] - std::min(tracks.beam_chi2[i], 30.0F);
+    return 10.0 * static_cast<int>(lists[i].size()) - tracks.chi2[i] - std::min(tracks.beam_chi2[i], 30.0F);
   };
   std::vector<Index> order(count);
   std::iota(order.begin(), order.end(), 0);

@@ -86,7 +86,9 @@ TEST_CASE("lone collisions give one vertex each, with pulls of about 1", "[pixel
 TEST_CASE("two collisions under one peak are told apart", "[pixel]") {
   FOR_EACH_BACKEND;
   std::vector<float> collisions;
-  for (int i = 0; i < 100; ++i) collisions.insert(collisions.end(), {3.0F * i, 3.0F * i + 0.18F});
+  for (int z = 0; z < 300; z += 3) {
+    collisions.insert(collisions.end(), {static_cast<float>(z), static_cast<float>(z) + 0.18F});
+  }
   auto const count = [&](double split_gain) {
     Harness finder("PixelVertexFinder");
     find_vertices(finder.set("split_gain", split_gain).set("separation", 0.3), tracks_from(collisions), backend);
