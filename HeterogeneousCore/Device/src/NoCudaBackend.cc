@@ -1,5 +1,7 @@
 // Stands in for the cuda folder in a build without the toolkit.
 
+#include "HeterogeneousCore/Device/interface/Context.h"
+#include "HeterogeneousCore/Device/interface/Interop.h"
 #include "HeterogeneousCore/Device/src/BackendImpl.h"
 #include "HeterogeneousCore/Utilities/interface/Error.h"
 
@@ -25,4 +27,17 @@ namespace sluice::detail {
   std::pair<std::shared_ptr<StreamImpl>, std::uint64_t> borrow_cuda_stream(Device, cudaStream_t) {
     throw DeviceError("{}", reason);
   }
+
+  std::optional<Device> gpu_of(void const*) { return std::nullopt; }
+  void wait_for_gpu(Device) { throw DeviceError("{}", reason); }
+  std::shared_ptr<void> record_cuda_event(Stream const&, bool) { throw DeviceError("{}", reason); }
+  void wait_for_cuda_event(Stream const&, void*) { throw DeviceError("{}", reason); }
+  IpcHandles export_to_processes(Device, void const*, void*) { throw DeviceError("{}", reason); }
+  OpenedMemory open_from_process(Stream const&, IpcHandles const&) { throw DeviceError("{}", reason); }
 }  // namespace sluice::detail
+
+namespace sluice {
+  std::uint64_t primary_context(Device) { return 0; }
+  ContextGuard::ContextGuard(Device) {}
+  ContextGuard::~ContextGuard() = default;
+}  // namespace sluice

@@ -28,6 +28,8 @@ namespace sluice {
       std::vector<AccumulatorReader*> accumulator_readers;
       bool may_have_run_hooks = true;
       bool is_in_a_job = false;
+      /// A source or writer of another runtime, whose ports may be on the device.
+      bool shares_device_memory = false;
     };
 
     struct Port : Pinned {
@@ -54,12 +56,18 @@ namespace sluice {
       bool optional;
       ParameterState const* chosen_columns = nullptr;  ///< Only a `JoinedInput` has them.
       std::vector<int> joined_products;
+
+      /// For another runtime, which learns the types at run time. The port takes on the type of its product, and finds
+      /// its rows known on the host. An array is read on the device; the rest on `side`, or where it was made.
+      enum class Takes { declared_type, any_type, any_type_where_made } takes = Takes::declared_type;
     };
 
     struct SLUICE_API OutputPort : Port {
       OutputPort(PortOwner* module, std::string name, Side side, ProductType type, bool open = false);
 
       bool open;
+      /// If an open output knows what its input has: it has these, in the types that others ask for, and no more.
+      std::optional<Schema> offered;
     };
 
     struct SLUICE_API ListPort : Pinned {

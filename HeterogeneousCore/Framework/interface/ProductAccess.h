@@ -174,6 +174,7 @@ namespace sluice::detail {
     EventAccess(ProductStore& store, Index event) : store_(&store), event_(event) {}
 
     friend ProductStore& store_of(EventAccess const& ctx) { return *ctx.store_; }
+    friend Index place_in_batch(EventAccess const& ctx) { return ctx.event_; }
 
     ProductStore* store_;
     Index event_;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <vector>
 
@@ -49,6 +50,12 @@ namespace sluice::detail {
     void* hold(int slot, Index event, std::shared_ptr<void> object);
     std::vector<std::shared_ptr<void>> const& objects() const { return objects_; }
 
+    /// Puts memory from outside the job into a slot, and keeps its owner until `release_all`.
+    void adopt(int slot, Index event, void* data, std::shared_ptr<void> owner);
+
+    /// What keeps `data` of that slot alive beyond the batch. Null if nothing can, as for conditions.
+    std::shared_ptr<void> owner_of(int slot, Index event, void const* data);
+
     Arena& arena(int slot) { return *arenas_[slot]; }
     void release_all() noexcept;
     void forget_sizes() noexcept;
@@ -67,5 +74,6 @@ namespace sluice::detail {
     std::vector<Index> rows_;
     std::vector<Index> links_;
     std::vector<std::shared_ptr<void>> objects_;
+    std::map<std::size_t, std::shared_ptr<void>> adopted_;
   };
 }  // namespace sluice::detail

@@ -103,6 +103,9 @@ namespace sluice::detail {
     std::function<void()> on_last_event;
   };
 
+  /// Checks the table [job], and loads the plugins that it names.
+  SLUICE_API void load_plugins_of(Configuration const& configuration);
+
   /// Throws `ConfigError` unless the configuration is sound. Touches no device and no input.
   SLUICE_API JobOutline check_job(Configuration const& configuration);
 

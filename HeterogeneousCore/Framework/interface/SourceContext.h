@@ -10,8 +10,8 @@ namespace sluice {
   /// A source's access to the event that it is filling. What it makes is in pinned memory.
   class SLUICE_API SourceContext final : public detail::EventAccess {
    public:
-    SourceContext(detail::ProductStore& store, std::uint64_t seed, std::uint64_t random_key)
-        : EventAccess(store, 0), seed_(seed), random_key_(random_key) {}
+    SourceContext(detail::ProductStore& store, Stream const& stream, std::uint64_t seed, std::uint64_t random_key)
+        : EventAccess(store, 0), stream_(&stream), seed_(seed), random_key_(random_key) {}
 
     void set_number(std::uint64_t number) { store_->id(event_).number = number; }
 
@@ -40,8 +40,10 @@ namespace sluice {
 
     /// For the framework.
     void select(Index event) { event_ = event; }
+    Stream const& stream() const { return *stream_; }
 
    private:
+    Stream const* stream_;
     std::uint64_t seed_;
     std::uint64_t random_key_;
     std::vector<void*> columns_;

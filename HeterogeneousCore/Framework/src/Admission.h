@@ -12,7 +12,8 @@ namespace sluice::detail {
    public:
     explicit Admission(Batch& batch)
         : batch_(batch),
-          source_context_(batch.store, batch.shared.execution.seed, batch.schedule.stages.front().random_key) {}
+          source_context_(batch.store, batch.recorder.stream(), batch.shared.execution.seed,
+                          batch.schedule.stages.front().random_key) {}
 
     void start(std::unique_ptr<Claim> claim, std::uint64_t first_place);
 

@@ -43,12 +43,13 @@ namespace sluice::detail {
           throw ConfigError("{} reads the text column '{}' on the device; text is for the host", input.reads.origin,
                             wanted.name);
         }
-        if (made.open && wanted.shape == ColumnShape::rows) request(columns, wanted, input);
+        bool const can_have = !made.offered || wanted.fallback || find_column(*made.offered, wanted.name);
+        if (made.open && can_have && wanted.shape == ColumnShape::rows) request(columns, wanted, input);
         auto const place = find_column(columns, wanted.name);
         if (!place && (!wanted.fallback || wanted.shape == ColumnShape::links)) {
           throw ConfigError("{} needs a column '{}'{}, which '{}' lacks{}", input.reads.origin, wanted.name,
                             wanted.shape == ColumnShape::rows ? "" : " as " + describe_type(wanted), reference,
-                            suggest(wanted.name, column_names(columns)));
+                            suggest(wanted.name, column_names(made.offered.value_or(columns))));
         }
         if (place && (columns[*place].type != wanted.type || columns[*place].shape != wanted.shape)) {
           throw ConfigError("{} needs column '{}' as {}, but '{}' has it as {}", input.reads.origin, wanted.name,
@@ -105,20 +106,51 @@ namespace sluice::detail {
         pipeline.bindings[&input].push_back(binding);
       }
     }
-  }  // namespace
 
-  void bind_columns(Pipeline& pipeline) {
-    // Declared inputs first: they give an open output's columns their types.
-    for (bool const joined : {false, true}) {
+    void close_offered_outputs(Pipeline& pipeline) {
+      for (auto const& product : pipeline.products) {
+        auto& made = *product.port;
+        if (!made.offered) continue;
+        for (auto const& column : *made.offered) {
+          if (!find_column(made.type.columns, column.name)) made.type.columns.push_back(column);
+        }
+        made.open = false;
+      }
+    }
+
+    void bind_any(Pipeline& pipeline, InputPort& input) {
+      auto const& made = *pipeline.products[input.product].port;
+      input.type = made.type;
+      if (input.takes == InputPort::Takes::any_type_where_made) input.side = made.side;
+      if (made.type.to_device) input.side = Side::device;
+      // Text, which only writers ask a file for, is no array.
+      std::erase_if(input.type.columns, [](Column const& column) { return column.type == ColumnType::text; });
+      bind_declared(pipeline, input);
+    }
+
+    /// Calls `bind(input)` for the inputs that `chooses` accepts.
+    template <class Choose, class Bind>
+    void bind_each(Pipeline& pipeline, Choose chooses, Bind bind) {
       for (std::size_t module = 0; module < pipeline.modules.size(); ++module) {
         bool const runs = std::ranges::count(pipeline.order, module) > 0;
         for (auto* const input : pipeline.modules[module].object->inputs) {
-          if (input->product < 0 || (input->chosen_columns != nullptr) != joined) continue;
+          if (input->product < 0 || !chooses(*input)) continue;
           // A module that does not run is checked too, but asks nothing of a file.
-          if (!runs && (joined || pipeline.products[input->product].port->open)) continue;
-          joined ? bind_joined(pipeline, static_cast<JoinedInput&>(*input)) : bind_declared(pipeline, *input);
+          if (runs || !(input->chosen_columns || pipeline.products[input->product].port->open)) bind(*input);
         }
       }
     }
+  }  // namespace
+
+  void bind_columns(Pipeline& pipeline) {
+    auto const is_joined = [](InputPort const& input) { return input.chosen_columns != nullptr; };
+    auto const takes_any = [](InputPort const& input) { return input.takes != InputPort::Takes::declared_type; };
+    // Declared inputs first: they give an open output's columns their types.
+    bind_each(
+        pipeline, [&](InputPort const& input) { return !is_joined(input) && !takes_any(input); },
+        [&](InputPort& input) { bind_declared(pipeline, input); });
+    close_offered_outputs(pipeline);
+    bind_each(pipeline, is_joined, [&](InputPort& input) { bind_joined(pipeline, static_cast<JoinedInput&>(input)); });
+    bind_each(pipeline, takes_any, [&](InputPort& input) { bind_any(pipeline, input); });
   }
 }  // namespace sluice::detail

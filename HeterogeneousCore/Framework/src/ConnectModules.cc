@@ -41,12 +41,13 @@ namespace sluice::detail {
       bool const has_context = kind == "producer" || kind == "consumer";
       if (kind == "source" && !object.inputs.empty()) refuse("cannot have inputs");
       if (!has_context && !object.accumulators.empty()) refuse("cannot have accumulators");
-      if (!has_context && std::ranges::count(object.inputs, Side::device, &InputPort::side) > 0) {
+      bool const reaches_device = has_context || object.shares_device_memory;
+      if (!reaches_device && std::ranges::count(object.inputs, Side::device, &InputPort::side) > 0) {
         refuse("can only have inputs on the host");
       }
       for (auto const* const port : object.outputs) {
         if (kind == "consumer" || kind == "writer") refuse("cannot have outputs");
-        if (!has_context && port->side != Side::host) refuse("can only have outputs on the host");
+        if (!reaches_device && port->side != Side::host) refuse("can only have outputs on the host");
         if (kind != "source" && port->open) refuse("cannot have an open output");
       }
       for (auto const* const accumulator : object.accumulators) {

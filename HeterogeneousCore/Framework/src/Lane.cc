@@ -17,6 +17,7 @@ namespace sluice::detail {
   }
 
   Lane::~Lane() {
+    memory_.release();  // A slab on loan keeps its cache alive, but need not keep the idle blocks.
     if (batch_.lane_objects.empty()) return;
     make_current(recorder_.stream().device());
     batch_.lane_objects.clear();
@@ -140,7 +141,17 @@ namespace sluice::detail {
     next_ = Next::start_module;
     bool const downloads = transfers_.before();
     bool const awaits = std::ranges::any_of(stage.awaited, [&](auto maker) { return maker >= arrived_stages_; });
-    return !(downloads || awaits) || batch_.states[batch_.stage].events_run == 0 || begin_wait();
+    return !(downloads || awaits || lacks_sizes()) || batch_.states[batch_.stage].events_run == 0 || begin_wait();
+  }
+
+  bool Lane::lacks_sizes() {
+    bool lacks = false;
+    for (auto const& sized : batch_.current().sized) {
+      if (sized.second < arrived_stages_) continue;
+      batch_.for_each_event(
+          [&](Index event) { lacks |= batch_.store.extent(sized.first, event).device_pointer() != nullptr; });
+    }
+    return lacks;
   }
 
   bool Lane::start_module() {

@@ -77,6 +77,7 @@ namespace sluice::detail {
     bool step();
     bool admit();
     bool gather();
+    bool lacks_sizes();
     bool start_module();
     bool after_module();
     bool begin_wait();

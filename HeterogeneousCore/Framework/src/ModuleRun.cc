@@ -38,12 +38,26 @@ namespace sluice::detail {
     } else if (stage.consumer) {
       step_events(batch_.first, batch_.end,
                   [consumer = stage.consumer](ScopedContext& ctx) { consumer->consume(ctx); });
+    } else if (stage.batch_producer) {
+      produce_together();
     } else if (stage.writer) {
       format();
     } else {
       auto const all = batch_.results.attempt();
       serial_stretches_ = {std::ranges::upper_bound(all, first_new, {}, &BatchResults::Stretch::end), all.end()};
       start_serial_stretches();
+    }
+  }
+
+  void ModuleRun::produce_together() {
+    std::vector<ScopedContext*> events;
+    batch_.for_each_event([&](Index event) { events.push_back(&contexts_[event]); });
+    if (events.empty()) return;
+    batch_.recorder.issue();
+    batch_.begin_section();
+    auto const failures = batch_.current().batch_producer->produce(events, batch_.recorder.stream());
+    for (std::size_t i = 0; i < events.size(); ++i) {
+      if (auto const& failure = failures[i]) batch_.fail(events[i]->event_, batch_.stage, *failure);
     }
   }
 

@@ -24,6 +24,7 @@ namespace sluice::detail {
 
    private:
     void format();
+    void produce_together();
     void start_serial_stretches();
 
     template <class Step>

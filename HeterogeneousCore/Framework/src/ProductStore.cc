@@ -32,12 +32,23 @@ namespace sluice::detail {
     return address(slot, event) = objects_.emplace_back(std::move(object)).get();
   }
 
+  void ProductStore::adopt(int slot, Index event, void* data, std::shared_ptr<void> owner) {
+    address(slot, event) = data;
+    adopted_[place(slot, event)] = std::move(owner);
+  }
+
+  std::shared_ptr<void> ProductStore::owner_of(int slot, Index event, void const* data) {
+    auto const found = adopted_.find(place(slot, event));
+    return found != adopted_.end() ? found->second : arenas_[slot]->lend(data);
+  }
+
   void ProductStore::forget_sizes() noexcept {
     for (auto const& arena : arenas_) arena->forget_sizes();
   }
 
   void ProductStore::release_all() noexcept {
     objects_.clear();
+    adopted_.clear();
     for (auto const& arena : arenas_) arena->release();
   }
 

@@ -86,6 +86,8 @@ namespace sluice::detail {
     }
   }  // namespace
 
+  void load_plugins_of(Configuration const& configuration) { JobSettings const settings(configuration.job); }
+
   JobOutline check_job(Configuration const& configuration) {
     JobSettings const settings(configuration.job);
     Pipeline const pipeline(configuration);

@@ -31,6 +31,7 @@ namespace sluice::detail {
         stage.consumer = dynamic_cast<Consumer const*>(object);
         stage.serial_producer = dynamic_cast<SerialProducer*>(object);
         stage.serial_consumer = dynamic_cast<SerialConsumer*>(object);
+        stage.batch_producer = dynamic_cast<BatchProducer const*>(object);
         stage.writer = dynamic_cast<Writer*>(object);
         stage.random_key = hash_of(module.name);
         stage.runs_once = (stage.consumer || stage.serial_consumer) && object->accumulators.empty() &&
@@ -80,6 +81,7 @@ namespace sluice::detail {
           for (int const product : products_of(*input)) {
             add_once(stage.makers, maker_of(product));
             if (!input->optional) add_once(stage.required, maker_of(product));
+            if (input->takes != InputPort::Takes::declared_type) stage.sized.emplace_back(product, maker_of(product));
             if (input->side == Side::host && schedule_.pipeline->products[product].port->side == Side::device) {
               add_once(stage.awaited, maker_of(product));
             }

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "HeterogeneousCore/Framework/interface/BatchProducer.h"
 #include "HeterogeneousCore/Framework/interface/ConditionProducer.h"
 #include "HeterogeneousCore/Framework/interface/Consumer.h"
 #include "HeterogeneousCore/Framework/interface/Producer.h"
@@ -32,12 +33,15 @@ namespace sluice::detail {
     Consumer const* consumer = nullptr;
     SerialProducer* serial_producer = nullptr;
     SerialConsumer* serial_consumer = nullptr;
+    BatchProducer const* batch_producer = nullptr;
     Writer* writer = nullptr;
 
     // Earlier stages:
     std::vector<std::size_t> makers;    ///< Whose verdicts it must know.
     std::vector<std::size_t> required;  ///< That must have kept an event for it to run.
     std::vector<std::size_t> awaited;   ///< Whose products it reads on the host, from the device.
+
+    std::vector<std::pair<int, std::size_t>> sized;  ///< The products whose rows it must know, with their makers.
 
     bool is_gated = false;   ///< By an `only_if` of its own, or of a module that it requires.
     bool runs_once = false;  ///< A restart need not repeat it, since nothing of its work is lost.

@@ -2,17 +2,13 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <vector>
 
-#include "HeterogeneousCore/Device/interface/Stream.h"
+#include "HeterogeneousCore/Launch/interface/Loan.h"
 
 namespace sluice::detail {
   class Recorder;
-
-  struct Slab {
-    void* data;
-    std::size_t bytes;
-  };
 
   /// Carves the memory of a batch's events from one slab, back to back, so that their copies join.
   /// It chains a further slab when that falls short, and asks for the same sizes in later batches, so that they come
@@ -37,6 +33,10 @@ namespace sluice::detail {
     /// What was taken, with what was passed over at the ends of slabs.
     std::size_t used_bytes() const { return slab_bytes_ - (end_ - next_); }
 
+    /// Keeps all that is taken until `release` from being reused, for as long as any thread holds the result. Null if
+    /// the address lies in none of it.
+    std::shared_ptr<void> lend(void const* address);
+
     /// Frees all that was taken, behind the commands recorded so far.
     void release() noexcept;
 
@@ -53,6 +53,7 @@ namespace sluice::detail {
     Recorder* recorder_;
     MemoryKind kind_;
     std::vector<Slab> slabs_;
+    std::shared_ptr<Loan> loan_;
     std::vector<std::size_t> usual_sizes_;
   };
 }  // namespace sluice::detail

@@ -31,6 +31,14 @@ namespace sluice::detail {
     /// Flushes, and holds no more.
     void stop_holding(Stream const& stream) noexcept;
 
+    void open_desk(Stream const& stream);
+
+    /// So many blocks will not be freed here, but come back through the desk. It frees them when a batch has ended.
+    std::shared_ptr<LoanDesk> const& hand_over(std::size_t blocks) noexcept;
+
+    /// For the owner's last call, if it may have lent anything.
+    void close_desk() noexcept;
+
     /// An arena will ask for larger slabs from now on, so a cache's smaller ones are dead weight.
     void note_outgrown() { outgrown_ = true; }
     bool take_outgrown() { return std::exchange(outgrown_, false); }
@@ -40,6 +48,7 @@ namespace sluice::detail {
     void do_deallocate(void* data, std::size_t bytes, Stream const& stream) noexcept override;
 
     std::shared_ptr<MemoryResource> upstream_;
+    std::shared_ptr<LoanDesk> desk_;
     std::vector<Slab> held_;  ///< The sealed ones first.
     std::size_t sealed_ = 0;
     std::size_t blocks_from_upstream_ = 0;

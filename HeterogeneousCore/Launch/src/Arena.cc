@@ -48,12 +48,28 @@ namespace sluice::detail {
     return slab.data;
   }
 
+  std::shared_ptr<void> Arena::lend(void const* address) {
+    auto const holds = [&](Slab const& slab) {
+      return reinterpret_cast<std::uintptr_t>(address) - reinterpret_cast<std::uintptr_t>(slab.data) < slab.bytes;
+    };
+    if (std::ranges::none_of(slabs_, holds)) return nullptr;
+    if (!loan_) {
+      recorder_->memory(kind_).open_desk(recorder_->stream());
+      loan_ = std::make_shared<Loan>();
+    }
+    return loan_;
+  }
+
   void Arena::release() noexcept {
     if (slabs_.empty()) return;
     if (usual_sizes_.size() > most_slabs_kept) {
       usual_sizes_.front() = slab_size(std::accumulate(usual_sizes_.begin(), usual_sizes_.end(), std::size_t{0}));
       usual_sizes_.erase(usual_sizes_.begin() + 1, usual_sizes_.end());
       recorder_->memory(kind_).note_outgrown();
+    }
+    if (loan_) {
+      loan_->desk = recorder_->memory(kind_).hand_over(slabs_.size());
+      std::exchange(loan_, nullptr)->slabs.swap(slabs_);
     }
     for (auto const& slab : slabs_) recorder_->memory(kind_).deallocate(slab.data, slab.bytes, recorder_->stream());
     slabs_.clear();

@@ -32,6 +32,20 @@ namespace sluice::detail {
   void HoldingResource::stop_holding(Stream const& stream) noexcept {
     flush(stream);
     held_stream_.reset();
+    if (desk_) desk_->free_returned();
+  }
+
+  void HoldingResource::open_desk(Stream const& stream) {
+    if (!desk_) desk_ = std::make_shared<LoanDesk>(upstream_, stream);
+  }
+
+  std::shared_ptr<LoanDesk> const& HoldingResource::hand_over(std::size_t blocks) noexcept {
+    blocks_from_upstream_ -= blocks;
+    return desk_;
+  }
+
+  void HoldingResource::close_desk() noexcept {
+    if (desk_) desk_->close();
   }
 
   void* HoldingResource::do_allocate(std::size_t bytes, Stream const& stream) {

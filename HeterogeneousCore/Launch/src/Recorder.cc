@@ -33,6 +33,8 @@ namespace sluice::detail {
   Recorder::~Recorder() {
     stream_.drain();
     end_batch();
+    device_memory_->close_desk();
+    pinned_memory_->close_desk();
   }
 
   void Recorder::launch(KernelInfo const& kernel, void const* row) {

@@ -1,18 +1,12 @@
 #include "HeterogeneousCore/Device/src/cuda/AllocationRange.h"
 
-#include <cuda.h>
-#include <dlfcn.h>
-
 #include <array>
+
+#include "HeterogeneousCore/Device/src/cuda/Driver.h"
 
 namespace sluice::detail {
   std::size_t bytes_to_end_of_allocation(void const* data) {
-    // Only the driver can tell. Linking to it would keep the program from starting where there is none.
-    static auto const get_attributes = [] {
-      void* const driver = dlopen("libcuda.so.1", RTLD_NOW);
-      return reinterpret_cast<decltype(&cuPointerGetAttributes)>(driver ? dlsym(driver, "cuPointerGetAttributes")
-                                                                        : nullptr);
-    }();
+    auto* const get_attributes = SLUICE_DRIVER_FUNCTION(cuPointerGetAttributes);
     CUdeviceptr start = 0;
     std::size_t size = 0;
     std::array attributes{CU_POINTER_ATTRIBUTE_RANGE_START_ADDR, CU_POINTER_ATTRIBUTE_RANGE_SIZE};

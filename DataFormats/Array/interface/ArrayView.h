@@ -1,0 +1,62 @@
+#pragma once
+
+#include <type_traits>
+
+#include "DataFormats/Array/interface/ArrayLayout.h"
+
+namespace sluice {
+  /// A strided array that the code holding the view may read, and write unless `T` is const. It owns nothing.
+  template <class T, int MaxRank = usual_max_rank>
+  class ArrayView {
+   public:
+    using Layout = ArrayLayout<MaxRank>;
+    using Shape = Axes<MaxRank>;
+
+    SLUICE_KERNEL ArrayView(T* base, Layout const& layout)
+        : base_(base), layout_(layout), is_small_(layout.fits_32_bits()) {}
+
+    template <class Mutable>
+      requires std::is_same_v<T, Mutable const>
+    SLUICE_KERNEL ArrayView(ArrayView<Mutable, MaxRank> const& other) : ArrayView(other.base(), other.layout()) {}
+
+    /// With one index for each axis.
+    template <std::integral... Indices>
+    SLUICE_KERNEL T& operator()(Indices... indices) const {
+      std::int64_t place = layout_.offset;
+      [[maybe_unused]] int axis = 0;
+      ((place += indices * layout_.strides[axis++]), ...);
+      return base_[place];
+    }
+
+    /// By an element's number in C order.
+    SLUICE_KERNEL T& flat(std::int64_t number) const {
+      return base_[is_small_ ? layout_.place_of(static_cast<std::int32_t>(number)) : layout_.place_of(number)];
+    }
+
+    /// False for the result of what cannot be done without a copy, or at all. It then has no elements.
+    SLUICE_KERNEL bool ok() const { return layout_.ok(); }
+    SLUICE_KERNEL Shape const& shape() const { return layout_.shape; }
+    SLUICE_KERNEL std::int64_t size() const { return layout_.size(); }
+    SLUICE_KERNEL Layout const& layout() const { return layout_; }
+    /// What the layout counts from.
+    SLUICE_KERNEL T* base() const { return base_; }
+
+    // As in `ArrayLayout`.
+    SLUICE_KERNEL ArrayView slice(int axis, std::int64_t first, std::int64_t count, std::int64_t step = 1) const {
+      return {base_, layout_.slice(axis, first, count, step)};
+    }
+    SLUICE_KERNEL ArrayView select(int axis, std::int64_t index) const { return {base_, layout_.select(axis, index)}; }
+    SLUICE_KERNEL ArrayView transpose(Shape const& axes) const { return {base_, layout_.transpose(axes)}; }
+    SLUICE_KERNEL ArrayView transpose() const { return {base_, layout_.transpose()}; }
+    SLUICE_KERNEL ArrayView broadcast_to(Shape const& shape) const { return {base_, layout_.broadcast_to(shape)}; }
+    SLUICE_KERNEL ArrayView ravel(Order order = Order::c) const { return {base_, layout_.ravel(order)}; }
+    SLUICE_KERNEL ArrayView reshape(Shape const& shape, Order order = Order::c) const {
+      return {base_, layout_.reshape(shape, order)};
+    }
+
+   private:
+    T* base_;
+    Layout layout_;
+    bool is_small_;
+  };
+}  // namespace sluice
