@@ -7,13 +7,19 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import chain, clue, memory, pixel
+from benchmarks import chain, clue, memory, pixel, python_package
 from benchmarks.jobs import Context, Job
 from benchmarks.machine import describe_machine
 from benchmarks.programs import ROOT, BenchmarkError, Sluice
 from benchmarks.results import Results, format_number
 
-_SUITES = {"chain": chain.jobs, "clue": clue.jobs, "memory": memory.jobs, "pixel": pixel.jobs}
+_SUITES = {
+    "chain": chain.jobs,
+    "clue": clue.jobs,
+    "memory": memory.jobs,
+    "pixel": pixel.jobs,
+    "python": python_package.jobs,
+}
 
 
 def _parse_options(words: list[str]) -> argparse.Namespace:
@@ -23,7 +29,9 @@ def _parse_options(words: list[str]) -> argparse.Namespace:
         epilog="Flags after `--` go to `sluice run`.",
     )
     data = os.environ.get("SLUICE_TEST_DATA") or ROOT.parent / "shared" / "data"
-    parser.add_argument("suites", nargs="*", metavar="chain|clue|memory|pixel", help="what to measure (default: all)")
+    parser.add_argument(
+        "suites", nargs="*", metavar="chain|clue|memory|pixel|python", help="what to measure (default: all)"
+    )
     parser.add_argument("--backend", choices=["cpu", "cuda"], help="measure only the rows of this back end")
     parser.add_argument("--repeat", type=int, default=1, metavar="N", help="report the median of N measurements")
     parser.add_argument("--json", type=Path, metavar="FILE", help="save all measurements and reports")

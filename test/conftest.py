@@ -1,11 +1,22 @@
 import os
 import subprocess
+import sys
+import textwrap
 from pathlib import Path
 
 import pytest
 
-ROOT = Path(__file__).resolve().parents[2]
+ROOT = Path(__file__).resolve().parents[1]
 BUILD = Path(os.environ.get("SLUICE_BUILD_DIR", ROOT / "build")).resolve()
+PACKAGE = BUILD / "python" / "package"
+
+# The sanitizers' builds have no Python package.
+collect_ignore = [] if PACKAGE.is_dir() else ["python"]
+sys.path.insert(0, str(PACKAGE))
+
+
+def pytest_report_header():
+    return f"the Python package: {PACKAGE if PACKAGE.is_dir() else 'not in this build, so its tests are left out'}"
 
 
 class Sluice:
@@ -41,6 +52,22 @@ class Sluice:
 @pytest.fixture(scope="session")
 def sluice():
     return Sluice()
+
+
+@pytest.fixture(scope="session")
+def python():
+    """Runs a script in a process of its own that can import the package."""
+
+    def run(script, *arguments, status=0, **options):
+        command = [sys.executable, "-c", textwrap.dedent(script), *map(str, arguments)]
+        environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "MPLBACKEND": "agg"}
+        result = subprocess.run(
+            command, capture_output=True, text=True, timeout=200, env=environment, check=False, **options
+        )
+        assert result.returncode == status, result.stderr
+        return result
+
+    return run
 
 
 @pytest.fixture(scope="session")

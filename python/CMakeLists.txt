@@ -1,0 +1,30 @@
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+execute_process(COMMAND "${Python_EXECUTABLE}" -m nanobind --cmake_dir
+                OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+find_package(nanobind CONFIG REQUIRED)
+
+file(GLOB sources CONFIGURE_DEPENDS src/*.cc src/*.cu)
+nanobind_add_module(_core NOMINSIZE NB_SUPPRESS_WARNINGS ${sources})
+sluice_compile_options(_core)
+target_compile_definitions(_core PRIVATE SLUICE_VERSION="${PROJECT_VERSION}")
+target_link_libraries(_core PRIVATE Sluice::Core)
+add_dependencies(_core sluice_program)
+
+# In a wheel the whole installed tree lies in the package's folder _native.
+set_target_properties(_core PROPERTIES INSTALL_RPATH "$ORIGIN/_native/${CMAKE_INSTALL_LIBDIR}" INSTALL_RPATH_USE_LINK_PATH ON)
+if(SKBUILD)
+  install(TARGETS _core DESTINATION "${SKBUILD_PLATLIB_DIR}/sluice")
+  return()
+endif()
+
+# Otherwise links make the same package in the build folder, for PYTHONPATH.
+set(package "${PROJECT_BINARY_DIR}/python/package/sluice")
+set_target_properties(_core PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${package}")
+file(MAKE_DIRECTORY "${package}/_native/share/sluice")
+file(CREATE_LINK "${PROJECT_BINARY_DIR}/bin" "${package}/_native/bin" SYMBOLIC)
+file(CREATE_LINK "${PROJECT_SOURCE_DIR}/config" "${package}/_native/share/sluice/config" SYMBOLIC)
+file(GLOB modules CONFIGURE_DEPENDS sluice/*.py sluice/*.pyi)
+foreach(module IN LISTS modules)
+  cmake_path(GET module FILENAME name)
+  file(CREATE_LINK "${module}" "${package}/${name}" SYMBOLIC)
+endforeach()

@@ -1,0 +1,40 @@
+"""Pipelines of independent events on CPUs and NVIDIA GPUs, with memory shared without copies."""
+
+from sluice import allocators, memory
+from sluice._array import Array
+from sluice._clue import clue
+from sluice._core import ConfigError, DeviceError, Error, OutOfMemory
+from sluice._core import version as __version__
+from sluice._device import Device, current_stream, devices
+from sluice._events import Event
+from sluice._import import asarray, astable, from_address
+from sluice._ipc import export_ipc, open_ipc
+from sluice._pipeline import Pipeline, config_path
+from sluice._table import Links, Table
+from sluice.memory import empty
+
+__all__ = [
+    "Array",
+    "ConfigError",
+    "Device",
+    "DeviceError",
+    "Error",
+    "Event",
+    "Links",
+    "OutOfMemory",
+    "Pipeline",
+    "Table",
+    "__version__",
+    "allocators",
+    "asarray",
+    "astable",
+    "clue",
+    "config_path",
+    "current_stream",
+    "devices",
+    "empty",
+    "export_ipc",
+    "from_address",
+    "memory",
+    "open_ipc",
+]

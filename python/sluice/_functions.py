@@ -1,0 +1,136 @@
+"""Python functions as modules."""
+
+import contextlib
+import dataclasses
+import sys
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any
+
+from sluice import _core
+from sluice._array import dtype_name
+from sluice._events import Event, Product, from_product, to_product
+
+_MOST_FAILURES_KEPT = 100
+
+
+@dataclasses.dataclass(frozen=True)
+class Function:
+    """A producer if it `returns` something, and otherwise a consumer."""
+
+    name: str
+    call: Callable[..., Any]
+    inputs: Mapping[str, str]
+    returns: list[tuple[str, str]] | None
+    batched: bool
+    on_host: bool
+
+    def apply(self, events: Sequence[Event]) -> list[Any]:
+        """Call it for these events: for one, unless it is batched. An exception gains the module and the event."""
+        try:
+            if not self.batched:
+                return [self.call(**events[0])]
+            answers = self.call(**{key: [event[key] for event in events] for key in self.inputs})
+            if self.returns is None:
+                return []
+            if answers is None or isinstance(answers, Mapping) or len(answers) != len(events):
+                raise ValueError(
+                    f"a batched producer returns a list with an entry for each of its {len(events)} events"
+                )
+            return list(answers)
+        except BaseException as error:
+            error.add_note(self.describe(events))
+            raise
+
+    def describe(self, events: Sequence[Event]) -> str:
+        """Name the module and the events, as the messages of C++ do."""
+        first, last = events[0], events[-1]
+        run = "" if first.run is None else f"run {first.run}, "
+        more = f", in a batch up to event {last.number}" if len(events) > 1 else ""
+        return f"module '{self.name}', {run}event {first.number}{more}"
+
+    def groups(self, events: Sequence[Event]) -> list[Sequence[Event]]:
+        """Return the events of each call."""
+        return [events] if self.batched and events else [[event] for event in events]
+
+
+def plan_of(returns: Any) -> list[tuple[str, str]]:
+    """Return a table's columns with their types, or an array's type without a name."""
+    if not isinstance(returns, Mapping):
+        return [("", dtype_name(returns))]
+    if not returns or not all(isinstance(name, str) and name for name in returns):
+        raise _core.ConfigError("`returns` is a type, or a mapping from the names of columns to their types")
+    return [(name, dtype_name(dtype)) for name, dtype in returns.items()]
+
+
+class Failures:
+    """The exceptions of a job's producers, of which C++ knows only the text."""
+
+    def __init__(self) -> None:
+        self._by_text: dict[str, BaseException] = {}
+
+    def note(self, where: str, error: BaseException) -> str:
+        """Keep an exception, and return its text."""
+        cause = f"{type(error).__name__}: {error}".encode(errors="replace").decode().replace("\0", " ")
+        self._by_text[where] = error
+        for stale in list(self._by_text)[:-_MOST_FAILURES_KEPT]:
+            self._by_text.pop(stale, None)
+        return cause
+
+    def behind(self, message: str) -> BaseException | None:
+        """Return the exception that a job's failure stands for, if there is one."""
+        kept = list(self._by_text.items())
+        return next((error for where, error in kept if message.startswith((f"{where}:", f"{where} ("))), None)
+
+
+class Producer:
+    """What C++ calls for each batch, on one of its threads."""
+
+    def __init__(self, function: Function, failures: Failures, skips_failed_events: bool) -> None:
+        self._function = function
+        self._failures = failures
+        self._skips = skips_failed_events
+
+    def __call__(self, device: _core.Device, batch: list[tuple[int, int | None, list[Product]]]) -> list[Any]:
+        function = self._function
+        events = []
+        for number, run, products in batch:
+            inputs = (from_product(product, function.on_host) for product in products)
+            events.append(Event(dict(zip(function.inputs, inputs, strict=True)), number, run))
+        answers: list[Product | str | None] = []
+        with _libraries_on_current_stream(device):
+            for group in function.groups(events):
+                try:
+                    results = function.apply(group)
+                    answers += [None if result is None else to_product(result, function.name) for result in results]
+                except BaseException as error:
+                    cause = self._failures.note(function.describe(group[:1]), error)
+                    # Unless failures are skipped, the later events would be dropped anyway.
+                    answers += [cause] * (len(group) if self._skips else len(events) - len(answers))
+                    if not self._skips:
+                        break
+        return answers
+
+
+@contextlib.contextmanager
+def _libraries_on_current_stream(device: _core.Device) -> Iterator[None]:
+    with contextlib.ExitStack() as scopes:
+        if device.backend == "cuda":
+            stream = _core.current_stream(device)
+            if (torch := sys.modules.get("torch")) and torch.cuda.is_available():
+                scopes.enter_context(torch.cuda.stream(torch.cuda.ExternalStream(stream, device.index)))
+            if cupy := sys.modules.get("cupy"):
+                scopes.enter_context(cupy.cuda.Device(device.index))
+                scopes.enter_context(
+                    cupy.cuda.Stream.from_external(_StreamHandle(stream))
+                    if hasattr(cupy.cuda.Stream, "from_external")
+                    else cupy.cuda.ExternalStream(stream)
+                )
+        yield
+
+
+@dataclasses.dataclass(frozen=True)
+class _StreamHandle:
+    handle: int
+
+    def __cuda_stream__(self) -> tuple[int, int]:
+        return 0, self.handle

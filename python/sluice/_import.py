@@ -1,0 +1,137 @@
+"""Wraps the memory of other libraries."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from sluice import _arrow_import, _core
+from sluice._array import Array, ShapeLike, dtype_name, to_shape
+from sluice._device import CPU, Device, DeviceLike
+from sluice._table import Links, Table
+
+_DLPACK_VERSION = (1, 0)
+_LEGACY_STREAM = 1
+
+
+def asarray(data: Any) -> Array:
+    """Wrap an array without a copy, and keep it alive. Sluice's later work on it waits for the work it has pending.
+
+    It takes DLPack, `__cuda_array_interface__`, the buffer protocol, Arrow arrays, and the buffers of `pyarrow.cuda`.
+    """
+    wrapped = wrap(data)
+    if wrapped is None:
+        hint = "; make it a NumPy array first" if isinstance(data, list | tuple | int | float) else ""
+        raise TypeError(f"an object of type {type(data).__name__} has no array's memory to share{hint}")
+    if isinstance(wrapped, dict):
+        raise TypeError("it is a table, which sluice.astable takes")
+    return wrapped
+
+
+def astable(data: Any) -> Table:
+    """Wrap a mapping of arrays, a data frame, a structured array, or an Arrow table. Text is left out."""
+    wrapped = wrap(data)
+    if not isinstance(wrapped, dict):
+        raise TypeError(f"an object of type {type(data).__name__} is no table")
+    table = data if isinstance(data, Table) else Table({name: _column(name, value) for name, value in wrapped.items()})
+    for name, column in table.items():
+        if not isinstance(column, Links) and column.shape not in {(), (table.rows,)}:
+            raise ValueError(f"column {name!r} has the shape {column.shape}, in a table of {table.rows} rows")
+    return table
+
+
+def from_address(
+    address: int,
+    shape: ShapeLike,
+    dtype: Any = "uint8",
+    *,
+    owner: object,
+    device: DeviceLike | None = None,
+    strides: ShapeLike | None = None,
+    readonly: bool = False,
+) -> Array:
+    """Wrap memory that stays valid as long as `owner` lives. Without `device`, CUDA is asked whose it is."""
+    place = Device(device) if device is not None else _core.gpu_of(address) or CPU
+    steps = None if strides is None else to_shape(strides)
+    return Array(_core.from_address(address, dtype_name(dtype), to_shape(shape), steps, place, owner, readonly))
+
+
+def wrap(data: Any) -> Array | dict[str, Any] | None:
+    """Return an array, the entries of a table, or None for what is neither."""
+    if isinstance(data, Array):
+        return data
+    if isinstance(data, np.ndarray):
+        return _from_numpy(data)
+    if isinstance(data, Mapping):
+        return dict(data)
+    if hasattr(data, "iloc") and hasattr(data, "to_numpy") and not hasattr(data, "to_cupy"):
+        return _from_pandas(data)
+    if _arrow_import.is_arrow(data):
+        return _arrow_import.read(data)
+    return _from_array_protocols(data)
+
+
+def _from_array_protocols(data: Any) -> Array | None:
+    # DLPack names the stream, which the interface of PyTorch does not.
+    if hasattr(data, "__dlpack__") and hasattr(data, "__dlpack_device__"):
+        return _from_dlpack(data)
+    if (interface := getattr(data, "__cuda_array_interface__", None)) is not None:
+        return _from_cuda_interface(interface, data)
+    if getattr(data, "is_cpu", True) is False and hasattr(data, "address"):
+        return from_address(data.address, data.size, owner=data, readonly=not data.is_mutable)
+    return Array(_core.from_buffer(data)) if _core.has_buffer(data) else None
+
+
+def _column(name: str, value: Any) -> Array | Links:
+    try:
+        return value if isinstance(value, Links) else asarray(value)
+    except (TypeError, ValueError, BufferError) as error:
+        error.add_note(f"in column {name!r}")
+        raise
+
+
+def _from_numpy(data: "np.ndarray[Any, Any]") -> Array | dict[str, Any]:
+    if isinstance(data, np.ma.MaskedArray) and data.mask.any():
+        raise ValueError("the array has masked values; fill or drop them first")
+    if data.dtype.names:
+        fields = {name: data[name] for name in data.dtype.names if data[name].dtype.kind in "biuf"}
+        # The fields of a packed record are not aligned.
+        return {name: np.require(field, field.dtype.newbyteorder("="), "A") for name, field in fields.items()}
+    if data.dtype.kind not in "biufc" or not data.dtype.isnative:
+        raise TypeError(f"an array holds bools or numbers in the machine's byte order, not {data.dtype}")
+    return Array(_core.from_buffer(data))
+
+
+def _from_pandas(data: Any) -> Array | dict[str, Any]:
+    if not hasattr(data, "columns"):
+        return _from_numpy(data.to_numpy())
+    return {str(name): column.to_numpy() for name, column in data.items() if column.dtype.kind in "biuf"}
+
+
+def _from_dlpack(data: Any) -> Array:
+    device = _core.device_of_code(*map(int, data.__dlpack_device__()))
+    options = {"stream": _core.current_stream(device)} if device.backend == "cuda" else {}
+    try:
+        capsule = data.__dlpack__(max_version=_DLPACK_VERSION, **options)
+    except TypeError:  # It predates the versions.
+        capsule = data.__dlpack__(**options)
+    return Array(_core.from_dlpack(capsule))
+
+
+def _from_cuda_interface(interface: Mapping[str, Any], owner: object) -> Array:
+    if interface.get("mask") is not None:
+        raise BufferError("an array with a mask is not supported")
+    if interface.get("stream") == 0:
+        raise ValueError("__cuda_array_interface__ forbids the stream 0")
+    address, readonly = interface["data"]
+    is_empty = 0 in interface["shape"]
+    device = Device("cuda") if is_empty else _core.gpu_of(address)
+    if device is None:
+        raise ValueError(f"CUDA knows no memory at the address {address:#x} of __cuda_array_interface__")
+    if "stream" not in interface:
+        _core.wait_for_gpu(device)  # An older producer does not say where it works.
+    else:
+        # Numba names no stream for its default one.
+        _core.follow_stream(device, interface["stream"] or _LEGACY_STREAM)
+    shape, dtype, strides = interface["shape"], interface["typestr"], interface.get("strides")
+    return from_address(address or 0, shape, dtype, owner=owner, device=device, strides=strides, readonly=readonly)

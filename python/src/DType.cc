@@ -1,0 +1,67 @@
+#include "python/src/DType.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <stdexcept>
+
+namespace sluice::python {
+  namespace {
+    enum Code : std::uint8_t { signed_int = 0, unsigned_int = 1, real = 2, brain = 4, complex = 5, flag = 6 };
+
+    using enum ColumnType;
+    constexpr std::array<DType, 15> all{{{"bool", 1, flag, "?", boolean},
+                                         {"int8", 1, signed_int, "b", int8},
+                                         {"int16", 2, signed_int, "h", int16},
+                                         {"int32", 4, signed_int, "i", int32},
+                                         {"int64", 8, signed_int, "l", int64},
+                                         {"uint8", 1, unsigned_int, "B", uint8},
+                                         {"uint16", 2, unsigned_int, "H", uint16},
+                                         {"uint32", 4, unsigned_int, "I", uint32},
+                                         {"uint64", 8, unsigned_int, "L", uint64},
+                                         {"float16", 2, real, "e", {}},
+                                         {"float32", 4, real, "f", float32},
+                                         {"float64", 8, real, "d", float64},
+                                         {"bfloat16", 2, brain, nullptr, {}},
+                                         {"complex64", 8, complex, "Zf", {}},
+                                         {"complex128", 16, complex, "Zd", {}}}};
+
+    template <class Matches, class Describe>
+    DType const& find(Matches matches, Describe describe) {
+      auto const found = std::ranges::find_if(all, matches);
+      if (found != all.end()) return *found;
+      throw std::invalid_argument(
+          fmt::format("an array holds bools or numbers in the machine's byte order, not {}", describe()));
+    }
+  }  // namespace
+
+  DType const& DType::named(std::string_view name) {
+    return find([&](DType const& type) { return type.name == name; }, [&] { return name; });
+  }
+
+  DType const& DType::of(ColumnType column) {
+    return find([&](DType const& type) { return type.column == column; }, [&] { return name_of(column); });
+  }
+
+  DType const& DType::of_dlpack(std::uint8_t code, std::uint8_t bits) {
+    return find([&](DType const& type) { return type.dlpack_code == code && 8 * type.bytes == bits; },
+                [&] { return fmt::format("DLPack's type {} of {} bits", code, bits); });
+  }
+
+  DType const& DType::of_buffer(std::string_view format, std::size_t bytes) {
+    auto const bare = format.substr(format.find_first_of("@=<") == 0 ? 1 : 0);
+    // The letter of an integer does not tell its size.
+    auto const is_among = [&](std::string_view letters) {
+      return bare.size() == 1 && letters.find(bare) != std::string_view::npos;
+    };
+    return find(
+        [&](DType const& type) {
+          if (type.bytes != bytes) return false;
+          if (type.dlpack_code == signed_int) return is_among("bhilqn");
+          if (type.dlpack_code == unsigned_int) return is_among("BHILQN");
+          return type.buffer_format && bare == type.buffer_format;
+        },
+        [&] { return fmt::format("the format '{}'", format); });
+  }
+}  // namespace sluice::python
