@@ -4,9 +4,11 @@ from typing import Any
 
 import numpy as np
 
+from sluice import _core
 from sluice._array import Array
 from sluice._events import to_product
-from sluice._pipeline import Pipeline
+from sluice._pipeline import to_setting
+from sluice._run import plan_of_source
 
 
 def clue(x: Any, y: Any, *, dc: float, rhoc: float, layer: Any = None, weight: Any = None, **parameters: float) -> Any:
@@ -16,10 +18,21 @@ def clue(x: Any, y: Any, *, dc: float, rhoc: float, layer: Any = None, weight: A
     that device too: a NumPy array on the host, and otherwise a `sluice.Array`.
     """
     given = {"x": x, "y": y, "layer": layer, "weight": weight}
-    columns = dict(to_product({name: column for name, column in given.items() if column is not None}, "the points"))
-    device = Array(columns["x"]).device
-    pipeline = Pipeline(backend=device.backend, devices=[device.index])
-    pipeline.add("clue", "Clue", hits="source", dc=dc, rhoc=rhoc, **parameters)
-    [event] = pipeline.run([{name: Array(column) for name, column in columns.items()}])
-    clusters = event["clue"]["cluster"]
+    points = to_product({name: column for name, column in given.items() if column is not None}, "the points")
+    device = points[0][1]._device
+    configuration = _core.Configuration()
+    configuration.set(None, "backend", device.backend)
+    configuration.set(None, "devices", [device.index])
+    for key, value in {"dc": dc, "rhoc": rhoc, **parameters, "type": "Clue", "hits": "source"}.items():
+        configuration.set("clue", key, to_setting(key, value))
+
+    # One event needs neither a thread nor the reading ahead of a `Pipeline`.
+    job = _core.Run(configuration)
+    job.set_source([plan_of_source("table", points)])
+    job.set_results([("clue", False)])
+    job.feed([points], None, None)
+    job.end_input(False)
+    job.run_here()
+    [(_, _, [columns])] = job.take(False)[0]
+    clusters = Array(dict(columns)["cluster"])
     return np.asarray(clusters) if device.backend == "cpu" else clusters

@@ -44,14 +44,14 @@ class Pipeline:
     def set_job(self, **keys: Any) -> Self:
         """Set keys of the job."""
         for key, value in keys.items():
-            self._configuration.set(None, key, _plain(key, value))
+            self._configuration.set(None, key, to_setting(key, value))
         return self
 
     def set(self, module: str, /, **keys: Any) -> Self:
         """Set keys of a module that it has."""
         self._require(module)
         for key, value in keys.items():
-            self._configuration.set(module, key, _plain(key, value))
+            self._configuration.set(module, key, to_setting(key, value))
         return self
 
     def add(self, name: str, type: str, /, **keys: Any) -> Self:
@@ -165,7 +165,7 @@ class Pipeline:
             raise _core.ConfigError(f"the pipeline has no module {module!r}, only {', '.join(known)}")
 
 
-def _plain(key: str, value: Any) -> Any:
+def to_setting(key: str, value: Any) -> Any:
     """Return a flag, a number, text, or a list of those."""
     if isinstance(value, np.generic | np.ndarray):
         value = value.tolist()
@@ -176,5 +176,5 @@ def _plain(key: str, value: Any) -> Any:
     if isinstance(value, numbers.Real):
         return float(value)
     if isinstance(value, list | tuple | range):
-        return [_plain(key, item) for item in value]
+        return [to_setting(key, item) for item in value]
     raise _core.ConfigError(f"{key} is a flag, a number, text, a path or a list of those, not {value!r}")

@@ -43,7 +43,7 @@ class Feed:
         self._next = self._read()
         self.failure: Exception | None = None
         self.is_open = self._next is not None
-        self.plan = [] if self._next is None else [_plan(*entry) for entry in self._next.products.items()]
+        self.plan = [] if self._next is None else [plan_of_source(*entry) for entry in self._next.products.items()]
 
     def step(self, job: _core.Run) -> None:
         """Pass on one event, or the end. A failure waits until the events before it have come out."""
@@ -70,7 +70,8 @@ class Feed:
         return event
 
 
-def _plan(name: str, product: Product) -> tuple[str, list[tuple[str, str]], bool]:
+def plan_of_source(name: str, product: Product) -> tuple[str, list[tuple[str, str]], bool]:
+    """Return a product's name, its columns with their types, and whether it is on the host."""
     on_host = all(cells._device.backend == "cpu" for _, cells in product)
     return name, [(column, cells._dtype) for column, cells in product], on_host
 
@@ -109,7 +110,8 @@ class Run:
         _running.add(job)
         try:
             _end_daemon_thread()
-            job.start(self._taken)
+            job.set_results(self._taken)
+            job.start()
             while True:
                 driver = threading.get_ident()
                 batch, skipped, is_over, has_room = self._take()

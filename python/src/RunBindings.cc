@@ -97,7 +97,7 @@ namespace sluice::python {
       }
 
       /// Each product comes with whether it is wanted on the host.
-      void start(std::vector<std::pair<std::string, bool>> const& products) {
+      void set_results(std::vector<std::pair<std::string, bool>> const& products) {
         auto& section = section_of(configuration_, sink_name);
         std::vector<std::optional<detail::Side>> sides;
         for (auto const& [reference, on_host] : products) {
@@ -105,8 +105,14 @@ namespace sluice::python {
           sides.push_back(on_host ? std::optional(detail::Side::host) : std::nullopt);
         }
         set_object(section, std::make_shared<PythonSink>(channel, sides));
-        thread_ = std::thread([this] { work(); });
       }
+
+      void start() {
+        thread_ = std::thread([this] { work([this] { channel->wait_until_handled(); }); });
+      }
+
+      /// On this thread, which saves starting one. For one event, that has been fed.
+      void run_here() { work({}); }
 
       /// Events in flight are dropped, and no writer's output is put in place.
       void stop() {
@@ -124,7 +130,7 @@ namespace sluice::python {
       detail::Report report;
 
      private:
-      void work() noexcept {
+      void work(std::function<void()> before_closing) noexcept {
         detail::JobObserver observer;
         observer.on_start = [&](detail::Execution const& execution) {
           for (auto const device : execution.devices) device_memory(device);
@@ -132,7 +138,7 @@ namespace sluice::python {
         };
         observer.on_progress = [&](detail::Progress const& progress) { channel->note_done(progress.events); };
         observer.on_skip = [&](std::string const& failure) { channel->note_skipped(failure); };
-        observer.on_last_event = [&] { channel->wait_until_handled(); };
+        observer.on_last_event = std::move(before_closing);
         std::exception_ptr error;
         try {
           report = detail::run_job(configuration_, observer);
@@ -227,7 +233,9 @@ namespace sluice::python {
         .def(nb::init<Configuration>())
         .def("set_source", &Run::set_source)
         .def("set_producer", &Run::set_producer)
+        .def("set_results", &Run::set_results)
         .def("start", &Run::start)
+        .def("run_here", &Run::run_here, WithoutGil())
         .def("feed", &feed, nb::arg(), nb::arg().none(), nb::arg().none())
         .def("end_input", [](Run& run, bool has_failed) { run.channel->end_input(has_failed); })
         .def("take", &take)

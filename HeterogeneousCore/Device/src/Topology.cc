@@ -45,7 +45,8 @@ namespace sluice::detail {
 
   int usable_threads() {
     int const cpus = std::max(1, hwloc_bitmap_weight(usable_cpus().get()));
-    return std::min(cpus, cgroup_cpu_quota("/").value_or(cpus));
+    static auto const quota = cgroup_cpu_quota("/");  // Once, since a program may run many short jobs.
+    return std::min(cpus, quota.value_or(cpus));
   }
 
   std::vector<unsigned> cpus_near(Device device) {
