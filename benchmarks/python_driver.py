@@ -1,7 +1,8 @@
-"""Times the package in a process of its own: python_driver.py PACKAGE EVENTS CONFIG CLUSTERS BACKEND clue|pipeline."""
+"""Times the package in a process of its own: python_driver.py PACKAGE EVENTS CONFIG CLUSTERS BACKEND CALL."""
 
 import itertools
 import json
+import os
 import sys
 import time
 import tomllib
@@ -38,12 +39,14 @@ def _rate(results: Iterator[Any], clusters: int, seconds: float) -> float:
 
 def main(package: str, events_file: str, config: str, clusters: str, backend: str, call: str) -> None:
     """Print the rate."""
+    if call == "clue on one core":
+        os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
     sys.path.insert(0, package)
     import sluice
 
     events = _read_events(events_file)
     results: Iterator[Any]
-    if call == "clue":
+    if call != "pipeline":
         module = tomllib.loads(Path(config).read_text())["modules"]["clue"]
         cuts = {key: value for key, value in module.items() if key not in {"type", "hits"}}
         given = events if backend == "cpu" else [sluice.astable(event).to(backend) for event in events]

@@ -41,6 +41,8 @@ def jobs(context: Context) -> list[Job]:
     return [
         clue.from_memory(context, MEDIUM, "cpu", "one event at a time", 32, one_at_a_time),
         from_python("cpu", "sluice.clue on NumPy arrays", "clue", "one event at a time"),
+        clue.from_memory(context, MEDIUM, "cpu", "one thread", 32, ["--threads", "1"]),
+        from_python("cpu", "sluice.clue on NumPy arrays, one core", "clue on one core", "one thread"),
         clue.from_memory(context, MEDIUM, "cuda", "one event at a time", 1_000, one_at_a_time),
         from_python("cuda", "sluice.clue on arrays on the GPU", "clue", "one event at a time"),
         clue.from_memory(context, MEDIUM, "cuda", "", 4_000),

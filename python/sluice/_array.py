@@ -27,7 +27,7 @@ def to_shape(shape: ShapeLike) -> list[int]:
 def is_fortran(order: Order) -> bool:
     """Return whether the first axis runs fastest."""
     if order not in {"C", "F"}:
-        raise ValueError(f"the order is 'C' or 'F', not {order!r}")
+        raise ValueError(f"the order is 'C' or 'F', not {order!r}; a shape is one argument, like (2, 3)")
     return order == "F"
 
 
@@ -222,7 +222,8 @@ class Array(_core.Array):
             "typestr": self.dtype.str,
             "data": (self.address, self.readonly),
             "strides": None if self.is_contiguous() else self.strides,
-            "stream": self._hand_out(None),
+            # A consumer in a producer is taken to work in the current stream, as CuPy does.
+            "stream": self._hand_out(_core.current_stream(self._device)),
         }
 
     def __arrow_c_array__(self, requested_schema: object = None) -> tuple[Any, Any]:

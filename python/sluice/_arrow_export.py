@@ -56,7 +56,8 @@ def to_device_capsules(node: Node, options: Mapping[str, object]) -> tuple[Any, 
     device = _device_of(node)
     if device.backend == "cuda":
         for array in node.arrays():
-            array._hand_out(_core.current_stream(device))
+            array._hand_out(_core.current_stream(device))  # There its event is recorded.
+            array._hand_out(None)
     return _core.to_arrow(node, device, True)
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from sluice import _core
 from sluice._array import Array
 from sluice._arrow_export import FORMATS, STRUCT
+from sluice._unusable import Unusable
 
 _TYPES = {letter: name for name, letter in FORMATS.items()}
 
@@ -32,7 +33,7 @@ def is_arrow(data: object) -> bool:
     return any(hasattr(data, f"__arrow_c_{name}__") for name in ("device_array", "array", "stream"))
 
 
-def read(data: Any) -> Array | dict[str, Array]:
+def read(data: Any) -> Array | dict[str, Array | Unusable]:
     """Return an array, or a table's columns of numbers. Only bools and data in several chunks are copied."""
     if hasattr(data, "__arrow_c_device_array__"):
         taken = [_core.from_arrow(*data.__arrow_c_device_array__())]
@@ -49,13 +50,20 @@ def read(data: Any) -> Array | dict[str, Array]:
 
     for chunk in chunks:
         _refuse_nulls(chunk, chunk.node, chunk.node.offset)
-    columns = {}
+    columns: dict[str, Array | Unusable] = {}
     for place, child in enumerate(_Node(*child) for child in first.children):
         if child.name in columns:
             raise ValueError(f"the table has two columns named {child.name!r}")
-        if child.format in _TYPES:
+        if child.format not in _TYPES:
+            columns[child.name] = Unusable(
+                f"column {child.name!r} has the Arrow format '{child.format}'; cast it to numbers"
+            )
+            continue
+        try:
             parts = [_column(chunk, _Node(*chunk.node.children[place]), chunk.node.offset) for chunk in chunks]
             columns[child.name] = _joined(parts)
+        except ValueError as error:
+            columns[child.name] = Unusable(str(error), has_nulls=True)
     return columns
 
 

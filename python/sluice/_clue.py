@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from sluice import _core
+from sluice import _core, _lifetime
 from sluice._array import Array
-from sluice._events import to_product
+from sluice._events import to_columns
 from sluice._pipeline import to_setting
 from sluice._run import plan_of_source
 
@@ -18,7 +18,9 @@ def clue(x: Any, y: Any, *, dc: float, rhoc: float, layer: Any = None, weight: A
     that device too: a NumPy array on the host, and otherwise a `sluice.Array`.
     """
     given = {"x": x, "y": y, "layer": layer, "weight": weight}
-    points = to_product({name: column for name, column in given.items() if column is not None}, "the points")
+    points, left_out = to_columns({name: column for name, column in given.items() if column is not None})
+    if left_out:
+        raise TypeError(next(iter(left_out.values())))
     device = points[0][1]._device
     configuration = _core.Configuration()
     configuration.set(None, "backend", device.backend)
@@ -27,12 +29,13 @@ def clue(x: Any, y: Any, *, dc: float, rhoc: float, layer: Any = None, weight: A
         configuration.set("clue", key, to_setting(key, value))
 
     # One event needs neither a thread nor the reading ahead of a `Pipeline`.
-    job = _core.Run(configuration)
-    job.set_source([plan_of_source("table", points)])
-    job.set_results([("clue", False)])
+    job = _lifetime.new_job(configuration)
+    job.set_source([plan_of_source("table", points, {})])
+    job.set_results([("clue", False)], [])
     job.feed([points], None, None)
     job.end_input(False)
-    job.run_here()
+    with _lifetime.running(job):
+        job.run_here()
     [(_, _, [columns])] = job.take(False)[0]
     clusters = Array(dict(columns)["cluster"])
     return np.asarray(clusters) if device.backend == "cpu" else clusters

@@ -1,17 +1,20 @@
 """Events on their way into a job, and out of it."""
 
 import numbers
+import operator
+from collections.abc import Mapping
 from typing import Any, NamedTuple
-
-import numpy as np
 
 from sluice import _core
 from sluice._array import Array
-from sluice._import import astable, wrap
+from sluice._import import to_column, wrap
 from sluice._table import Links, Table
+from sluice._unusable import Unusable
 
 # As `_core` takes and gives them: the named columns of a table, or one array without a name.
 Product = list[tuple[str, _core.Array]]
+
+_NOT_FOR_PRODUCTS = {"float16", "bfloat16", "complex64", "complex128"}
 
 
 class Event(dict[str, Any]):
@@ -24,57 +27,78 @@ class Event(dict[str, Any]):
 
 
 class Fed(NamedTuple):
-    """An event from Python."""
+    """An event from Python. `left_out` has, by product, the columns that cannot be used, and why."""
 
     products: dict[str, Product]
-    number: int | None
-    run: int | None
+    left_out: dict[str, dict[str, str]]
+    number: int | None = None
+    run: int | None = None
 
 
 def read_event(data: Any) -> Fed:
-    """Sort a mapping's entries: arrays with one axis make the product "table", and each other is a product itself."""
+    """Sort a mapping's entries: columns and numbers make the product "table", and each other is a product itself."""
     entries = wrap(data)
     if entries is None:
         raise TypeError(f"an event is a mapping of arrays, a table or an array, not {type(data).__name__}")
     if isinstance(entries, Array):
-        return Fed({"array": [("", entries)]}, None, None)
-    ids = {key: int(entries.pop(key)) for key in ("event", "run") if isinstance(entries.get(key), numbers.Integral)}
+        return Fed({"array": [("", entries)]}, {})
+    ids = {key: operator.index(entries.pop(key)) for key in ("event", "run") if _is_number(entries.get(key))}
     if min(ids.values(), default=0) < 0:
         raise ValueError(f"the numbers of an event and its run cannot be negative: {ids}")
-    table: Product = []
-    products = {"table": table}
+    event = Fed({}, {}, ids.get("event"), ids.get("run"))
+    columns = {}
     for name, value in entries.items():
         if not isinstance(name, str) or not name:
             raise TypeError(f"the name of a column is text, not {name!r}")
-        product = to_product(value, name)
-        if len(product) == 1 and not product[0][0] and len(product[0][1].shape) == 1:
-            table.append((name, product[0][1]))
+        entry = _table_or_column(name, value)
+        if isinstance(entry, dict):
+            event.products[name], event.left_out[name] = to_columns(entry)
+        elif isinstance(entry, Array) and entry.ndim > 1:
+            event.products[name] = [("", entry)]
         else:
-            products["table" if name == "table" and not table else name] = product
-    if table and products["table"] is not table:
+            columns[name] = entry
+    table, left_out = to_columns(columns)
+    if table and "table" in event.products:
         raise ValueError("the event has columns, which make the product 'table', and an entry of that name")
-    return Fed({name: product for name, product in products.items() if product}, ids.get("event"), ids.get("run"))
+    if table:
+        event.products["table"], event.left_out["table"] = table, left_out
+    return event
+
+
+def _is_number(value: Any) -> bool:
+    return isinstance(value, numbers.Integral) or getattr(value, "shape", None) == ()
+
+
+def _table_or_column(name: str, value: Any) -> Any:
+    is_table = (
+        isinstance(value, Mapping) or hasattr(value, "columns") or getattr(getattr(value, "dtype", None), "names", None)
+    )
+    return wrap(value) if is_table else to_column(name, value)
+
+
+def to_columns(entries: Mapping[str, Any]) -> tuple[Product, dict[str, str]]:
+    """Return a table's columns, with single numbers repeated, and why each of the others was left out."""
+    arrays, left_out = [], {}
+    for name, value in entries.items():
+        column = to_column(name, value)
+        if isinstance(column, Unusable):
+            left_out[name] = column.cause
+        elif isinstance(column, Links) or column._dtype in _NOT_FOR_PRODUCTS:
+            left_out[name] = f"column {name!r} has links, or numbers that are complex or of 16 bits"
+        else:
+            arrays.append((name, column))
+    rows = next((column.shape[0] for _, column in arrays if column.shape), 1)
+    return [(name, column if column.shape else column.broadcast_to(rows)) for name, column in arrays], left_out
 
 
 def to_product(value: Any, name: str) -> Product:
-    """Wrap an array or a table. Lists of numbers become arrays."""
-    try:
-        wrapped = wrap(np.asarray(value) if isinstance(value, list | tuple | numbers.Number) else value)
-        if wrapped is None:
-            raise TypeError(f"an object of type {type(value).__name__} is neither an array nor a table")
-        if isinstance(wrapped, Array):
-            return [("", wrapped)]
-        table = astable(
-            {key: np.asarray(cells) if isinstance(cells, list) else cells for key, cells in wrapped.items()}
-        )
-        return [
-            (key, column if column.shape else column.broadcast_to(table.rows))
-            for key, column in table.items()
-            if not isinstance(column, Links)
-        ]
-    except (TypeError, ValueError, BufferError) as error:
-        error.add_note(f"in {name!r}")
-        raise
+    """Wrap what a producer has returned: a table or an array."""
+    entry = _table_or_column(name, value)
+    if isinstance(entry, dict):
+        return to_columns(entry)[0]
+    if not isinstance(entry, Array):
+        raise TypeError(f"a producer returns a table or an array of numbers, not {type(value).__name__}")
+    return [("", entry)]
 
 
 def from_product(product: Product, on_host: bool) -> Array | Table:

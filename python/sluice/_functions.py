@@ -24,19 +24,20 @@ class Function:
     batched: bool
     on_host: bool
 
-    def apply(self, events: Sequence[Event]) -> list[Any]:
+    def apply(self, events: Sequence[Event]) -> list[Product | None]:
         """Call it for these events: for one, unless it is batched. An exception gains the module and the event."""
         try:
             if not self.batched:
-                return [self.call(**events[0])]
-            answers = self.call(**{key: [event[key] for event in events] for key in self.inputs})
+                answers = [self.call(**events[0])]
+            else:
+                answers = self.call(**{key: [event[key] for event in events] for key in self.inputs})
             if self.returns is None:
                 return []
             if answers is None or isinstance(answers, Mapping) or len(answers) != len(events):
                 raise ValueError(
                     f"a batched producer returns a list with an entry for each of its {len(events)} events"
                 )
-            return list(answers)
+            return [None if answer is None else to_product(answer, self.name) for answer in answers]
         except BaseException as error:
             error.add_note(self.describe(events))
             raise
@@ -55,7 +56,7 @@ class Function:
 
 def plan_of(returns: Any) -> list[tuple[str, str]]:
     """Return a table's columns with their types, or an array's type without a name."""
-    if not isinstance(returns, Mapping):
+    if returns is not None and not isinstance(returns, Mapping):
         return [("", dtype_name(returns))]
     if not returns or not all(isinstance(name, str) and name for name in returns):
         raise _core.ConfigError("`returns` is a type, or a mapping from the names of columns to their types")
@@ -67,11 +68,20 @@ class Failures:
 
     def __init__(self) -> None:
         self._by_text: dict[str, BaseException] = {}
+        self.is_stopping = False
+        self.fatal: BaseException | None = None
+        """One that is never skipped, such as `SystemExit`."""
+
+    def stop(self) -> None:
+        """Have the producers leave out the rest of their batches."""
+        self.is_stopping = True
 
     def note(self, where: str, error: BaseException) -> str:
         """Keep an exception, and return its text."""
         cause = f"{type(error).__name__}: {error}".encode(errors="replace").decode().replace("\0", " ")
         self._by_text[where] = error
+        if not isinstance(error, Exception):
+            self.fatal = error
         for stale in list(self._by_text)[:-_MOST_FAILURES_KEPT]:
             self._by_text.pop(stale, None)
         return cause
@@ -100,13 +110,15 @@ class Producer:
         with _libraries_on_current_stream(device):
             for group in function.groups(events):
                 try:
-                    results = function.apply(group)
-                    answers += [None if result is None else to_product(result, function.name) for result in results]
+                    if self._failures.is_stopping:
+                        raise _core.Error(_core.cancelled)
+                    answers += function.apply(group)
                 except BaseException as error:
                     cause = self._failures.note(function.describe(group[:1]), error)
                     # Unless failures are skipped, the later events would be dropped anyway.
-                    answers += [cause] * (len(group) if self._skips else len(events) - len(answers))
-                    if not self._skips:
+                    goes_on = self._skips and not self._failures.is_stopping
+                    answers += [cause] * (len(group) if goes_on else len(events) - len(answers))
+                    if not goes_on:
                         break
         return answers
 

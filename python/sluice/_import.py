@@ -1,5 +1,6 @@
 """Wraps the memory of other libraries."""
 
+import numbers
 from collections.abc import Mapping
 from typing import Any
 
@@ -9,6 +10,7 @@ from sluice import _arrow_import, _core
 from sluice._array import Array, ShapeLike, dtype_name, to_shape
 from sluice._device import CPU, Device, DeviceLike
 from sluice._table import Links, Table
+from sluice._unusable import Unusable
 
 _DLPACK_VERSION = (1, 0)
 _LEGACY_STREAM = 1
@@ -33,8 +35,13 @@ def astable(data: Any) -> Table:
     wrapped = wrap(data)
     if not isinstance(wrapped, dict):
         raise TypeError(f"an object of type {type(data).__name__} is no table")
-    table = data if isinstance(data, Table) else Table({name: _column(name, value) for name, value in wrapped.items()})
+    columns = {name: to_column(name, value) for name, value in wrapped.items()}
+    if cause := next((c.cause for c in columns.values() if isinstance(c, Unusable) and c.has_nulls), None):
+        raise ValueError(cause)
+    table = Table({name: column for name, column in columns.items() if not isinstance(column, Unusable)})
     for name, column in table.items():
+        if not isinstance(column, Links) and column.ndim > 1:
+            raise ValueError(f"column {name!r} has the shape {column.shape}, but needs one axis")
         if not isinstance(column, Links) and column.shape not in {(), (table.rows,)}:
             raise ValueError(f"column {name!r} has the shape {column.shape}, in a table of {table.rows} rows")
     return table
@@ -82,19 +89,32 @@ def _from_array_protocols(data: Any) -> Array | None:
     return Array(_core.from_buffer(data)) if _core.has_buffer(data) else None
 
 
-def _column(name: str, value: Any) -> Array | Links:
+def to_column(name: str, value: Any) -> Array | Links | Unusable:
+    """Wrap one entry of a table. Numbers and lists of them become arrays."""
+    if isinstance(value, Links | Unusable):
+        return value
+    if hasattr(value, "iloc") and not hasattr(value, "to_cupy"):
+        value = _from_series(name, value)
+    elif isinstance(value, str | list | tuple | numbers.Number | np.generic):
+        value = np.asarray(value)
+    if isinstance(value, np.ndarray) and value.dtype.kind not in "biufc":
+        return Unusable(f"column {name!r} holds {value.dtype}; convert it to numbers")
     try:
-        return value if isinstance(value, Links) else asarray(value)
+        return value if isinstance(value, Unusable) else asarray(value)
     except (TypeError, ValueError, BufferError) as error:
         error.add_note(f"in column {name!r}")
         raise
 
 
+def _is_masked(data: Any) -> bool:
+    return any(_is_masked(data[name]) for name in data.dtype.names) if data.dtype.names else bool(np.any(data.mask))
+
+
 def _from_numpy(data: "np.ndarray[Any, Any]") -> Array | dict[str, Any]:
-    if isinstance(data, np.ma.MaskedArray) and data.mask.any():
+    if isinstance(data, np.ma.MaskedArray) and _is_masked(data):
         raise ValueError("the array has masked values; fill or drop them first")
     if data.dtype.names:
-        fields = {name: data[name] for name in data.dtype.names if data[name].dtype.kind in "biuf"}
+        fields = {name: np.asarray(data[name]) for name in data.dtype.names}
         # The fields of a packed record are not aligned.
         return {name: np.require(field, field.dtype.newbyteorder("="), "A") for name, field in fields.items()}
     if data.dtype.kind not in "biufc" or not data.dtype.isnative:
@@ -104,8 +124,20 @@ def _from_numpy(data: "np.ndarray[Any, Any]") -> Array | dict[str, Any]:
 
 def _from_pandas(data: Any) -> Array | dict[str, Any]:
     if not hasattr(data, "columns"):
-        return _from_numpy(data.to_numpy())
-    return {str(name): column.to_numpy() for name, column in data.items() if column.dtype.kind in "biuf"}
+        cells = _from_series(str(data.name), data)
+        if isinstance(cells, Unusable):
+            raise ValueError(cells.cause)
+        return _from_numpy(cells)
+    if not data.columns.is_unique:
+        raise ValueError(f"the table has two columns named {data.columns[data.columns.duplicated()][0]!r}")
+    return {str(name): _from_series(str(name), column) for name, column in data.items()}
+
+
+def _from_series(name: str, series: Any) -> "np.ndarray[Any, Any] | Unusable":
+    # pandas would turn the missing values of its own types into NaN, and so their integers into floats.
+    if not isinstance(series.dtype, np.dtype) and series.hasnans and series.dropna().to_numpy().dtype.kind in "biuf":
+        return Unusable(f"column {name!r} has missing values; fill or drop them first", has_nulls=True)
+    return np.asarray(series.to_numpy())
 
 
 def _from_dlpack(data: Any) -> Array:

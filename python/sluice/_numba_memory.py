@@ -5,9 +5,12 @@ from typing import Any
 
 from cuda.bindings import driver
 from numba import cuda
+from numba.cuda.cudadrv.driver import AutoFreePointer
 
 from sluice import _core
 from sluice.memory import current_resource
+
+_live: dict[int, tuple[object, object]] = {}
 
 
 class MemoryManager(cuda.GetIpcHandleMixin, cuda.HostOnlyCUDAMemoryManager):  # type: ignore[misc]
@@ -20,10 +23,15 @@ class MemoryManager(cuda.GetIpcHandleMixin, cuda.HostOnlyCUDAMemoryManager):  # 
 
     def memalloc(self, size: int) -> Any:
         """Return a block that any stream may use at once, since Numba names none."""
-        block = current_resource(f"cuda:{self.context.device.id}").empty(size)
+        block = current_resource(f"cuda:{self.context.device.id}").empty(max(size, 1))
         block._wait()
-        held = [block]
-        return cuda.MemoryPointer(self.context, ctypes.c_uint64(block.device_address), size, finalizer=held.clear)
+        address = block.device_address
+        # Numba's views hold the pointer weakly, and count their uses of it.
+        pointer = AutoFreePointer(
+            self.context, ctypes.c_void_p(address), size, finalizer=lambda: _live.pop(address, None)
+        )
+        _live[address] = pointer, block
+        return pointer.own()
 
     def get_memory_info(self) -> Any:
         """Return the free and total bytes of the whole GPU."""

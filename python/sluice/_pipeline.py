@@ -29,6 +29,7 @@ class Pipeline:
     def __init__(self, **job: Any) -> None:
         self._configuration = _core.Configuration()
         self._functions: dict[str, Function] = {}
+        self._columns: list[tuple[str, str]] = []
         self._source: Callable[[], Iterable[Any]] | None = None
         self.report: dict[str, Any] | None = None
         """The counts of the last run that came to its end."""
@@ -62,6 +63,11 @@ class Pipeline:
     def add_source(self, function: Callable[[], Iterable[Any]], *, batched: bool = False) -> Self:
         """Take the events from what a function, such as a generator, returns; if `batched`, in lists of them."""
         self._source = (lambda: (event for batch in function() for event in batch)) if batched else function
+        return self
+
+    def read_columns(self, columns: Mapping[str, Any]) -> Self:
+        """Have a source of files parse these columns, as these types, beyond those that C++ modules ask for."""
+        self._columns = plan_of(columns)
         return self
 
     def add_producer(
@@ -126,11 +132,16 @@ class Pipeline:
         outputs: dict[str, bool],
         events: Iterable[Any] | None,
     ) -> Generator[Event, None, None]:
+        self.report = None
         if events is None and self._source:
             events = self._source()
         feed = None if events is None else Feed(iter(events))
-        if feed is None or feed.is_open:
-            self.report = yield from Run(configuration, functions, outputs, feed).events()
+        try:
+            self.report = yield from Run(configuration, functions, outputs, feed, self._columns).events()
+        except _core.ConfigError as error:
+            # Only an event could have told which other products the source has.
+            if not (feed and feed.is_empty and "'source" in str(error)):
+                raise
 
     def _settle(self, configuration: _core.Configuration) -> list[str]:
         """Take out what is no module of the job, and return the products that are yielded by default."""

@@ -1,37 +1,15 @@
 """One run of a pipeline, driven by the thread that takes its results."""
 
-import atexit
-import threading
 import warnings
+import weakref
 from collections.abc import Generator, Iterator, Mapping, Sequence
 from typing import Any
 
-from sluice import _core
+from sluice import _core, _lifetime
 from sluice._events import Event, Fed, Product, from_product, read_event
 from sluice._functions import Failures, Function, Producer
 
 _END = object()
-_running: set[_core.Run] = set()
-_is_ending = threading.Event()
-
-
-@atexit.register
-def _stop_all() -> None:
-    """No worker may ask for the GIL once the interpreter has begun to end."""
-    _is_ending.set()
-    for job in list(_running):
-        _stop(job)
-
-
-def _end_daemon_thread() -> None:
-    """Quietly, since its job was stopped for no fault of its own."""
-    if _is_ending.is_set() and threading.current_thread() is not threading.main_thread():
-        raise SystemExit
-
-
-def _stop(job: _core.Run) -> None:
-    job.stop()
-    _running.discard(job)
 
 
 class Feed:
@@ -40,10 +18,18 @@ class Feed:
     def __init__(self, events: Iterator[Any]) -> None:
         self._events = events
         self._place = 0
-        self._next = self._read()
+        self.causes: dict[str, str] = {}
+        """Why columns were left out."""
         self.failure: Exception | None = None
-        self.is_open = self._next is not None
-        self.plan = [] if self._next is None else [plan_of_source(*entry) for entry in self._next.products.items()]
+        self.is_open = True
+        first = self._next = self._read()
+        self.is_empty = first is None
+        # Without an event, the source is taken to have whatever table the modules ask for.
+        products = first.products if first else {"table": []}
+        self.plan = [
+            plan_of_source(name, cells, first.left_out.get(name, {}) if first else {})
+            for name, cells in products.items()
+        ]
 
     def step(self, job: _core.Run) -> None:
         """Pass on one event, or the end. A failure waits until the events before it have come out."""
@@ -67,13 +53,26 @@ class Feed:
             error.add_note(f"module 'source', event {self._place}")
             raise
         self._place += 1
+        for causes in event.left_out.values() if event else ():
+            self.causes |= causes
         return event
 
 
-def plan_of_source(name: str, product: Product) -> tuple[str, list[tuple[str, str]], bool]:
+def plan_of_source(name: str, product: Product, left_out: Mapping[str, str]) -> tuple[str, list[tuple[str, str]], bool]:
     """Return a product's name, its columns with their types, and whether it is on the host."""
     on_host = all(cells._device.backend == "cpu" for _, cells in product)
-    return name, [(column, cells._dtype) for column, cells in product], on_host
+    return (
+        name,
+        [(column, cells._dtype) for column, cells in product] + [(column, "unusable") for column in left_out],
+        on_host,
+    )
+
+
+def explain(failure: BaseException, causes: Mapping[str, str]) -> None:
+    """Add why a column that it names was left out."""
+    for name, cause in causes.items():
+        if f"'{name}'" in str(failure):
+            failure.add_note(cause)
 
 
 class Run:
@@ -85,36 +84,38 @@ class Run:
         functions: Sequence[Function],
         outputs: Mapping[str, bool],
         feed: Feed | None,
+        columns: Sequence[tuple[str, str]],
     ) -> None:
-        self._job = _core.Run(configuration)
+        self._job = _lifetime.new_job(configuration)
         self._feed = feed
         self._failures = Failures()
         self._consumers = [function for function in functions if function.returns is None]
         self._outputs = outputs
-        self._skips = configuration.text(None, "on_error") == "skip"
         read = [(name, consumer.on_host) for consumer in self._consumers for name in consumer.inputs.values()]
         self._taken = list(dict.fromkeys([*outputs.items(), *read]))
         if feed:
             self._job.set_source(feed.plan)
+        skips = configuration.text(None, "on_error") == "skip"
+        self._producers = []
         for function in functions:
             if function.returns is not None:
-                producer = Producer(function, self._failures, self._skips)
+                self._producers.append(Producer(function, self._failures, skips))
+                # Weakly, so that a run which its own functions refer to can be collected.
+                producer = weakref.proxy(self._producers[-1])
                 self._job.set_producer(
                     function.name, producer, list(function.inputs), function.returns, function.on_host
                 )
+        self._job.set_results(self._taken, columns)
 
     def events(self) -> Generator[Event, None, dict[str, Any]]:
         """Yield the events, and return a summary. Closing it stops the job."""
         job, feed = self._job, self._feed
-        driver = threading.get_ident()
-        _running.add(job)
-        try:
-            _end_daemon_thread()
-            job.set_results(self._taken)
+        with _lifetime.running(job, self._failures.stop):
             job.start()
             while True:
-                driver = threading.get_ident()
                 batch, skipped, is_over, has_room = self._take()
+                if self._failures.fatal and skipped:
+                    raise self._failures.fatal
                 for failure in skipped:
                     warnings.warn(f"skipped: {failure}", stacklevel=3)
                 if is_over:
@@ -123,21 +124,16 @@ class Run:
                     yield from self._deliver(batch)
                 elif feed and feed.is_open and has_room:
                     feed.step(job)
-        finally:
-            if threading.get_ident() == driver or _is_ending.is_set():
-                _stop(job)
-            else:
-                # The collector may close an abandoned run on one of that job's own threads.
-                threading.Thread(target=_stop, args=[job]).start()
 
     def _take(self) -> tuple[list[Any], list[str], bool, bool]:
         try:
             return self._job.take(self._feed is not None and self._feed.is_open)
         except _core.Error as error:
-            _end_daemon_thread()
+            _lifetime.end_daemon_thread()
             failure: BaseException = self._failures.behind(str(error)) or error
             if self._feed and self._feed.failure and str(error).endswith(_core.cancelled):
                 failure = self._feed.failure
+        explain(failure, self._feed.causes if self._feed else {})
         raise failure
 
     def _deliver(self, batch: list[Any]) -> Iterator[Event]:

@@ -5,6 +5,7 @@
 #include "HeterogeneousCore/Device/interface/Context.h"
 #include "HeterogeneousCore/Device/interface/DeviceImpl.h"
 #include "HeterogeneousCore/Device/interface/Interop.h"
+#include "python/src/Owners.h"
 
 namespace sluice::python {
   namespace {
@@ -33,8 +34,11 @@ namespace sluice::python {
 
   Storage::~Storage() {
     auto const gpu = pinned_by.value_or(device);
+    if (!is_used_outside || gpu.backend() != Backend::cuda) return;
+    std::optional<GilRelease> unlocked;
+    if (nb::is_alive() && Py_IsInitialized() && PyGILState_Check()) unlocked.emplace();
     try {
-      if (is_used_outside && gpu.backend() == Backend::cuda) detail::wait_for_gpu(gpu);
+      detail::wait_for_gpu(gpu);
     } catch (Error const&) {  // NOLINT(bugprone-empty-catch): after a fault nothing runs any more
     }
   }

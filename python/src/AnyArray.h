@@ -31,6 +31,11 @@ namespace sluice::python {
     Storage(Storage const&) = delete;
     Storage& operator=(Storage const&) = delete;
 
+    /// For an export to the host's libraries, which may start an asynchronous copy from pinned memory.
+    void note_host_export() {
+      if (pinned_by) is_used_outside = true;
+    }
+
     Device device;
     std::optional<Device> pinned_by;  ///< For memory on `cpu` that a device can reach.
     std::shared_ptr<void> owner;

@@ -30,10 +30,10 @@ namespace sluice::python {
                   to_shape(shape), strides ? strides->data() : nullptr, is_read_only);
     }
 
-    /// Returns the array's own stream. If the other library names its stream, that is made to wait.
+    /// Returns the array's own stream. The other library's stream, if that is known, is made to wait.
     std::uintptr_t hand_out(AnyArray const& array, std::optional<std::uintptr_t> theirs) {
       auto const own = reinterpret_cast<std::uintptr_t>(array.stream.cuda_handle());
-      bool const stays_in_lane = lane_stream() && *lane_stream() == array.stream && theirs.value_or(own) == own;
+      bool const stays_in_lane = lane_stream() && *lane_stream() == array.stream && theirs == own;
       if (!stays_in_lane) array.storage->is_used_outside = true;
       if (theirs && *theirs != own) {
         ContextGuard const guard(array.device());

@@ -64,7 +64,9 @@ namespace sluice::python {
       array.length = nb::cast<std::int64_t>(node[2]);
       for (auto const& buffer : nb::cast<std::vector<std::optional<AnyArray>>>(node[3])) {
         of_array->buffers.push_back(buffer ? buffer->data() : nullptr);
-        if (buffer) of_array->kept.push_back(buffer->storage);
+        if (!buffer) continue;
+        buffer->storage->note_host_export();
+        of_array->kept.push_back(buffer->storage);
       }
       array.n_buffers = std::ssize(of_array->buffers);
       array.buffers = of_array->buffers.data();

@@ -34,6 +34,7 @@ namespace sluice::python {
       auto* const axes = new (std::nothrow) ExportedAxes{array->layout.shape, array->layout.strides};
       if (!axes) return PyErr_NoMemory(), -1;
       for (int axis = 0; axis < axes->shape.rank; ++axis) axes->strides[axis] *= array->type->bytes;
+      array->storage->note_host_export();
       bool const has_shape = (flags & PyBUF_ND) != 0;
       // NumPy would take a null address for no buffer at all.
       view->buf = array->layout.size() > 0 ? static_cast<void*>(array->data()) : axes;

@@ -44,6 +44,7 @@ namespace sluice::python {
       return !results_.empty() || !skipped_.empty() || is_over_ || (feeds && has_room_locked());
     });
     Delivery delivery{.results = {}, .skipped = std::exchange(skipped_, {})};
+    is_handling_ = !delivery.skipped.empty();
     if (!results_.empty()) {
       delivery.results = std::move(results_.front());
       results_.pop_front();
@@ -129,7 +130,7 @@ namespace sluice::python {
 
   void Channel::wait_until_handled() {
     Lock lock(mutex_);
-    for_job_.wait(lock, [&] { return (results_.empty() && !is_handling_) || is_cancelled_; });
+    for_job_.wait(lock, [&] { return (results_.empty() && skipped_.empty() && !is_handling_) || is_cancelled_; });
     throw_if_cancelled();
   }
 

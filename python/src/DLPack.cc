@@ -78,6 +78,7 @@ namespace sluice::python {
       };
       auto exported = std::make_unique<Exported>(Managed{}, array);
       auto& [managed, kept] = *exported;
+      kept.storage->note_host_export();
       managed.context = exported.get();
       managed.deleter = [](Managed* given) { delete static_cast<Exported*>(given->context); };
       managed.tensor = {kept.layout.size() > 0 ? kept.data() : nullptr,

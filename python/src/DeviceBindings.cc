@@ -41,6 +41,7 @@ namespace sluice::python {
       ContextGuard const guard(device);
       order_after(current_stream(device), Stream(device, static_cast<cudaStream_t>(to_pointer(handle))));
     });
+    module.def("has_used_devices", &has_used_devices);
     module.def("wait_for_gpu", &detail::wait_for_gpu, WithoutGil());
 
     nb::class_<ContextScope>(module, "ContextScope")

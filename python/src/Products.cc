@@ -51,7 +51,7 @@ namespace sluice::python {
       }
       auto const ready = given.packed(type).to(lane.device());
       order_after(lane, ready.stream);
-      store.adopt(slot, event, ready.data(), ready.storage);
+      store.adopt(slot, event, ready.data(), std::make_shared<AnyArray>(ready));
     }
 
     void put_table(detail::ProductStore& store, Index event, detail::OutputPort const& output, Product const& product,
@@ -71,7 +71,7 @@ namespace sluice::python {
       store.declare(output, event, detail::checked_size(first.layout.size()));
       for (std::size_t i = 0; auto const& column : output.type.columns) {
         auto const* const given = find(product, column.name);
-        // A default stands in only for a column that no event has.
+        // A default stands in only for a column that the first event lacks too.
         bool const is_expected = !output.offered || find_column(*output.offered, column.name);
         if (!given && is_expected)
           throw Error("there is no column '{}' of numbers{}", column.name, detail::suggest(column.name, names));
@@ -98,7 +98,8 @@ namespace sluice::python {
         store.declare(output, event, 1);
         auto const held = std::make_shared<DeviceArray<T>>(reinterpret_cast<T*>(ready.base),
                                                            detail::with_max_rank<usual_max_rank>(ready.layout));
-        store.adopt(output.slots[0], event, store.hold(output.slots[0], event, held), ready.storage);
+        store.adopt(output.slots[0], event, store.hold(output.slots[0], event, held),
+                    std::make_shared<AnyArray>(ready));
       });
     }
   }  // namespace
@@ -108,7 +109,7 @@ namespace sluice::python {
   ProductType product_type_of(ProductPlan const& plan) {
     ProductType type;
     for (auto const& [name, type_name] : plan) {
-      auto const column = DType::named(type_name).column;
+      auto const column = type_name == "unusable" ? ColumnType::text : DType::named(type_name).column;
       if (!column) throw ConfigError("a product cannot hold {}; convert '{}' to float32", type_name, name);
       if (name.empty()) {
         visit_number(*column, [&]<class T>(std::type_identity<T>) { type = detail::product_type<Array<T>>(); });
@@ -149,11 +150,19 @@ namespace sluice::python {
     Product product;
     auto const add = [&](std::string const& name, int slot, void* base, Layout const& layout, ColumnType type) {
       auto* const bytes = static_cast<std::byte*>(base);
-      auto const owner = store.owner_of(slot, event, bytes + layout.offset * size_of(type));
-      auto const storage = storage_of(owner, ctx.device(), side);
+      auto const* const first = bytes + layout.offset * size_of(type);
+      auto const owner = store.owner_of(slot, event, first);
+      // What is no slab of the job's own was adopted by `put`.
+      auto const* const adopted =
+          owner == store.arena(slot).lend(first) ? nullptr : static_cast<AnyArray const*>(owner.get());
+      auto const storage = adopted ? adopted->storage : storage_of(owner, ctx.device(), side);
       bool const is_in_lane = lane && lane->device() == storage->device;
-      AnyArray const array{storage, is_in_lane ? *lane : default_stream(storage->device), bytes, layout,
-                           &DType::of(type)};
+      AnyArray const array{storage,
+                           is_in_lane ? *lane : default_stream(storage->device),
+                           bytes,
+                           layout,
+                           &DType::of(type),
+                           adopted && adopted->is_read_only};
       if (owner || layout.size() == 0) return void(product.emplace_back(name, array));
       // Conditions, and what a source has lent, go when they please.
       if (!is_in_lane && storage->device.backend() != Backend::cpu) {

@@ -14,7 +14,8 @@ namespace sluice::python {
   /// A table's columns, or one array without a name. Links take two entries of one name: offsets, then targets.
   using Product = std::vector<std::pair<std::string, AnyArray>>;
 
-  /// The columns of a table with their types, or one entry without a name for an array.
+  /// The columns of a table with their types, or one entry without a name for an array. A source's
+  /// column that holds no plain numbers has the type "unusable".
   using ProductPlan = std::vector<std::pair<std::string, std::string>>;
 
   bool python_can_read(detail::ProductType const& type);

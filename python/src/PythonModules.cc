@@ -58,7 +58,7 @@ namespace sluice::python {
     bool const is_table = type.form == detail::ProductType::Form::table;
     auto& output =
         outputs_.emplace_back(this, name, side_for(type, side), is_table ? detail::ProductType() : type, is_table);
-    if (is_table) output.offered = type.columns;
+    if (is_table && !plan.empty()) output.offered = type.columns;
   }
 
   std::unique_ptr<Claim> PythonSource::claim(ClaimLimits limits) {
@@ -70,6 +70,10 @@ namespace sluice::python {
       : channel_(std::move(channel)) {
     shares_device_memory = true;
     for (auto const side : sides) inputs_.emplace_back(this, std::to_string(inputs_.size()), side, true);
+  }
+
+  void PythonSink::ask_for(ProductPlan const& columns) {
+    asked_.emplace(this, "columns", "The source", detail::Side::host, product_type_of(columns), true);
   }
 
   void PythonSink::open(JobInfo const&) {

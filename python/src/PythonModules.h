@@ -30,6 +30,9 @@ namespace sluice::python {
     /// Without a side, a product stays where it was made.
     PythonSink(std::shared_ptr<Channel> channel, std::vector<std::optional<detail::Side>> const& sides);
 
+    /// Has a reader of files parse these columns too. The key is "columns".
+    void ask_for(ProductPlan const& columns);
+
     void open(JobInfo const& job) override;
     void format(ScopedContext const& ctx, std::string& bytes) const override;
     void commit(std::string_view bytes) override;
@@ -37,6 +40,7 @@ namespace sluice::python {
    private:
     std::shared_ptr<Channel> channel_;
     std::deque<AnyInput> inputs_;
+    std::optional<detail::InputPort> asked_;
     mutable std::mutex mutex_;
     mutable ProductReader reader_;
     mutable std::map<std::uint64_t, Result> uncommitted_;  ///< By place.

@@ -10,6 +10,7 @@
 #include "HeterogeneousCore/Framework/interface/Job.h"
 #include "HeterogeneousCore/Framework/interface/Registry.h"
 #include "HeterogeneousCore/Framework/interface/RunJob.h"
+#include "HeterogeneousCore/Utilities/interface/InputFile.h"
 #include "HeterogeneousCore/Utilities/interface/Interrupt.h"
 #include "python/src/Bindings.h"
 #include "python/src/PythonModules.h"
@@ -51,6 +52,14 @@ namespace sluice::python {
       return text ? std::optional(*text) : std::nullopt;
     }
 
+    bool names_pipe(detail::Setting const& files) {
+      if (auto const* const list = std::get_if<std::vector<detail::Setting>>(&files.value))
+        return std::ranges::any_of(*list, names_pipe);
+      auto const* const name = std::get_if<std::string>(&files.value);
+      return name && (*name == "-" ||
+                      (detail::is_pipe(files.folder / *name) && !std::filesystem::is_directory(files.folder / *name)));
+    }
+
     template <class Type>
     void set_object(Section& section, std::shared_ptr<Type> object) {
       section.set("type", "Python");
@@ -87,7 +96,6 @@ namespace sluice::python {
         for (auto const& [name, plan, on_host] : products) source->add_output(name, plan, side_of(on_host));
         configuration_.source.settings.clear();
         set_object(configuration_.source, source);
-        is_fed_ = true;
       }
 
       void set_producer(std::string const& name, nb::handle function, std::vector<std::string> const& keys,
@@ -97,17 +105,24 @@ namespace sluice::python {
       }
 
       /// Each product comes with whether it is wanted on the host.
-      void set_results(std::vector<std::pair<std::string, bool>> const& products) {
+      void set_results(std::vector<std::pair<std::string, bool>> const& products, ProductPlan const& columns) {
         auto& section = section_of(configuration_, sink_name);
         std::vector<std::optional<detail::Side>> sides;
         for (auto const& [reference, on_host] : products) {
           section.set(std::to_string(sides.size()), reference);
           sides.push_back(on_host ? std::optional(detail::Side::host) : std::nullopt);
         }
-        set_object(section, std::make_shared<PythonSink>(channel, sides));
+        auto const sink = std::make_shared<PythonSink>(channel, sides);
+        if (!columns.empty()) {
+          sink->ask_for(columns);
+          section.set("columns", "source");
+        }
+        set_object(section, sink);
       }
 
       void start() {
+        auto const files = configuration_.source.settings.find("files");
+        reads_pipe_ = files != configuration_.source.settings.end() && names_pipe(files->second);
         thread_ = std::thread([this] { work([this] { channel->wait_until_handled(); }); });
       }
 
@@ -120,7 +135,7 @@ namespace sluice::python {
         if (!thread_.joinable()) return;
         channel->cancel();
         // A source that waits for a pipe hears of nothing but an interrupt, which reaches every job of the process.
-        bool const interrupts = !channel->wait_for_end(1s) && !is_fed_;
+        bool const interrupts = reads_pipe_ && !channel->wait_for_end(1s);
         if (interrupts) detail::set_interrupted(true);
         thread_.join();
         if (interrupts) detail::set_interrupted(false);
@@ -150,7 +165,7 @@ namespace sluice::python {
       }
 
       Configuration configuration_;
-      bool is_fed_ = false;
+      bool reads_pipe_ = false;
       std::mutex stopping_;
       std::thread thread_;
     };
@@ -240,6 +255,8 @@ namespace sluice::python {
         .def("end_input", [](Run& run, bool has_failed) { run.channel->end_input(has_failed); })
         .def("take", &take)
         .def("stop", &Run::stop, WithoutGil())
+        // For a forked process, which has none of its threads: it is never stopped or destroyed.
+        .def("abandon", [](nb::handle run) { run.inc_ref(); })
         .def("summary", &summary);
   }
 }  // namespace sluice::python

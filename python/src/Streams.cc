@@ -1,5 +1,6 @@
 #include "python/src/Streams.h"
 
+#include <atomic>
 #include <map>
 #include <mutex>
 #include <utility>
@@ -14,8 +15,10 @@
 namespace sluice::python {
   namespace {
     thread_local Stream const* stream_of_lane = nullptr;
+    std::atomic<bool> used_devices = false;
 
     Stream make_default_stream(Device device) {
+      if (device.backend() != Backend::cpu) used_devices = true;
       if (device.backend() != Backend::cuda) return Stream(device);
       ContextGuard const guard(device);
       return {device, reinterpret_cast<cudaStream_t>(1)};  // NOLINT(performance-no-int-to-ptr): cudaStreamLegacy
@@ -47,6 +50,8 @@ namespace sluice::python {
   Stream const& current_stream(Device device) {
     return stream_of_lane && stream_of_lane->device() == device ? *stream_of_lane : default_stream(device);
   }
+
+  bool has_used_devices() { return used_devices; }
 
   Stream const* lane_stream() { return stream_of_lane; }
 

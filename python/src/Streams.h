@@ -32,6 +32,9 @@ namespace sluice::python {
 
   std::shared_ptr<MemoryResource> const& pinned_memory(Device device);
 
+  /// Whether a GPU or an emulated device has been used, whose threads a forked process lacks.
+  bool has_used_devices();
+
   /// Has the later work of one stream wait for what another has been given so far.
   void order_after(Stream const& later, Stream const& earlier);
 }  // namespace sluice::python

@@ -222,7 +222,8 @@ def test_a_buffer_goes_through_arrow_and_numba_in_one_context(python, first):
         ours = sluice.asarray(np.arange(9, dtype="uint8")).to("cuda")
         buffer = ours.to_arrow_buffer()
         theirs = sluice.asarray(buffer).to_numba()
-        assert buffer.address == theirs.__cuda_array_interface__["data"][0] == sluice.asarray(theirs).address == ours.address
+        assert buffer.address == theirs.__cuda_array_interface__["data"][0] == ours.address
+        assert sluice.asarray(theirs).address == ours.address
         assert list(buffer.copy_to_host().to_pybytes()) == theirs.copy_to_host().tolist() == list(range(9))
     """)
 
@@ -253,7 +254,7 @@ def test_all_share_one_context_and_a_guard_restores_the_callers(python, first):
     [
         ("cupy", "cupy.ones(1000, 'int8')", "int(array.sum())"),
         ("torch", "torch.ones(1000, dtype=torch.int8, device='cuda')", "int(array.sum())"),
-        ("numba", "numba.cuda.to_device(np.ones(1000, 'int8'))", "array.copy_to_host().sum()"),
+        ("numba", "numba.cuda.to_device(np.ones(1005, 'int8'))[5:]", "array.copy_to_host().sum()"),
     ],
 )
 def test_another_library_allocates_from_a_resource(python, name, make, total):

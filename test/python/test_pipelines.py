@@ -4,6 +4,7 @@ import gc
 import io
 import itertools
 import signal
+import sys
 import weakref
 
 import numpy as np
@@ -82,7 +83,9 @@ def test_clue_works_where_its_input_is(backend, expected):
         ({"dc": -1}, sl.ConfigError, "dc"),
         ({"rho": 1}, sl.ConfigError, "rhoc"),
         ({"layer": [0.5, 1]}, sl.Error, "column 'layer'.*does not fit int32"),
-        ({"weight": [1]}, ValueError, "column 'weight' has the shape"),
+        ({"weight": [1]}, sl.Error, "column 'weight' has 1 rows"),
+        ({"weight": [[1], [2]]}, sl.Error, "needs one axis"),
+        ({"layer": ["a", "b"]}, TypeError, "column 'layer' holds"),
     ],
 )
 def test_clue_names_a_mistake(options, error, cause):
@@ -242,6 +245,102 @@ def test_a_bad_pipeline_is_named():
         clustering().add("clue", "Clue")
     with pytest.raises(sl.Error, match="module 'step', event 0: there is no column 'n'"):
         list(passing(lambda table: {"m": [1]}).run(counting(1)))
+
+
+@pytest.mark.parametrize("layer", [pa.array([0, 1]).dictionary_encode(), pa.array([0, None]), pa.array(["0", "1"])])
+def test_a_column_that_cannot_be_used_fails_only_a_module_that_needs_it(layer):
+    points = {"x": [0, 0], "y": [0, 0]}
+    [event] = clustering().run([pa.table(points | {"other": layer})])
+    assert event["clue"].rows == 2
+    with pytest.raises(sl.Error, match="no column 'layer' of numbers") as caught:
+        list(clustering().run([pa.table(points | {"layer": layer})]))
+    assert "column 'layer' has" in caught.value.__notes__[0]
+
+
+def test_a_data_frame_gives_its_categories_and_refuses_missing_values_and_twin_names():
+    pandas = pytest.importorskip("pandas")
+    frame = pandas.DataFrame({"x": [0, 0], "y": [0, 0], "layer": pandas.Categorical([0, 1]), "name": ["a", None]})
+    [event] = clustering().set("clue", rhoc=1).run([frame])
+    assert event["clue"]["cluster"].tolist() == [0, 1]
+    with pytest.raises(ValueError, match="missing values"):
+        sl.astable(frame.assign(x=pandas.array([2**60 + 1, None], "Int64")))
+    with pytest.raises(ValueError, match="two columns named 'x'"):
+        sl.astable(frame.rename(columns={"y": "x"}))
+
+
+def test_single_numbers_are_repeated_and_alone_make_one_row():
+    [event] = passing(lambda table: {"n": np.sum(table["n"]) * table["scale"][1].tolist()}).run(
+        [{"n": [1, 2], "scale": 10, "event": np.array(7), "label": "text"}]
+    )
+    assert (event.number, event["step"]["n"].tolist()) == (7, [30])
+
+
+def test_read_only_memory_stays_so_through_a_job():
+    column = np.arange(3)
+    column.flags.writeable = False
+    [event] = passing(backend="cpu").run([{"n": column}], outputs=["source", "step"])
+    assert [(table["n"].address, table["n"].readonly) for table in event.values()] == [(column.ctypes.data, True)] * 2
+
+
+def test_a_producer_may_run_a_job_of_its_own(backend):
+    pipeline = passing(lambda table: {"n": sl.clue(table["n"], table["n"], dc=1, rhoc=1)}, backend=backend)
+    assert [event["step"]["n"].tolist() for event in pipeline.run(counting(3))] == [[0, 0, 0]] * 3
+
+
+def test_no_events_still_check_the_pipeline_and_replace_the_output(tmp_path):
+    pipeline = clustering().add("out", "TableWriter", inputs=["clue"], columns=["cluster"], path=tmp_path / "out.csv")
+    list(pipeline.run([hits(0)]))
+    assert (list(pipeline.run([])), pipeline.report["events"]) == ([], 0)
+    assert (tmp_path / "out.csv").read_text() == "event,cluster\n"
+    with pytest.raises(sl.ConfigError, match="dcc"):
+        list(pipeline.set("clue", dcc=1).run([]))
+
+
+def test_a_function_reads_the_columns_of_a_file_that_it_asks_for(tmp_path):
+    (tmp_path / "in.csv").write_text("event,n,other\n4,9007199254740993,a\n")
+    [event] = passing().add("source", "TableReader", files=[tmp_path / "in.csv"]).read_columns({"n": "int64"}).run()
+    assert (event.number, event["step"]["n"].tolist()) == (4, [2**53 + 1])
+
+
+def test_an_exit_is_not_skipped_and_a_bad_result_names_its_event():
+    with pytest.raises(SystemExit):
+        list(passing(lambda table: sys.exit(3), on_error="skip").run(counting(2)))
+    with pytest.raises(TypeError) as caught:
+        list(passing(lambda table: object()).run(counting(1)))
+    assert "module 'step', event 0" in caught.value.__notes__
+
+
+def test_a_run_that_its_own_function_refers_to_is_collected():
+    class Analysis:
+        def __init__(self):
+            self.run = passing(self.step, batch=1).run(counting())
+
+        def step(self, table):
+            return table
+
+    analysis = Analysis()
+    next(analysis.run)
+    alive = weakref.ref(analysis)
+    del analysis
+    # It cannot go while a worker is inside its function.
+    assert any(gc.collect() >= 0 and alive() is None for _ in range(1000))
+
+
+@pytest.mark.parametrize(("before", "answer"), [("pass", "[0]"), ("list(run)", "[0]"), ("next(run)", "spawn")])
+def test_a_forked_process_works_or_says_why_not(python, before, answer):
+    script = f"""
+        import os, sys, sluice
+        run = sluice.Pipeline(backend="cpu").run([{{"x": [0]}}] * 999)
+        {before}
+        if os.fork() == 0:
+            try:
+                print(sluice.clue([0], [0], dc=1, rhoc=1))
+            except sluice.Error as error:
+                print(error)
+            sys.exit()
+        sys.exit(os.wait()[1])
+    """
+    assert answer in python(script).stdout
 
 
 IN_DAEMON = "threading.Thread(target=lambda: all({}), daemon=True).start(); time.sleep(0.05)"

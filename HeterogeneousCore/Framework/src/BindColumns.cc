@@ -112,7 +112,9 @@ namespace sluice::detail {
         auto& made = *product.port;
         if (!made.offered) continue;
         for (auto const& column : *made.offered) {
-          if (!find_column(made.type.columns, column.name)) made.type.columns.push_back(column);
+          // Text stands for what the source cannot give, and fails the events if anything has asked for it.
+          if (column.type != ColumnType::text && !find_column(made.type.columns, column.name))
+            made.type.columns.push_back(column);
         }
         made.open = false;
       }

@@ -37,7 +37,11 @@ namespace sluice::detail {
       Lock const lock(mutex_);
       workers_ = 1;
     }
-    crew_.run_and_wait();
+    // A module of another job may be what runs this one.
+    bool const was_worker = std::exchange(is_worker, false);
+    auto const error = attempt([&] { crew_.run_and_wait(); });
+    is_worker = was_worker;
+    if (error) std::rethrow_exception(error);
     Lock const lock(mutex_);
     if (batch_error_) std::rethrow_exception(batch_error_);
     // A signal often ends the writer of an input pipe too, and the cut input is then not the news.

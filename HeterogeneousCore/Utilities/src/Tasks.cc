@@ -5,11 +5,15 @@
 
 #include <tbb/blocked_range.h>
 #include <tbb/global_control.h>
+#include <tbb/info.h>
 #include <tbb/parallel_for.h>
 #include <tbb/task_arena.h>
 #include <tbb/task_group.h>
 
 #include <atomic>
+#include <map>
+#include <mutex>
+#include <optional>
 #include <thread>
 
 #ifdef SLUICE_THREAD_SANITIZER
@@ -57,13 +61,49 @@ namespace sluice::detail {
         while (enqueued_tasks > 0) std::this_thread::yield();
       }
     };
+
+    /// An arena that the next job with as many threads gets again. Workers are slow to find a new one.
+    class BorrowedArena {
+     public:
+      explicit BorrowedArena(int threads) {
+        std::scoped_lock const lock(idle().mutex);
+        if (!idle().arenas.contains(threads)) idle().arenas.emplace(threads, threads);
+        node_ = idle().arenas.extract(threads);
+      }
+      ~BorrowedArena() {
+        std::scoped_lock const lock(idle().mutex);
+        idle().arenas.insert(std::move(node_));
+      }
+      BorrowedArena(BorrowedArena const&) = delete;
+      BorrowedArena& operator=(BorrowedArena const&) = delete;
+
+      tbb::task_arena* operator->() const { return &node_.mapped(); }
+
+     private:
+      using Arenas = std::multimap<int, tbb::task_arena>;
+
+      struct Idle {
+        std::mutex mutex;
+        Arenas arenas;
+      };
+
+      static Idle& idle() {
+        static auto* const all = new Idle;
+        return *all;
+      }
+
+      Arenas::node_type node_;
+    };
   }  // namespace
 
   void with_threads(int threads, std::function<void()> const& body) {
-    tbb::global_control const parallelism(tbb::global_control::max_allowed_parallelism, threads);
-    tbb::task_arena arena(threads);
+    // The limit holds for the whole process, so it is only ever raised.
+    std::optional<tbb::global_control> parallelism;
+    if (threads > tbb::info::default_concurrency())
+      parallelism.emplace(tbb::global_control::max_allowed_parallelism, threads);
+    BorrowedArena const arena(threads);
     AwaitEnqueued const await;
-    arena.execute(body);
+    arena->execute(body);
   }
 
   int thread_count() { return tbb::this_task_arena::max_concurrency(); }
