@@ -1,6 +1,9 @@
 #include "python/src/AnyArray.h"
 
 #include <cstring>
+#include <map>
+#include <mutex>
+#include <utility>
 
 #include "HeterogeneousCore/Device/interface/Context.h"
 #include "HeterogeneousCore/Device/interface/DeviceImpl.h"
@@ -10,6 +13,19 @@
 namespace sluice::python {
   namespace {
     constexpr std::size_t staging_bytes = std::size_t{16} << 20;
+
+    using Owners = std::vector<std::shared_ptr<void>>;
+
+    /// Keeps the owner. When there are enough, returns them all.
+    Owners wait_in_company(Device gpu, std::shared_ptr<void> owner) {
+      constexpr std::size_t enough = 32;
+      static std::mutex mutex;
+      static auto* const waiting = new std::map<int, Owners>;
+      std::scoped_lock const lock(mutex);
+      auto& owners = (*waiting)[gpu.index()];
+      owners.push_back(std::move(owner));
+      return owners.size() < enough ? Owners() : std::exchange(owners, {});
+    }
 
     /// One of the two is on `cpu`, where its memory need not be pinned.
     void copy_across(AnyArray const& to, AnyArray const& from) {
@@ -35,6 +51,8 @@ namespace sluice::python {
   Storage::~Storage() {
     auto const gpu = pinned_by.value_or(device);
     if (!is_used_outside || gpu.backend() != Backend::cuda) return;
+    auto const others = shares_wait ? wait_in_company(gpu, std::move(owner)) : Owners();
+    if (shares_wait && others.empty()) return;
     std::optional<GilRelease> unlocked;
     if (nb::is_alive() && Py_IsInitialized() && PyGILState_Check()) unlocked.emplace();
     try {

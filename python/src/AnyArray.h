@@ -41,6 +41,8 @@ namespace sluice::python {
     std::shared_ptr<void> owner;
     /// Another library may have work on it in a stream that is not known, so letting go of it waits for the GPU.
     std::atomic<bool> is_used_outside = false;
+    /// For a job's pinned slabs: they are kept until a few have come together, which then share that wait.
+    bool shares_wait = false;
     std::vector<std::shared_ptr<void>> events_of_processes;
   };
 

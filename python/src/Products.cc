@@ -139,6 +139,7 @@ namespace sluice::python {
     if (storage) return storage;
     known = storage = side == Side::device ? std::make_shared<Storage>(device, owner)
                                            : std::make_shared<Storage>(Device(Backend::cpu), owner, device);
+    storage->shares_wait = side == Side::host;
     return storage;
   }
 
