@@ -1,4 +1,5 @@
 import os
+import signal
 import subprocess
 import sys
 import textwrap
@@ -13,6 +14,9 @@ PACKAGE = BUILD / "python" / "package"
 # The sanitizers' builds have no Python package.
 collect_ignore = [] if PACKAGE.is_dir() else ["python"]
 sys.path.insert(0, str(PACKAGE))
+
+# A shell's background job ignores Ctrl-C, and the processes that tests interrupt would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_report_header():

@@ -172,7 +172,7 @@ namespace sluice::python {
         if (!chunk.value.release) break;
         chunks.append(take(schema.value, chunk.value, Device(Backend::cpu)));
       }
-      if (chunks.size() == 0) chunks.append(nb::make_tuple(empty_node(schema.value), Device(Backend::cpu), nb::none()));
+      if (chunks.empty()) chunks.append(nb::make_tuple(empty_node(schema.value), Device(Backend::cpu), nb::none()));
       return chunks;
     }
   }  // namespace

@@ -15,7 +15,7 @@ namespace sluice {
   class SLUICE_API ContextGuard {
    public:
     explicit ContextGuard(Device device);
-    ~ContextGuard();
+    ~ContextGuard();  // NOLINT(performance-trivially-destructible): only without CUDA
     ContextGuard(ContextGuard const&) = delete;
     ContextGuard& operator=(ContextGuard const&) = delete;
 
