@@ -1,12 +1,25 @@
 file(GLOB core_sources CONFIGURE_DEPENDS
      Utilities/src/*.cc Device/src/*.cc Device/src/cpu/*.cc Device/src/emulated/*.cc Memory/src/*.cc
-     Launch/src/*.cc Launch/src/*.cu Table/src/*.cc Table/src/*.cu Framework/src/*.cc)
+     Launch/src/*.cc Launch/src/*.cu Table/src/*.cc Table/src/*.cu Framework/src/*.cc Jit/src/*.cc Jit/src/expression/*.cc)
 if(SLUICE_CUDA)
-  file(GLOB cuda_sources CONFIGURE_DEPENDS Device/src/cuda/*.cc Device/src/cuda/*.cu)
-  list(FILTER core_sources EXCLUDE REGEX "NoCudaBackend")
+  file(GLOB cuda_sources CONFIGURE_DEPENDS Device/src/cuda/*.cc Device/src/cuda/*.cu Jit/src/cuda/*.cc)
+  list(FILTER core_sources EXCLUDE REGEX "/NoCuda[A-Za-z]+\\.cc$")
+  if(CMAKE_CUDA_ARCHITECTURES MATCHES "^[0-9]+")
+    set_source_files_properties(Jit/src/cuda/CudaCompiler.cc PROPERTIES
+      COMPILE_DEFINITIONS SLUICE_CUDA_ARCHITECTURE=${CMAKE_MATCH_0})
+  endif()
 endif()
 
-add_library(sluice_core SHARED ${core_sources} ${cuda_sources})
+# Code that is compiled at run time has element kernels only, and no random streams.
+file(GLOB embedded_headers CONFIGURE_DEPENDS
+     Utilities/interface/Export.h Kernel/interface/*.h Device/interface/Grid.h Jit/src/embedded/*.h)
+list(FILTER embedded_headers EXCLUDE REGEX "/(Random|Shuffle|Strip|Team)\\.h$")
+set(embedder "${PROJECT_SOURCE_DIR}/cmake/EmbedHeaders.cmake")
+add_custom_command(OUTPUT EmbeddedHeaders.cc DEPENDS ${embedded_headers} "${embedder}" VERBATIM
+  COMMAND "${CMAKE_COMMAND}" "-DROOT=${PROJECT_SOURCE_DIR}" "-DHEADERS=${embedded_headers}"
+          -DOUTPUT=EmbeddedHeaders.cc -P "${embedder}")
+
+add_library(sluice_core SHARED ${core_sources} ${cuda_sources} EmbeddedHeaders.cc)
 add_library(Sluice::Core ALIAS sluice_core)
 set_target_properties(sluice_core PROPERTIES OUTPUT_NAME sluice EXPORT_NAME Core)
 sluice_compile_options(sluice_core)

@@ -1,6 +1,13 @@
 add_executable(allocators allocators/SluiceContenders.cc allocators/Trace.cc allocators/main.cc)
 sluice_compile_options(allocators)
 target_link_libraries(allocators PRIVATE Sluice::Memory Threads::Threads nlohmann_json::nlohmann_json)
+
+add_executable(jit_timing jit_programs/main.cu)
+sluice_compile_options(jit_timing)
+target_link_libraries(jit_timing PRIVATE Sluice::Core)
+sluice_add_plugin(JitBenchmark SOURCES jit_programs/AheadOfTime.cu FOLDER "${PROJECT_BINARY_DIR}/lib")
+add_dependencies(jit_timing sluice_plugin_JitBenchmark)
+
 if(NOT SLUICE_CUDA)
   return()
 endif()

@@ -79,6 +79,16 @@ def has_gpu(sluice):
     return any(line.startswith("cuda 0") and "unusable" not in line for line in sluice("devices").stdout.splitlines())
 
 
+@pytest.fixture(scope="session")
+def has_cuda_build():
+    return b"cudaLaunchKernel" in (BUILD / "lib" / "libsluice.so").read_bytes()
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _own_cache(tmp_path_factory):
+    os.environ["SLUICE_CACHE_DIR"] = str(tmp_path_factory.mktemp("cache"))
+
+
 @pytest.fixture(params=["cpu", "emulated", "cuda"])
 def backend(request, has_gpu):
     if request.param == "cuda" and not has_gpu:

@@ -14,6 +14,7 @@ add_library(sluice_csv STATIC
   src/GzipEncoder.cc
   src/GzipStream.cc
   src/HeaderByShape.cc
+  src/HeaderSurvey.cc
   src/Layout.cc
   src/Number.cc
   src/OutputFile.cc
@@ -28,4 +29,5 @@ add_library(sluice_csv STATIC
 target_link_libraries(sluice_csv PUBLIC Sluice::Core ZLIB::ZLIB PRIVATE FastFloat::fast_float)
 sluice_compile_options(sluice_csv)
 
-sluice_add_plugin(IO SOURCES src/AccumulatorWriter.cc src/Formats.cc src/RepeatReader.cc src/TableReader.cc src/TableWriter.cc LINK sluice_csv)
+sluice_add_plugin(IO SOURCES src/AccumulatorWriter.cc src/FileSource.cc src/Formats.cc src/RepeatReader.cc
+                  src/TableReader.cc src/TableWriter.cc LINK sluice_csv)

@@ -1,6 +1,6 @@
 """Pipelines of independent events on CPUs and NVIDIA GPUs, with memory shared without copies."""
 
-from sluice import allocators, memory
+from sluice import allocators, jit_cache, memory
 from sluice._array import Array
 from sluice._clue import clue
 from sluice._core import ConfigError, DeviceError, Error, OutOfMemory
@@ -9,6 +9,7 @@ from sluice._device import Device, current_stream, devices
 from sluice._events import Event
 from sluice._import import asarray, astable, from_address
 from sluice._ipc import export_ipc, open_ipc
+from sluice._jit import Kernel, evaluate
 from sluice._pipeline import Pipeline, config_path
 from sluice._table import Links, Table
 from sluice.memory import empty
@@ -20,6 +21,7 @@ __all__ = [
     "DeviceError",
     "Error",
     "Event",
+    "Kernel",
     "Links",
     "OutOfMemory",
     "Pipeline",
@@ -33,8 +35,10 @@ __all__ = [
     "current_stream",
     "devices",
     "empty",
+    "evaluate",
     "export_ipc",
     "from_address",
+    "jit_cache",
     "memory",
     "open_ipc",
 ]

@@ -177,7 +177,7 @@ class Pipeline:
 
 
 def to_setting(key: str, value: Any) -> Any:
-    """Return a flag, a number, text, or a list of those."""
+    """Return a flag, a number, text, or a list or a dict of those."""
     if isinstance(value, np.generic | np.ndarray):
         value = value.tolist()
     if isinstance(value, os.PathLike):
@@ -188,4 +188,6 @@ def to_setting(key: str, value: Any) -> Any:
         return float(value)
     if isinstance(value, list | tuple | range):
         return [to_setting(key, item) for item in value]
-    raise _core.ConfigError(f"{key} is a flag, a number, text, a path or a list of those, not {value!r}")
+    if isinstance(value, Mapping) and all(isinstance(name, str) for name in value):
+        return {name: to_setting(f"{key}.{name}", item) for name, item in value.items()}
+    raise _core.ConfigError(f"{key} is a flag, a number, text, a path, or a list or a dict of those, not {value!r}")

@@ -35,6 +35,7 @@ namespace sluice::python {
   void bind_buffers(nb::module_& module);
   void bind_devices(nb::module_& module);
   void bind_dlpack(nb::module_& module);
+  void bind_jit(nb::module_& module);
   void bind_memory(nb::module_& module);
   void bind_runs(nb::module_& module);
 }  // namespace sluice::python

@@ -31,6 +31,7 @@ NB_MODULE(_core, module) {
   bind_buffers(module);
   bind_dlpack(module);
   bind_arrow(module);
+  bind_jit(module);
   bind_memory(module);
   bind_runs(module);
 }

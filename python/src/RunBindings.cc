@@ -31,6 +31,14 @@ namespace sluice::python {
       if (nb::isinstance<nb::str>(value)) return detail::make_setting(nb::cast<std::string>(value), origin);
       if (std::int64_t whole = 0; nb::isinstance<nb::int_>(value) && nb::try_cast(value, whole))
         return detail::make_setting(whole, origin);
+      if (nb::isinstance<nb::dict>(value)) {
+        detail::Setting::Table table;
+        for (auto const [key, item] : nb::borrow<nb::dict>(value)) {
+          table.keys.push_back(nb::cast<std::string>(key));
+          table.values.push_back(to_setting(item));
+        }
+        return {std::move(table), std::nullopt, origin};
+      }
       if (!nb::isinstance<nb::list>(value)) return detail::make_setting(nb::cast<double>(value), origin);
       std::vector<detail::Setting> items;
       for (auto const item : value) items.push_back(to_setting(item));
@@ -202,6 +210,10 @@ namespace sluice::python {
       made["copies_recorded"] = report.counts.copies_recorded;
       made["copies_issued"] = report.counts.copies_issued;
       made["peak_device_bytes"] = report.peak_device_bytes;
+      nb::dict jit;
+      jit["compiled"] = report.jit.compiled;
+      jit["cached"] = report.jit.cached;
+      made["jit"] = jit;
       return made;
     }
   }  // namespace

@@ -73,3 +73,8 @@ def test_each_link_in_the_manual_leads_somewhere(sluice):
             if anchor:
                 headings = re.findall(r"^#+ (.*)", target.read_text().lower(), re.MULTILINE)
                 assert anchor in [re.sub(r"[^\w -]", "", title).replace(" ", "-") for title in headings], page
+
+
+def test_the_example_of_an_expression_in_cpp_runs(sluice):
+    result = subprocess.run([sluice.build / "examples" / "expression"], capture_output=True, text=True, check=True)
+    assert result.stdout.split() == ["2.5", "5", "7.5"]

@@ -28,6 +28,7 @@ namespace sluice::cli {
   void check(JobOptions const& options);
   ExitStatus compare(std::string const& left, std::string const& right);
   void graph(JobOptions const& options);
+  void cache(bool clears);
   void list_modules();
   void describe_module(std::string const& type);
   void list_devices();

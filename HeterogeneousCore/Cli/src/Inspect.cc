@@ -7,6 +7,7 @@
 #include "HeterogeneousCore/Cli/src/Commands.h"
 #include "HeterogeneousCore/Framework/interface/Registry.h"
 #include "HeterogeneousCore/Framework/interface/RunJob.h"
+#include "HeterogeneousCore/Jit/interface/JitCache.h"
 
 namespace sluice::cli {
   namespace {
@@ -23,14 +24,29 @@ namespace sluice::cli {
   }  // namespace
 
   void check(JobOptions const& options) {
-    auto const outline = detail::check_job(load_configuration(options));
+    auto const configuration = load_configuration(options);
+    auto const outline = detail::check_job(configuration);
+    auto const compiled = detail::compile_job(configuration);
     fmt::print("{} is sound. Its modules run in this order:\n", options.configuration);
     for (auto const& module : outline.modules) fmt::print("  {} ({})\n", module.name, module.type);
     if (!outline.unneeded.empty()) fmt::print("Nothing needs these, so they do not run:\n");
     for (auto const& module : outline.unneeded) fmt::print("  {} ({})\n", module.name, module.type);
+    for (auto const& sentence : compiled) fmt::print("{}\n", sentence);
   }
 
   void graph(JobOptions const& options) { fmt::print("{}", detail::draw_job(load_configuration(options))); }
+
+  void cache(bool clears) {
+    auto const before = jit_cache::status();
+    if (before.folder.empty()) throw Error("there is no cache folder; set SLUICE_CACHE_DIR or HOME");
+    if (clears) {
+      jit_cache::clear();
+      return fmt::print("Removed {} compiled program{} from {}\n", before.programs, before.programs == 1 ? "" : "s",
+                        before.folder.string());
+    }
+    fmt::print("folder    {}\nprograms  {}\nbytes     {}\nlimit     {}\n", before.folder.string(), before.programs,
+               before.bytes, before.limit_bytes);
+  }
 
   void list_modules() {
     std::size_t longest = 0;

@@ -61,6 +61,7 @@ namespace sluice::cli {
                                 {"peak_pinned_bytes", report.peak_pinned_bytes},
                                 {"peak_host_bytes", peak_resident_bytes()}};
     json.update(to_json(report.counts));
+    json["jit"] = {{"compiled", report.jit.compiled}, {"cached", report.jit.cached}};
     for (std::size_t place = 0; place < execution.devices.size(); ++place) {
       auto const device = execution.devices[place];
       json["devices"].push_back({{"index", device.index()},

@@ -49,6 +49,11 @@ namespace sluice::cli {
       auto* const modules_command = app.add_subcommand("modules", "List the module types, or describe one");
       modules_command->add_option("TYPE", type)->type_name("");
       auto* const devices_command = app.add_subcommand("devices", "List the devices of each back end");
+      std::string action;
+      auto* const cache_command = app.add_subcommand("cache", "Show or clear the cache of compiled code");
+      cache_command->add_option("ACTION", action, "show, the default, or clear")
+          ->check(CLI::IsMember({"show", "clear"}).description(""))
+          ->type_name("");
       std::string left;
       std::string right;
       auto* const compare_command = app.add_subcommand("compare", "Say whether two outputs hold the same values");
@@ -68,6 +73,8 @@ namespace sluice::cli {
         graph(options);
       } else if (modules_command->parsed()) {
         type.empty() ? list_modules() : describe_module(type);
+      } else if (cache_command->parsed()) {
+        cache(action == "clear");
       } else if (devices_command->parsed()) {
         list_devices();
       } else {

@@ -20,6 +20,9 @@ namespace sluice::detail {
   SLUICE_API std::shared_ptr<void> record_cuda_event(Stream const& stream, bool for_other_processes = false);
   SLUICE_API void wait_for_cuda_event(Stream const& stream, void* event);
 
+  /// A kernel of a cubin, for `KernelInfo::cuda_kernel`. It serves every GPU of the cubin's architecture.
+  SLUICE_API std::shared_ptr<void const> load_cuda_kernel(Device device, std::string const& cubin, char const* name);
+
   struct IpcHandles {
     std::string memory;  ///< Names the whole allocation.
     std::string event;

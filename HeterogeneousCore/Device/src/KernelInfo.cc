@@ -4,6 +4,7 @@
 
 namespace sluice::detail {
   std::string kernel_name(KernelInfo const& kernel) {
+    if (kernel.name) return kernel.name;
     // Compilers spell it "... [with auto Kernel = {anonymous}::scale; ...]" or "... [Kernel = &scale]".
     std::string_view name = kernel.signature();
     constexpr std::string_view marker = "Kernel = ";

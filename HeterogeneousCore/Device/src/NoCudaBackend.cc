@@ -32,6 +32,9 @@ namespace sluice::detail {
   void wait_for_gpu(Device) { throw DeviceError("{}", reason); }
   std::shared_ptr<void> record_cuda_event(Stream const&, bool) { throw DeviceError("{}", reason); }
   void wait_for_cuda_event(Stream const&, void*) { throw DeviceError("{}", reason); }
+  std::shared_ptr<void const> load_cuda_kernel(Device, std::string const&, char const*) {
+    throw DeviceError("{}", reason);
+  }
   IpcHandles export_to_processes(Device, void const*, void*) { throw DeviceError("{}", reason); }
   OpenedMemory open_from_process(Stream const&, IpcHandles const&) { throw DeviceError("{}", reason); }
 }  // namespace sluice::detail

@@ -20,8 +20,14 @@ namespace sluice {
 namespace sluice::detail {
   /// One value of a configuration, not yet checked against its parameter.
   struct Setting {
-    /// `std::monostate` stands for what no parameter takes: a table or a date.
-    std::variant<std::monostate, bool, std::int64_t, double, std::string, std::vector<Setting>> value;
+    /// Its keys, in the order that they were written, and their values.
+    struct Table {
+      std::vector<std::string> keys;
+      std::vector<Setting> values;
+    };
+
+    /// `std::monostate` stands for what no parameter takes: a date.
+    std::variant<std::monostate, bool, std::int64_t, double, std::string, std::vector<Setting>, Table> value;
     /// As it stood on the command line, where text needs no quotes and a list no brackets.
     std::optional<std::string> typed;
     /// "FILE:LINE", or the flag.
@@ -30,7 +36,7 @@ namespace sluice::detail {
     std::filesystem::path folder = {};
   };
 
-  /// A value that a program gives: a flag, a number, text, a path, or a container of those.
+  /// A value that a program gives: a flag, a number, text, a path, a container of those, or one of named pairs.
   template <class T>
   Setting make_setting(T const& value, std::string const& origin) {
     Setting setting{{}, std::nullopt, origin};
@@ -43,6 +49,13 @@ namespace sluice::detail {
       setting.value = static_cast<double>(value);
     } else if constexpr (std::constructible_from<std::string, T const&>) {
       setting.value = std::string(value);
+    } else if constexpr (requires { std::begin(value)->second; }) {
+      Setting::Table table;
+      for (auto const& [key, item] : value) {
+        table.keys.emplace_back(key);
+        table.values.push_back(make_setting(item, origin));
+      }
+      setting.value = std::move(table);
     } else {
       std::vector<Setting> items;
       items.reserve(std::size(value));
@@ -71,7 +84,7 @@ namespace sluice::detail {
     /// `name` stands for the file in messages. Relative paths start from the working directory.
     static Configuration from_text(std::string_view text, std::string const& name);
 
-    /// `key` is like `modules.clue.dc`.
+    /// `key` is like `modules.clue.dc`, or for one key of a table `modules.derive.columns.r`.
     void set(std::string_view key, std::string_view value, std::string const& origin);
 
     Section job;

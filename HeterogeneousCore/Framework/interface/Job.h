@@ -26,7 +26,7 @@ namespace sluice {
     /// The keys of one module. It lasts as long as its job stays in place.
     class Keys {
      public:
-      /// The value is a flag, a number, text, a path, or a range of those.
+      /// The value is a flag, a number, text, a path, or a range of those. A range of pairs, such as a map, is a table.
       template <class T>
       Keys set(std::string const& key, T const& value) const {
         job_->section(module_).set(key, value);

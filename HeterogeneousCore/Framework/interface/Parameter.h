@@ -9,14 +9,31 @@
 #include <variant>
 #include <vector>
 
+#include "HeterogeneousCore/Table/interface/ColumnType.h"
 #include "HeterogeneousCore/Utilities/interface/Export.h"
 
 namespace sluice {
   namespace detail {
+    /// One key of a table such as `{ r = "x + y" }`.
+    struct Entry {
+      [[noreturn]] SLUICE_API void reject(std::string_view rule) const;
+
+      /// Throws unless the value names one.
+      SLUICE_API ColumnType number_type() const;
+
+      std::string name;
+      std::variant<bool, std::int64_t, double, std::string> value;
+      std::string text;    ///< The value, whatever it is, without quotes.
+      std::string origin;  ///< Starts a message: where it was set, whose it is, and its whole key.
+    };
+
+    /// In the order that they were written.
+    using Entries = std::vector<Entry>;
+
     using ParameterValue =
         std::variant<bool, std::int32_t, std::int64_t, float, double, std::string, std::filesystem::path,
                      std::vector<std::int32_t>, std::vector<std::int64_t>, std::vector<float>, std::vector<double>,
-                     std::vector<std::string>, std::vector<std::filesystem::path>>;
+                     std::vector<std::string>, std::vector<std::filesystem::path>, Entries>;
 
     /// Like "a whole number".
     SLUICE_API std::string_view expected_form(ParameterValue const& value);

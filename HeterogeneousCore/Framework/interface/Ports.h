@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -16,6 +17,7 @@ namespace sluice {
 
     struct AccumulatorPort;
     struct AccumulatorReader;
+    struct Derivation;
     struct InputPort;
     struct ListPort;
     struct OutputPort;
@@ -62,12 +64,28 @@ namespace sluice {
       enum class Takes { declared_type, any_type, any_type_where_made } takes = Takes::declared_type;
     };
 
+    struct SurveyRequest {
+      std::vector<std::string> wanted;  ///< The names that modules use, which settle how a column's name is spelled.
+      bool needs_names;                 ///< An expression reads the table.
+      bool will_run;                    ///< Otherwise nothing may be taken from a pipe.
+    };
+
+    /// What the source of an open output has found out about its input before the first event.
+    struct Survey {
+      Schema typed;  ///< The columns whose types the configuration gives.
+      std::optional<std::vector<std::string>> names = std::nullopt;  ///< Of all columns, in order, if it can tell.
+      std::vector<std::string> keys = {};  ///< Those that tell the events apart, and so are not passed on.
+      bool has_only_declared = false;      ///< The input has no names, so its columns are those that modules declare.
+    };
+
     struct SLUICE_API OutputPort : Port {
       OutputPort(PortOwner* module, std::string name, Side side, ProductType type, bool open = false);
 
       bool open;
       /// If an open output knows what its input has: it has these, in the types that others ask for, and no more.
       std::optional<Schema> offered;
+      std::function<Survey(SurveyRequest const&)> survey;  ///< An open output may have one.
+      Derivation* derivation = nullptr;
     };
 
     struct SLUICE_API ListPort : Pinned {

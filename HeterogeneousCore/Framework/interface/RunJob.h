@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "HeterogeneousCore/Device/interface/Device.h"
+#include "HeterogeneousCore/Framework/interface/CompiledAtRunTime.h"
 #include "HeterogeneousCore/Framework/interface/Configuration.h"
 #include "HeterogeneousCore/Kernel/interface/Index.h"
 #include "HeterogeneousCore/Launch/interface/WorkCounts.h"
@@ -87,6 +88,7 @@ namespace sluice::detail {
     double seconds = 0;                   ///< From the first claim until the writers have closed.
     double warm_events_per_second = 0;    ///< Without the first quarter to half of the events, which fill the caches.
     WorkCounts counts;
+    JitCounts jit;
     std::size_t peak_device_bytes = 0;
     std::size_t peak_pinned_bytes = 0;
   };
@@ -106,8 +108,11 @@ namespace sluice::detail {
   /// Checks the table [job], and loads the plugins that it names.
   SLUICE_API void load_plugins_of(Configuration const& configuration);
 
-  /// Throws `ConfigError` unless the configuration is sound. Touches no device and no input.
+  /// Throws `ConfigError` unless the configuration is sound. Touches no device, and of the input at most a header.
   SLUICE_API JobOutline check_job(Configuration const& configuration);
+
+  /// The same, and compiles the modules' own code. Returns a sentence for each back end that it has tried.
+  SLUICE_API std::vector<std::string> compile_job(Configuration const& configuration);
 
   /// The same, returning the modules, their products and the copies between them as Graphviz text.
   SLUICE_API std::string draw_job(Configuration const& configuration);

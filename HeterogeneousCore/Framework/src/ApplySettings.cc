@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "HeterogeneousCore/Utilities/interface/Error.h"
+#include "HeterogeneousCore/Utilities/interface/Excerpt.h"
 #include "HeterogeneousCore/Utilities/interface/Suggest.h"
 
 namespace sluice::detail {
@@ -84,12 +85,44 @@ namespace sluice::detail {
                                  [&](Setting const& item) { return read(item, out.emplace_back()); });
     }
 
+    bool read(Setting const& setting, Entry& out) {
+      out.origin = setting.origin;
+      return std::visit(
+          [&]<class T>(T const& held) {
+            if constexpr (std::is_same_v<T, std::string>) {
+              out.value = out.text = held;
+            } else if constexpr (std::is_arithmetic_v<T>) {
+              out.value = held;
+              // With a point, so that the text of 2.0 is no whole number.
+              out.text = setting.typed.value_or(fmt::format(std::is_same_v<T, double> ? "{:#}" : "{}", held));
+            } else {
+              out.value = out.text = setting.typed.value_or("");
+              return setting.typed.has_value();
+            }
+            return true;
+          },
+          setting.value);
+    }
+
+    bool read(Setting const& setting, Entries& out) {
+      auto const* const table = std::get_if<Setting::Table>(&setting.value);
+      if (!table) return false;
+      out.resize(table->keys.size());
+      for (std::size_t i = 0; i < out.size(); ++i) {
+        out[i].name = table->keys[i];
+        if (!read(table->values[i], out[i])) return false;
+      }
+      return true;
+    }
+
     std::string describe(Setting const& setting) {
       if (setting.typed) return fmt::format("'{}'", *setting.typed);
       return std::visit(
           []<class T>(T const& held) -> std::string {
             if constexpr (std::is_same_v<T, std::monostate>) {
-              return "a table or a date";
+              return "a date";
+            } else if constexpr (std::is_same_v<T, Setting::Table>) {
+              return "this table";
             } else if constexpr (std::is_same_v<T, std::string>) {
               return fmt::format("the text \"{}\"", held);
             } else if constexpr (std::is_arithmetic_v<T>) {
@@ -116,7 +149,8 @@ namespace sluice::detail {
         "a list of numbers (float32)",
         "a list of numbers",
         "a list of texts",
-        "a list of paths"};
+        "a list of paths",
+        "a table of plain values, like { name = value }"};
     return forms[value.index()];
   }
 
@@ -145,6 +179,11 @@ namespace sluice::detail {
       if (!std::visit([&](auto& value) { return read(setting, value); }, parameter->value)) {
         throw ConfigError("{}: {} must be {}, not {}", parameter->origin, entry.first, expected_form(parameter->value),
                           describe(setting));
+      }
+      if (auto* const table = std::get_if<Entries>(&parameter->value)) {
+        for (auto& item : *table) {
+          item.origin = fmt::format("{}: {}: {} in {}", item.origin, owner, excerpt(item.name), entry.first);
+        }
       }
     }
     for (auto const* const parameter : target.parameters) {

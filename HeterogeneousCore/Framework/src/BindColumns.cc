@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "HeterogeneousCore/Framework/src/Pipeline.h"
+#include "HeterogeneousCore/Framework/src/ColumnRoutes.h"
 #include "HeterogeneousCore/Utilities/interface/Suggest.h"
 
 namespace sluice::detail {
@@ -19,92 +19,86 @@ namespace sluice::detail {
       }
     }
 
-    /// An open output takes on each column that is asked of it.
-    void request(Schema& schema, Column const& wanted, InputPort const& input) {
-      auto const place = find_column(schema, wanted.name);
-      if (!place) return schema.push_back(wanted);
-      auto& column = schema[*place];
-      if (column.fallback && wanted.fallback && column.fallback != wanted.fallback) {
-        throw ConfigError("{} gives column '{}' another default than an earlier module does", input.reads.origin,
-                          wanted.name);
-      }
-      if (!wanted.fallback) column.fallback.reset();
-    }
-
-    void bind_declared(Pipeline& pipeline, InputPort& input) {
-      auto const& reference = std::get<std::string>(input.reads.value);
-      auto& made = *pipeline.products[input.product].port;
-      auto& columns = made.type.columns;
-      check_type(input, made, reference);
-      auto& bindings = pipeline.bindings[&input];
-      if (input.type.form != ProductType::Form::table) bindings.push_back({input.product, 0});
+    void request_declared(ColumnRoutes& routes, InputPort const& input) {
+      check_type(input, routes.port(input.product), std::get<std::string>(input.reads.value));
       for (auto const& wanted : input.type.columns) {
         if (wanted.type == ColumnType::text && input.side == Side::device) {
           throw ConfigError("{} reads the text column '{}' on the device; text is for the host", input.reads.origin,
                             wanted.name);
         }
-        bool const can_have = !made.offered || wanted.fallback || find_column(*made.offered, wanted.name);
-        if (made.open && can_have && wanted.shape == ColumnShape::rows) request(columns, wanted, input);
-        auto const place = find_column(columns, wanted.name);
-        if (!place && (!wanted.fallback || wanted.shape == ColumnShape::links)) {
+        routes.request(input.product, wanted, input);
+      }
+    }
+
+    std::vector<Binding> bind_declared(ColumnRoutes& routes, InputPort const& input) {
+      if (input.type.form != ProductType::Form::table) return {{input.product, 0}};
+      auto const& reference = std::get<std::string>(input.reads.value);
+      std::vector<Binding> bindings;
+      for (auto const& wanted : input.type.columns) {
+        auto const found = routes.bind(input.product, wanted.name);
+        if (!found && (!wanted.fallback || wanted.shape == ColumnShape::links)) {
+          auto const& offered = routes.port(input.product).offered;
           throw ConfigError("{} needs a column '{}'{}, which '{}' lacks{}", input.reads.origin, wanted.name,
                             wanted.shape == ColumnShape::rows ? "" : " as " + describe_type(wanted), reference,
-                            suggest(wanted.name, column_names(made.offered.value_or(columns))));
+                            suggest(wanted.name, offered ? column_names(*offered) : routes.names(input.product)));
         }
-        if (place && (columns[*place].type != wanted.type || columns[*place].shape != wanted.shape)) {
+        if (found && describe_type(routes.column(*found)) != describe_type(wanted)) {
           throw ConfigError("{} needs column '{}' as {}, but '{}' has it as {}", input.reads.origin, wanted.name,
-                            describe_type(wanted), reference, describe_type(columns[*place]));
+                            describe_type(wanted), reference, describe_type(routes.column(*found)));
         }
-        bindings.push_back({input.product, place});
+        bindings.push_back(found.value_or(Binding{input.product, std::nullopt}));
       }
+      return bindings;
     }
 
     /// What a module makes goes before a column of the same name in a file.
-    Binding find_joined_column(Pipeline& pipeline, InputPort const& input, std::string const& name) {
+    Binding find_joined_column(ColumnRoutes& routes, InputPort const& input, std::string const& name) {
       std::optional<Binding> found;
-      OutputPort* open = nullptr;
+      std::optional<int> open;
       std::vector<std::string> known;
       for (int const product : input.joined_products) {
-        auto* const made = pipeline.products[product].port;
-        std::ranges::copy(column_names(made->type.columns), std::back_inserter(known));
-        if (made->open) {
-          open = made;
-        } else if (auto const place = find_column(made->type.columns, name)) {
-          if (found) throw ConfigError("{}: two of its inputs have a column '{}'", input.reads.origin, name);
-          found = {product, place};
+        std::ranges::copy(routes.names(product), std::back_inserter(known));
+        if (routes.port(routes.origin(product, name)).open) {
+          open = product;
+        } else if (auto const place = routes.bind(product, name)) {
+          if (found && found != place) {
+            throw ConfigError("{}: two of its inputs have a column '{}'", input.reads.origin, name);
+          }
+          found = place;
         }
       }
-      if (found) return *found;
-      if (!open) {
-        throw ConfigError("{}: none of its inputs has a column '{}'{}", input.chosen_columns->origin, name,
-                          suggest(name, known));
+      if (!found && open) {
+        routes.open_column(*open, name, ColumnType::text);
+        found = routes.bind(*open, name);
       }
-      if (!find_column(open->type.columns, name)) open->type.columns.push_back({name, ColumnType::text});
-      return {open->product, find_column(open->type.columns, name)};
+      if (found) return *found;
+      throw ConfigError("{}: none of its inputs has a column '{}'{}", input.chosen_columns->origin, name,
+                        suggest(name, known));
     }
 
-    void bind_joined(Pipeline& pipeline, JoinedInput& input) {
+    std::vector<Binding> bind_joined(ColumnRoutes& routes, JoinedInput& input) {
       auto names = input.chosen_columns->texts();
       bool const takes_all = names.empty();
       auto const references = input.reads.texts();
       for (std::size_t i = 0; i < references.size(); ++i) {
-        auto const& made = *pipeline.products[input.joined_products[i]].port;
+        auto const& made = routes.port(input.joined_products[i]);
         check_type(input, made, references[i]);
-        for (auto const& column : made.type.columns) {
-          if (takes_all && std::ranges::count(names, column.name) == 0) names.push_back(column.name);
+        for (auto const& name : made.derivation ? routes.names(made.product) : column_names(made.type.columns)) {
+          if (takes_all && std::ranges::count(names, name) == 0) names.push_back(name);
         }
       }
       if (names.empty()) input.chosen_columns->reject("no other module reads this source, so list the columns to take");
+      std::vector<Binding> bindings;
       for (auto const& name : names) {
         if (find_column(input.schema(), name)) input.chosen_columns->reject(fmt::format("it names '{}' twice", name));
-        auto const binding = find_joined_column(pipeline, input, name);
-        auto const& column = pipeline.products[binding.product].port->type.columns[binding.column.value_or(0)];
+        auto const& binding = bindings.emplace_back(find_joined_column(routes, input, name));
+        auto const& column = routes.column(binding);
         input.type.columns.push_back(column);
         input.column_products.push_back(binding.product);
         input.flat_columns.push_back(
             {column.name, column.shape == ColumnShape::links ? ColumnType::text : column.type, column.fallback});
-        pipeline.bindings[&input].push_back(binding);
       }
+      return bindings;
     }
 
     void close_offered_outputs(Pipeline& pipeline) {
@@ -120,39 +114,57 @@ namespace sluice::detail {
       }
     }
 
-    void bind_any(Pipeline& pipeline, InputPort& input) {
-      auto const& made = *pipeline.products[input.product].port;
+    std::vector<Binding> bind_any(ColumnRoutes& routes, InputPort& input) {
+      auto const& made = routes.port(input.product);
       input.type = made.type;
       if (input.takes == InputPort::Takes::any_type_where_made) input.side = made.side;
       if (made.type.to_device) input.side = Side::device;
+      if (made.derivation) {
+        input.type.columns.clear();
+        for (auto const& name : routes.names(input.product)) {
+          if (auto const found = routes.bind(input.product, name)) input.type.columns.push_back(routes.column(*found));
+        }
+      }
       // Text, which only writers ask a file for, is no array.
       std::erase_if(input.type.columns, [](Column const& column) { return column.type == ColumnType::text; });
-      bind_declared(pipeline, input);
+      check_type(input, made, std::get<std::string>(input.reads.value));
+      return bind_declared(routes, input);
     }
 
-    /// Calls `bind(input)` for the inputs that `chooses` accepts.
-    template <class Choose, class Bind>
-    void bind_each(Pipeline& pipeline, Choose chooses, Bind bind) {
+    /// A module that does not run is checked too, but asks nothing of a file or a derivation.
+    std::vector<InputPort*> inputs_to_bind(Pipeline const& pipeline) {
+      std::vector<InputPort*> inputs;
       for (std::size_t module = 0; module < pipeline.modules.size(); ++module) {
         bool const runs = std::ranges::count(pipeline.order, module) > 0;
         for (auto* const input : pipeline.modules[module].object->inputs) {
-          if (input->product < 0 || !chooses(*input)) continue;
-          // A module that does not run is checked too, but asks nothing of a file.
-          if (runs || !(input->chosen_columns || pipeline.products[input->product].port->open)) bind(*input);
+          if (input->product < 0) continue;
+          auto const& made = *pipeline.products[input->product].port;
+          if (runs || !(input->chosen_columns || made.open || made.derivation)) inputs.push_back(input);
         }
       }
+      return inputs;
     }
   }  // namespace
 
-  void bind_columns(Pipeline& pipeline) {
-    auto const is_joined = [](InputPort const& input) { return input.chosen_columns != nullptr; };
-    auto const takes_any = [](InputPort const& input) { return input.takes != InputPort::Takes::declared_type; };
+  void bind_columns(Pipeline& pipeline, bool will_run) {
+    std::vector<InputPort*> declared;
+    std::vector<InputPort*> joined;
+    std::vector<InputPort*> of_any_type;
+    for (auto* const input : inputs_to_bind(pipeline)) {
+      bool const is_declared = input->takes == InputPort::Takes::declared_type;
+      (input->chosen_columns ? joined : is_declared ? declared : of_any_type).push_back(input);
+    }
+    ColumnRoutes routes(pipeline);
+    routes.survey_sources(will_run);
     // Declared inputs first: they give an open output's columns their types.
-    bind_each(
-        pipeline, [&](InputPort const& input) { return !is_joined(input) && !takes_any(input); },
-        [&](InputPort& input) { bind_declared(pipeline, input); });
+    for (auto const* const input : declared) request_declared(routes, *input);
     close_offered_outputs(pipeline);
-    bind_each(pipeline, is_joined, [&](InputPort& input) { bind_joined(pipeline, static_cast<JoinedInput&>(input)); });
-    bind_each(pipeline, takes_any, [&](InputPort& input) { bind_any(pipeline, input); });
+    routes.settle_derivations();
+    auto& bindings = pipeline.bindings;
+    for (auto const* const input : declared) {
+      if (!bindings.contains(input)) bindings[input] = bind_declared(routes, *input);
+    }
+    for (auto* const input : joined) bindings[input] = bind_joined(routes, static_cast<JoinedInput&>(*input));
+    for (auto* const input : of_any_type) bindings[input] = bind_any(routes, *input);
   }
 }  // namespace sluice::detail

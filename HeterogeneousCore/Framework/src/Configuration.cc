@@ -29,6 +29,17 @@ namespace sluice::detail {
       return {text.substr(0, dot), dot == std::string_view::npos ? "" : text.substr(dot + 1)};
     }
 
+    void set_in_table(Setting& outer, std::string_view key, Setting value) {
+      if (!std::holds_alternative<Setting::Table>(outer.value)) outer = {Setting::Table(), std::nullopt, value.origin};
+      auto& [keys, values] = std::get<Setting::Table>(outer.value);
+      if (auto const found = std::ranges::find(keys, key); found != keys.end()) {
+        values[found - keys.begin()] = std::move(value);
+      } else {
+        keys.emplace_back(key);
+        values.push_back(std::move(value));
+      }
+    }
+
     std::string const* type_of(Section const& section) {
       auto const type = section.settings.find("type");
       return type == section.settings.end() ? nullptr : std::get_if<std::string>(&type->second.value);
@@ -166,6 +177,10 @@ namespace sluice::detail {
     if (!section || name.empty()) {
       throw ConfigError("{}: '{}' is not a key; one looks like job.KEY, source.KEY or modules.NAME.KEY", origin, key);
     }
-    section->settings.insert_or_assign(std::string(name), typed_setting(value, origin));
+    if (auto const [outer, inner] = split_at_dot(name); inner.empty()) {
+      section->settings.insert_or_assign(std::string(name), typed_setting(value, origin));
+    } else {
+      set_in_table(section->settings[std::string(outer)], inner, typed_setting(value, origin));
+    }
   }
 }  // namespace sluice::detail

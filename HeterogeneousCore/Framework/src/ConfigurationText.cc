@@ -21,12 +21,23 @@ namespace sluice::detail {
       return fmt::format("{}:{}", file.name, node.source().begin.line);
     }
 
-    Setting to_setting(toml::node const& node, std::string const& origin, std::filesystem::path const& folder) {
-      Setting setting{{}, std::nullopt, origin, folder};
+    /// Without a file, all that the node holds has the same origin.
+    Setting to_setting(toml::node const& node, std::string const& origin, File const* file) {
+      Setting setting{{}, std::nullopt, origin, file ? file->folder : ""};
       if (auto const* const list = node.as_array()) {
         std::vector<Setting> items;
-        for (auto const& item : *list) items.push_back(to_setting(item, origin, folder));
+        for (auto const& item : *list) items.push_back(to_setting(item, origin, file));
         setting.value = std::move(items);
+      }
+      if (auto const* const table = node.as_table()) {
+        std::multimap<toml::source_position, std::string_view> as_written;
+        for (auto const& [key, item] : *table) as_written.emplace(item.source().begin, key.str());
+        auto& [keys, values] = setting.value.emplace<Setting::Table>();
+        for (auto const& [place, key] : as_written) {
+          auto const& item = *table->get(key);
+          keys.emplace_back(key);
+          values.push_back(to_setting(item, file ? origin_of(item, *file) : origin, file));
+        }
       }
       if (auto const* const flag = node.as_boolean()) setting.value = flag->get();
       if (auto const* const integer = node.as_integer()) setting.value = integer->get();
@@ -43,7 +54,7 @@ namespace sluice::detail {
     Section to_section(toml::table const& table, std::string_view name, File const& file) {
       Section section{std::string(name), origin_of(table, file), {}};
       for (auto const& [key, node] : table)
-        section.settings.emplace(key.str(), to_setting(node, origin_of(node, file), file.folder));
+        section.settings.emplace(key.str(), to_setting(node, origin_of(node, file), &file));
       return section;
     }
 
@@ -105,7 +116,7 @@ namespace sluice::detail {
       auto const table = toml::parse(fmt::format("value = {}", text));
       // With a '#' the rest would pass for a comment.
       if (table.size() == 1 && (text.find('#') == std::string_view::npos || !table["value"].is_number())) {
-        setting = to_setting(*table.get("value"), origin, {});
+        setting = to_setting(*table.get("value"), origin, nullptr);
       }
     } catch (toml::parse_error const&) {
       // TOML refuses numbers like .5 and 007, which people do type.

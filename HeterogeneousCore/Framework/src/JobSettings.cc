@@ -8,8 +8,8 @@
 #include "HeterogeneousCore/Device/interface/Topology.h"
 #include "HeterogeneousCore/Framework/interface/Registry.h"
 #include "HeterogeneousCore/Framework/src/ApplySettings.h"
-#include "HeterogeneousCore/Framework/src/ByteCount.h"
 #include "HeterogeneousCore/Framework/src/JobMemory.h"
+#include "HeterogeneousCore/Utilities/interface/ByteCount.h"
 
 namespace sluice::detail {
   namespace {
@@ -100,6 +100,8 @@ namespace sluice::detail {
                                   fmt::format("memory of the kind {} has no reserve", *memory_));
     memory_log_.require(!memory_log_.is_set() || (!memory_log_->empty() && *memory_log_ != "-"), "it must name a file");
   }
+
+  std::optional<Backend> JobSettings::chosen_backend() const { return backend_named(*backend_); }
 
   std::optional<std::filesystem::path> JobSettings::memory_log() const {
     return memory_log_.is_set() ? std::optional(*memory_log_) : std::nullopt;

@@ -13,6 +13,9 @@ namespace sluice::detail {
     /// Finds the devices and sets their limits. Throws `DeviceError` if none works, or one refuses a limit.
     Execution resolve() const;
 
+    /// None for auto.
+    std::optional<Backend> chosen_backend() const;
+
     std::optional<std::filesystem::path> memory_log() const;
 
    private:

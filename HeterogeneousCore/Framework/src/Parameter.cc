@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include "HeterogeneousCore/Utilities/interface/Error.h"
+#include "HeterogeneousCore/Utilities/interface/Excerpt.h"
 
 namespace sluice::detail {
   namespace {
@@ -15,6 +16,13 @@ namespace sluice::detail {
     template <class T>
     constexpr bool is_list_of_texts<std::vector<T>> = is_text<T>;
   }  // namespace
+
+  void Entry::reject(std::string_view rule) const { throw ConfigError("{} is {}; {}", origin, excerpt(text), rule); }
+
+  ColumnType Entry::number_type() const {
+    if (auto const type = number_type_named(text)) return *type;
+    reject(fmt::format("it must be {}", number_type_names));
+  }
 
   ParameterState::ParameterState(Configurable* owner, std::string parameter_key, ParameterValue initial,
                                  bool is_required, std::string text)
@@ -29,6 +37,10 @@ namespace sluice::detail {
             return fmt::format("\"{}\"", std::string(held));
           } else if constexpr (is_list_of_texts<T>) {
             return fmt::format("{}", texts());
+          } else if constexpr (std::is_same_v<T, Entries>) {
+            std::vector<std::string> pairs;
+            for (auto const& entry : held) pairs.push_back(fmt::format("{} = {}", entry.name, entry.text));
+            return fmt::format("{{{}}}", fmt::join(pairs, ", "));
           } else {
             return fmt::format("{}", held);
           }

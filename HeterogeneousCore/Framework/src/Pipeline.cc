@@ -59,8 +59,11 @@ namespace sluice::detail {
       try {
         module.object->prepare();
       } catch (std::exception const& error) {
+        std::string_view const message = error.what();
         auto const located = [&](ParameterState const* p) {
-          return std::string_view(error.what()).starts_with(p->origin);
+          auto const* const table = std::get_if<Entries>(&p->value);
+          return message.starts_with(p->origin) ||
+                 (table && std::ranges::any_of(*table, [&](Entry const& e) { return message.starts_with(e.origin); }));
         };
         if (std::ranges::any_of(module.object->parameters, located)) throw;
         throw ConfigError("{}: module '{}': {}", module.origin, module.name, error.what());
@@ -68,7 +71,7 @@ namespace sluice::detail {
     }
   }  // namespace
 
-  Pipeline::Pipeline(Configuration const& configuration) {
+  Pipeline::Pipeline(Configuration const& configuration, bool will_run) {
     std::vector<Section> sections{configuration.source};
     sections.insert(sections.end(), configuration.modules.begin(), configuration.modules.end());
     for (auto& section : sections) modules.push_back(instantiate(section, modules.empty()));
@@ -81,7 +84,7 @@ namespace sluice::detail {
     }
     connect_modules(*this);
     order = module_order(*this);
-    bind_columns(*this);
+    bind_columns(*this, will_run);
     require_distinct_outputs(modules, false);
   }
 

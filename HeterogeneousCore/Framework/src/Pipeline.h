@@ -28,12 +28,14 @@ namespace sluice::detail {
   struct Binding {
     int product;
     std::optional<std::size_t> column;  ///< Of the product; none if it lacks an optional column.
+
+    bool operator==(Binding const&) const = default;
   };
 
   /// The modules of a checked configuration, and which columns each input reads. The source is module 0.
   struct Pipeline {
-    /// Throws `ConfigError`.
-    explicit Pipeline(Configuration const& configuration);
+    /// Throws `ConfigError`. Unless it `will_run`, its source takes nothing from a pipe.
+    explicit Pipeline(Configuration const& configuration, bool will_run = false);
 
     std::vector<PipelineModule> modules;
     std::vector<Product> products;
@@ -44,8 +46,8 @@ namespace sluice::detail {
   /// Fills `products`, and finds what each input, `only_if` and reader of an accumulator names.
   void connect_modules(Pipeline& pipeline);
 
-  /// Fills `bindings`, and gives open outputs and joined inputs their columns.
-  void bind_columns(Pipeline& pipeline);
+  /// Fills `bindings`, and gives open outputs, derivations and joined inputs their columns.
+  void bind_columns(Pipeline& pipeline, bool will_run);
 
   /// The products that an input names.
   std::vector<int> products_of(InputPort const& input);

@@ -5,6 +5,7 @@
 #include "HeterogeneousCore/Framework/interface/OwnFile.h"
 #include "HeterogeneousCore/Framework/src/ApplySettings.h"
 #include "HeterogeneousCore/Framework/src/CommandLineFiles.h"
+#include "HeterogeneousCore/Framework/src/CompileModules.h"
 #include "HeterogeneousCore/Framework/src/Drawing.h"
 #include "HeterogeneousCore/Framework/src/EventLoop.h"
 #include "HeterogeneousCore/Framework/src/JobSettings.h"
@@ -59,6 +60,7 @@ namespace sluice::detail {
     Report run_pipeline(Schedule const& schedule, Execution const& execution, JobObserver const& observer) {
       JobInfo const job{execution.devices.front(), execution.threads, execution.events,
                         input_files(*schedule.stages.front().module->object)};
+      load_kernels(*schedule.pipeline, execution.devices, execution.debug);
       SharedState shared(schedule, execution, job.inputs, observer);
       for (auto const& stage : schedule.stages) in_module(*stage.module, [&] { stage.module->object->open(job); });
 
@@ -70,6 +72,7 @@ namespace sluice::detail {
       Report report;
       static_cast<JobOutline&>(report) = outline_of(*schedule.pipeline);
       report.execution = execution;
+      report.jit = jit_counts(*schedule.pipeline);
       report.interrupted = interrupted();
       if (!report.interrupted) close_modules(schedule);
       loop.fill_in(report);
@@ -99,6 +102,11 @@ namespace sluice::detail {
     return outline;
   }
 
+  std::vector<std::string> compile_job(Configuration const& configuration) {
+    JobSettings const settings(configuration.job);
+    return check_kernels(Pipeline(configuration), settings.chosen_backend());
+  }
+
   std::string draw_job(Configuration const& configuration) {
     JobSettings const settings(configuration.job);
     Pipeline const pipeline(configuration);
@@ -107,7 +115,7 @@ namespace sluice::detail {
 
   Report run_job(Configuration const& configuration, JobObserver const& observer) {
     JobSettings const settings(configuration.job);
-    Pipeline const pipeline(configuration);
+    Pipeline const pipeline(configuration, true);
     require_distinct_outputs(pipeline.modules, true);
     if (auto const log = settings.memory_log()) {
       require_own_file("memory log", log->string(), outline_of(pipeline).files, configuration);

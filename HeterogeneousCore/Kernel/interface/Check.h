@@ -8,6 +8,10 @@
 namespace sluice {
   class Launcher;
 
+  namespace detail {
+    struct Word;
+  }
+
   /// Lets a kernel fail its event. A launcher's `check` makes one; pass it to `launch` as an argument of its own.
   ///
   /// The launch that fails runs to its end. The event's later launches are skipped.
@@ -26,7 +30,8 @@ namespace sluice {
 
    private:
     friend class Launcher;
-    Check(std::int64_t* least, char const* message) : least_(least), message_(message) {}
+    friend struct detail::Word;
+    constexpr Check(std::int64_t* least, char const* message) : least_(least), message_(message) {}
 
     std::int64_t* least_;
     char const* message_;  ///< On the host.

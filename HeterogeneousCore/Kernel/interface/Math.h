@@ -43,6 +43,22 @@ namespace sluice {
     return std::floor(x);
   }
 
+  template <std::floating_point T>
+  SLUICE_KERNEL T ceil(T x) {
+    return std::ceil(x);
+  }
+
+  template <std::floating_point T>
+  SLUICE_KERNEL T trunc(T x) {
+    return std::trunc(x);
+  }
+
+  /// The nearest whole number; of two, the even one.
+  template <std::floating_point T>
+  SLUICE_KERNEL T rint(T x) {
+    return std::rint(x);
+  }
+
   /// The size of the first with the sign of the second.
   template <std::floating_point T>
   SLUICE_KERNEL T copysign(T size, T sign) {

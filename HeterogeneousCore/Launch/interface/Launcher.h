@@ -141,6 +141,7 @@ namespace sluice {
 
     void run_batch(Index events, std::function<void(Index)> const& body);
     detail::Recorder& recorder() const { return *recorder_; }
+    friend detail::Recorder& recorder_of(Launcher const& launcher) { return *launcher.recorder_; }
 
    private:
     static constexpr std::size_t scratch_alignment = 16;

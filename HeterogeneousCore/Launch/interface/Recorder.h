@@ -52,6 +52,8 @@ namespace sluice::detail {
     ~Recorder();
 
     void launch(KernelInfo const& kernel, void const* row);
+    /// Keeps a kernel that was compiled at run time loaded until the stream is next known to be idle.
+    void keep(std::shared_ptr<KernelInfo const> const& kernel);
     /// Both ends are device or pinned memory.
     void copy(void* to, void const* from, std::size_t bytes);
     /// The same for the cells within a size that may be on the device. The rest of the capacity is not touched.
@@ -73,6 +75,7 @@ namespace sluice::detail {
 
     /// From now on each command is issued alone, with checked views, and waited for.
     void debug();
+    bool debugs() const { return debugs_; }
 
     /// The events are numbered from `first` up to `end`. If `timed`, see `take_times`.
     void begin_batch(Index first, Index end, bool timed = false);
@@ -150,6 +153,7 @@ namespace sluice::detail {
     Account* account_ = &own_account_;
     Arena* scratch_ = nullptr;
     std::uint64_t native_calls_ = 0;
+    std::vector<std::shared_ptr<KernelInfo const>> kept_kernels_;
     std::shared_ptr<HoldingResource> device_memory_;
     std::shared_ptr<HoldingResource> pinned_memory_;
     Arena staging_;

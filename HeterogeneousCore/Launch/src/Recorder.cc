@@ -1,5 +1,6 @@
 #include "HeterogeneousCore/Launch/interface/Recorder.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "HeterogeneousCore/Device/interface/DeviceImpl.h"
@@ -42,13 +43,17 @@ namespace sluice::detail {
     if (checked_size(extent.capacity()) == 0 && !extent.device_pointer()) return;
     ++account_->counts.launches_recorded;
     if (immediate_) return run_at_once(kernel, row, extent);
-    if (backend_ == Backend::cuda && !kernel.cuda_entry) {
+    if (backend_ == Backend::cuda && !kernel.cuda_entry && !kernel.cuda_kernel) {
       throw Error("kernel '{}' has no device code; compile its file with nvcc, as a .cu file", kernel_name(kernel));
     }
     auto& group = plan_->join(Group::Kind::launch, &kernel, *account_);
     group.add_row(row, progress_.event);
     if (is_guarded()) group.guard_row(guards_[progress_.event]);
     issue_unless_merging();
+  }
+
+  void Recorder::keep(std::shared_ptr<KernelInfo const> const& kernel) {
+    if (std::ranges::find(kept_kernels_, kernel) == kept_kernels_.end()) kept_kernels_.push_back(kernel);
   }
 
   void Recorder::run_at_once(KernelInfo const& kernel, void const* row, Extent extent) {
@@ -203,7 +208,11 @@ namespace sluice::detail {
     guard_memory_.forget_sizes();
   }
 
-  std::vector<KernelFailure> Recorder::take_failures() { return failures_->take(); }
+  std::vector<KernelFailure> Recorder::take_failures() {
+    auto failures = failures_->take();
+    if (plan_->size() == 0) kept_kernels_.clear();
+    return failures;
+  }
 
   std::vector<TimedCommand> Recorder::take_times() { return issuer_->timer.take(); }
 

@@ -13,6 +13,12 @@ namespace sluice::detail {
       std::uint8_t cell_bytes[columns_per_launch];  ///< 0 where there is no column.
     };
 
+    /// It points to the host, so the device only carries it along.
+    struct TextCell {
+      std::uint64_t words[2];
+    };
+    static_assert(sizeof(TextCell) == size_of(ColumnType::text));
+
     template <class Word>
     SLUICE_KERNEL void copy_cell(void const* in, Index from, void* out, Index to) {
       static_cast<Word*>(out)[to] = static_cast<Word const*>(in)[from];
@@ -28,6 +34,7 @@ namespace sluice::detail {
         if (bytes == 2) copy_cell<std::uint16_t>(columns.in[c], from, columns.out[c], i);
         if (bytes == 4) copy_cell<std::uint32_t>(columns.in[c], from, columns.out[c], i);
         if (bytes == 8) copy_cell<std::uint64_t>(columns.in[c], from, columns.out[c], i);
+        if (bytes == sizeof(TextCell)) copy_cell<TextCell>(columns.in[c], from, columns.out[c], i);
       }
     }
 

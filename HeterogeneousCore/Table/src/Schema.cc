@@ -10,6 +10,13 @@ namespace sluice {
     return names[static_cast<std::size_t>(type)];
   }
 
+  std::optional<ColumnType> detail::number_type_named(std::string_view name) {
+    for (int number = 0; number < static_cast<int>(ColumnType::text); ++number) {
+      if (auto const type = static_cast<ColumnType>(number); name_of(type) == name) return type;
+    }
+    return std::nullopt;
+  }
+
   std::optional<std::size_t> find_column(Schema const& schema, std::string_view name) {
     auto const found = std::ranges::find(schema, name, &Column::name);
     if (found == schema.end()) return std::nullopt;

@@ -29,6 +29,10 @@ namespace sluice::detail {
     /// Returns whether `read` has something to report, after waiting for it until `deadline` or an interrupt.
     bool wait(Deadline deadline) const;
 
+    /// Keeps what is read until `rewind`, after which it is read again. That works for a pipe too.
+    void remember() { remembers_ = true; }
+    void rewind();
+
     /// From 0 to 1, if the size is known. The last `unused` bytes do not count.
     std::optional<double> share_read(std::size_t unused = 0) const;
 
@@ -44,5 +48,7 @@ namespace sluice::detail {
     bool ended_ = false;
     std::size_t size_ = 0;
     std::size_t bytes_read_ = 0;
+    bool remembers_ = false;
+    std::string remembered_;  ///< From the start of the file.
   };
 }  // namespace sluice::detail

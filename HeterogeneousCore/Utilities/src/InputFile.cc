@@ -46,17 +46,28 @@ namespace sluice::detail {
   }
 
   std::optional<std::size_t> InputFile::read(std::span<char> into) {
+    if (bytes_read_ < remembered_.size()) {
+      auto const count = remembered_.copy(into.data(), into.size(), bytes_read_);
+      bytes_read_ += count;
+      return count;
+    }
     while (regular_ || is_readable(std::chrono::milliseconds(0))) {
       auto const count = ::read(file_.number(), into.data(), into.size());
       if (count == 0 && was_cut_short()) break;
       if (count >= 0) {
         bytes_read_ += static_cast<std::size_t>(count);
+        if (remembers_) remembered_.append(into.data(), static_cast<std::size_t>(count));
         return static_cast<std::size_t>(count);
       }
       if (errno == EAGAIN) break;
       if (errno != EINTR) throw Error("{}: cannot read: {}", name_, system_failure());
     }
     return std::nullopt;
+  }
+
+  void InputFile::rewind() {
+    remembers_ = false;
+    bytes_read_ = 0;
   }
 
   std::optional<double> InputFile::share_read(std::size_t unused) const {
@@ -66,7 +77,7 @@ namespace sluice::detail {
 
   bool InputFile::wait(Deadline deadline) const {
     while (!interrupted() && std::chrono::steady_clock::now() < deadline) {
-      if (is_readable(interrupt_interval)) return true;
+      if (bytes_read_ < remembered_.size() || is_readable(interrupt_interval)) return true;
     }
     return false;
   }

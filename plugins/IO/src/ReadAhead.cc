@@ -27,7 +27,7 @@ namespace sluice::io {
       enum class Phase : std::uint8_t { ready, cutting, quiet, awaiting_turn, finished };
 
       std::string const* path = nullptr;
-      std::unique_ptr<detail::InputFile> file;
+      std::shared_ptr<detail::InputFile> file;
       std::unique_ptr<BlockCutter> cutter;
       Phase phase = Phase::ready;
       std::deque<std::shared_ptr<Block const>> blocks;  ///< Null while being parsed.
@@ -43,11 +43,13 @@ namespace sluice::io {
 
   class ReadAhead::State : public std::enable_shared_from_this<State> {
    public:
-    State(std::vector<std::string> paths, Schema schema, std::size_t block_bytes, bool finds_events)
+    State(std::vector<std::string> paths, Schema schema, std::size_t block_bytes, bool finds_events,
+          std::shared_ptr<detail::InputFile> first_file)
         : paths_(std::move(paths)),
           schema_(std::move(schema)),
           block_bytes_(block_bytes),
-          finds_events_(finds_events) {}
+          finds_events_(finds_events),
+          first_file_(std::move(first_file)) {}
 
     std::shared_ptr<Block const> next(Deadline deadline) {
       Lock lock(mutex_);
@@ -108,6 +110,7 @@ namespace sluice::io {
       }
       if (started_ == paths_.size() || inputs_.size() >= window) return nullptr;
       inputs_.emplace_back().path = &paths_[started_++];
+      inputs_.back().file = std::move(first_file_);
       return &inputs_.back();
     }
 
@@ -160,7 +163,9 @@ namespace sluice::io {
         if (!input.file) {
           // Bytes taken from a pipe are lost to others, so a pipe is not touched before its turn.
           if (!is_first && detail::is_pipe(*input.path)) return std::nullopt;
-          input.file = std::make_unique<detail::InputFile>(*input.path);
+          input.file = std::make_shared<detail::InputFile>(*input.path);
+        }
+        if (!input.cutter) {
           auto const find_layout = [this, name = input.file->name()](std::string_view top, bool complete) {
             auto layout = read_preamble(top, complete, schema_, name);
             if (layout && !finds_events_) layout->event_field = layout->run_field = std::nullopt;
@@ -194,6 +199,7 @@ namespace sluice::io {
     Schema schema_;
     std::size_t block_bytes_;
     bool finds_events_;
+    std::shared_ptr<detail::InputFile> first_file_;
 
     std::mutex mutex_;
     std::condition_variable progress_;
@@ -207,8 +213,10 @@ namespace sluice::io {
     bool stopped_ = false;
   };
 
-  ReadAhead::ReadAhead(std::vector<std::string> paths, Schema schema, std::size_t block_bytes, bool finds_events)
-      : state_(std::make_shared<State>(std::move(paths), std::move(schema), block_bytes, finds_events)) {}
+  ReadAhead::ReadAhead(std::vector<std::string> paths, Schema schema, std::size_t block_bytes, bool finds_events,
+                       std::shared_ptr<detail::InputFile> first_file)
+      : state_(std::make_shared<State>(std::move(paths), std::move(schema), block_bytes, finds_events,
+                                       std::move(first_file))) {}
 
   ReadAhead::~ReadAhead() { state_->stop(); }
 

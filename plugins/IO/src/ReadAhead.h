@@ -18,7 +18,9 @@ namespace sluice::io {
   class ReadAhead {
    public:
     /// Without `finds_events`, the columns `event` and `run` are like any other.
-    ReadAhead(std::vector<std::string> paths, Schema schema, std::size_t block_bytes, bool finds_events);
+    /// `first_file` is null, or the first of the paths, already open.
+    ReadAhead(std::vector<std::string> paths, Schema schema, std::size_t block_bytes, bool finds_events,
+              std::shared_ptr<detail::InputFile> first_file);
     ReadAhead(ReadAhead const&) = delete;
     ReadAhead(ReadAhead&&) = delete;
     ReadAhead& operator=(ReadAhead const&) = delete;

@@ -5,6 +5,8 @@
 #include <random>
 
 #include "HeterogeneousCore/Kernel/interface/Exponential.h"
+#include "HeterogeneousCore/Kernel/interface/Hyperbolic.h"
+#include "HeterogeneousCore/Kernel/interface/Power.h"
 #include "HeterogeneousCore/Kernel/interface/Trigonometry.h"
 #include "HeterogeneousCore/Utilities/interface/Error.h"
 #include "test/support/Evaluate.h"
@@ -12,11 +14,13 @@
 using namespace sluice;
 
 namespace {
-  constexpr std::size_t functions = 11;
-  constexpr std::array<char const*, functions> names{"exp", "log",  "log1p", "asinh", "sin",  "cos",
-                                                     "tan", "atan", "asin",  "acos",  "atan2"};
+  constexpr std::size_t functions = 19;
+  constexpr std::array<char const*, functions> names{"exp",   "log",   "log1p", "asinh", "sin", "cos",  "tan",
+                                                     "atan",  "asin",  "acos",  "atan2", "pow", "log2", "log10",
+                                                     "hypot", "expm1", "sinh",  "cosh",  "tanh"};
   /// In units of the last place, for double; as the manual states them.
-  constexpr std::array<double, functions> bounds{1.5, 1.5, 2, 2.5, 3, 3, 5, 2, 3, 3, 2.5};
+  constexpr std::array<double, functions> bounds{1.5, 1.5, 2,     2.5,   3,   3,   5, 2, 3, 3,
+                                                 2.5, 1.5, 0.501, 0.501, 1.5, 2.5, 3, 2, 3};
   constexpr double float_bound = 0.501;
 
   template <class T>
@@ -38,12 +42,22 @@ namespace {
             sluice::atan(x),
             sluice::asin(x),
             sluice::acos(x),
-            sluice::atan2(x, in.other)};
+            sluice::atan2(x, in.other),
+            sluice::pow(x, in.other),
+            sluice::log2(x),
+            sluice::log10(x),
+            sluice::hypot(x, in.other),
+            sluice::expm1(x),
+            sluice::sinh(x),
+            sluice::cosh(x),
+            sluice::tanh(x)};
   }
 
   std::array<long double, functions> reference(long double x, long double other) {
-    return {std::exp(x), std::log(x),  std::log1p(x), std::asinh(x), std::sin(x),         std::cos(x),
-            std::tan(x), std::atan(x), std::asin(x),  std::acos(x),  std::atan2(x, other)};
+    return {std::exp(x),          std::log(x),        std::log1p(x), std::asinh(x), std::sin(x),
+            std::cos(x),          std::tan(x),        std::atan(x),  std::asin(x),  std::acos(x),
+            std::atan2(x, other), std::pow(x, other), std::log2(x),  std::log10(x), std::hypot(x, other),
+            std::expm1(x),        std::sinh(x),       std::cosh(x),  std::tanh(x)};
   }
 
   /// Infinite if a NaN, an infinity or the sign of a zero is wrong.
@@ -63,7 +77,8 @@ namespace {
     using Limits = std::numeric_limits<T>;
     std::vector<T> edges;
     // The last is the double that lies nearest to a multiple of a right angle.
-    for (auto const edge : {0.0L, 1.0L, 0x1p20L, 709.78L, 745.13L, 88.72L, 103.97L, 6381956970095103 * 0x1p797L}) {
+    for (auto const edge : {0.0L, 0.5L, 1.0L, 2.0L, 3.0L, 0x1p20L, 709.78L, 710.47L, 745.13L, 88.72L, 103.97L,
+                            6381956970095103 * 0x1p797L}) {
       edges.push_back(static_cast<T>(edge));
     }
     edges.insert(edges.end(),
@@ -84,7 +99,13 @@ namespace {
                                std::floor(std::exp2(between(0, 24))) * std::numbers::pi / 2};
       return static_cast<T>(choices[random() % choices.size()] * (random() % 2 == 0 ? 1 : -1));
     };
-    while (all.size() < count) all.push_back({draw(), draw()});
+    while (all.size() < count) {
+      // Of powers at random, few are neither 0, 1 nor infinite.
+      T const x = draw();
+      double const exponent = between(-1, 1) * Limits::max_exponent / std::log2(std::abs(x));
+      all.insert(all.end(),
+                 {{draw(), draw()}, {x, static_cast<T>(random() % 2 == 0 ? exponent : std::floor(exponent))}});
+    }
     return all;
   }
 }  // namespace

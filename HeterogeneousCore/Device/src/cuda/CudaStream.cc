@@ -22,7 +22,7 @@ namespace sluice::detail {
   void CudaStream::launch(KernelInfo const& kernel, Grid const& grid, void const* first_row) {
     DeviceGuard const guard(device);
     std::array arguments{static_cast<void*>(const_cast<Grid*>(&grid)), const_cast<void*>(first_row)};
-    auto const* const entry = kernel.cuda_entry(grid.bounds_fault != nullptr);
+    auto const* const entry = kernel.cuda_kernel ? kernel.cuda_kernel : kernel.cuda_entry(grid.bounds_fault != nullptr);
     cuda_check(cudaLaunchKernel(entry, grid.blocks, block_threads, arguments.data(), 0, handle_));
   }
 

@@ -1,4 +1,4 @@
-#include "HeterogeneousCore/Framework/src/ByteCount.h"
+#include "HeterogeneousCore/Utilities/interface/ByteCount.h"
 
 #include <algorithm>
 #include <array>

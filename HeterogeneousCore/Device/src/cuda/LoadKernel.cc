@@ -1,0 +1,16 @@
+#include "HeterogeneousCore/Device/interface/Context.h"
+#include "HeterogeneousCore/Device/interface/Interop.h"
+#include "HeterogeneousCore/Device/src/cuda/Driver.h"
+
+namespace sluice::detail {
+  std::shared_ptr<void const> load_cuda_kernel(Device device, std::string const& cubin, char const* name) {
+    ContextGuard const guard(device);
+    CUlibrary library = nullptr;
+    SLUICE_CALL_DRIVER(cuLibraryLoadData, &library, cubin.data(), nullptr, nullptr, 0, nullptr, nullptr, 0);
+    auto const unload = SLUICE_DRIVER_FUNCTION(cuLibraryUnload);
+    std::shared_ptr<void> const owner(library, [unload](CUlibrary loaded) { unload(loaded); });
+    CUkernel kernel = nullptr;
+    SLUICE_CALL_DRIVER(cuLibraryGetKernel, &kernel, library, name);
+    return {owner, kernel};
+  }
+}  // namespace sluice::detail

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "HeterogeneousCore/Device/interface/Device.h"
+#include "HeterogeneousCore/Utilities/interface/Error.h"
+
+namespace sluice::detail {
+  struct JitCounts {
+    std::uint64_t compiled = 0;
+    std::uint64_t cached = 0;  ///< Found in memory or on disk.
+  };
+
+  /// Sound code cannot be compiled for a back end: its compiler is missing, or the code is for another.
+  class SLUICE_API CannotCompile : public ConfigError {
+   public:
+    using ConfigError::ConfigError;
+  };
+
+  /// For a module whose kernels are compiled before the first event.
+  struct SLUICE_API CompiledAtRunTime {
+    virtual ~CompiledAtRunTime() = default;
+
+    /// Compiles and loads. Modules do so side by side.
+    virtual void load_kernels(Device device, bool debug) = 0;
+
+    /// Only compiles, and touches no device.
+    virtual void check_kernels(Backend backend) = 0;
+
+    virtual JitCounts jit_counts() const = 0;
+  };
+}  // namespace sluice::detail

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "HeterogeneousCore/Framework/interface/Ports.h"
+
+namespace sluice::detail {
+  /// The columns of a table whose source may still be asked for more.
+  struct ColumnFinder {
+    std::function<std::optional<Column>(std::string const& name)> find;
+    std::function<std::vector<std::string>()> names;
+  };
+
+  /// For a producer whose output is its input table with more columns, or with fewer rows. Which columns its two ports
+  /// have is settled when the pipeline is bound, from what it reads and what is asked of it.
+  ///
+  /// If it keeps all rows, its output holds only the added columns, and readers take the others from their makers.
+  /// Otherwise each column that is asked of it joins the end of both ports.
+  struct SLUICE_API Derivation {
+    Derivation(PortOwner* module, bool keeps_every_row)
+        : input(module, "input", "A table", Side::device, {}),
+          output(module, "table", Side::device, {}),
+          keeps_rows(keeps_every_row) {
+      output.derivation = this;
+    }
+    virtual ~Derivation() = default;
+
+    /// Gives `input` the columns that the module reads, and `output` those that it adds. Throws `ConfigError`.
+    virtual void settle(ColumnFinder const& finder) = 0;
+
+    InputPort input;
+    OutputPort output;
+    bool keeps_rows;
+
+    // Known from `prepare` on.
+    std::vector<std::string> names_read;
+    std::vector<std::string> names_added;
+
+    /// Those of the added columns that other modules declare, with their types. Known in `settle`.
+    Schema asked;
+  };
+}  // namespace sluice::detail

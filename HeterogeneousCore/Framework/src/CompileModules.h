@@ -1,0 +1,15 @@
+#pragma once
+
+#include "HeterogeneousCore/Framework/interface/CompiledAtRunTime.h"
+#include "HeterogeneousCore/Framework/src/Pipeline.h"
+
+// For the modules that run and are `CompiledAtRunTime`.
+
+namespace sluice::detail {
+  void load_kernels(Pipeline const& pipeline, std::vector<Device> const& devices, bool debug);
+
+  /// Without a back end it tries the host and cuda, and one of them is enough. Returns a sentence for each.
+  std::vector<std::string> check_kernels(Pipeline const& pipeline, std::optional<Backend> backend);
+
+  JitCounts jit_counts(Pipeline const& pipeline);
+}  // namespace sluice::detail

@@ -1,0 +1,92 @@
+#pragma once
+
+#include <array>
+#include <filesystem>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <variant>
+
+#include "HeterogeneousCore/Framework/interface/CompiledAtRunTime.h"
+#include "HeterogeneousCore/Launch/interface/Launcher.h"
+#include "HeterogeneousCore/Table/interface/Schema.h"
+
+namespace sluice {
+  /// What a `JitKernel` takes, in this order.
+  struct JitSignature {
+    Schema inputs;
+    Schema parameters = {};  ///< Numbers, which may differ at each launch.
+    Schema outputs;
+  };
+
+  namespace detail {
+    struct Program;
+
+    struct JitArgument {
+      struct Cells {
+        ColumnType type;
+        void const* data;
+        Extent size;
+        bool is_writable;
+      };
+
+      JitArgument(Cells cells) : value(cells) {}
+
+      template <class T>
+      JitArgument(DeviceSpan<T> const& span)
+          : value(Cells{column_type_of<T>, span.device_pointer(), span.size(), !std::is_const_v<T>}) {}
+
+      template <std::signed_integral T>
+      JitArgument(T number) : value(std::int64_t{number}) {}
+      template <std::unsigned_integral T>
+      JitArgument(T number) : value(std::uint64_t{number}) {}
+      JitArgument(double number) : value(number) {}
+
+      /// Whether it is a number that a parameter of that type takes.
+      SLUICE_API bool fits(ColumnType type) const;
+
+      std::variant<Cells, std::int64_t, std::uint64_t, double> value;
+    };
+  }  // namespace detail
+
+  /// A kernel that is compiled at run time, for each device that it meets. Copies share that, and threads may share
+  /// one.
+  ///
+  /// A mistake in its text, or a missing compiler, is a `ConfigError`.
+  class SLUICE_API JitKernel {
+   public:
+    /// Its one output has the type that NumPy would give.
+    static JitKernel from_expression(std::string_view text, Schema const& inputs, Schema const& parameters = {});
+
+    /// `code` is C++, PTX or LTO-IR. In C++ the function takes an `Index`, a `View` for each input, the parameters,
+    /// and a `View` for each output. Otherwise it takes one value of each input and the parameters, and returns the
+    /// only output.
+    static JitKernel from_source(std::string code, std::string const& function, JitSignature signature);
+    static JitKernel from_file(std::filesystem::path const& file, std::string const& function, JitSignature signature);
+
+    explicit JitKernel(detail::Program program);
+
+    JitSignature const& signature() const;
+
+    /// Compiles and loads now, and not at the first launch. `debug` is as for a job.
+    void load(Device device, bool debug = false) const;
+
+    /// Only compiles, and needs no device. For `cuda`, 0 stands for the compute capability that Sluice was built for.
+    void compile(Backend backend, int compute_capability = 0) const;
+
+    /// Runs it for each index below `size`. The arguments are the signature's: spans, numbers, and spans again.
+    template <class... Args>
+    void launch(Launcher& launcher, Extent size, Args const&... args) const {
+      launch_with(launcher, size, std::array<detail::JitArgument, sizeof...(Args)>{detail::JitArgument(args)...});
+    }
+
+    // For modules and other runtimes, which learn the types at run time.
+    void launch_with(Launcher& launcher, Extent size, std::span<detail::JitArgument const> arguments) const;
+    detail::JitCounts counts() const;
+
+   private:
+    class State;
+    std::shared_ptr<State> state_;
+  };
+}  // namespace sluice

@@ -1,0 +1,63 @@
+#include "HeterogeneousCore/Jit/src/Compiler.h"
+
+#include <sstream>
+
+#include "HeterogeneousCore/Jit/src/EmbeddedHeaders.h"
+
+namespace sluice::detail {
+  namespace {
+    constexpr int most_log_lines = 12;
+    constexpr std::size_t longest_log_line = 240;
+
+    bool is_scaffolding(std::string_view line) {
+      auto const start = line.find_first_not_of(' ');
+      if (start == std::string_view::npos) return true;
+      line.remove_prefix(start);
+      return line.starts_with("In file included from") || line.starts_with("from ") ||
+             line.starts_with("compilation terminated") || line.find("run_program(") != std::string_view::npos ||
+             line.find("detected in the compilation of") != std::string_view::npos;
+    }
+  }  // namespace
+
+  std::vector<std::string> common_options(Program const& program, bool checked) {
+    std::vector<std::string> options{"-std=c++20", "-w", "-DSLUICE_JIT", fmt::format("-DSLUICE_CHECKED={}", checked),
+                                     fmt::format("-DSLUICE_BLOCK_THREADS={}", block_threads)};
+    if (!program.takes_views) options.emplace_back("-DSLUICE_OWN_ROW_ONLY");
+    return options;
+  }
+
+  std::vector<Header> all_headers(Program const& program) {
+    auto headers = program.headers;
+    for (auto const& [name, text] : embedded_headers()) {
+      if (std::string_view(name) != placeholder_header) headers.push_back({name, text});
+    }
+    return headers;
+  }
+
+  void throw_compile_error(Program const& program, std::string_view target, std::string const& log) {
+    std::istringstream lines(log);
+    std::string shown;
+    int count = 0;
+    for (std::string line; count <= most_log_lines && std::getline(lines, line);) {
+      if (is_scaffolding(line)) continue;
+      if (line.size() > longest_log_line) line.replace(line.rfind(' ', longest_log_line) + 1, line.size(), "...");
+      shown += "\n  " + (++count > most_log_lines ? "..." : line);
+    }
+    throw ConfigError("{} does not compile for {}:{}{}", program.subject, target, shown,
+                      program.advice.empty() ? "" : "\n" + program.advice);
+  }
+
+  std::string cache_key(Program const& program, Compiler const& compiler) {
+    std::string key;
+    auto const add = [&](std::string_view part) { key += fmt::format("{}:{}", part.size(), part); };
+    add(compiler.identity());
+    add(embedded_digest());
+    add(program.name);
+    add(program.linked);
+    for (auto const& header : program.headers) {
+      add(header.name);
+      add(header.text);
+    }
+    return key;
+  }
+}  // namespace sluice::detail

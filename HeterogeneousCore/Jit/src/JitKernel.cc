@@ -1,0 +1,104 @@
+#include "HeterogeneousCore/Jit/interface/JitKernel.h"
+
+#include <algorithm>
+#include <atomic>
+#include <forward_list>
+#include <mutex>
+
+#include "HeterogeneousCore/Jit/interface/Expressions.h"
+#include "HeterogeneousCore/Jit/src/ProgramCache.h"
+#include "HeterogeneousCore/Jit/src/ProgramRow.h"
+#include "HeterogeneousCore/Jit/src/SourceFiles.h"
+
+namespace sluice {
+  class JitKernel::State {
+   public:
+    explicit State(detail::Program made) : program(std::move(made)) {}
+
+    /// On the path of every event, so it takes no lock once the kernel is loaded.
+    std::shared_ptr<detail::KernelInfo const> const& kernel_on(Device device, bool debug) {
+      bool const checked = program.takes_views && (debug || device.backend() == Backend::emulated);
+      if (auto const* const found = find(device, checked)) return found->kernel;
+      std::scoped_lock const lock(loading_);
+      if (auto const* const found = find(device, checked)) return found->kernel;
+      int const capability = device.backend() == Backend::cuda ? device.properties().compute_capability : 0;
+      auto kernel = obtain(device.backend(), capability, checked, device);
+      loaded_.push_front({device, checked, std::move(kernel), latest_.load()});
+      latest_.store(&loaded_.front(), std::memory_order_release);
+      return loaded_.front().kernel;
+    }
+
+    std::shared_ptr<detail::KernelInfo const> obtain(Backend backend, int capability, bool checked,
+                                                     std::optional<Device> device) {
+      auto const compiler = backend == Backend::cuda ? detail::cuda_compiler(program, checked, capability)
+                                                     : detail::host_compiler(program, checked);
+      auto answer = detail::cached_program(program, *compiler, device);
+      ++(answer.was_compiled ? compiled : cached);
+      return std::move(answer.kernel);
+    }
+
+    detail::Program const program;
+    std::atomic<std::uint64_t> compiled = 0;
+    std::atomic<std::uint64_t> cached = 0;
+
+   private:
+    struct Loaded {
+      Device device;
+      bool checked;
+      std::shared_ptr<detail::KernelInfo const> kernel;
+      Loaded const* earlier;
+    };
+
+    Loaded const* find(Device device, bool checked) const {
+      auto const* at = latest_.load(std::memory_order_acquire);
+      while (at && (at->device != device || at->checked != checked)) at = at->earlier;
+      return at;
+    }
+
+    std::mutex loading_;
+    std::forward_list<Loaded> loaded_;
+    std::atomic<Loaded const*> latest_ = nullptr;
+  };
+
+  JitKernel::JitKernel(detail::Program program) : state_(std::make_shared<State>(std::move(program))) {}
+
+  JitKernel JitKernel::from_expression(std::string_view text, Schema const& inputs, Schema const& parameters) {
+    auto const find = [&](std::string const& name) {
+      auto const place = find_column(inputs, name);
+      return place ? std::optional(inputs[*place]) : std::nullopt;
+    };
+    detail::ExpressionCompiler compiler({find, [&] { return column_names(inputs); }});
+    for (auto const& input : inputs) compiler.add_input(input);
+    for (auto const& parameter : parameters) compiler.add_parameter(parameter.name, parameter.type);
+    compiler.add_output("result", detail::Expression(std::string(text), "the expression"));
+    return compiler.finish();
+  }
+
+  JitKernel JitKernel::from_source(std::string code, std::string const& function, JitSignature signature) {
+    return JitKernel(detail::function_program(std::move(code), {}, function, std::move(signature)));
+  }
+
+  JitKernel JitKernel::from_file(std::filesystem::path const& file, std::string const& function,
+                                 JitSignature signature) {
+    return JitKernel(detail::function_program(detail::read_source(file), file, function, std::move(signature)));
+  }
+
+  JitSignature const& JitKernel::signature() const { return state_->program.signature; }
+
+  void JitKernel::load(Device device, bool debug) const { state_->kernel_on(device, debug); }
+
+  void JitKernel::compile(Backend backend, int compute_capability) const {
+    state_->obtain(backend, compute_capability, state_->program.takes_views && backend == Backend::emulated, {});
+  }
+
+  detail::JitCounts JitKernel::counts() const { return {state_->compiled, state_->cached}; }
+
+  void JitKernel::launch_with(Launcher& launcher, Extent size, std::span<detail::JitArgument const> arguments) const {
+    auto const& program = state_->program;
+    auto& recorder = recorder_of(launcher);
+    auto const& kernel = state_->kernel_on(launcher.device(), recorder.debugs());
+    detail::ProgramRow row(program, size, arguments);
+    if (program.checks.empty()) return row.launch(recorder, kernel);
+    launcher.with_scratch([&] { row.launch(recorder, kernel); });
+  }
+}  // namespace sluice

@@ -1,0 +1,64 @@
+#include "HeterogeneousCore/Jit/src/LoadProgram.h"
+
+#include <dlfcn.h>
+#include <sys/mman.h>
+
+#include <atomic>
+
+#include "HeterogeneousCore/Device/interface/Interop.h"
+#include "HeterogeneousCore/Jit/src/WholeFile.h"
+#include "HeterogeneousCore/Utilities/interface/FileDescriptor.h"
+
+namespace sluice::detail {
+  namespace {
+    struct Loaded {
+      std::string name;
+      std::shared_ptr<void const> code;
+      KernelInfo info{};
+    };
+
+    /// The loader takes a path that it has seen for the library that it has, and the number of a file is used again.
+    /// So each load spells its path in a way of its own.
+    std::string unused_path(int file) {
+      static std::atomic<std::uint64_t> loads = 0;
+      std::string path = "/proc/self/fd/";
+      for (auto digits = ++loads; digits != 0; digits /= 2) path += digits % 2 == 0 ? "./" : ".//";
+      return path + std::to_string(file);
+    }
+
+    /// From memory, so that what is loaded is what was checked, and no folder has to allow execution.
+    void load_on_host(std::string const& binary, Loaded& loaded) {
+      FileDescriptor const file(::memfd_create("sluice-kernel", MFD_CLOEXEC));
+      if (!file.is_open() || !write_whole(file.number(), binary)) {
+        throw Error("cannot hold the compiled kernel '{}' in memory: {}", loaded.name, system_failure());
+      }
+      void* const library = ::dlopen(unused_path(file.number()).c_str(), RTLD_NOW | RTLD_LOCAL);
+      if (!library) throw Error("cannot load the compiled kernel '{}': {}", loaded.name, ::dlerror());
+      loaded.code = std::shared_ptr<void>(library, ::dlclose);
+      auto const symbol = [&](char const* name) {
+        void* const found = ::dlsym(library, name);
+        if (!found) throw Error("the compiled kernel '{}' has no {}", loaded.name, name);
+        return found;
+      };
+      loaded.info.host_entry = reinterpret_cast<KernelInfo::HostEntry>(symbol("sluice_entry"));
+      loaded.info.vector_entry = reinterpret_cast<decltype(KernelInfo::vector_entry)>(symbol("sluice_vector_entry"));
+      *static_cast<void (**)(Index, Index)>(symbol("sluice_out_of_bounds")) = throw_out_of_bounds;
+    }
+  }  // namespace
+
+  std::shared_ptr<KernelInfo const> load_program(Program const& program, std::string const& binary, Device device) {
+    auto const loaded = std::make_shared<Loaded>();
+    loaded->name = program.name;
+    auto& info = loaded->info;
+    info.name = loaded->name.c_str();
+    info.row_bytes = sizeof(Extent) + std::max<std::size_t>(program.words(), 1) * sizeof(std::uint64_t);
+    info.items_per_block = block_threads;
+    if (device.backend() == Backend::cuda) {
+      loaded->code = load_cuda_kernel(device, binary, "sluice_entry");
+      info.cuda_kernel = loaded->code.get();
+    } else {
+      load_on_host(binary, *loaded);
+    }
+    return {loaded, &info};
+  }
+}  // namespace sluice::detail

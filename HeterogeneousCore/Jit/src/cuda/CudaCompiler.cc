@@ -1,0 +1,149 @@
+#include <fmt/ranges.h>
+#include <nvJitLink.h>
+#include <nvrtc.h>
+
+#include <algorithm>
+
+#include "HeterogeneousCore/Jit/src/Compiler.h"
+#include "HeterogeneousCore/Jit/src/cuda/ToolkitLibrary.h"
+
+#define NVRTC(name) SLUICE_LIBRARY_FUNCTION(nvrtc(), nvrtc##name)
+#define JIT_LINK(name) SLUICE_LIBRARY_FUNCTION(jit_link(), nvJitLink##name)
+
+namespace sluice::detail {
+  namespace {
+#ifdef SLUICE_CUDA_ARCHITECTURE
+    constexpr int built_for = SLUICE_CUDA_ARCHITECTURE;
+#else
+    constexpr int built_for = 90;
+#endif
+
+    ToolkitLibrary const& nvrtc() {
+      static auto const& library = *new ToolkitLibrary("nvrtc");
+      return library;
+    }
+
+    ToolkitLibrary const& jit_link() {
+      static auto const& library = *new ToolkitLibrary("nvJitLink");
+      return library;
+    }
+
+    template <class Items, class Text = std::identity>
+    std::vector<char const*> c_strings(Items const& items, Text text = {}) {
+      std::vector<char const*> pointers(items.size());
+      std::ranges::transform(items, pointers.begin(),
+                             [&](auto const& item) { return std::invoke(text, item).c_str(); });
+      return pointers;
+    }
+
+    /// Both libraries hand bytes over in two calls, and call success 0. Empty if either fails.
+    template <class Handle, class GetSize, class Get>
+    std::string fetch(Handle handle, GetSize get_size, Get get) {
+      std::size_t size = 0;
+      if (get_size(handle, &size) != 0) return {};
+      std::string bytes(size, '\0');
+      return size > 0 && get(handle, bytes.data()) == 0 ? bytes : std::string();
+    }
+
+    std::string without_final_nul(std::string const& text) { return text.substr(0, text.find('\0')); }
+
+    class CudaCompiler : public Compiler {
+     public:
+      CudaCompiler(Program const& program, bool checked, int capability)
+          : program_(program),
+            capability_(capability),
+            architecture_(fmt::format("-arch=sm_{}", capability)),
+            options_(common_options(program, checked)) {
+        options_.insert(options_.end(), {architecture_, "-default-device", "-device-int128", "-fmad=false"});
+        if (program.linked_kind != CodeKind::cpp) options_.emplace_back("-rdc=true");
+        if (program.linked_kind == CodeKind::lto_ir) options_.emplace_back("-dlto");
+      }
+
+      std::string identity() const override {
+        return fmt::format("{}\n{}\n{}", nvrtc().identity(), options_,
+                           program_.linked_kind == CodeKind::cpp ? "" : jit_link().identity());
+      }
+
+      std::string compile() const override {
+        check_support();
+        auto entry = compile_entry();
+        return program_.linked_kind == CodeKind::cpp ? entry : link(entry);
+      }
+
+     private:
+      void check_support() const {
+        int count = 0;
+        NVRTC(GetNumSupportedArchs)(&count);
+        std::vector<int> supported(count);
+        NVRTC(GetSupportedArchs)(supported.data());
+        if (std::ranges::count(supported, capability_) == 0) {
+          throw CannotCompile("this NVRTC does not compile for sm_{}, only for {}", capability_,
+                              fmt::join(supported, ", "));
+        }
+      }
+
+      std::string compile_entry() const {
+        auto const headers = all_headers(program_);
+        nvrtcProgram made = nullptr;
+        auto status = NVRTC(CreateProgram)(&made, fmt::format("#include \"{}\"\n", entry_header).c_str(), "program.cu",
+                                           static_cast<int>(headers.size()), c_strings(headers, &Header::text).data(),
+                                           c_strings(headers, &Header::name).data());
+        if (status != NVRTC_SUCCESS) throw Error("NVRTC failed: {}", NVRTC(GetErrorString)(status));
+        auto const destroy = NVRTC(DestroyProgram);
+        std::unique_ptr<nvrtcProgram, decltype(destroy)> const owner(&made, destroy);
+
+        auto options = c_strings(options_);
+        int major = 0;
+        int minor = 0;
+        NVRTC(Version)(&major, &minor);
+        // Its own cache would only repeat this one, and would start the driver.
+        if (std::pair(major, minor) >= std::pair(12, 9)) options.push_back("--no-cache");
+        // The working directory must not stand in for a header that the cache's key lacks.
+        options.push_back("--no-source-include");
+        status = NVRTC(CompileProgram)(made, static_cast<int>(options.size()), options.data());
+        auto binary = status != NVRTC_SUCCESS                    ? std::string()
+                      : program_.linked_kind == CodeKind::lto_ir ? fetch(made, NVRTC(GetLTOIRSize), NVRTC(GetLTOIR))
+                                                                 : fetch(made, NVRTC(GetCUBINSize), NVRTC(GetCUBIN));
+        if (!binary.empty()) return binary;
+        auto const log = without_final_nul(fetch(made, NVRTC(GetProgramLogSize), NVRTC(GetProgramLog)));
+        throw_compile_error(program_, "cuda", log.empty() ? NVRTC(GetErrorString)(status) : log);
+      }
+
+      std::string link(std::string const& entry) const {
+        bool const is_lto = program_.linked_kind == CodeKind::lto_ir;
+        std::vector options{architecture_.c_str(), "-Xptxas=-fmad=false"};
+        if (is_lto) options.insert(options.end(), {"-lto", "-fma=0"});
+        nvJitLinkHandle linker = nullptr;
+        auto status = JIT_LINK(Create)(&linker, options.size(), options.data());
+        auto const destroy = JIT_LINK(Destroy);
+        std::unique_ptr<nvJitLinkHandle, decltype(destroy)> const owner(linker ? &linker : nullptr, destroy);
+        auto const add = [&](nvJitLinkInputType type, char const* bytes, std::size_t size, char const* name) {
+          if (status == NVJITLINK_SUCCESS) status = JIT_LINK(AddData)(linker, type, bytes, size, name);
+        };
+        add(is_lto ? NVJITLINK_INPUT_LTOIR : NVJITLINK_INPUT_CUBIN, entry.data(), entry.size(), "the call");
+        add(is_lto ? NVJITLINK_INPUT_LTOIR : NVJITLINK_INPUT_PTX, program_.linked.c_str(),
+            program_.linked.size() + (is_lto ? 0 : 1), program_.subject.c_str());
+        if (status == NVJITLINK_SUCCESS) status = JIT_LINK(Complete)(linker);
+        auto const log =
+            linker ? without_final_nul(fetch(linker, JIT_LINK(GetErrorLogSize), JIT_LINK(GetErrorLog))) : "";
+        // After LTO it logs a missing function, and yet reports success.
+        if (status == NVJITLINK_SUCCESS && log.empty()) {
+          auto cubin = fetch(linker, JIT_LINK(GetLinkedCubinSize), JIT_LINK(GetLinkedCubin));
+          if (!cubin.empty()) return cubin;
+        }
+        throw_compile_error(
+            program_, "cuda",
+            log.empty() ? fmt::format("nvJitLink failed with status {}", static_cast<int>(status)) : log);
+      }
+
+      Program const& program_;
+      int capability_;
+      std::string architecture_;
+      std::vector<std::string> options_;
+    };
+  }  // namespace
+
+  std::unique_ptr<Compiler> cuda_compiler(Program const& program, bool checked, int compute_capability) {
+    return std::make_unique<CudaCompiler>(program, checked, compute_capability != 0 ? compute_capability : built_for);
+  }
+}  // namespace sluice::detail

@@ -1,0 +1,58 @@
+#include "HeterogeneousCore/Jit/src/expression/Syntax.h"
+
+#include <algorithm>
+#include <array>
+
+namespace sluice::detail {
+  namespace {
+    /// How much of a long line is shown on each side of the place.
+    constexpr std::size_t shown_bytes = 50;
+
+    bool continues_character(char c) { return (static_cast<unsigned char>(c) & 0xC0U) == 0x80; }
+
+    std::size_t characters_in(std::string_view text) {
+      return text.size() - std::ranges::count_if(text, continues_character);
+    }
+
+    void collect_names(Node const& node, std::vector<std::string>& names) {
+      auto const& token = node.token;
+      bool const is_name = token.kind == Token::Kind::name || token.kind == Token::Kind::quoted_name;
+      if (is_name && !node.is_call && !is_constant_name(token) && std::ranges::count(names, token.text) == 0) {
+        names.push_back(token.text);
+      }
+      for (auto const& operand : node.operands) collect_names(operand, names);
+    }
+  }  // namespace
+
+  void Expression::Syntax::fail(Place place, std::string_view complaint) const {
+    auto const whole_character = [&](std::size_t at) {
+      while (at > 0 && at < text.size() && continues_character(text[at])) --at;
+      return std::min(at, text.size());
+    };
+    place.end = whole_character(std::min(place.end, place.begin + shown_bytes));
+    Place const before{whole_character(place.begin - std::min(place.begin, shown_bytes)), place.begin};
+    Place const shown{before.begin, whole_character(place.end + shown_bytes)};
+    std::string_view const cut = shown.begin > 0 ? "..." : "";
+    auto line = fmt::format("{}{}{}", cut, text_at(shown), shown.end < text.size() ? "..." : "");
+    std::ranges::replace_if(line, [](unsigned char c) { return c < ' ' || c == 0x7F; }, ' ');
+    throw ConfigError("{}, character {}: {}\n  {}\n  {}{}", origin, characters_in(text_at({0, place.begin})) + 1,
+                      complaint, line, std::string(cut.size() + characters_in(text_at(before)), ' '),
+                      std::string(std::max<std::size_t>(characters_in(text_at(place)), 1), '^'));
+  }
+
+  std::vector<std::string> Expression::names() const {
+    std::vector<std::string> names;
+    collect_names(syntax_->root, names);
+    return names;
+  }
+
+  bool is_comparison(std::string_view mark) {
+    constexpr std::array marks{"==", "!=", "<", "<=", ">", ">="};
+    return std::ranges::count(marks, mark) > 0;
+  }
+
+  bool is_constant_name(Token const& token) {
+    constexpr std::array names{"pi", "inf", "nan", "true", "false", "True", "False"};
+    return token.kind == Token::Kind::name && std::ranges::count(names, token.text) > 0;
+  }
+}  // namespace sluice::detail

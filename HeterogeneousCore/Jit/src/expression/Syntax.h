@@ -1,0 +1,54 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "HeterogeneousCore/Jit/interface/Expressions.h"
+
+namespace sluice::detail {
+  /// Bytes of an expression's text.
+  struct Place {
+    std::size_t begin;
+    std::size_t end;
+  };
+
+  struct Token {
+    enum class Kind { whole_number, fraction, name, quoted_name, mark, end };
+
+    Kind kind;
+    std::string text;  ///< A name lacks its quotes, and a word like `and` is spelled as its mark.
+    Place place;
+  };
+
+  /// A number or a name; a call, which has the function's name; or an operator, of which `?` has three operands.
+  struct Node {
+    Token token;
+    std::vector<Node> operands = {};
+    bool is_call = false;
+    bool has_parentheses = false;
+    Place place = token.place;  ///< With its operands.
+    int depth = 1;
+  };
+
+  struct Expression::Syntax {
+    /// Shows the text, and marks the place.
+    [[noreturn]] void fail(Place place, std::string_view complaint) const;
+
+    std::string_view text_at(Place place) const {
+      return std::string_view(text).substr(place.begin, place.end - place.begin);
+    }
+
+    std::string text;
+    std::string origin;
+    Node root = {};
+  };
+
+  /// The last is `end`.
+  std::vector<Token> split_into_tokens(Expression::Syntax const& syntax);
+
+  bool is_comparison(std::string_view mark);
+
+  /// Like `pi` and `true`.
+  bool is_constant_name(Token const& token);
+}  // namespace sluice::detail

@@ -1,0 +1,58 @@
+#include "plugins/IO/src/HeaderSurvey.h"
+
+#include <algorithm>
+
+#include "HeterogeneousCore/Utilities/interface/Error.h"
+#include "plugins/IO/src/BlockCutter.h"
+#include "plugins/IO/src/Preamble.h"
+#include "plugins/IO/src/Text.h"
+
+namespace sluice::io {
+  namespace {
+    constexpr std::size_t block_bytes = std::size_t{16} << 10;
+
+    /// Any of them may be a mistake, which is for whoever made it to report.
+    Schema as_optional(std::vector<std::string> const& wanted) {
+      Schema schema;
+      for (auto const& name : wanted) {
+        auto const is_alike = [&](Column const& other) { return equal_ignoring_case(other.name, name); };
+        if (std::ranges::none_of(schema, is_alike)) schema.push_back({name, ColumnType::float64, 0});
+      }
+      return schema;
+    }
+
+    std::optional<Layout> read_layout(detail::InputFile& file, Schema const& schema) {
+      std::optional<Layout> layout;
+      auto const find = [&](std::string_view top, bool complete) {
+        return layout = read_preamble(top, complete, schema, file.name());
+      };
+      try {
+        BlockCutter cutter(file, file.name(), find, block_bytes);
+        bool has_more = true;
+        while (has_more) has_more = !cutter.next() && !layout && file.wait(detail::Deadline::max());
+      } catch (Error const&) {
+        return std::nullopt;
+      }
+      return layout;
+    }
+  }  // namespace
+
+  std::optional<FileHeader> survey_header(detail::InputFile& file, std::vector<std::string> const& wanted) {
+    auto const schema = as_optional(wanted);
+    file.remember();
+    auto const layout = read_layout(file, schema);
+    file.rewind();
+    if (!layout) return std::nullopt;
+    FileHeader header{layout->has_header, {}, {}};
+    for (std::size_t field = 0; header.is_there && field < layout->names.size(); ++field) {
+      std::string name(trimmed(layout->names[field]));
+      auto const match = std::ranges::find(layout->fields, std::optional(field));
+      if (match != layout->fields.end() && std::ranges::count(wanted, name) == 0) {
+        name = schema[match - layout->fields.begin()].name;
+      }
+      if (field == layout->event_field || field == layout->run_field) header.keys.push_back(name);
+      if (!name.empty()) header.names.push_back(std::move(name));
+    }
+    return header;
+  }
+}  // namespace sluice::io

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "HeterogeneousCore/Framework/interface/Producer.h"
+#include "HeterogeneousCore/Jit/interface/Expressions.h"
+
+namespace sluice {
+  /// A producer that runs one kernel, compiled at run time, over the rows of a table.
+  class CompiledModule : public Producer, protected detail::Derivation, public detail::CompiledAtRunTime {
+   public:
+    void load_kernels(Device device, bool debug) override { kernel().load(device, debug); }
+    void check_kernels(Backend backend) override { kernel().compile(backend); }
+    detail::JitCounts jit_counts() const override { return kernel().counts(); }
+
+    /// Adds the kernel's outputs as columns.
+    void produce(ScopedContext& ctx) const override;
+
+   protected:
+    explicit CompiledModule(bool keeps_every_row) : Derivation(this, keeps_every_row) {}
+
+    /// Starts a message about one of the module's keys.
+    std::string const& origin_of(std::string_view key) const;
+
+    /// For `prepare`: a name that is no parameter or earlier output is a column of the input.
+    void note_names(detail::Expression const& expression);
+    /// For `settle`.
+    void declare_parameters(detail::ExpressionCompiler& compiler, detail::ColumnFinder const& finder);
+    void use(JitKernel kernel);
+
+    void launch(ScopedContext& ctx, std::span<detail::JitArgument const> outputs) const;
+
+    Parameter<detail::Entries> parameters_{this, "parameters", {}, "Numbers by name, like { scale = 2.5 }"};
+    std::vector<detail::JitArgument> values_;  ///< Of the kernel's parameters.
+
+   private:
+    JitKernel const& kernel() const { return kernel_.value(); }  // NOLINT(bugprone-unchecked-optional-access)
+
+    std::optional<JitKernel> kernel_;
+  };
+}  // namespace sluice

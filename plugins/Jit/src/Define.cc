@@ -1,0 +1,36 @@
+#include "plugins/Jit/src/CompiledModule.h"
+
+namespace sluice {
+  namespace {
+    class Define : public CompiledModule {
+     public:
+      Define() : CompiledModule(true) {}
+
+      void prepare() override {
+        columns_.require(!columns_->empty(), "it must have a column, like { r = \"sqrt(x*x + y*y)\" }");
+        for (auto const& column : *columns_) {
+          note_names(expressions_.emplace_back(column.text, column.origin));
+          names_added.push_back(column.name);
+        }
+      }
+
+      void settle(detail::ColumnFinder const& finder) override {
+        detail::ExpressionCompiler compiler(finder);
+        declare_parameters(compiler, finder);
+        for (std::size_t i = 0; i < expressions_.size(); ++i) {
+          auto const place = find_column(asked, names_added[i]);
+          bool const is_asked = place && asked[*place].type != ColumnType::text;
+          compiler.add_output(names_added[i], expressions_[i],
+                              is_asked ? std::optional(asked[*place].type) : std::nullopt);
+        }
+        use(compiler.finish());
+      }
+
+     private:
+      Parameter<detail::Entries> columns_{this, "columns", "Expressions by name, like { r = \"sqrt(x*x + y*y)\" }"};
+      std::vector<detail::Expression> expressions_;
+    };
+  }  // namespace
+
+  SLUICE_MODULE(Define, "Adds columns to a table, each from an expression");
+}  // namespace sluice

@@ -1,0 +1,152 @@
+"""The module Kernel, with C++, PTX and LTO-IR."""
+
+import json
+import shutil
+import subprocess
+
+import pytest
+
+SMOOTH = "docs/examples/jit/smooth.toml"
+TIMES = "void f(Index i, View<float const> x, double gain, View<float> out) { out[i] = FACTOR * gain * x[i]; }\n"
+PTX = """// x * gain
+.version 8.0
+.target sm_75
+.address_size 64
+.visible .func (.param .b32 result) f(.param .b32 x, .param .b64 gain)
+{
+  .reg .f32 %f<4>;
+  .reg .f64 %d;
+  ld.param.f32 %f1, [x];
+  ld.param.f64 %d, [gain];
+  cvt.rn.f32.f64 %f2, %d;
+  mul.rn.f32 %f3, %f1, %f2;
+  st.param.f32 [result], %f3;
+  ret;
+}
+"""
+
+
+@pytest.fixture
+def kernel(sluice, tmp_path, monkeypatch):
+    """Runs, or checks, a job with the file `code`."""
+    monkeypatch.setenv("SLUICE_CACHE_DIR", str(tmp_path / "cache"))
+    (tmp_path / "job.toml").write_text("""
+        source = {type = 'TableReader', columns = {x = 'float32'}}
+        modules.out = {type = 'TableWriter', inputs = ['k'], columns = ['out']}
+        [modules.k]
+        type = 'Kernel'
+        input = 'source'
+        file = 'code'
+        function = 'f'
+        inputs = ['x']
+        parameters = {gain = 2}
+        outputs = {out = 'float32'}
+    """)
+
+    def run(backend, *settings, status=0, only_check=False):
+        flags = ["--backend", backend, *(word for setting in settings for word in ("--set", setting))]
+        if only_check:
+            return sluice("check", tmp_path / "job.toml", *flags, status=status).stderr
+        flags += ["--report", tmp_path / "report.json"]
+        result = sluice("run", tmp_path / "job.toml", "-", *flags, input="x\n1\n3\n", status=status)
+        if status != 0:
+            return result.stderr
+        values = [float(line.split(",")[1]) for line in result.stdout.splitlines()[1:]]
+        return values, json.loads((tmp_path / "report.json").read_text())["jit"]["compiled"]
+
+    return run
+
+
+def test_the_manuals_template_takes_the_columns_type(sluice, backend):
+    for flags in ([], ["--set", "source.columns.weight=int8"]):
+        result = sluice("run", SMOOTH, "-", "--backend", backend, *flags, input="weight\n0\n8\n0\n")
+        assert result.stdout == "event,weight,smoothed\n0,0,2\n0,8,4\n0,0,2\n"
+
+
+def test_a_changed_header_compiles_anew_and_a_changed_parameter_does_not(kernel, backend, tmp_path):
+    (tmp_path / "inner").mkdir()
+    (tmp_path / "code").write_text('#include <cstdint>\n  #  include "inner/a.h" // the factor\n' + TIMES)
+    (tmp_path / "inner" / "a.h").write_text('#pragma once\n#include "b.h"\n#include "../inner/a.h"\n')
+    (tmp_path / "inner" / "b.h").write_text("constexpr std::int32_t FACTOR = 1;")
+    assert kernel(backend) == ([2, 6], 1)
+    assert kernel(backend, "modules.k.parameters.gain=0.5") == ([0.5, 1.5], 0)
+    (tmp_path / "inner" / "b.h").write_text("constexpr std::int32_t FACTOR = 7;")
+    assert kernel(backend) == ([14, 42], 1)
+
+
+@pytest.mark.parametrize("line_end", ["\r\n", "\r"])
+def test_a_source_as_other_editors_save_it_works(kernel, backend, tmp_path, line_end):
+    (tmp_path / "code").write_bytes(("\ufeff#define FACTOR 1 // é\n" + TIMES.strip()).replace("\n", line_end).encode())
+    assert kernel(backend)[0] == [2, 6]
+
+
+def test_plain_math_is_sluices_own_on_each_back_end(sluice, kernel, backend, tmp_path):
+    (tmp_path / "code").write_text("#include <cmath>\n#define FACTOR (sin(1e22) == sluice::sin(1e22))\n" + TIMES)
+    assert kernel(backend)[0] == [2, 6]
+
+
+@pytest.mark.parametrize("target", ["cpu", "cuda"])
+def test_a_mistake_in_the_source_names_its_line_and_the_call(kernel, has_cuda_build, tmp_path, target):
+    if target == "cuda" and not has_cuda_build:
+        pytest.skip("no CUDA")
+    (tmp_path / "code").write_text("// one\n" + TIMES)
+    message = kernel(target, status=2, only_check=True)
+    assert "module 'k'" in message
+    assert "FACTOR" in message
+    assert f"code{'(2)' if target == 'cuda' else ':2:'}" in message
+    (tmp_path / "code").write_text("void f(Index, View<int const>, double, View<float>) {}")
+    message = kernel(target, status=2, only_check=True)
+    assert "The call is f(Index i, View<float const> x, double gain, View<float> out)." in message
+    assert len(message.splitlines()) <= 15
+
+
+def test_an_index_past_the_end_is_caught(kernel, backend, tmp_path):
+    (tmp_path / "code").write_text("#define FACTOR x[i + 1]\n" + TIMES)
+    message = kernel(backend, *([] if backend == "emulated" else ["job.debug=true"]), status=1)
+    assert "kernel 'f'" in message
+    assert "index 2" in message
+
+
+@pytest.mark.parametrize(
+    ("setting", "complaint"),
+    [
+        ("file=/no/such.cu", "cannot read '/no/such.cu': No such file"),
+        ("file=/dev/zero", "no regular file"),
+        ("function=f(); g", "is not the name of a function"),
+        ("inputs=xx", "there is no column 'xx'; did you mean 'x'?"),
+        ("outputs.out=float", "it must be bool, int8"),
+        ("parameters.gain=much", "it must be a number"),
+        ("types.gain=bool", "it must fit into bool"),
+        ("types.gian=int8", "did you mean 'gain'?"),
+    ],
+)
+def test_a_wrong_declaration_is_refused(kernel, tmp_path, setting, complaint):
+    (tmp_path / "code").write_text(TIMES)
+    assert complaint in kernel("cpu", f"modules.k.{setting}", status=2)
+
+
+def test_what_the_cache_could_not_follow_is_refused(kernel, tmp_path):
+    (tmp_path / "a.h").write_text("#define FACTOR 1\n")
+    (tmp_path / "code").write_text(f'#define FILE "{tmp_path}/a.h"\n#include FILE\n' + TIMES)
+    assert "a name in quotes, not a macro" in kernel("cpu", status=2)
+    (tmp_path / "code").write_bytes(TIMES.encode("utf-16"))
+    assert "not C++ in UTF-8" in kernel("cpu", status=2)
+
+
+@pytest.mark.parametrize("kind", ["PTX", "LTO-IR"])
+def test_a_linked_function_runs_on_cuda_alone(kernel, has_cuda_build, has_gpu, tmp_path, kind):
+    if kind == "PTX":
+        (tmp_path / "code").write_text(PTX)
+    elif shutil.which("nvcc"):
+        (tmp_path / "f.cu").write_text('extern "C" __device__ float f(float x, double gain) { return x * gain; }')
+        subprocess.run(["nvcc", "-ltoir", "-arch=lto_75", "-rdc=true", "f.cu", "-o", "code"], cwd=tmp_path, check=True)
+    else:
+        pytest.skip("no nvcc")
+    assert f"is {kind}, which runs only on the cuda back end" in kernel("cpu", status=2)
+    if not has_cuda_build:
+        return
+    kernel("cuda", only_check=True)
+    assert "'g'" in kernel("cuda", "modules.k.function=g", status=2, only_check=True)
+    assert "The call is" in kernel("cuda", "modules.k.types.gain=int32", status=2, only_check=True)
+    if has_gpu:
+        assert kernel("cuda")[0] == [2, 6]
