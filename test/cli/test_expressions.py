@@ -151,7 +151,7 @@ def test_an_unknown_column_shows_the_text_the_place_and_the_nearest_name(sluice,
         "out = {type = 'TableWriter', inputs = ['derive']}",
     )
     assert sluice("run", config, "-", input=HITS, status=2).stderr == (
-        f"sluice: error: {config}:5: module 'derive': columns.r, character 5: "
+        f"sluice: error: {config}:5: module 'derive': 'r' in columns, character 5: "
         "there is no column 'wieght'; did you mean 'weight'?\n  x + wieght * 2\n      ^^^^^^\n"
     )
 

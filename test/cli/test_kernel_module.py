@@ -139,7 +139,7 @@ def test_a_linked_function_runs_on_cuda_alone(kernel, has_cuda_build, has_gpu, t
         (tmp_path / "code").write_text(PTX)
     elif shutil.which("nvcc"):
         (tmp_path / "f.cu").write_text('extern "C" __device__ float f(float x, double gain) { return x * gain; }')
-        subprocess.run(["nvcc", "-ltoir", "-arch=lto_75", "-rdc=true", "f.cu", "-o", "code"], cwd=tmp_path, check=True)
+        subprocess.run(["nvcc", "-ltoir", "-dlto", "-arch=sm_75", "f.cu", "-o", "code"], cwd=tmp_path, check=True)
     else:
         pytest.skip("no nvcc")
     assert f"is {kind}, which runs only on the cuda back end" in kernel("cpu", status=2)

@@ -81,7 +81,7 @@ def of_numbers_and_functions(dtype):
     yield from (f"{function}({a})" for function in OF_ONE + ROUNDED_OF_ONE)
     yield from (f"{function}({a}, b_{b})" for function in ("hypot", "arctan2") for b in ("uint16", "float32", dtype))
     yield from (f"copysign({a}, b_int32)", f"minimum({a}, 2)", f"clip({a}, 1, 2.5)", f"{a} ** 0.5", f"{a} * (1 / 3)")
-    yield from (f"{a} < 2 ** 63", f"{a} > -2 ** 63", f"{a} + 7 // -2 % 5", f"-2 ** 2 * {a}", f"{a} * 2 ** -1")
+    yield from (f"{a} * int8(1) < 2 ** 63", f"{a} > -2 ** 63", f"{a} + 7 // -2 % 5", f"-2 ** 2 * {a}", f"{a} * 2 ** -1")
 
 
 def cases(dtype):

@@ -7,7 +7,6 @@
 #include "HeterogeneousCore/Jit/src/Ptx.h"
 #include "HeterogeneousCore/Jit/src/SourceFiles.h"
 #include "HeterogeneousCore/Utilities/interface/Excerpt.h"
-#include "HeterogeneousCore/Utilities/interface/Suggest.h"
 
 // Programs that call a user's function. Of the user's text only the function's name enters the code that is made here.
 
@@ -76,39 +75,6 @@ namespace sluice::detail {
                        fmt::format("user::{}({});", program.name, fmt::join(call.arguments, ", ")));
     }
 
-    /// By its symbol, or else by its name within a mangled one.
-    PtxFunction find_in_ptx(Program const& program) {
-      auto const functions = visible_functions(program.linked);
-      auto const mangled = fmt::format("{}{}", program.name.size(), program.name);
-      std::vector<PtxFunction> found;
-      std::vector<std::string> names;
-      for (auto const& function : functions) {
-        if (function.name == program.name) return function;
-        if (function.name.starts_with("_Z") && function.name.find(mangled) != std::string::npos)
-          found.push_back(function);
-        names.push_back(function.name);
-      }
-      if (found.size() == 1) return found.front();
-      throw ConfigError("{} has {} device function '{}'{}", program.subject, found.empty() ? "no" : "more than one",
-                        program.name, suggest(program.name, names));
-    }
-
-    int passed_bits(Column const& column) { return size_of(column.type) == 8 ? 64 : 32; }
-
-    /// Numba's own convention returns a status, and takes the place for the result first.
-    bool has_numba_convention(Program const& program, PtxFunction const& function) {
-      auto const& [inputs, parameters, outputs] = program.signature;
-      std::vector<int> bits;
-      std::ranges::transform(inputs, std::back_inserter(bits), passed_bits);
-      std::ranges::transform(parameters, std::back_inserter(bits), passed_bits);
-      if (function.parameter_bits == bits && function.result_bits == passed_bits(outputs[0])) return false;
-      bits.insert(bits.begin(), 64);
-      if (function.name.starts_with("_ZN") && function.parameter_bits == bits && function.result_bits == 32)
-        return true;
-      throw ConfigError("in {}, '{}' takes values of {} bits and returns {}. {}", program.subject, program.name,
-                        function.parameter_bits, function.result_bits, program.advice);
-    }
-
     void call_linked(Program& program) {
       auto const& [inputs, parameters, outputs] = program.signature;
       if (outputs.size() != 1) throw ConfigError("a function in PTX or LTO-IR has one output, which it returns");
@@ -123,19 +89,24 @@ namespace sluice::detail {
       auto result = cpp_name(outputs[0].type);
       program.advice = fmt::format("The call is {} {}({}).", result, program.name, fmt::join(call.shown, ", "));
       auto const target = fmt::format("words[{}].pointer<{}>()[i]", call.word, result);
-      auto const in_ptx = program.linked_kind == CodeKind::ptx ? std::optional(find_in_ptx(program)) : std::nullopt;
-      auto const symbol = in_ptx ? in_ptx->name : program.name;
+      bool const is_lto = program.linked_kind == CodeKind::lto_ir;
+      auto const [symbol, has_numba_convention] =
+          is_lto ? PtxCall{program.name, false} : find_call(program, program.linked);
       check_name(symbol);
       auto body = fmt::format("{} = ::{}({});", target, symbol, fmt::join(call.arguments, ", "));
-      if (in_ptx && has_numba_convention(program, *in_ptx)) {
+      if (has_numba_convention) {
         program.add_check(fmt::format("row {{}}: '{}' raised an exception", program.name));
         call.types.insert(call.types.begin(), std::exchange(result, "int") + "*");
         call.arguments.insert(call.arguments.begin(), "&" + target);
         body = fmt::format("words[{}].check().require(::{}({}) == 0, i);", call.word + 1, symbol,
                            fmt::join(call.arguments, ", "));
       }
-      program.set_code(
-          fmt::format("{}extern \"C\" {} {}({});", math_header, result, symbol, fmt::join(call.types, ", ")), body);
+      auto declarations =
+          fmt::format("{}extern \"C\" {} {}({});", math_header, result, symbol, fmt::join(call.types, ", "));
+      // LTO does not check a call, and drops a function that it has inlined. This keeps it in the PTX for a check.
+      if (is_lto)
+        declarations += fmt::format("\n__global__ void sluice_keep(decltype(&{0})* to) {{ *to = {0}; }}", symbol);
+      program.set_code(declarations, body);
     }
   }  // namespace
 

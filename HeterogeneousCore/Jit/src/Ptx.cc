@@ -1,8 +1,11 @@
 #include "HeterogeneousCore/Jit/src/Ptx.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
-#include <cctype>
 #include <charconv>
+
+#include "HeterogeneousCore/Utilities/interface/Suggest.h"
 
 namespace sluice::detail {
   namespace {
@@ -36,23 +39,64 @@ namespace sluice::detail {
       }
       return widths;
     }
+
+    struct Function {
+      std::string name;
+      int result_bits;  ///< 0 if it returns nothing.
+      std::vector<int> parameter_bits;
+    };
+
+    std::vector<Function> device_functions(std::string_view ptx) {
+      std::vector<Function> functions;
+      std::string_view before;
+      for (auto token = take_token(ptx); !token.empty(); before = token, token = take_token(ptx)) {
+        if (before == ".extern" || token != ".func") continue;
+        Function function{std::string(take_token(ptx)), 0, {}};
+        if (function.name == "(") {
+          for (int const bits : take_widths(ptx)) function.result_bits += bits;
+          function.name = take_token(ptx);
+        }
+        if (take_token(ptx) == "(") function.parameter_bits = take_widths(ptx);
+        if (std::ranges::count(functions, function.name, &Function::name) == 0) functions.push_back(function);
+      }
+      return functions;
+    }
+
+    Function find_function(Program const& program, std::string_view ptx) {
+      auto const mangled = fmt::format("{}{}", program.name.size(), program.name);
+      std::vector<Function> found;
+      std::vector<std::string> names;
+      for (auto const& function : device_functions(ptx)) {
+        if (function.name == program.name) return function;
+        if (function.name.starts_with("_Z") && function.name.find(mangled) != std::string::npos) {
+          found.push_back(function);
+        }
+        names.push_back(function.name);
+      }
+      if (found.size() == 1) return found.front();
+      throw ConfigError("{} has {} device function '{}'{}", program.subject, found.empty() ? "no" : "more than one",
+                        program.name, suggest(program.name, names));
+    }
+
+    int passed_bits(Column const& column) { return size_of(column.type) == 8 ? 64 : 32; }
   }  // namespace
 
   bool is_ptx(std::string_view text) { return take_token(text) == ".version"; }
 
-  std::vector<PtxFunction> visible_functions(std::string_view ptx) {
-    std::vector<PtxFunction> functions;
-    std::string_view before;
-    for (auto token = take_token(ptx); !token.empty(); before = token, token = take_token(ptx)) {
-      if (before != ".visible" || token != ".func") continue;
-      PtxFunction function{std::string(take_token(ptx)), 0, {}};
-      if (function.name == "(") {
-        for (int const bits : take_widths(ptx)) function.result_bits += bits;
-        function.name = take_token(ptx);
-      }
-      if (take_token(ptx) == "(") function.parameter_bits = take_widths(ptx);
-      if (std::ranges::count(functions, function.name, &PtxFunction::name) == 0) functions.push_back(function);
+  PtxCall find_call(Program const& program, std::string_view ptx) {
+    auto const function = find_function(program, ptx);
+    auto const& [inputs, parameters, outputs] = program.signature;
+    std::vector<int> bits;
+    std::ranges::transform(inputs, std::back_inserter(bits), passed_bits);
+    std::ranges::transform(parameters, std::back_inserter(bits), passed_bits);
+    if (function.parameter_bits == bits && function.result_bits == passed_bits(outputs[0]))
+      return {function.name, false};
+    bits.insert(bits.begin(), 64);
+    if (program.linked_kind == CodeKind::ptx && function.name.starts_with("_ZN") && function.parameter_bits == bits &&
+        function.result_bits == 32) {
+      return {function.name, true};
     }
-    return functions;
+    throw ConfigError("in {}, '{}' takes values of {} bits and returns one of {}. {}", program.subject, program.name,
+                      function.parameter_bits, function.result_bits, program.advice);
   }
 }  // namespace sluice::detail

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "HeterogeneousCore/Jit/src/Compiler.h"
+#include "HeterogeneousCore/Jit/src/Ptx.h"
 #include "HeterogeneousCore/Jit/src/cuda/ToolkitLibrary.h"
 
 #define NVRTC(name) SLUICE_LIBRARY_FUNCTION(nvrtc(), nvrtc##name)
@@ -67,7 +68,13 @@ namespace sluice::detail {
       std::string compile() const override {
         check_support();
         auto entry = compile_entry();
-        return program_.linked_kind == CodeKind::cpp ? entry : link(entry);
+        if (program_.linked_kind == CodeKind::cpp) return entry;
+        if (program_.linked_kind == CodeKind::ptx) {
+          return link({{NVJITLINK_INPUT_CUBIN, entry}, {NVJITLINK_INPUT_PTX, program_.linked + '\0'}});
+        }
+        auto const ptx = link({{NVJITLINK_INPUT_LTOIR, entry}, {NVJITLINK_INPUT_LTOIR, program_.linked}});
+        find_call(program_, ptx);
+        return link({{NVJITLINK_INPUT_PTX, ptx}});
       }
 
      private:
@@ -109,31 +116,28 @@ namespace sluice::detail {
         throw_compile_error(program_, "cuda", log.empty() ? NVRTC(GetErrorString)(status) : log);
       }
 
-      std::string link(std::string const& entry) const {
-        bool const is_lto = program_.linked_kind == CodeKind::lto_ir;
+      /// Gives PTX for LTO-IR, and otherwise a cubin.
+      std::string link(std::vector<std::pair<nvJitLinkInputType, std::string>> const& parts) const {
+        bool const is_lto = parts.front().first == NVJITLINK_INPUT_LTOIR;
         std::vector options{architecture_.c_str(), "-Xptxas=-fmad=false"};
-        if (is_lto) options.insert(options.end(), {"-lto", "-fma=0"});
+        if (is_lto) options.insert(options.end(), {"-lto", "-ptx", "-fma=0"});
         nvJitLinkHandle linker = nullptr;
         auto status = JIT_LINK(Create)(&linker, options.size(), options.data());
         auto const destroy = JIT_LINK(Destroy);
         std::unique_ptr<nvJitLinkHandle, decltype(destroy)> const owner(linker ? &linker : nullptr, destroy);
-        auto const add = [&](nvJitLinkInputType type, char const* bytes, std::size_t size, char const* name) {
-          if (status == NVJITLINK_SUCCESS) status = JIT_LINK(AddData)(linker, type, bytes, size, name);
-        };
-        add(is_lto ? NVJITLINK_INPUT_LTOIR : NVJITLINK_INPUT_CUBIN, entry.data(), entry.size(), "the call");
-        add(is_lto ? NVJITLINK_INPUT_LTOIR : NVJITLINK_INPUT_PTX, program_.linked.c_str(),
-            program_.linked.size() + (is_lto ? 0 : 1), program_.subject.c_str());
-        if (status == NVJITLINK_SUCCESS) status = JIT_LINK(Complete)(linker);
-        auto const log =
-            linker ? without_final_nul(fetch(linker, JIT_LINK(GetErrorLogSize), JIT_LINK(GetErrorLog))) : "";
-        // After LTO it logs a missing function, and yet reports success.
-        if (status == NVJITLINK_SUCCESS && log.empty()) {
-          auto cubin = fetch(linker, JIT_LINK(GetLinkedCubinSize), JIT_LINK(GetLinkedCubin));
-          if (!cubin.empty()) return cubin;
+        for (auto const& [type, bytes] : parts) {
+          if (status == NVJITLINK_SUCCESS) status = JIT_LINK(AddData)(linker, type, bytes.data(), bytes.size(), "code");
         }
-        throw_compile_error(
-            program_, "cuda",
-            log.empty() ? fmt::format("nvJitLink failed with status {}", static_cast<int>(status)) : log);
+        if (status == NVJITLINK_SUCCESS) status = JIT_LINK(Complete)(linker);
+        auto log = linker ? without_final_nul(fetch(linker, JIT_LINK(GetErrorLogSize), JIT_LINK(GetErrorLog))) : "";
+        // It may log a missing function, and yet report success.
+        if (status == NVJITLINK_SUCCESS && log.empty()) {
+          auto linked = is_lto ? fetch(linker, JIT_LINK(GetLinkedPtxSize), JIT_LINK(GetLinkedPtx))
+                               : fetch(linker, JIT_LINK(GetLinkedCubinSize), JIT_LINK(GetLinkedCubin));
+          if (!linked.empty()) return linked;
+        }
+        if (log.empty()) log = fmt::format("nvJitLink failed with status {}", static_cast<int>(status));
+        throw_compile_error(program_, "cuda", log);
       }
 
       Program const& program_;

@@ -108,6 +108,7 @@ namespace sluice::detail {
       case Rule::rounds:
         return {is_float(first.type) ? call(own, first.type, arguments) : Value{first.type, first.code}};
       case Rule::keeps_type:
+        if (name == "sign" && first.type == ColumnType::boolean) throw Mistake("a bool has no sign");
         return {call(function.code, common_type(first, last), arguments)};
       case Rule::tests:
         return {{ColumnType::boolean, fmt::format("std::{}(static_cast<double>({}))", function.code, first.code)}};
