@@ -55,6 +55,8 @@ class Kernel:
     """
 
     def __init__(self, code: str | bytes | os.PathLike[str], function: str, *, returns: Any) -> None:
+        if isinstance(code, str) and "(" not in code and "#" not in code:
+            raise ValueError(f"{code[:60]!r} holds no function; pass a file's name as a pathlib.Path")
         self._file = Path(code).absolute() if isinstance(code, os.PathLike) else None
         self._code = code.encode() if isinstance(code, str) else b"" if isinstance(code, os.PathLike) else bytes(code)
         self._function = function

@@ -59,13 +59,19 @@ namespace sluice::python {
         return static_cast<Index>(size);
       };
       auto const size = count(Layout::contiguous(shape, Order::c).size());
-      for (auto const& input : inputs) count(input.layout.size());
-      kernel.load(device);
+      // A short array may be a table to look up, or a mistake by someone who expects it to broadcast.
+      bool checks_bounds = false;
+      for (std::size_t i = 0; i < inputs.size(); ++i) {
+        checks_bounds |=
+            count(inputs[i].layout.size()) < size && kernel.signature().inputs.at(i).shape == ColumnShape::rows;
+      }
+      kernel.load(device, checks_bounds);
       ContextGuard const guard(device);
       std::vector<AnyArray> packed;
       std::vector<AnyArray> outputs;
       std::vector<detail::JitArgument> arguments;
       Queue queue(current_stream(device), device_memory(device), pinned_memory(device));
+      if (checks_bounds) recorder_of(queue).debug();
       auto const add = [&](AnyArray const& array, bool is_output) {
         order_after(queue.stream(), array.stream);
         arguments.emplace_back(

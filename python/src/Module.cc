@@ -23,6 +23,9 @@ NB_MODULE(_core, module) {
       PyErr_SetString(PyExc_ValueError, cause.what());
     } catch (ValueError const& cause) {
       PyErr_SetString(PyExc_ValueError, cause.what());
+    } catch (Error const&) {
+      // Ctrl-C ends a compiler too, and is then the real cause.
+      if (PyErr_CheckSignals() == 0) throw;
     }
   });
 

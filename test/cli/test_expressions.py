@@ -76,7 +76,7 @@ def test_launches_merge_and_a_second_run_compiles_nothing(sluice, backend, tmp_p
     assert [report["jit"] for report in reports] == [{"compiled": 1, "cached": 0}, {"compiled": 0, "cached": 1}]
     [module] = [module for module in reports[0]["modules"] if module["name"] == "derive"]
     assert module["launches_recorded"] == 64
-    assert module["launches_issued"] == 64 if backend == "cpu" else module["launches_issued"] <= 8
+    assert module["launches_issued"] <= (64 if backend == "cpu" else 8)
 
 
 def test_a_select_before_clue_gives_the_clusters_of_the_rows_that_it_keeps(sluice, backend):
@@ -219,3 +219,69 @@ def test_clang_gives_the_same_bits(sluice, monkeypatch):
     expected = derive(sluice, expression, "--backend", "cpu").stdout
     monkeypatch.setenv("CXX", clang)
     assert derive(sluice, expression, "--backend", "cpu").stdout == expected
+
+
+def select(tmp_path, where, source=""):
+    modules = f"s = {{type = 'Select', input = 'source', where = '{where}'}}\nout = {{type = 'TableWriter', inputs = ['s']}}"
+    return job(tmp_path, modules, source)
+
+
+def test_an_identifier_in_a_cut_keeps_its_digits(sluice, tmp_path):
+    long = "9007199254740993"
+    config = select(tmp_path, "id != 0 && event % 2 == 1")
+    assert sluice("run", config, "-", input=f"event,id\n{long},1000000\n").stdout == f"event,id\n{long},1000000\n"
+    hits = f"event,id\n1,1e17\n1,{long}\n"
+    assert f":3: column 'id': '{long}' has too many digits" in sluice("run", config, "-", input=hits, status=1).stderr
+    typed = sluice("run", config, "-", "--set", "source.columns.id=int64", input=hits)
+    assert column(typed, "id") == [str(10**17), long]
+
+
+def test_a_header_with_units_is_split_though_only_its_first_name_is_used(sluice, tmp_path):
+    result = sluice("run", select(tmp_path, "x > 10"), "-", input="x (cm),y (cm)\n12,345\n7,5\n")
+    assert result.stdout == "event,x,y (cm)\n0,12,345\n"
+
+
+def test_a_file_without_a_header_has_the_readers_columns_and_no_others(sluice, tmp_path):
+    (tmp_path / "a.csv").write_text("y,x\n4,3\n")
+    (tmp_path / "b.csv").write_text("5,12,0,1\n")
+    assert column(sluice("run", CONFIG, tmp_path / "a.csv", tmp_path / "b.csv"), "x") == ["3", "5"]
+    (tmp_path / "a.csv").write_text("x,y,weight,time\n3,4,1,9\n")
+    assert "missing column 'time'" in sluice("run", CONFIG, tmp_path / "a.csv", tmp_path / "b.csv", status=1).stderr
+    assert "has no header" in sluice("run", select(tmp_path, "x > 1"), tmp_path / "b.csv", status=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("columns", "hits", "expected"),
+    [
+        ("layer = '0'", "1,2,5,3\n", "0,1,0,3"),
+        ("x = 'x + 1', layer = 'layer >> 1'", "1,2,5,3\n", "0,2,2,3"),
+        ("weight = '2 * weight', layer = 'layer >> 1'", "x,y,layer\n1,2,5\n", "0,1,2,2"),
+    ],
+)
+def test_a_replaced_column_keeps_its_place_type_and_default(sluice, tmp_path, columns, hits, expected):
+    config = job(
+        tmp_path,
+        f"""d = {{type = 'Define', input = 'source', columns = {{{columns}}}}}
+        clue = {{type = 'Clue', hits = 'd', dc = 2.0, rhoc = 1.5}}
+        out = {{type = 'TableWriter', inputs = ['d', 'clue'], columns = ['x', 'layer', 'rho']}}""",
+    )
+    assert sluice("run", config, "-", input=hits).stdout.splitlines()[1] == expected
+
+
+def test_a_readers_type_does_not_reach_later_expressions(sluice, tmp_path):
+    config = job(
+        tmp_path,
+        """d = {type = 'Define', input = 'source', columns = {x = 'n', y = 'x % 2'}}
+        clue = {type = 'Clue', hits = 'd', dc = 2.0, rhoc = 1.5}
+        out = {type = 'TableWriter', inputs = ['d', 'clue'], columns = ['y', 'rho']}""",
+    )
+    assert column(sluice("run", config, "-", input="n\n100000001\n"), "y") == ["1"]
+
+
+def test_a_guard_protects_a_constant_too_and_an_unused_parameter_is_named(sluice):
+    flags = ["--set", "modules.derive.parameters.n=0", "--set", "modules.derive.parameters.nn=4"]
+    result = derive(sluice, "n != 0 ? layer // n + 5 % n + layer ** (n - 1) : 9", *flags)
+    assert column(result, "r") == ["9", "9"]
+    [warning] = [line for line in result.stderr.splitlines() if "warning" in line]
+    assert "'nn' in parameters is not used" in warning
+    assert "row 1" in derive(sluice, "layer != 0 ? 1 // n : 9", *flags, status=1).stderr

@@ -147,3 +147,14 @@ def test_the_folder_follows_the_xdg_rules(sluice, tmp_path, monkeypatch):
         assert sluice("cache").stdout.split()[1] == expected
     monkeypatch.setenv("SLUICE_CACHE_BYTES", "much")
     assert "SLUICE_CACHE_BYTES is 'much'" in sluice("cache", status=2).stderr
+
+
+def test_an_interrupt_does_not_wait_for_the_compiler(sluice, tmp_path, monkeypatch):
+    os.mkfifo(tmp_path / "started")
+    wrap_compiler(tmp_path, monkeypatch, f"[ $1 = --version ] || {{ echo >{tmp_path}/started; exec sleep 600; }}")
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+    job = sluice.start("run", CONFIG, tmp_path / "hits.csv", "--backend", "cpu")
+    (tmp_path / "started").read_text()
+    job.terminate()
+    assert job.wait(timeout=60) == 130
+    assert not list(tmp_path.glob("sluice-compile-*"))

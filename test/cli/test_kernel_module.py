@@ -150,3 +150,55 @@ def test_a_linked_function_runs_on_cuda_alone(kernel, has_cuda_build, has_gpu, t
     assert "The call is" in kernel("cuda", "modules.k.types.gain=int32", status=2, only_check=True)
     if has_gpu:
         assert kernel("cuda")[0] == [2, 6]
+
+
+@pytest.mark.parametrize("target", ["cpu", "cuda"])
+def test_what_would_leave_a_value_unset_is_refused(kernel, has_cuda_build, tmp_path, target):
+    if target == "cuda" and not has_cuda_build:
+        pytest.skip("no CUDA")
+    (tmp_path / "code").write_text("float two() { 2; }\n#define FACTOR two()\n" + TIMES)
+    assert "return" in kernel(target, status=2, only_check=True)
+    (tmp_path / "code").write_text("float f(Index i, View<float const> x, double, View<float>) { return x[i]; }")
+    assert "must write to its outputs" in kernel(target, status=2, only_check=True)
+
+
+def test_habits_of_c_and_cuda_work(kernel, backend, tmp_path):
+    (tmp_path / "math.h").write_text("__host__ __device__ float own(float x) { return fabs(x) * std::abs(-1); }")
+    (tmp_path / "code").write_text(f"""
+        #define size 3
+        #define threads int(M_PI)
+        #if __has_include("math.h") && !__has_include(<vector>)
+        #include "math.h"
+        #define FACTOR own(-size) * threads
+        #else
+        #define FACTOR 0
+        #endif
+        {TIMES}""")
+    assert kernel(backend)[0] == [18, 54]
+
+
+def test_a_missing_header_is_not_taken_from_beside_the_compilers_folder(kernel, tmp_path, monkeypatch):
+    (tmp_path / "temporary").mkdir()
+    (tmp_path / "temporary" / "common.h").write_text("#define FACTOR 1\n")
+    monkeypatch.setenv("TMPDIR", str(tmp_path / "temporary"))
+    (tmp_path / "code").write_text('#include "../common.h"\n' + TIMES)
+    assert "common.h" in kernel("cpu", status=2)
+
+
+def test_the_result_of_a_function_in_numbas_convention_must_have_the_columns_width(kernel, has_cuda_build, tmp_path):
+    if not has_cuda_build:
+        pytest.skip("no CUDA")
+    (tmp_path / "code").write_text("""
+        .version 8.0
+        .target sm_75
+        .address_size 64
+        .visible .func (.param .b32 status) _ZN4user1fE(.param .b64 _ZN4user1fE_param_0, .param .b32 x, .param .b64 gain)
+        {
+          .reg .b64 %to;
+          ld.param.u64 %to, [_ZN4user1fE_param_0];
+          st.f64 [%to], 0d4000000000000000;
+          st.param.b32 [status], 0;
+          ret;
+        }""")
+    kernel("cuda", "modules.k.outputs.out=float64", only_check=True)
+    assert "gives a result of 64 bits" in kernel("cuda", status=2, only_check=True)

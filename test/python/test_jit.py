@@ -63,6 +63,28 @@ def test_a_kernel_is_instantiated_for_the_types_that_it_gets(backend, tmp_path):
         assert (result["out"].tolist(), result["bytes"].tolist()) == ([[60], [20]], [[sizes], [sizes]])
 
 
+def test_a_short_array_is_a_table_with_checked_indices(backend):
+    code = "void pick(Index i, auto at, auto table, View<int> out) { out[i] = table[at[i]]; }"
+    pick = sluice.Kernel(code, "pick", returns="int32")
+    assert pick(on(backend, [1, 0, 1]), on(backend, [5, 7])).tolist() == [7, 5, 7]
+    with pytest.raises(sluice.Error, match="index 2"):
+        pick(np.arange(3), np.array([5, 7]))
+
+
+def test_ctrl_c_during_a_compilation_is_a_keyboard_interrupt(python, tmp_path, monkeypatch):
+    (tmp_path / "compiler").write_text("#!/bin/sh\n[ $1 = --version ] || kill -INT $PPID $$\n")
+    (tmp_path / "compiler").chmod(0o700)
+    monkeypatch.setenv("CXX", str(tmp_path / "compiler"))
+    script = """
+        import sluice
+        try:
+            sluice.evaluate("1 + 1")
+        except KeyboardInterrupt:
+            print("interrupted")
+    """
+    assert python(script).stdout == "interrupted\n"
+
+
 def test_a_kernel_without_arrays_takes_a_shape_and_a_device(backend):
     kernel = sluice.Kernel("void count(Index i, long first, View<long> out) { out[i] = first + i; }", "count", returns=int)
     assert kernel(2**40, shape=2, device=backend).tolist() == [2**40, 2**40 + 1]

@@ -81,9 +81,30 @@ namespace sluice::detail {
   void ColumnRoutes::request(int product, Column const& wanted, InputPort const& asker) {
     if (wanted.shape != ColumnShape::rows) return;
     auto& made = port(origin(product, wanted.name));
-    if (made.derivation) made.derivation->asked.push_back(wanted);
+    if (made.derivation) {
+      made.derivation->asked.push_back(wanted);
+      return request_replaced(*made.derivation, wanted, asker);
+    }
     bool const can_have = !made.offered || wanted.fallback || find_column(*made.offered, wanted.name);
     if (made.open && can_have) take_on(made.type.columns, wanted, asker);
+  }
+
+  // A file's column keeps its type, its default and its place among the fields when an expression replaces it.
+  void ColumnRoutes::request_replaced(Derivation const& derivation, Column const& wanted, InputPort const& asker) {
+    auto& before = port(origin(derivation.input.product, wanted.name));
+    if (before.derivation) return request_replaced(*before.derivation, wanted, asker);
+    auto const survey = surveys_.find(before.product);
+    if (survey == surveys_.end()) return;
+    auto const& names = survey->second.names;
+    bool const can_have = wanted.fallback || !names || has(*names, wanted.name);
+    if (survey->second.has_only_declared || (can_have && has(derivation.names_read, wanted.name))) {
+      take_on(before.type.columns, wanted, asker);
+    }
+  }
+
+  ColumnType ColumnRoutes::default_type(int product, std::string const& name) const {
+    auto const survey = surveys_.find(root(product));
+    return survey != surveys_.end() && has(survey->second.keys, name) ? ColumnType::int64 : ColumnType::float64;
   }
 
   void ColumnRoutes::open_column(int product, std::string const& name, ColumnType type) {
@@ -128,13 +149,18 @@ namespace sluice::detail {
         if (!output->derivation) continue;
         auto& input = output->derivation->input;
         auto const find = [&](std::string const& name) {
-          // It holds every number of a file but the longest whole ones.
-          open_column(input.product, name, ColumnType::float64);
+          open_column(input.product, name, default_type(input.product, name));
           auto const& columns = port(origin(input.product, name)).type.columns;
           auto const place = find_column(columns, name);
           return place ? std::optional(columns[*place]) : std::nullopt;
         };
-        output->derivation->settle({find, [&] { return names(input.product); }});
+        try {
+          output->derivation->settle({find, [&] { return names(input.product); }});
+        } catch (ConfigError const& error) {
+          auto const survey = surveys_.find(root(input.product));
+          if (survey == surveys_.end() || !survey->second.has_only_declared) throw;
+          throw ConfigError("{}\nThe input has no header, so name its fields in the reader's columns.", error.what());
+        }
         auto& bindings = pipeline_.bindings[&input];
         for (auto const& read : input.type.columns) {
           if (auto const found = bind(input.product, read.name)) bindings.push_back(*found);

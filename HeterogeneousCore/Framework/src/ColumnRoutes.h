@@ -39,6 +39,8 @@ namespace sluice::detail {
 
    private:
     int root(int product) const;
+    void request_replaced(Derivation const& derivation, Column const& wanted, InputPort const& asker);
+    ColumnType default_type(int product, std::string const& name) const;
     SurveyRequest request_for(int source, bool will_run) const;
     std::optional<std::vector<std::string>> known_names(int source) const;
 

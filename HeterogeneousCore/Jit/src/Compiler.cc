@@ -20,8 +20,9 @@ namespace sluice::detail {
   }  // namespace
 
   std::vector<std::string> common_options(Program const& program, bool checked) {
-    std::vector<std::string> options{"-std=c++20", "-w", "-DSLUICE_JIT", fmt::format("-DSLUICE_CHECKED={}", checked),
-                                     fmt::format("-DSLUICE_BLOCK_THREADS={}", block_threads)};
+    std::vector<std::string> options{
+        "-std=c++20", "-DSLUICE_JIT", fmt::format("-DSLUICE_WORDS={}", std::max<std::size_t>(program.words(), 1)),
+        fmt::format("-DSLUICE_CHECKED={}", checked), fmt::format("-DSLUICE_BLOCK_THREADS={}", block_threads)};
     if (!program.takes_views) options.emplace_back("-DSLUICE_OWN_ROW_ONLY");
     return options;
   }
@@ -38,8 +39,11 @@ namespace sluice::detail {
     std::istringstream lines(log);
     std::string shown;
     int count = 0;
+    bool was_left_out = false;
     for (std::string line; count <= most_log_lines && std::getline(lines, line);) {
-      if (is_scaffolding(line)) continue;
+      bool const is_mark = line.find_first_not_of(" |^~") == std::string::npos;
+      was_left_out = is_scaffolding(line) || (was_left_out && is_mark);
+      if (was_left_out) continue;
       if (line.size() > longest_log_line) line.replace(line.rfind(' ', longest_log_line) + 1, line.size(), "...");
       shown += "\n  " + (++count > most_log_lines ? "..." : line);
     }

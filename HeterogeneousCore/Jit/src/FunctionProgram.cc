@@ -69,10 +69,14 @@ namespace sluice::detail {
       call.add_parameters(program.signature.parameters);
       call.add_views(program.signature.outputs, "");
       program.advice = fmt::format("The call is {}({}).", program.name, fmt::join(call.shown, ", "));
-      // Inside Sluice's namespace a plain `sin` is Sluice's, and not CUDA's, which has other bits.
+      if (code.find("namespace sluice {") != std::string::npos) {
+        program.advice += " The source is compiled inside the namespace sluice, and must not open that itself.";
+      }
       program.set_code(fmt::format("{}namespace sluice::user {{\n#include \"{}\"\n}}", math_header,
                                    add_source(program.headers, std::move(code), file)),
-                       fmt::format("user::{}({});", program.name, fmt::join(call.arguments, ", ")));
+                       fmt::format("user::{0}({1}); static_assert(std::is_same_v<decltype(user::{0}({1})), void>, "
+                                   "\"the function must write to its outputs, and return nothing\");",
+                                   program.name, fmt::join(call.arguments, ", ")));
     }
 
     void call_linked(Program& program) {
@@ -90,6 +94,7 @@ namespace sluice::detail {
       program.advice = fmt::format("The call is {} {}({}).", result, program.name, fmt::join(call.shown, ", "));
       auto const target = fmt::format("words[{}].pointer<{}>()[i]", call.word, result);
       bool const is_lto = program.linked_kind == CodeKind::lto_ir;
+      if (is_lto) program.advice += " It needs C linkage, which in Numba is abi=\"c\".";
       auto const [symbol, has_numba_convention] =
           is_lto ? PtxCall{program.name, false} : find_call(program, program.linked);
       check_name(symbol);

@@ -97,11 +97,11 @@ namespace sluice::detail {
      public:
       HostCompiler(Program const& program, bool checked)
           : program_(program), installed_(find_compiler()), options_(common_options(program, checked)) {
-        options_.insert(
-            options_.end(),
-            {"-O3", "-fno-fast-math", "-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math", "-nostdinc",
-             "-fno-exceptions", "-fno-rtti", "-fno-threadsafe-statics", "-fasynchronous-unwind-tables",
-             "-fvisibility=hidden", "-fPIC", "-shared", "-s", "-pipe", "-nodefaultlibs", "-Wl,-z,defs"});
+        options_.insert(options_.end(),
+                        {"-O3", "-fno-fast-math", "-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math",
+                         "-nostdinc", "-fno-exceptions", "-fno-rtti", "-fno-threadsafe-statics",
+                         "-fasynchronous-unwind-tables", "-fvisibility=hidden", "-fPIC", "-shared", "-s", "-pipe",
+                         "-nodefaultlibs", "-Wl,-z,defs", "-Werror=return-type"});
 #ifdef __x86_64__
         if (__builtin_cpu_supports("avx2")) options_.emplace_back("-mavx2");
 #endif

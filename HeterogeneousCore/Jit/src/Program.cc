@@ -11,11 +11,10 @@ namespace sluice::detail {
                         most_words);
     }
     headers.front().text = fmt::format(
-        "{}\n"
-        "#line 1 \"the call\"\n"
-        "namespace sluice::detail {{ inline constexpr int program_words = {}; "
-        "SLUICE_KERNEL void run_program(Index i, Word const* words, bool checked) {{ {} }} }}\n",
-        before, std::max<std::size_t>(words(), 1), body);
+        "{}\n#line 1 \"the call\"\n"
+        "namespace sluice::detail {{ SLUICE_KERNEL void run_program(Index i, Word const* words, bool checked) {{ {} }} "
+        "}}\n",
+        before, body);
   }
 
   std::size_t Program::add_check(std::string const& message) {

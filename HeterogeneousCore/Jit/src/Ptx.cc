@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 
 #include "HeterogeneousCore/Utilities/interface/Suggest.h"
@@ -78,6 +79,23 @@ namespace sluice::detail {
                         program.name, suggest(program.name, names));
     }
 
+    /// The width of the first store through the function's first parameter, or 0 if there is no plain one.
+    int stored_bits(std::string_view ptx, std::string const& function) {
+      auto const parameter = fmt::format("[{}_param_0]", function);
+      std::string address;
+      std::array<std::string_view, 4> last{};
+      for (auto token = take_token(ptx); !token.empty(); token = take_token(ptx)) {
+        last = {last[1], last[2], last[3], token};
+        if (token == parameter) address = fmt::format("[{}]", last[1]);
+        if (token != address || !last[2].starts_with("st.")) continue;
+        int bits = 0;
+        auto const width = last[2].substr(last[2].find_last_not_of("0123456789") + 1);
+        std::from_chars(width.data(), width.data() + width.size(), bits);
+        return bits;
+      }
+      return 0;
+    }
+
     int passed_bits(Column const& column) { return size_of(column.type) == 8 ? 64 : 32; }
   }  // namespace
 
@@ -94,7 +112,10 @@ namespace sluice::detail {
     bits.insert(bits.begin(), 64);
     if (program.linked_kind == CodeKind::ptx && function.name.starts_with("_ZN") && function.parameter_bits == bits &&
         function.result_bits == 32) {
-      return {function.name, true};
+      auto const stored = stored_bits(ptx, function.name);
+      if (stored == 0 || std::cmp_equal(stored, 8 * size_of(outputs[0].type))) return {function.name, true};
+      throw ConfigError("in {}, '{}' gives a result of {} bits. {}", program.subject, program.name, stored,
+                        program.advice);
     }
     throw ConfigError("in {}, '{}' takes values of {} bits and returns one of {}. {}", program.subject, program.name,
                       function.parameter_bits, function.result_bits, program.advice);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <boost/algorithm/string/replace.hpp>
+#include <cstring>
 #include <map>
 
 #include "HeterogeneousCore/Jit/src/EmbeddedHeaders.h"
@@ -81,19 +82,35 @@ namespace sluice::detail {
           if (auto const rest = after_include(text)) {
             renamed += text.substr(0, text.size() - rest->size());
             text = *rest;
-            auto const end = text.find_first_of(text.starts_with('<') ? ">\n" : "\"\n", 1);
-            if (text.find_first_of("\"<") != 0 || end == std::string_view::npos || text[end] == '\n') {
-              renamed += "\"a name in quotes, not a macro\" ";
-            } else {
-              renamed += renamed_file(text.substr(0, end + 1), folder);
-              text.remove_prefix(end + 1);
-            }
+            renamed += take_file(text, folder);
           }
           auto const line = text.substr(0, std::min(text.find('\n'), text.size() - 1) + 1);
-          renamed += line;
+          renamed += rename_tests(line, folder);
           text.remove_prefix(line.size());
         }
         return renamed;
+      }
+
+      std::string rename_tests(std::string_view line, fs::path const& folder) {
+        std::string renamed;
+        while (true) {
+          auto const test = line.find("__has_include");
+          auto const open =
+              line.find_first_not_of(' ', test == std::string_view::npos ? test : test + std::strlen("__has_include"));
+          if (open == std::string_view::npos || line[open] != '(') return renamed + std::string(line);
+          renamed += line.substr(0, open + 1);
+          line = skip_blanks(line.substr(open + 1));
+          renamed += take_file(line, folder);
+        }
+      }
+
+      /// Takes a file's name off the text, and gives what the compiler is to see.
+      std::string take_file(std::string_view& text, fs::path const& folder) {
+        auto const end = text.find_first_of(text.starts_with('<') ? ">\n" : "\"\n", 1);
+        if (text.find_first_of("\"<") != 0 || end == std::string_view::npos || text[end] == '\n') {
+          return "\"a name in quotes, not a macro\" ";
+        }
+        return renamed_file(std::exchange(text, text.substr(end + 1)).substr(0, end + 1), folder);
       }
 
       /// `written` has its quotes or brackets.
@@ -101,9 +118,11 @@ namespace sluice::detail {
         fs::path const name = written.substr(1, written.size() - 2);
         auto const is_it = [&](EmbeddedHeader const& header) { return name == header.name; };
         std::error_code ignored;
-        if (std::ranges::any_of(embedded_headers(), is_it) || !fs::is_regular_file(folder / name, ignored)) {
-          return std::string(written);
-        }
+        bool const is_embedded = std::ranges::any_of(embedded_headers(), is_it);
+        bool const exists = fs::is_regular_file(folder / name, ignored);
+        if (is_embedded && (!exists || written.starts_with('<') || name.has_parent_path())) return std::string(written);
+        // Under its own name the compiler might find it elsewhere.
+        if (!exists) return fmt::format("\"missing/{}\"", name.string());
         auto const known = names_.find(fs::weakly_canonical(folder / name));
         return fmt::format("\"{}\"",
                            known != names_.end() ? known->second : add(read_source(folder / name), folder / name));

@@ -1,18 +1,22 @@
 #include "HeterogeneousCore/Jit/src/Subprocess.h"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <spawn.h>
 #include <sys/wait.h>
 
 #include <algorithm>
 #include <array>
+#include <csignal>
 #include <string_view>
 
 #include "HeterogeneousCore/Utilities/interface/FileDescriptor.h"
+#include "HeterogeneousCore/Utilities/interface/Interrupt.h"
 
 namespace sluice::detail {
   namespace {
     constexpr std::size_t most_output_bytes = 1 << 16;
+    constexpr int poll_milliseconds = 50;
 
     std::string_view name_in(std::string_view setting) { return setting.substr(0, setting.find('=')); }
 
@@ -28,10 +32,15 @@ namespace sluice::detail {
       return settings;
     }
 
-    std::string read_to_end(int pipe) {
+    std::string read_to_end(int pipe, pid_t child) {
       std::string output;
       std::array<char, 4096> block{};
       while (true) {
+        if (interrupted()) {
+          ::kill(child, SIGTERM);
+          return output;
+        }
+        if (pollfd waited{pipe, POLLIN, 0}; ::poll(&waited, 1, poll_milliseconds) <= 0) continue;
         auto const count = ::read(pipe, block.data(), block.size());
         if (count == 0 || (count < 0 && errno != EINTR)) return output;
         if (count > 0 && output.size() < most_output_bytes) output.append(block.data(), count);
@@ -66,7 +75,7 @@ namespace sluice::detail {
       return std::nullopt;
     }
     // In a process that ignores SIGCHLD there is no status to be had, and it stays 0.
-    Finished finished{0, read_to_end(from_child.number())};
+    Finished finished{0, read_to_end(from_child.number(), child)};
     while (::waitpid(child, &finished.status, 0) < 0 && errno == EINTR) {
     }
     return finished;

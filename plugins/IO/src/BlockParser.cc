@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <type_traits>
 #include <utility>
 
@@ -13,7 +14,7 @@ namespace sluice::io {
   namespace {
     /// What to do with one field of each row. The commonest types have actions of their own, which are inlined.
     struct Step {
-      enum class Action : std::uint8_t { skip, float32, int32, event, run, other };
+      enum class Action : std::uint8_t { skip, float32, int32, event, run, untyped, other };
 
       Action action = Action::skip;
       ColumnType type = ColumnType::text;
@@ -45,6 +46,7 @@ namespace sluice::io {
           if (field) steps_[*field] = step_into(cells, type);
           if (field && type == ColumnType::text) text_columns_.push_back(static_cast<std::string_view*>(cells));
         }
+        for (auto const field : layout_->untyped_fields) steps_[field].action = Step::Action::untyped;
         if (auto const field = layout_->event_field) steps_[*field].action = Step::Action::event;
         if (auto const field = layout_->run_field) steps_[*field].action = Step::Action::run;
       }
@@ -113,8 +115,21 @@ namespace sluice::io {
 
       /// Apart from `take_field`, so that a file without runs does not pay for them.
       [[gnu::noinline]] char const* take_rare(Step const& step, char const* at) {
+        if (step.action == Step::Action::untyped) return take_untyped(step, at);
         if (step.action != Step::Action::run) return take_any(step, at);
         return (step.cells == nullptr || take_any(step, at) != nullptr) && cells_.take(at, key_.run) ? at : nullptr;
+      }
+
+      /// Refuses what looks like a 64-bit identifier.
+      char const* take_untyped(Step const& step, char const* at) {
+        auto const* const end = take_any(step, at);
+        auto const size = end ? std::abs(static_cast<double*>(step.cells)[rows_]) : 0;
+        if (size < 0x1p53 || size > 0x1p64 ||
+            std::string_view(at, end).find_first_of(".,eE") != std::string_view::npos) {
+          return end;
+        }
+        too_long_field_ = &step - steps_.data();
+        return nullptr;
       }
 
       /// Returns the end of the field, or null if it is faulty.
@@ -160,6 +175,11 @@ namespace sluice::io {
       }
 
       std::string cell_fault(char const* at, Record const& record) const {
+        if (too_long_field_) {
+          return fmt::format(
+              "column {}: {} has too many digits for float64; give it a type, such as int64, in the reader's columns",
+              excerpt(trimmed(layout_->names[*too_long_field_])), excerpt(record.cells[*too_long_field_]));
+        }
         std::size_t field = 0;
         for (; at < cells_.failure().field; ++field) {
           cut_field(at, end_, separator_);
@@ -181,6 +201,7 @@ namespace sluice::io {
       CellReader cells_;
       std::vector<Step> steps_;
       std::vector<std::string_view*> text_columns_;
+      std::optional<std::size_t> too_long_field_;
       std::size_t rows_ = 0;
       std::size_t line_ = 0;
       EventKey key_;

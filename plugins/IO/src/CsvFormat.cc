@@ -58,6 +58,12 @@ namespace sluice::io {
         if constexpr (std::same_as<T, float>) {
           if (auto* const end = write_short_float(at, value)) return end;
         }
+        if constexpr (std::same_as<T, double>) {
+          // It may be a count or an identifier, which would look odd as 1e+06.
+          if (std::abs(value) >= 1 && std::abs(value) < 0x1p53 && value == std::trunc(value)) {
+            return std::to_chars(at, at + number_bytes - 1, static_cast<std::int64_t>(value)).ptr;
+          }
+        }
         if constexpr (std::floating_point<T>) {
           if (std::isnan(value)) return std::ranges::copy(std::string_view("nan"), at).out;
         }

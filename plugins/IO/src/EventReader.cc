@@ -19,7 +19,9 @@ namespace sluice::io {
         row_bytes_(row_bytes(schema)),
         max_event_rows_(options.max_event_rows),
         whole_files_(options.whole_files),
-        blocks_(paths_, schema, options.block_bytes, !options.whole_files, std::move(options.first_file)) {}
+        blocks_(paths_, schema, options.block_bytes,
+                {std::move(options.fields), std::move(options.untyped), !options.whole_files},
+                std::move(options.first_file)) {}
 
   EventBatch EventReader::read(std::size_t max_events, std::size_t max_bytes, bool may_block) {
     EventBatch batch;

@@ -23,6 +23,9 @@ namespace sluice::io {
     std::size_t max_event_rows = std::numeric_limits<std::int32_t>::max();
     /// Each file is one event, whatever columns it has, and is read to its end in spite of an interrupt.
     bool whole_files = false;
+    /// As in `LayoutRules`.
+    std::vector<std::string> fields = {};
+    std::vector<std::string> untyped = {};
     /// If that is open already.
     std::shared_ptr<detail::InputFile> first_file = nullptr;
   };

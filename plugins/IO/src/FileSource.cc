@@ -13,6 +13,7 @@ namespace sluice::io {
 
   detail::Survey FileSource::survey(detail::SurveyRequest const& request) {
     detail::Survey found{typed_, std::nullopt, {std::string(run_column), std::string(event_column)}};
+    feeds_expressions_ = request.needs_names;
     if (!request.needs_names && typed_.empty()) return found;
     std::optional<FileHeader> header;
     if (!files_->empty()) {
@@ -38,7 +39,13 @@ namespace sluice::io {
     if (files_->empty())
       throw ConfigError("there is no input; name files after the configuration, or '-' for standard input");
     if (table_.schema().empty()) throw ConfigError("no module reads a column of the input");
+    ReadOptions options{.fields = column_names(typed_), .first_file = std::move(surveyed_)};
+    for (auto const& column : table_.schema()) {
+      if (feeds_expressions_ && column.type == ColumnType::float64 && !find_column(typed_, column.name)) {
+        options.untyped.push_back(column.name);
+      }
+    }
     return std::make_unique<EventReader>(std::vector<std::string>(files_->begin(), files_->end()), table_.schema(),
-                                         ReadOptions{.first_file = std::move(surveyed_)});
+                                         std::move(options));
   }
 }  // namespace sluice::io

@@ -27,6 +27,7 @@ namespace sluice::io {
                                         "The types of columns, and their order in a file without a header"};
     OpenOutput table_{this, "table"};
     Schema typed_;
+    bool feeds_expressions_ = false;
     std::shared_ptr<detail::InputFile> surveyed_;
   };
 }  // namespace sluice::io

@@ -18,7 +18,14 @@ namespace sluice::io {
 
     /// Turns "weight (GeV)" and "x[cm]" into the bare name.
     std::string_view without_unit(std::string_view name) {
-      return name.ends_with(')') || name.ends_with(']') ? trimmed(name.substr(0, name.find_first_of("(["))) : name;
+      auto const start = name.find_first_of("([");
+      int depth = 0;
+      for (auto at = start; at < name.size(); ++at) {
+        depth += name[at] == '(' || name[at] == '[' ? 1 : name[at] == ')' || name[at] == ']' ? -1 : 0;
+        // More after the unit means that this is a line of several names, split at the wrong separator.
+        if (depth == 0) return at + 1 == name.size() ? trimmed(name.substr(0, start)) : name;
+      }
+      return name;
     }
 
     Likeness likeness(std::string_view name, std::string_view wanted) {
@@ -111,5 +118,25 @@ namespace sluice::io {
       layout.names.push_back(column.name);
     }
     return layout;
+  }
+
+  void apply_rules(Layout& layout, LayoutRules const& rules, Schema const& schema, std::string_view file) {
+    if (!layout.has_header && !rules.fields.empty()) {
+      for (auto const& column : schema) {
+        if (column.fallback || !fields_named(rules.fields, column.name).empty()) continue;
+        throw Error("{}: missing column '{}'; the file has no header, and the reader's columns are {}", file,
+                    column.name, listed(rules.fields));
+      }
+      auto named = layout_under_header(rules.fields, schema, file);
+      layout.names = std::move(named.names);
+      layout.fields = std::move(named.fields);
+      layout.event_field = named.event_field;
+      layout.run_field = named.run_field;
+    }
+    for (std::size_t column = 0; column < schema.size(); ++column) {
+      auto const field = layout.fields[column];
+      if (field && std::ranges::count(rules.untyped, schema[column].name) > 0) layout.untyped_fields.push_back(*field);
+    }
+    if (!rules.finds_events) layout.event_field = layout.run_field = std::nullopt;
   }
 }  // namespace sluice::io

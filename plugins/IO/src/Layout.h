@@ -19,6 +19,8 @@ namespace sluice::io {
     std::vector<std::optional<std::size_t>> fields;  ///< For each column of the schema, its field, if it has one.
     std::optional<std::size_t> event_field;
     std::optional<std::size_t> run_field;
+    /// The float64 fields whose type no one has chosen. They refuse a whole number that could lose digits.
+    std::vector<std::size_t> untyped_fields;
     bool has_header = false;
     char separator = ',';
     std::size_t data_offset = 0;
@@ -45,4 +47,13 @@ namespace sluice::io {
 
   /// Without a header, the fields are the schema's columns in order.
   Layout layout_without_header(Schema const& schema);
+
+  /// What a reader's configuration says about each of its files.
+  struct LayoutRules {
+    std::vector<std::string> fields;   ///< Of a file without a header, if they are not the schema's columns.
+    std::vector<std::string> untyped;  ///< The columns of `Layout::untyped_fields`.
+    bool finds_events = true;          ///< Otherwise `event` and `run` are columns like any other.
+  };
+
+  void apply_rules(Layout& layout, LayoutRules const& rules, Schema const& schema, std::string_view file);
 }  // namespace sluice::io

@@ -43,12 +43,12 @@ namespace sluice::io {
 
   class ReadAhead::State : public std::enable_shared_from_this<State> {
    public:
-    State(std::vector<std::string> paths, Schema schema, std::size_t block_bytes, bool finds_events,
+    State(std::vector<std::string> paths, Schema schema, std::size_t block_bytes, LayoutRules rules,
           std::shared_ptr<detail::InputFile> first_file)
         : paths_(std::move(paths)),
           schema_(std::move(schema)),
           block_bytes_(block_bytes),
-          finds_events_(finds_events),
+          rules_(std::move(rules)),
           first_file_(std::move(first_file)) {}
 
     std::shared_ptr<Block const> next(Deadline deadline) {
@@ -168,7 +168,7 @@ namespace sluice::io {
         if (!input.cutter) {
           auto const find_layout = [this, name = input.file->name()](std::string_view top, bool complete) {
             auto layout = read_preamble(top, complete, schema_, name);
-            if (layout && !finds_events_) layout->event_field = layout->run_field = std::nullopt;
+            if (layout) apply_rules(*layout, rules_, schema_, name);
             return layout;
           };
           input.cutter = std::make_unique<BlockCutter>(*input.file, input.file->name(), find_layout, block_bytes_);
@@ -198,7 +198,7 @@ namespace sluice::io {
     std::vector<std::string> paths_;
     Schema schema_;
     std::size_t block_bytes_;
-    bool finds_events_;
+    LayoutRules rules_;
     std::shared_ptr<detail::InputFile> first_file_;
 
     std::mutex mutex_;
@@ -213,9 +213,9 @@ namespace sluice::io {
     bool stopped_ = false;
   };
 
-  ReadAhead::ReadAhead(std::vector<std::string> paths, Schema schema, std::size_t block_bytes, bool finds_events,
+  ReadAhead::ReadAhead(std::vector<std::string> paths, Schema schema, std::size_t block_bytes, LayoutRules rules,
                        std::shared_ptr<detail::InputFile> first_file)
-      : state_(std::make_shared<State>(std::move(paths), std::move(schema), block_bytes, finds_events,
+      : state_(std::make_shared<State>(std::move(paths), std::move(schema), block_bytes, std::move(rules),
                                        std::move(first_file))) {}
 
   ReadAhead::~ReadAhead() { state_->stop(); }

@@ -17,9 +17,8 @@ namespace sluice::io {
   /// the caller waits for a pipe.
   class ReadAhead {
    public:
-    /// Without `finds_events`, the columns `event` and `run` are like any other.
     /// `first_file` is null, or the first of the paths, already open.
-    ReadAhead(std::vector<std::string> paths, Schema schema, std::size_t block_bytes, bool finds_events,
+    ReadAhead(std::vector<std::string> paths, Schema schema, std::size_t block_bytes, LayoutRules rules,
               std::shared_ptr<detail::InputFile> first_file);
     ReadAhead(ReadAhead const&) = delete;
     ReadAhead(ReadAhead&&) = delete;

@@ -13,8 +13,14 @@ namespace sluice {
     return (*std::ranges::find(parameters, key, &detail::ParameterState::key))->origin;
   }
 
+  void CompiledModule::load_kernels(Device device, bool debug) {
+    for (auto const& warning : std::exchange(warnings_, {})) fmt::print(stderr, "sluice: warning: {}\n", warning);
+    kernel().load(device, debug);
+  }
+
   void CompiledModule::note_names(detail::Expression const& expression) {
     for (auto const& name : expression.names()) {
+      names_used_.push_back(name);
       if (std::ranges::count(*parameters_, name, &detail::Entry::name) == 0 &&
           std::ranges::count(names_added, name) == 0) {
         names_read.push_back(name);
@@ -28,6 +34,8 @@ namespace sluice {
       if (std::ranges::count(columns, entry.name) + std::ranges::count(names_added, entry.name) > 0) {
         entry.reject("a column has the same name");
       }
+      // It may be a typing mistake, or its expression may have been replaced.
+      if (std::ranges::count(names_used_, entry.name) == 0) warnings_.push_back(entry.origin + " is not used");
       if (auto const* const flag = std::get_if<bool>(&entry.value)) {
         compiler.add_flag(entry.name, *flag);
       } else if (auto const* const whole = std::get_if<std::int64_t>(&entry.value)) {

@@ -11,7 +11,7 @@ namespace sluice {
   /// A producer that runs one kernel, compiled at run time, over the rows of a table.
   class CompiledModule : public Producer, protected detail::Derivation, public detail::CompiledAtRunTime {
    public:
-    void load_kernels(Device device, bool debug) override { kernel().load(device, debug); }
+    void load_kernels(Device device, bool debug) override;
     void check_kernels(Backend backend) override { kernel().compile(backend); }
     detail::JitCounts jit_counts() const override { return kernel().counts(); }
 
@@ -39,5 +39,7 @@ namespace sluice {
     JitKernel const& kernel() const { return kernel_.value(); }  // NOLINT(bugprone-unchecked-optional-access)
 
     std::optional<JitKernel> kernel_;
+    std::vector<std::string> names_used_;
+    std::vector<std::string> warnings_;
   };
 }  // namespace sluice

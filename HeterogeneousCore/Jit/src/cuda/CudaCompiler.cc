@@ -55,7 +55,9 @@ namespace sluice::detail {
             capability_(capability),
             architecture_(fmt::format("-arch=sm_{}", capability)),
             options_(common_options(program, checked)) {
-        options_.insert(options_.end(), {architecture_, "-default-device", "-device-int128", "-fmad=false"});
+        options_.insert(options_.end(), {architecture_, "-default-device", "-device-int128", "-fmad=false", "-w"});
+        // A function that lacks its return.
+        options_.emplace_back("--diag-error=117,940");
         if (program.linked_kind != CodeKind::cpp) options_.emplace_back("-rdc=true");
         if (program.linked_kind == CodeKind::lto_ir) options_.emplace_back("-dlto");
       }

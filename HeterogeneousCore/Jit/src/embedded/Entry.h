@@ -1,13 +1,15 @@
 // The fixed kernel around each program. It is to them what KernelEntry.h is to kernels that are compiled ahead of time.
 
 #include "HeterogeneousCore/Device/interface/Grid.h"
-#include "HeterogeneousCore/Jit/src/embedded/Placeholder.h"
+#include "HeterogeneousCore/Jit/src/embedded/Word.h"
 
 #ifdef SLUICE_JIT
 namespace sluice::detail {
+  SLUICE_KERNEL void run_program(Index i, Word const* words, bool checked);
+
   struct ProgramRow {
     Extent extent;
-    Word words[program_words];
+    Word words[SLUICE_WORDS];
   };
 
 #ifdef __CUDACC__
@@ -51,3 +53,6 @@ namespace sluice::detail {
 #endif
 }  // namespace sluice::detail
 #endif
+
+// Last, so that its macros and its mistakes do not reach the code above.
+#include "HeterogeneousCore/Jit/src/embedded/Placeholder.h"

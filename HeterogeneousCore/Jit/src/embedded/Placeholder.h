@@ -5,7 +5,5 @@
 // Each program brings a header of this name, which the compiler sees in place of this one.
 
 namespace sluice::detail {
-  inline constexpr int program_words = 1;
-
   SLUICE_KERNEL void run_program(Index, Word const*, bool /*checked*/) {}
 }  // namespace sluice::detail

@@ -7,11 +7,14 @@
 
 #define INT32_MAX 2147483647
 #define INT64_MAX 9223372036854775807L
+#define M_PI 0x1.921fb54442d18p+1
 
 #ifdef __CUDACC__
 #define __extension__
 #define SLUICE_EXACT(name) ::name
 #else
+#define __device__
+#define __host__
 #define SLUICE_EXACT(name) __builtin_##name
 inline void* memcpy(void* to, void const* from, unsigned long bytes) { return __builtin_memcpy(to, from, bytes); }
 #endif
@@ -135,6 +138,16 @@ namespace std {
 #undef SLUICE_OF_ONE
 #undef SLUICE_OF_TWO
 #undef SLUICE_EXACT
+
+  template <class T>
+    requires is_signed_v<T>
+  T abs(T x) {
+    if constexpr (floating_point<T>) {
+      return fabs(x);
+    } else {
+      return x < 0 ? -x : x;
+    }
+  }
 
   constexpr bool isnan(double x) { return x != x; }
   inline bool isinf(double x) { return fabs(x) == numeric_limits<double>::infinity(); }

@@ -57,6 +57,8 @@ namespace sluice::detail {
 
       Value apply(Node const& node, std::vector<Value> const& values, Value const& counts) {
         auto const operation = operation_of(node, values);
+        if (operation.fails_if == "true" && counts.code == "true")
+          throw Mistake(fmt::format("this {}", operation.failure));
         if (!operation.fails_if.empty()) {
           statements.fail_if(fmt::format("{} && {}", counts.code, operation.fails_if),
                              fmt::format("{} {}", excerpt(syntax_->text_at(node.place)), operation.failure));
@@ -146,9 +148,8 @@ namespace sluice::detail {
           fmt::format("!holds_exactly<{}>({})", type, value.code),
           fmt::format("{} is read as {}, which cannot hold its value", excerpt(name), name_of(output.type)));
     }
-    auto const stored = statements.keep({output.type, fmt::format("convert<{}>({})", type, value.code)});
-    statements.store(output, stored);
-    state_->known.insert_or_assign(name, stored);
+    statements.store(output, {output.type, fmt::format("convert<{}>({})", type, value.code)});
+    state_->known.insert_or_assign(name, Value{value.type, value.code});
   }
 
   void ExpressionCompiler::add_condition(Expression const& expression) {

@@ -11,7 +11,7 @@
 namespace sluice::detail {
   struct Operation {
     Value result;
-    /// Code that says whether the operation fails, if it can; and what it then does, like "divides by zero".
+    /// Code that says whether the operation fails, if it can, or "true"; and what it then does, like "divides by zero".
     std::string fails_if = {};
     std::string_view failure = {};
   };

@@ -10,8 +10,6 @@ namespace sluice::detail {
     constexpr std::string_view by_zero = "divides a whole number by zero";
     constexpr std::string_view negative_power = "raises a whole number to a negative power";
 
-    [[noreturn]] void refuse(std::string_view failure) { throw Mistake(fmt::format("this {}", failure)); }
-
     /// A result past this is refused anyway.
     WholeNumber saturating_product(WholeNumber a, WholeNumber b) {
       constexpr auto large = WholeNumber{1} << 100;
@@ -38,11 +36,10 @@ namespace sluice::detail {
       if (mark == "|") return a | b;
       if (mark == "**") return whole_power(a, b);
       if (mark == "<<" || mark == ">>") {
-        if (b < 0) refuse("shifts by a negative number");
+        if (b < 0) throw Mistake("this shifts by a negative number");
         return mark == "<<" ? saturating_product(a, whole_power(2, b))
                             : a >> static_cast<int>(std::min<WholeNumber>(b, 100));
       }
-      if (b == 0) refuse(by_zero);
       auto const remainder = (a % b + b) % b;
       return mark == "%" ? remainder : (a - remainder) / b;
     }
@@ -71,7 +68,7 @@ namespace sluice::detail {
       if (is_float(type)) {
         if (auto code = simple_power(base, exponent)) return {{type, std::move(*code)}};
       } else if (exponent.whole && *exponent.whole < 0) {
-        refuse(negative_power);
+        return {{type, base}, "true", negative_power};
       }
       Value const result{type, fmt::format("power({}, {})", base, code_as(exponent, type))};
       if (is_float(type) || exponent.whole || !is_signed_integer(exponent.type)) return {result};
@@ -82,7 +79,7 @@ namespace sluice::detail {
                              Value const& divisor) {
       Value const result{type, fmt::format("divide({}, {}).{}", dividend, code_as(divisor, type),
                                            mark == "%" ? "remainder" : "quotient")};
-      if (!is_float(type) && divisor.whole == 0) refuse(by_zero);
+      if (!is_float(type) && divisor.whole == 0) return {result, "true", by_zero};
       if (is_float(type) || divisor.whole) return {result};
       return {result, divisor.code + " == 0", by_zero};
     }
@@ -137,6 +134,7 @@ namespace sluice::detail {
     if (is_comparison(mark)) return {compare(mark, a, b)};
     // Python gives a float here, where NumPy would refuse.
     bool const gives_fraction = mark == "/" || (mark == "**" && b.whole && *b.whole < 0);
+    if (a.whole && b.whole == 0 && (mark == "//" || mark == "%")) return {a, "true", by_zero};
     if (a.whole && b.whole && !gives_fraction) return {Value::of_whole(fold(mark, *a.whole, *b.whole))};
     auto operation = compute(mark, a.whole && b.whole ? Value::of_fraction(static_cast<double>(*a.whole)) : a, b);
     operation.result.is_weak = a.is_weak && b.is_weak;

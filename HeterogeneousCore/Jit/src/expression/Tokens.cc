@@ -71,9 +71,11 @@ namespace sluice::detail {
         if (found != marks.end() || token.text == ",") return token;
         if (token.text == "^") syntax_.fail(token.place, "there is no '^'; a power is written '**'");
         if (token.text == "=") syntax_.fail(token.place, "there is no '='; a test for equality is written '=='");
-        bool const may_be_in_name = token.text.find_first_of(".\"'[") == 0;
-        syntax_.fail(token.place, fmt::format("{} has no meaning here{}", excerpt(token.text),
-                                              may_be_in_name ? "; a column's name may stand in `backticks`" : ""));
+        auto const* const hint = token.text.find_first_of("\"'") == 0
+                                     ? "; expressions take no text, and a column's name may stand in `backticks`"
+                                 : token.text.find_first_of(".[") == 0 ? "; a column's name may stand in `backticks`"
+                                                                       : "";
+        syntax_.fail(token.place, fmt::format("{} has no meaning here{}", excerpt(token.text), hint));
       }
 
       Expression::Syntax const& syntax_;
