@@ -58,7 +58,7 @@ namespace {
   void time_kernels(Device device) {
     // In the CPU's cache, so that the code and not the memory sets the rate.
     Index const size = device.backend() == Backend::cuda ? 1 << 26 : 1 << 13;
-    int const launches = device.backend() == Backend::cuda ? 100 : 10'000;
+    int const launches = device.backend() == Backend::cuda ? 20 : 1'000;
     Arrays arrays(device, size);
     auto const kernel = expression();
     auto const rate_of = [&](auto launch) {
@@ -71,7 +71,7 @@ namespace {
     };
     double ahead_of_time = 0;
     double at_run_time = 0;
-    for (int round = 0; round < 5; ++round) {
+    for (int round = 0; round < 40; ++round) {
       ahead_of_time =
           max(ahead_of_time, rate_of([&](Queue& queue, auto&... all) { queue.launch<radius>(size, all...); }));
       at_run_time = max(at_run_time, rate_of([&](Queue& queue, auto&... all) { kernel.launch(queue, size, all...); }));

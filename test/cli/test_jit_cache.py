@@ -78,7 +78,7 @@ def test_another_option_or_version_of_the_compiler_compiles_anew(compiled, tmp_p
     assert [compiled(), compiled()] == [1, 0]
     monkeypatch.setenv("VERSION", "2")
     assert compiled() == 1
-    monkeypatch.setenv("CXX", f"{tmp_path / 'compiler'} -fno-unroll-loops")
+    monkeypatch.setenv("CXX", f"{tmp_path / 'compiler'} -g0")
     assert [compiled(), compiled()] == [1, 0]
 
 

@@ -98,8 +98,8 @@ namespace sluice::detail {
       HostCompiler(Program const& program, bool checked)
           : program_(program), installed_(find_compiler()), options_(common_options(program, checked)) {
         options_.insert(options_.end(),
-                        {"-O3", "-fno-fast-math", "-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math",
-                         "-nostdinc", "-fno-exceptions", "-fno-rtti", "-fno-threadsafe-statics",
+                        {"-O3", "-funroll-loops", "-fno-fast-math", "-ffp-contract=off", "-fno-math-errno",
+                         "-fno-trapping-math", "-nostdinc", "-fno-exceptions", "-fno-rtti", "-fno-threadsafe-statics",
                          "-fasynchronous-unwind-tables", "-fvisibility=hidden", "-fPIC", "-shared", "-s", "-pipe",
                          "-nodefaultlibs", "-Wl,-z,defs", "-Werror=return-type"});
 #ifdef __x86_64__

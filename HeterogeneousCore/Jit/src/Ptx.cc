@@ -75,8 +75,8 @@ namespace sluice::detail {
         names.push_back(function.name);
       }
       if (found.size() == 1) return found.front();
-      throw ConfigError("{} has {} device function '{}'{}", program.subject, found.empty() ? "no" : "more than one",
-                        program.name, suggest(program.name, names));
+      throw ConfigError("{} has {} device function '{}'{}\n{}", program.subject, found.empty() ? "no" : "more than one",
+                        program.name, suggest(program.name, names), program.advice);
     }
 
     /// The width of the first store through the function's first parameter, or 0 if there is no plain one.

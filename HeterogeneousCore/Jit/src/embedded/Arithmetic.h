@@ -39,11 +39,12 @@ namespace sluice::arithmetic {
     }
   }
 
-  /// Processors differ in the sign and the payload of the NaNs that they make.
+  /// Processors differ in the sign and the payload of the NaNs that they make. Setting all bits is the cheapest cure.
   template <class T>
   SLUICE_KERNEL T canonical(T a) {
     if constexpr (std::floating_point<T>) {
-      return std::isnan(a) ? std::numeric_limits<T>::quiet_NaN() : a;
+      using Bits = std::conditional_t<sizeof(T) == 8, std::uint64_t, std::uint32_t>;
+      return bit_cast<T>(bit_cast<Bits>(a) | (std::isnan(a) ? ~Bits{0} : 0));
     } else {
       return a;
     }
@@ -51,7 +52,7 @@ namespace sluice::arithmetic {
 
   template <std::floating_point T>
   SLUICE_KERNEL T with_sign_of(T size, T sign) {
-    return copysign(size, canonical(sign));
+    return copysign(size, std::isnan(sign) ? T{1} : sign);
   }
 
   template <class T>
