@@ -23,7 +23,7 @@ namespace sluice {
         Generator::open(job);
         // Several events lie back to back, as they do when a file is read.
         events_ = max(1, ring_rows / *rows);
-        x_ = ring_.emplace(make_uncached_pinned<float>(job.device, 2 * events_ * *rows)).data();
+        x_ = ring_.emplace(make_uncached_pinned<float>(job.device, std::int64_t{2} * events_ * *rows)).data();
         y_ = x_ + std::int64_t{events_} * *rows;
         for (Index i = 0; i < events_ * *rows; ++i) {
           x_[i] = 3 * scale(i % *rows);

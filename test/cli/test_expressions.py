@@ -221,9 +221,10 @@ def test_clang_gives_the_same_bits(sluice, monkeypatch):
     assert derive(sluice, expression, "--backend", "cpu").stdout == expected
 
 
-def select(tmp_path, where, source=""):
-    modules = f"s = {{type = 'Select', input = 'source', where = '{where}'}}\nout = {{type = 'TableWriter', inputs = ['s']}}"
-    return job(tmp_path, modules, source)
+def select(tmp_path, where):
+    modules = f"""s = {{type = 'Select', input = 'source', where = '{where}'}}
+        out = {{type = 'TableWriter', inputs = ['s']}}"""
+    return job(tmp_path, modules)
 
 
 def test_an_identifier_in_a_cut_keeps_its_digits(sluice, tmp_path):

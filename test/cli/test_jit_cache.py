@@ -84,7 +84,9 @@ def test_another_option_or_version_of_the_compiler_compiles_anew(compiled, tmp_p
 
 def test_a_process_killed_while_it_compiles_leaves_no_lock_and_no_entry(sluice, compiled, tmp_path, cache, monkeypatch):
     os.mkfifo(tmp_path / "started")
-    wrap_compiler(tmp_path, monkeypatch, f'[ -z "$HANG" ] || [ $1 = --version ] || {{ echo >{tmp_path}/started; sleep 600; }}')
+    wrap_compiler(
+        tmp_path, monkeypatch, f'[ -z "$HANG" ] || [ $1 = --version ] || {{ echo >{tmp_path}/started; sleep 600; }}'
+    )
     arguments = ["run", CONFIG, tmp_path / "hits.csv", "--backend", "cpu"]
     victim = sluice.start(*arguments, env=os.environ | {"HANG": "1", "TMPDIR": str(tmp_path)}, start_new_session=True)
     try:

@@ -192,7 +192,8 @@ def test_the_result_of_a_function_in_numbas_convention_must_have_the_columns_wid
         .version 8.0
         .target sm_75
         .address_size 64
-        .visible .func (.param .b32 status) _ZN4user1fE(.param .b64 _ZN4user1fE_param_0, .param .b32 x, .param .b64 gain)
+        .visible .func (.param .b32 status)
+        _ZN4user1fE(.param .b64 _ZN4user1fE_param_0, .param .b32 x, .param .b64 gain)
         {
           .reg .b64 %to;
           ld.param.u64 %to, [_ZN4user1fE_param_0];

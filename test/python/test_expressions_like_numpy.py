@@ -12,8 +12,25 @@ import sluice
 
 TYPES = ["bool", *(f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)), "float32", "float64"]
 OPERATORS = ["+", "-", "*", "/", "//", "%", "**", "&", "|", "<<", ">>", "==", "<", ">="]
-OF_ONE = "abs sign floor ceil trunc rint sqrt isnan isinf isfinite".split()
-ROUNDED_OF_ONE = "exp expm1 log log1p log2 log10 sin cos tan arcsin arccos arctan sinh cosh tanh arcsinh".split()
+OF_ONE = ["abs", "sign", "floor", "ceil", "trunc", "rint", "sqrt", "isnan", "isinf", "isfinite"]
+ROUNDED_OF_ONE = [
+    "exp",
+    "expm1",
+    "log",
+    "log1p",
+    "log2",
+    "log10",
+    "sin",
+    "cos",
+    "tan",
+    "arcsin",
+    "arccos",
+    "arctan",
+    "sinh",
+    "cosh",
+    "tanh",
+    "arcsinh",
+]
 ROUNDED = re.compile(r"\*\*|hypot|arctan2|" + "|".join(ROUNDED_OF_ONE))
 EDGES = 20
 
@@ -151,7 +168,8 @@ def test_random_expressions_group_as_in_python(backend):
     def draw(depth):
         if depth == 0:
             return generator.choice(["a_int8", "b_uint16", "a_int64", "b_float32", "a_float64", "3", "0.75"])
-        text = f"{draw(depth - 1)} {generator.choice('+-*/')} {generator.choice(['', '-'])}{draw(generator.randrange(depth))}"
+        left, sign = f"{draw(depth - 1)} {generator.choice('+-*/')}", generator.choice(["", "-"])
+        text = f"{left} {sign}{draw(generator.randrange(depth))}"
         return generator.choice([text, f"({text})", f"abs(b_int16 + {text})", f"({text}) // 7", f"{text} % 5"])
 
     expected = {text: in_numpy(text) for text in (f"b_int8 + {draw(3)}" for _ in range(60))}

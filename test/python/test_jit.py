@@ -8,7 +8,7 @@ import sluice
 
 SCALE = """
 template <class T>
-SLUICE_KERNEL void scale(Index i, View<T const> x, View<int const> table, auto gain, View<double> out, View<int> bytes) {
+void scale(Index i, View<T const> x, View<int const> table, auto gain, View<double> out, View<int> bytes) {
   out[i] = gain * table[x[i]];
   bytes[i] = sizeof(T) * 10 + sizeof gain;
 }"""
@@ -86,7 +86,9 @@ def test_ctrl_c_during_a_compilation_is_a_keyboard_interrupt(python, tmp_path, m
 
 
 def test_a_kernel_without_arrays_takes_a_shape_and_a_device(backend):
-    kernel = sluice.Kernel("void count(Index i, long first, View<long> out) { out[i] = first + i; }", "count", returns=int)
+    kernel = sluice.Kernel(
+        "void count(Index i, long first, View<long> out) { out[i] = first + i; }", "count", returns=int
+    )
     assert kernel(2**40, shape=2, device=backend).tolist() == [2**40, 2**40 + 1]
     with pytest.raises(TypeError, match="arrays first"):
         kernel(1, np.ones(2))

@@ -39,6 +39,7 @@ namespace sluice::detail {
             return fmt::format("{}", texts());
           } else if constexpr (std::is_same_v<T, Entries>) {
             std::vector<std::string> pairs;
+            pairs.reserve(held.size());
             for (auto const& entry : held) pairs.push_back(fmt::format("{} = {}", entry.name, entry.text));
             return fmt::format("{{{}}}", fmt::join(pairs, ", "));
           } else {

@@ -18,7 +18,7 @@ namespace sluice::detail {
     std::optional<fs::path> locate(std::string const& file) {
       std::error_code ignored;
       if (auto const* const chosen = std::getenv("SLUICE_CUDA_LIBRARIES"); chosen && *chosen) {
-        auto const path = fs::path(chosen) / file;
+        auto path = fs::path(chosen) / file;
         if (fs::exists(path, ignored)) return path;
         throw CannotCompile("there is no {} in '{}', which SLUICE_CUDA_LIBRARIES names", file, chosen);
       }

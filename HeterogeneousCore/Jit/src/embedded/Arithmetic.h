@@ -141,7 +141,7 @@ namespace sluice::arithmetic {
   template <std::integral A, std::integral B>
   SLUICE_KERNEL int order(A a, B b) {
     if (is_negative(a) != is_negative(b)) return is_negative(a) ? -1 : 1;
-    auto const left = static_cast<std::uint64_t>(a);
+    auto const left = static_cast<std::uint64_t>(a);  // NOLINT(bugprone-signed-char-misuse): it is a number
     auto const right = static_cast<std::uint64_t>(b);
     return left < right ? -1 : left > right ? 1 : 0;
   }

@@ -9,7 +9,7 @@
 namespace sluice::detail {
   namespace {
     template <class Number, class... Base>
-    Number parse(Token const& token, std::string_view digits, Base... base) {
+    Number parse(Token const& token, std::string const& digits, Base... base) {
       Number number{};
       auto const* const end = digits.data() + digits.size();
       auto const [stop, failure] = std::from_chars(digits.data(), end, number, base...);

@@ -50,7 +50,7 @@ namespace sluice::detail {
 
       Token name() {
         while (is_in_name(peek())) ++at_;
-        auto const token = taken(Kind::name);
+        auto token = taken(Kind::name);
         if (token.text == "and") return {Kind::mark, "&&", token.place};
         if (token.text == "or") return {Kind::mark, "||", token.place};
         if (token.text == "not") return {Kind::mark, "!", token.place};
