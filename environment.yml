@@ -22,6 +22,10 @@ dependencies:
   - nlohmann_json
   - fast_float
   - zlib
+  - libtiff >=4.5
+  - openjpeg
+  - blosc
+  - zstd
   - catch2
   - python >=3.11
   - pip

@@ -3,7 +3,7 @@
 
 readonly oldest_gcc=12 oldest_cmake=3.22 oldest_python=3.11
 
-# Debian's name for each library, and a header that shows it is there.
+# Debian's name for each library, and a header or a file of pkg-config that shows it is there.
 declare -rA library_headers=(
   [libtbb-dev]=oneapi/tbb/version.h
   [libhwloc-dev]=hwloc.h
@@ -14,6 +14,10 @@ declare -rA library_headers=(
   [nlohmann-json3-dev]=nlohmann/json.hpp
   [libfast-float-dev]=fast_float/fast_float.h
   [zlib1g-dev]=zlib.h
+  [libtiff-dev]=libtiff-4.pc
+  [libopenjp2-7-dev]=libopenjp2.pc
+  [libblosc-dev]=blosc.h
+  [libzstd-dev]=zstd.h
 )
 
 is_at_least() {
@@ -35,6 +39,10 @@ has_python() {
 # Looks where CMake looks, so that a library from conda or from a module system counts too.
 has_header() {
   local prefixes prefix
+  if [[ $1 == *.pc ]]; then
+    has_command pkg-config && pkg-config --exists "${1%.pc}"
+    return
+  fi
   IFS=: read -ra prefixes <<<"${CMAKE_PREFIX_PATH:-}"
   for prefix in "${prefixes[@]}" /usr/local /usr; do
     [[ -e $prefix/include/$1 ]] && return

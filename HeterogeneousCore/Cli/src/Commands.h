@@ -19,6 +19,7 @@ namespace sluice::cli {
     std::optional<std::string> report;
     std::optional<std::string> trace;
     bool quiet = false;
+    bool converts = false;  ///< There is no configuration: the names of the input and the output tell the modules.
   };
 
   /// The file, with what the command line sets.

@@ -6,6 +6,7 @@
 #include "HeterogeneousCore/Cli/src/ReportFile.h"
 #include "HeterogeneousCore/Cli/src/Summary.h"
 #include "HeterogeneousCore/Cli/src/TraceFile.h"
+#include "HeterogeneousCore/Framework/interface/FileFormat.h"
 #include "HeterogeneousCore/Framework/interface/OwnFile.h"
 #include "HeterogeneousCore/Utilities/interface/Error.h"
 #include "HeterogeneousCore/Utilities/interface/Interrupt.h"
@@ -50,7 +51,8 @@ namespace sluice::cli {
   }  // namespace
 
   detail::Configuration load_configuration(JobOptions const& options) {
-    auto configuration = detail::Configuration::from_file(options.configuration);
+    auto configuration = options.converts ? detail::conversion_job(options.inputs.at(0), options.output.value_or(""))
+                                          : detail::Configuration::from_file(options.configuration);
     for (std::string_view const assignment : options.assignments) {
       auto const equals = assignment.find('=');
       if (equals == std::string_view::npos) throw ConfigError("--set needs KEY=VALUE, not '{}'", assignment);

@@ -5,11 +5,7 @@
 
 namespace sluice::cli {
   namespace {
-    void add_job_options(CLI::App& command, JobOptions& options) {
-      command.add_option("CONFIG", options.configuration, "The pipeline, in TOML")->required()->type_name("");
-      command.add_option("INPUT", options.inputs, "Files for the source; - is standard input")->type_name("");
-      command.add_option("-o,--output", options.output, "The writer's path; its extension picks the format")
-          ->type_name("PATH");
+    void add_job_flags(CLI::App& command, JobOptions& options) {
       auto const job_flag = [&](std::string const& key, std::string const& form, std::string const& help) {
         auto const keep = [&options, key](std::string const& value) { options.job_flags[key] = value; };
         command.add_option_function<std::string>("--" + key, keep, help)
@@ -27,6 +23,23 @@ namespace sluice::cli {
           ->allow_extra_args(false);
     }
 
+    void add_job_options(CLI::App& command, JobOptions& options) {
+      command.add_option("CONFIG", options.configuration, "The pipeline, in TOML")->required()->type_name("");
+      command.add_option("INPUT", options.inputs, "Files for the source; - is standard input")->type_name("");
+      command.add_option("-o,--output", options.output, "The writer's path; its extension picks the format")
+          ->type_name("PATH");
+      add_job_flags(command, options);
+    }
+
+    void add_run_flags(CLI::App& command, JobOptions& options) {
+      command.add_option("--report", options.report, "Write the job's figures as JSON")->type_name("FILE");
+      command.add_option("--trace", options.trace, "Write the job's timeline, for Perfetto")->type_name("FILE");
+      command.add_flag_callback(
+          "--debug", [&] { options.job_flags["debug"] = "true"; },
+          "Run each launch alone, with checked views, to pin a fault to its kernel and event");
+      command.add_flag("--quiet", options.quiet, "Print nothing but errors");
+    }
+
     int dispatch(int argc, char** argv) {
       CLI::App app("Runs pipelines of event-processing modules on CPUs and NVIDIA GPUs.", "sluice");
       app.set_version_flag("--version", "sluice " SLUICE_VERSION);
@@ -35,12 +48,15 @@ namespace sluice::cli {
       JobOptions options;
       auto* const run_command = app.add_subcommand("run", "Run a pipeline");
       add_job_options(*run_command, options);
-      run_command->add_option("--report", options.report, "Write the job's figures as JSON")->type_name("FILE");
-      run_command->add_option("--trace", options.trace, "Write the job's timeline, for Perfetto")->type_name("FILE");
-      run_command->add_flag_callback(
-          "--debug", [&] { options.job_flags["debug"] = "true"; },
-          "Run each launch alone, with checked views, to pin a fault to its kernel and event");
-      run_command->add_flag("--quiet", options.quiet, "Print nothing but errors");
+      add_run_flags(*run_command, options);
+      std::string converted;
+      auto* const convert_command = app.add_subcommand("convert", "Turn a slide into OME-Zarr");
+      convert_command->add_option("INPUT", converted, "A TIFF, such as slide.svs, or a Zarr store")
+          ->required()
+          ->type_name("");
+      convert_command->add_option("OUTPUT", options.output, "Like slide.zarr")->required()->type_name("");
+      add_job_flags(*convert_command, options);
+      add_run_flags(*convert_command, options);
       auto* const check_command = app.add_subcommand("check", "Check a configuration without running it");
       add_job_options(*check_command, options);
       auto* const graph_command = app.add_subcommand("graph", "Print a pipeline and its copies as Graphviz text");
@@ -65,7 +81,9 @@ namespace sluice::cli {
       } catch (CLI::ParseError const& error) {
         return app.exit(error) == 0 ? done : wrong_usage;
       }
-      if (run_command->parsed()) return run(options);
+      options.converts = convert_command->parsed();
+      if (options.converts) options.inputs = {converted};
+      if (run_command->parsed() || options.converts) return run(options);
       if (compare_command->parsed()) return compare(left, right);
       if (check_command->parsed()) {
         check(options);

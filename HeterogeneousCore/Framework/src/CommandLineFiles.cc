@@ -7,6 +7,7 @@
 #include <array>
 #include <cctype>
 
+#include "HeterogeneousCore/Framework/interface/FolderWriter.h"
 #include "HeterogeneousCore/Framework/src/ApplySettings.h"
 
 namespace sluice::detail {
@@ -26,10 +27,15 @@ namespace sluice::detail {
       return texts.empty() ? "" : texts.front();
     }
 
+    FolderWriter const* as_folder_writer(PipelineModule const& module) {
+      return dynamic_cast<FolderWriter const*>(module.object.get());
+    }
+
     bool takes_folder(std::string const& output, std::vector<PipelineModule> const& modules) {
+      if (std::ranges::count_if(modules, path_parameter) > 1) return true;
+      if (std::ranges::any_of(modules, as_folder_writer)) return false;
       std::error_code missing;
-      return std::ranges::count_if(modules, path_parameter) > 1 || output.ends_with('/') ||
-             (output != "-" && fs::is_directory(output, missing));
+      return output.ends_with('/') || (output != "-" && fs::is_directory(output, missing));
     }
 
     bool looks_like_table(fs::path const& path) {
@@ -68,7 +74,8 @@ namespace sluice::detail {
         throw ConfigError("{}: module '{}' needs a path, since its own name cannot be that of a file", writer.origin,
                           writer.name);
       }
-      return writer.name + ".csv";
+      auto const* const of_folders = as_folder_writer(writer);
+      return fmt::format("{}{}", writer.name, of_folders ? of_folders->extension() : ".csv");
     }
 
     /// Follows links, also to a file that does not exist yet.

@@ -11,9 +11,9 @@
 #include <thread>
 #include <vector>
 
-#include "HeterogeneousCore/Jit/src/WholeFile.h"
 #include "HeterogeneousCore/Utilities/interface/Error.h"
 #include "HeterogeneousCore/Utilities/interface/Interrupt.h"
+#include "HeterogeneousCore/Utilities/interface/WholeFile.h"
 
 namespace sluice::detail {
   namespace {

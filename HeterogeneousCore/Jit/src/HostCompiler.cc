@@ -12,8 +12,8 @@
 
 #include "HeterogeneousCore/Jit/src/Compiler.h"
 #include "HeterogeneousCore/Jit/src/Subprocess.h"
-#include "HeterogeneousCore/Jit/src/WholeFile.h"
 #include "HeterogeneousCore/Utilities/interface/FileDescriptor.h"
+#include "HeterogeneousCore/Utilities/interface/WholeFile.h"
 
 namespace sluice::detail {
   namespace {

@@ -6,8 +6,8 @@
 #include <map>
 
 #include "HeterogeneousCore/Jit/src/EmbeddedHeaders.h"
-#include "HeterogeneousCore/Jit/src/WholeFile.h"
 #include "HeterogeneousCore/Utilities/interface/FileDescriptor.h"
+#include "HeterogeneousCore/Utilities/interface/WholeFile.h"
 
 namespace sluice::detail {
   namespace {

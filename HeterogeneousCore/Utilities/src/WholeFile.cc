@@ -1,4 +1,4 @@
-#include "HeterogeneousCore/Jit/src/WholeFile.h"
+#include "HeterogeneousCore/Utilities/interface/WholeFile.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>

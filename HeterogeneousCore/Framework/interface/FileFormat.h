@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string_view>
+
+#include "HeterogeneousCore/Framework/interface/Configuration.h"
+
+namespace sluice::detail {
+  /// The types of module that `sluice convert` takes for files of one kind. Each is a literal.
+  struct FileFormat {
+    std::string_view extension;  ///< In lower case, like ".svs".
+    std::string_view reader;
+    std::string_view writer;  ///< Empty if there is none. It has the key `input`.
+  };
+
+  /// For a plugin's static initialiser.
+  SLUICE_API void register_file_format(FileFormat const& format) noexcept;
+
+  /// The job that turns one file into another; its writer is named "output". Throws `ConfigError`.
+  SLUICE_API Configuration conversion_job(std::string const& from, std::string const& to);
+}  // namespace sluice::detail

@@ -1,0 +1,44 @@
+#include "HeterogeneousCore/Framework/interface/FileFormat.h"
+
+#include <fmt/ranges.h>
+
+#include <boost/algorithm/string/predicate.hpp>
+
+#include "HeterogeneousCore/Framework/interface/Registry.h"
+
+namespace sluice::detail {
+  namespace {
+    std::vector<FileFormat>& formats() {
+      static std::vector<FileFormat> known;
+      return known;
+    }
+
+    std::string type_for(std::string const& path, std::string_view FileFormat::* role, std::string_view verb) {
+      auto const name = std::string_view(path).substr(0, path.find_last_not_of('/') + 1);
+      std::vector<std::string_view> extensions;
+      for (auto const& format : formats()) {
+        if ((format.*role).empty()) continue;
+        if (boost::iends_with(name, format.extension, std::locale::classic())) return std::string(format.*role);
+        extensions.push_back(format.extension);
+      }
+      throw ConfigError("cannot tell how to {} '{}': its name must end in one of {}", verb, path,
+                        fmt::join(extensions, ", "));
+    }
+  }  // namespace
+
+  void register_file_format(FileFormat const& format) noexcept { formats().push_back(format); }
+
+  Configuration conversion_job(std::string const& from, std::string const& to) {
+    // It loads the plugins.
+    module_types();
+    constexpr char const* origin = "sluice convert";
+    Configuration job{
+        {"job", origin, {}}, {"source", origin, {}}, {{"output", origin, {}}}, {from}, to, std::nullopt, {}};
+    // No module of it has a kernel, and opening a GPU takes longer than many a file does.
+    job.job.set("backend", "cpu");
+    job.source.set("type", type_for(from, &FileFormat::reader, "read"));
+    job.modules[0].set("type", type_for(to, &FileFormat::writer, "write"));
+    job.modules[0].set("input", "source");
+    return job;
+  }
+}  // namespace sluice::detail

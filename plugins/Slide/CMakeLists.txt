@@ -1,0 +1,10 @@
+pkg_check_modules(slide_libraries QUIET IMPORTED_TARGET libtiff-4>=4.5 libopenjp2 blosc libzstd)
+if(NOT slide_libraries_FOUND)
+  message(STATUS "Slides are left out: they need libtiff 4.5, OpenJPEG, c-blosc and Zstandard")
+  sluice_add_plugin(Slide SOURCES src/Formats.cc src/LeftOut.cc)
+  return()
+endif()
+
+file(GLOB sources CONFIGURE_DEPENDS src/*.cc src/*.cu src/tiff/*.cc src/zarr/*.cc)
+list(FILTER sources EXCLUDE REGEX "/LeftOut\\.cc$")
+sluice_add_plugin(Slide SOURCES ${sources} LINK PkgConfig::slide_libraries ZLIB::ZLIB nlohmann_json::nlohmann_json)

@@ -1,0 +1,22 @@
+// Takes the place of the modules in a build that lacks their libraries.
+
+#include "HeterogeneousCore/Framework/interface/Module.h"
+
+namespace sluice::slide {
+  namespace {
+    Module* refuse() {
+      throw ConfigError(
+          "this build of Sluice has no slides; install libtiff 4.5, OpenJPEG, c-blosc and Zstandard (libtiff-dev, "
+          "libopenjp2-7-dev, libblosc-dev and libzstd-dev), and build it again");
+    }
+
+    bool register_modules() noexcept {
+      for (auto const* const type : {"SlideReader", "ZarrReader", "ZarrWriter"}) {
+        sluice_register_module(detail::abi_version, type, "Left out of this build", refuse, nullptr);
+      }
+      return true;
+    }
+
+    [[maybe_unused]] bool const are_registered = register_modules();
+  }  // namespace
+}  // namespace sluice::slide

@@ -1,0 +1,89 @@
+#include "plugins/Slide/src/TileSource.h"
+
+#include <algorithm>
+
+namespace sluice::slide {
+  namespace {
+    constexpr Index usual_side = 512;
+    constexpr Index longest_side = 1 << 20;
+
+    class TileClaim final : public Claim {
+     public:
+      TileClaim(TileCutter const& cutter, HostOutput<Tile> const& output, std::uint64_t first, Index count)
+          : Claim(count), cutter_(cutter), output_(output), first_(first) {}
+
+      void fill(Index event, SourceContext& ctx) const override {
+        ctx.set_number(first_ + event);
+        cutter_.fill(*ctx.make(output_, cutter_.form_of(first_ + event)));
+      }
+
+     private:
+      TileCutter const& cutter_;
+      HostOutput<Tile> const& output_;
+      std::uint64_t first_;
+    };
+
+    /// A whole number of the file's tiles, so that none is decoded twice.
+    Index usual_side_for(Index piece, std::int64_t length) {
+      Index const side = piece > 4 * usual_side ? usual_side : piece * max(1, (usual_side + piece / 2) / piece);
+      return static_cast<Index>(min<std::int64_t>(side, length));
+    }
+  }  // namespace
+
+  void throw_no_level(std::filesystem::path const& path, Index level, std::size_t levels) {
+    throw ConfigError("'{}' has no level {}; its last is {}", path.string(), level, levels - 1);
+  }
+
+  void TileSource::prepare() {
+    files_.require(files_->size() < 2, "a job reads one image");
+    level_.require(*level_ >= 0, "it cannot be negative");
+    halo_.require(*halo_ >= 0 && *halo_ <= longest_side, "it must be from 0 to 1048576");
+    auto const is_side = [](Index side) { return side > 0 && side <= longest_side; };
+    tile_size_.require(
+        !tile_size_.is_set() || (tile_size_->size() - 1 < 2 && std::ranges::all_of(*tile_size_, is_side)),
+        "it must be one or two numbers from 1 to 1048576");
+    auto const& region = *region_;
+    region_.require(
+        !region_.is_set() || (region.size() == 4 && min(region[0], region[1]) >= 0 && min(region[2], region[3]) > 0),
+        "it must be x and y from 0, and a width and a height from 1");
+  }
+
+  Region TileSource::region_in(Tiling const& image) const {
+    if (!region_.is_set()) return {0, 0, image.width, image.height};
+    Region const region{(*region_)[0], (*region_)[1], (*region_)[2], (*region_)[3]};
+    region_.require(region.width <= image.width - region.x && region.height <= image.height - region.y,
+                    fmt::format("it must lie within the level's {} x {} pixels", image.width, image.height));
+    return region;
+  }
+
+  Index2 TileSource::tile_size_for(StoredForm const& stored, Region const& region) const {
+    if (tile_size_.is_set()) return {tile_size_->front(), tile_size_->back()};
+    bool const has_strips = stored.pieces.tile_width >= stored.pieces.width;
+    return {usual_side_for(has_strips ? 1 : stored.pieces.tile_width, region.width),
+            usual_side_for(has_strips ? 1 : stored.pieces.tile_height, region.height)};
+  }
+
+  void TileSource::open(JobInfo const& /*job*/) {
+    if (files_->empty()) throw ConfigError("there is no input; name an image after the configuration");
+    auto image = open_image(files_->front(), *level_);
+    auto const region = region_in(image->form().pieces);
+    auto const size = tile_size_for(image->form(), region);
+    cutter_ = std::make_unique<TileCutter>(std::move(image), region, size, *halo_);
+    if (auto const form = cutter_->form_of(0); form.bytes() > most_piece_bytes) {
+      throw ConfigError("a tile of {} x {} pixels and {} channels is past the limit of 1 GiB; lower tile_size or halo",
+                        form.place.size().x, form.place.size().y, form.channels);
+    }
+    count_ = cutter_->count();
+  }
+
+  std::unique_ptr<Claim> TileSource::claim(ClaimLimits limits) {
+    auto const fitting = std::clamp<std::uint64_t>(limits.bytes / cutter_->form_of(0).bytes(), 1, limits.events);
+    auto const count = static_cast<Index>(min(fitting, count_ - claimed_));
+    if (count == 0) return nullptr;
+    return std::make_unique<TileClaim>(*cutter_, tile_, std::exchange(claimed_, claimed_ + count), count);
+  }
+
+  std::optional<double> TileSource::progress() const {
+    return static_cast<double>(claimed_) / static_cast<double>(count_);
+  }
+}  // namespace sluice::slide

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <filesystem>
+
+#include "HeterogeneousCore/Framework/interface/Source.h"
+#include "plugins/Slide/src/TileCutter.h"
+
+namespace sluice::slide {
+  /// Makes an event of each tile of one image.
+  class TileSource : public Source {
+   public:
+    void prepare() override;
+    void open(JobInfo const& job) override;
+    std::unique_ptr<Claim> claim(ClaimLimits limits) override;
+    std::optional<double> progress() const override;
+
+   protected:
+    /// A level that the file lacks is a `ConfigError`.
+    virtual std::unique_ptr<StoredImage> open_image(std::filesystem::path const& path, Index level) const = 0;
+
+   private:
+    Region region_in(Tiling const& image) const;
+    Index2 tile_size_for(StoredForm const& stored, Region const& region) const;
+
+    HostOutput<Tile> tile_{this, "tile"};
+    Parameter<std::vector<std::filesystem::path>> files_{this, "files", {}, "One image"};
+    Parameter<Index> level_{this, "level", 0, "Of the pyramid; 0 is the largest"};
+    Parameter<std::vector<std::int64_t>> region_{this, "region", std::nullopt,
+                                                 "x, y, width and height, in that level's pixels"};
+    Parameter<std::vector<Index>> tile_size_{this, "tile_size", std::nullopt,
+                                             "The width and the height; by default they suit the file"};
+    Parameter<Index> halo_{this, "halo", 0, "How many of its neighbours' pixels a tile has on each side"};
+    std::unique_ptr<TileCutter> cutter_;
+    std::uint64_t count_ = 0;
+    std::uint64_t claimed_ = 0;
+  };
+
+  [[noreturn]] void throw_no_level(std::filesystem::path const& path, Index level, std::size_t levels);
+}  // namespace sluice::slide

@@ -1,0 +1,129 @@
+#include <algorithm>
+#include <map>
+#include <mutex>
+
+#include "DataFormats/Image/interface/Tile.h"
+#include "HeterogeneousCore/Framework/interface/FolderWriter.h"
+#include "plugins/Slide/src/CopyPixels.h"
+#include "plugins/Slide/src/zarr/OmeZarr.h"
+#include "plugins/Slide/src/zarr/Pyramid.h"
+#include "plugins/Slide/src/zarr/StoreFolder.h"
+
+namespace sluice::slide {
+  namespace {
+    namespace fs = std::filesystem;
+
+    /// Viewers show the colours of a slide together, and the channels of a fluorescence image one by one.
+    constexpr Index most_channels_together = 4;
+
+    StoredForm stored_form_of(TileForm const& tile) {
+      StoredForm form{tile.place.tiling, tile.type, tile.channels,
+                      tile.channels <= most_channels_together ? tile.channels : 1};
+      form.pieces.halo = 0;
+      return form;
+    }
+
+    class ZarrWriter final : public FolderWriter {
+     public:
+      std::string_view extension() const override { return ".zarr"; }
+
+      void prepare() override {
+        format_.require(*format_ == 2 || *format_ == 3, "it must be 2 or 3");
+        std::map<std::string, Codec> const codecs{
+            {"blosc", Codec::blosc}, {"zstd", Codec::zstd}, {"none", Codec::none}};
+        compressor_.require(codecs.contains(*compressor_), "it must be blosc, zstd or none");
+        codec_ = codecs.at(*compressor_);
+      }
+
+      void open(JobInfo const& job) override {
+        path_.require(!path_->empty() && *path_ != "-", "a Zarr store is a folder; name it here or with -o");
+        if (*labels_ && path_->parent_path().filename() == "labels") fs::create_directories(path_->parent_path());
+        store_ = std::make_unique<StoreFolder>(*path_);
+        for (auto const& input : job.inputs) {
+          auto const within = fs::weakly_canonical(fs::absolute(input)).lexically_relative(store_->target());
+          path_.require(within == "." || *within.begin() == "..",
+                        fmt::format("replacing it would remove the input '{}'", input));
+        }
+      }
+
+      // A chunk is a file of its own in a store that is not yet in place, so it need not wait for its turn.
+      void format(ScopedContext const& ctx, std::string& /*bytes*/) const override {
+        auto const& tile = ctx.get(input_);
+        auto const& array = array_for(tile);
+        auto const& place = tile.place;
+        auto const cell = size_of(tile.type);
+        auto const [first, end] = place.in_image(0);
+        Index2 const size{end.x - first.x, end.y - first.y};
+        Index2 const side{place.tiling.tile_width, place.tiling.tile_height};
+        auto const together = array.stored.piece_channels;
+        auto const from = Strides::of(tile.order == PixelOrder::interleaved, tile.channels, place.size());
+        thread_local std::vector<std::byte> chunk;
+        chunk.resize(array.stored.piece_bytes());
+        if (size.x < side.x || size.y < side.y) std::ranges::fill(chunk, std::byte{0});
+        for (Index group = 0; group < tile.channels / together; ++group) {
+          copy_pixels(chunk.data(), Strides::of(false, together, side),
+                      tile.data() + cell * from.place(std::int64_t{group} * together, first.y, first.x), from, together,
+                      size, cell);
+          array.write({place.time, place.plane, group, place.row, place.column}, chunk);
+        }
+      }
+
+      void commit(std::string_view /*bytes*/) override {}
+
+      void close() override {
+        if (!array_) throw Error("no tile has reached it, so there is no image to write");
+        write_zarr_metadata(store_->path(), write_pyramid(*array_, *labels_), *format_, *labels_);
+        store_->publish();
+        if (*labels_) list_among_labels(store_->target(), *format_);
+        store_.reset();
+      }
+
+     private:
+      /// The first tile tells what the image is.
+      ZarrArray const& array_for(TileForm const& tile) const {
+        auto const form = stored_form_of(tile);
+        auto const& place = tile.place;
+        std::scoped_lock const lock(mutex_);
+        if (!array_) array_ = make_array(form);
+        auto const& known = array_->stored;
+        if (form.pieces != known.pieces || form.type != known.type || form.channels != known.channels) {
+          throw Error("the tiles differ in their tiling, type or channels");
+        }
+        auto const is_below = [](std::int64_t at, std::int64_t count) { return at >= 0 && at < count; };
+        if (!is_below(place.column, form.pieces.columns()) || !is_below(place.row, form.pieces.rows()) ||
+            !is_below(place.plane, form.pieces.planes) || !is_below(place.time, form.pieces.times)) {
+          throw Error("the tile lies outside its image");
+        }
+        return *array_;
+      }
+
+      std::unique_ptr<ZarrArray> make_array(StoredForm const& form) const {
+        form.check("chunk");
+        visit_pixel_type(form.type, [&]<class T>(std::type_identity<T>) {
+          if (*labels_ && std::floating_point<T>)
+            throw Error("labels are whole numbers, and these tiles are {}", name_of(form.type));
+        });
+        auto array = std::make_unique<ZarrArray>();
+        array->folder = store_->path() / "0";
+        array->stored = form;
+        array->axes = fmt::format("{}c{}yx", form.pieces.times > 1 ? "t" : "", form.pieces.planes > 1 ? "z" : "");
+        array->codec = codec_;
+        if (*format_ == 3) array->key_start.push_back('c');
+        return array;
+      }
+
+      HostInput<Tile> input_{this, "input", "The tiles"};
+      Parameter<fs::path> path_{this, "path", "-", "The store's folder"};
+      Parameter<Index> format_{this, "zarr_format", 3, "3, or 2 for older readers"};
+      Parameter<std::string> compressor_{this, "compressor", "blosc", "blosc, which is with LZ4; zstd; or none"};
+      Parameter<bool> labels_{this, "labels", false,
+                              "The pixels name objects, so lower levels take the nearest, not the mean"};
+      Codec codec_ = Codec::blosc;
+      std::unique_ptr<StoreFolder> store_;
+      mutable std::mutex mutex_;
+      mutable std::unique_ptr<ZarrArray> array_;
+    };
+  }  // namespace
+
+  SLUICE_MODULE(ZarrWriter, "Writes tiles as an OME-Zarr image with a pyramid");
+}  // namespace sluice::slide

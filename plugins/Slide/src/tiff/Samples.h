@@ -1,0 +1,16 @@
+#pragma once
+
+#include "plugins/Slide/src/tiff/TiffPage.h"
+
+namespace sluice::slide {
+  /// The bytes of one row of a piece as libtiff gives it.
+  std::size_t stored_row_bytes(TiffPage const& page);
+
+  /// Turns the first rows of a piece from samples as they are stored into pixels as they look. The handle is on the
+  /// page.
+  void convert_samples(TiffHandle const& handle, TiffPage const& page, Index rows, std::byte const* from,
+                       std::byte* to);
+
+  /// For min-is-white. Samples after a pixel's first, such as alpha, stay.
+  void invert_grey(TiffPage const& page, std::span<std::byte> piece);
+}  // namespace sluice::slide

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <tiffio.h>
+
+#include <cstdarg>
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+
+namespace sluice::slide {
+  /// libtiff on one file, for one thread at a time. Its complaints become exceptions, which do not name the file.
+  class TiffHandle {
+   public:
+    explicit TiffHandle(std::filesystem::path const& path);
+    TiffHandle(TiffHandle const&) = delete;
+    TiffHandle& operator=(TiffHandle const&) = delete;
+    ~TiffHandle();
+
+    TIFF* get() const { return tiff_; }
+
+    /// A directory is known by its offset in the file.
+    std::uint64_t directory() const { return TIFFCurrentDirOffset(tiff_); }
+    void go_to(std::uint64_t offset);
+    bool go_to_next();
+
+    template <class T>
+    std::optional<T> tag(std::uint32_t number) const {
+      T value{};
+      return TIFFGetFieldDefaulted(tiff_, number, &value) == 1 ? std::optional(value) : std::nullopt;
+    }
+
+    /// Throws what libtiff has said since the last call, unless the work has succeeded and lost no pixels.
+    void check(bool has_succeeded);
+
+   private:
+    static int note_error(TIFF*, void* handle, char const* module, char const* format, va_list arguments);
+    static int note_warning(TIFF*, void* handle, char const* module, char const* format, va_list arguments);
+
+    TIFF* tiff_ = nullptr;
+    std::string complaint_;
+    bool has_lost_pixels_ = false;
+  };
+}  // namespace sluice::slide
