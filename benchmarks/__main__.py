@@ -7,7 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import chain, clue, jit, memory, pixel, python_package
+from benchmarks import chain, clue, jit, memory, pixel, python_package, slide
 from benchmarks.jobs import Context, Job
 from benchmarks.machine import describe_machine
 from benchmarks.programs import ROOT, BenchmarkError, Sluice
@@ -20,6 +20,7 @@ _SUITES = {
     "memory": memory.jobs,
     "pixel": pixel.jobs,
     "python": python_package.jobs,
+    "slide": slide.jobs,
 }
 
 
@@ -31,7 +32,7 @@ def _parse_options(words: list[str]) -> argparse.Namespace:
     )
     data = os.environ.get("SLUICE_TEST_DATA") or ROOT.parent / "shared" / "data"
     parser.add_argument(
-        "suites", nargs="*", metavar="chain|clue|jit|memory|pixel|python", help="what to measure (default: all)"
+        "suites", nargs="*", metavar="chain|clue|jit|memory|pixel|python|slide", help="what to measure (default: all)"
     )
     parser.add_argument("--backend", choices=["cpu", "cuda"], help="measure only the rows of this back end")
     parser.add_argument("--repeat", type=int, default=1, metavar="N", help="report the median of N measurements")

@@ -11,7 +11,9 @@ from sluice._import import asarray, astable, from_address
 from sluice._ipc import export_ipc, open_ipc
 from sluice._jit import Kernel, evaluate
 from sluice._pipeline import Pipeline, config_path
+from sluice._slide import read_slide
 from sluice._table import Links, Table
+from sluice._tiles import Tile, TilePlace, Tiles
 from sluice.memory import empty
 
 __all__ = [
@@ -26,6 +28,9 @@ __all__ = [
     "OutOfMemory",
     "Pipeline",
     "Table",
+    "Tile",
+    "TilePlace",
+    "Tiles",
     "__version__",
     "allocators",
     "asarray",
@@ -41,4 +46,5 @@ __all__ = [
     "jit_cache",
     "memory",
     "open_ipc",
+    "read_slide",
 ]

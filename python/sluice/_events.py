@@ -9,16 +9,18 @@ from sluice import _core
 from sluice._array import Array
 from sluice._import import to_column, wrap
 from sluice._table import Links, Table
+from sluice._tiles import Tile
 from sluice._unusable import Unusable
 
-# As `_core` takes and gives them: the named columns of a table, or one array without a name.
+# As `_core` takes and gives them: the named columns of a table, or one array without a name. A tile is
+# two of those: its pixels and its place.
 Product = list[tuple[str, _core.Array]]
 
 _NOT_FOR_PRODUCTS = {"float16", "bfloat16", "complex64", "complex128"}
 
 
 class Event(dict[str, Any]):
-    """One event's products by name, each a `Table` or an `Array`. Those of a module that rejected it are absent."""
+    """One event's products by name, a `Table`, `Array` or `Tile`. Those of a module that rejected it are absent."""
 
     def __init__(self, products: dict[str, Any], number: int, run: int | None) -> None:
         super().__init__(products)
@@ -103,9 +105,9 @@ def to_product(value: Any, name: str) -> Product:
 
 def from_product(product: Product, on_host: bool) -> Array | Table:
     """Return what `_core` has read. Links come as two entries of one name."""
-    if len(product) == 1 and not product[0][0]:
-        array = Array(product[0][1])
-        return array.to("cpu") if on_host else array
+    if product and not product[0][0]:
+        array = Array(product[0][1]).to("cpu") if on_host else Array(product[0][1])
+        return Tile(array, product[1][1]) if len(product) == 2 else array
     columns: dict[str, Any] = {}
     for name, cells in product:
         columns[name] = Links(columns[name], Array(cells)) if name in columns else Array(cells)

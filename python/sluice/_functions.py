@@ -9,7 +9,10 @@ from typing import Any
 from sluice import _core
 from sluice._array import dtype_name
 from sluice._events import Event, Product, from_product, to_product
+from sluice._import import asarray
+from sluice._tiles import Tile, Tiles
 
+TILE_PLAN = [("", "tile")]
 _MOST_FAILURES_KEPT = 100
 
 
@@ -30,17 +33,31 @@ class Function:
             if not self.batched:
                 answers = [self.call(**events[0])]
             else:
-                answers = self.call(**{key: [event[key] for event in events] for key in self.inputs})
+                answers = self.call(**{key: _together([event[key] for event in events]) for key in self.inputs})
             if self.returns is None:
                 return []
+            if self.returns == TILE_PLAN and self.batched and not isinstance(answers, list | tuple | None):
+                answers = asarray(answers)
             if answers is None or isinstance(answers, Mapping) or len(answers) != len(events):
                 raise ValueError(
                     f"a batched producer returns a list with an entry for each of its {len(events)} events"
                 )
-            return [None if answer is None else to_product(answer, self.name) for answer in answers]
+            return [
+                None if answer is None else self._to_product(answer, event)
+                for answer, event in zip(answers, events, strict=True)
+            ]
         except BaseException as error:
             error.add_note(self.describe(events))
             raise
+
+    def _to_product(self, answer: Any, event: Event) -> Product:
+        if self.returns != TILE_PLAN:
+            return to_product(answer, self.name)
+        given = next((product for product in event.values() if isinstance(product, Tile)), None)
+        if given is None:
+            raise TypeError("a producer that returns a tile needs a tile among its inputs, whose place it takes")
+        pixels = asarray(answer)
+        return [("", pixels[None] if pixels.ndim == 2 else pixels), ("", given._place)]
 
     def describe(self, events: Sequence[Event]) -> str:
         """Name the module and the events, as the messages of C++ do."""
@@ -54,8 +71,14 @@ class Function:
         return [events] if self.batched and events else [[event] for event in events]
 
 
+def _together(products: list[Any]) -> Any:
+    return Tiles(products) if isinstance(products[0], Tile) else products
+
+
 def plan_of(returns: Any) -> list[tuple[str, str]]:
     """Return a table's columns with their types, or an array's type without a name."""
+    if returns is Tile:
+        return TILE_PLAN
     if returns is not None and not isinstance(returns, Mapping):
         return [("", dtype_name(returns))]
     if not returns or not all(isinstance(name, str) and name for name in returns):

@@ -82,8 +82,9 @@ class Pipeline:
     ) -> Self:
         """Add a function that makes one product, or returns None to reject the event.
 
-        `inputs` maps its arguments to products. `returns` is the type of an array, or maps the columns of a table to
-        their types. If `batched`, each argument and the result are lists. With `host`, it works on the host's memory.
+        `inputs` maps its arguments to products. `returns` is the type of an array, or `Tile`, or maps the columns of a
+        table to their types. If `batched`, each argument and the result are lists, but tiles come as one array. With
+        `host`, it works on the host's memory.
         """
         self._add_function(Function(name, function, dict(inputs), plan_of(returns), batched, host))
         return self.set(name, **inputs)

@@ -6,6 +6,7 @@
 #include "HeterogeneousCore/Device/interface/Context.h"
 #include "HeterogeneousCore/Device/interface/Interop.h"
 #include "python/src/Bindings.h"
+#include "python/src/TileProduct.h"
 
 namespace sluice::python {
   namespace {
@@ -132,6 +133,7 @@ namespace sluice::python {
               return array.copy(DType::named(type), order_of(fortran));
             },
             WithoutGil())
+        .def("_copy_to", &AnyArray::copy_to, WithoutGil())
         .def("_to", &AnyArray::to, WithoutGil())
         .def("_pack_bits", &AnyArray::pack_bits, WithoutGil())
         .def("_unpack_bits", &AnyArray::unpack_bits, WithoutGil())
@@ -147,6 +149,13 @@ namespace sluice::python {
 
     module.def("from_address", &from_address, nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg(),
                nb::arg().none(), nb::arg());
+    module.def("tile_place", [](Self array) {
+      auto const place = to_place(array);
+      auto const [first, end] = place.in_image(0);
+      auto const& tiling = place.tiling;
+      return nb::make_tuple(place.x(), place.y(), place.plane, place.time, end.x - first.x, end.y - first.y,
+                            tiling.halo, tiling.width, tiling.height, tiling.planes, tiling.times);
+    });
     module.def("open_from_process", &open_from_process);
   }
 }  // namespace sluice::python

@@ -4,6 +4,7 @@
 
 #include "DataFormats/Array/interface/Array.h"
 #include "HeterogeneousCore/Utilities/interface/Suggest.h"
+#include "python/src/TileProduct.h"
 
 namespace sluice::python {
   namespace {
@@ -104,9 +105,12 @@ namespace sluice::python {
     }
   }  // namespace
 
-  bool python_can_read(ProductType const& type) { return type.form == ProductType::Form::table || element_type(type); }
+  bool python_can_read(ProductType const& type) {
+    return type.form == ProductType::Form::table || is_tile(type) || element_type(type);
+  }
 
   ProductType product_type_of(ProductPlan const& plan) {
+    if (plan == ProductPlan{{"", "tile"}}) return detail::product_type<Tile>();
     ProductType type;
     for (auto const& [name, type_name] : plan) {
       auto const column = type_name == "unusable" ? ColumnType::text : DType::named(type_name).column;
@@ -127,7 +131,7 @@ namespace sluice::python {
 
   void AnyInput::require_readable() const {
     if (python_can_read(type)) return;
-    throw ConfigError("'{}' is {}, and Python reads only tables and arrays of numbers",
+    throw ConfigError("'{}' is {}, and Python reads only tables, tiles and arrays of numbers",
                       std::get<std::string>(reads.value), detail::name_of(type));
   }
 
@@ -188,6 +192,11 @@ namespace sluice::python {
     }
     if (input.type.form == ProductType::Form::table) return product;
     void* const held = store.address(input.slots[0], event);
+    if (is_tile(input.type)) {
+      auto const& tile = *static_cast<DeviceTile const*>(held);
+      add("", input.slots[0], tile.words, detail::with_max_rank<max_rank>(tile.layout()), tile.type);
+      product.emplace_back("", to_array(tile.place));
+    }
     visit_number(element_type(input.type).value_or(ColumnType::text), [&]<class T>(std::type_identity<T>) {
       if (input.type.form == ProductType::Form::object) {
         auto const& array = *static_cast<DeviceArray<T> const*>(held);
@@ -202,7 +211,9 @@ namespace sluice::python {
 
   void put(detail::EventAccess& ctx, detail::OutputPort const& output, Product const& product, Stream const& lane) {
     InLane const scope(lane);
-    (output.type.form == ProductType::Form::table ? put_table : put_array)(store_of(ctx), place_in_batch(ctx), output,
-                                                                           product, lane);
+    auto const put_form = output.type.form == ProductType::Form::table ? put_table
+                          : is_tile(output.type)                       ? put_tile
+                                                                       : put_array;
+    put_form(store_of(ctx), place_in_batch(ctx), output, product, lane);
   }
 }  // namespace sluice::python

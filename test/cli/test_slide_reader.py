@@ -87,7 +87,13 @@ def test_any_mix_of_options_reads_back(convert, source, seed):
     order = pick("<", ">")
     photometric = "rgb" if image.shape[2] in {3, 4} else "minisblack"
     tifffile.imwrite(
-        source, stored, photometric=photometric, compression=compression, byteorder=order, bigtiff=pick(True, False), **options
+        source,
+        stored,
+        photometric=photometric,
+        compression=compression,
+        byteorder=order,
+        bigtiff=pick(True, False),
+        **options,
     )
     x, y = pick((0, 0), (width // 3, height // 2))
     settings = pick({}, {"tile_size": f"{pick(16, 13)},{pick(48, 9)}"}) | {"halo": pick(0, 0, 3)}

@@ -42,7 +42,9 @@ def test_filters_leave_no_seams(process):
     image = noise((45, 70, 3))
     modules = "type = 'GaussianFilter', sigma = 1.3", "type = 'SobelFilter'"
     found = process(image, *modules, tile_size="16,11", halo=7)
-    gradients = [[ndimage.sobel(plane, axis, mode="nearest") for axis in (0, 1)] for plane in blurred(planar(image), 1.3)]
+    gradients = [
+        [ndimage.sobel(plane, axis, mode="nearest") for axis in (0, 1)] for plane in blurred(planar(image), 1.3)
+    ]
     np.testing.assert_allclose(found, [np.hypot(*pair) for pair in gradients], atol=1e-3)
     np.testing.assert_array_equal(process(image, *modules, halo=6), found)
     assert "needs a halo of 1 pixels, and its tiles have 0" in process(image, *modules, halo=5, status=1)

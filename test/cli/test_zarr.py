@@ -24,7 +24,9 @@ def store(tmp_path):
 @pytest.mark.parametrize("compressor", ["blosc", "zstd", "none"])
 @pytest.mark.parametrize("version", [2, 3])
 def test_others_and_sluice_read_each_format_and_codec(sluice, source, store, tmp_path, version, compressor):
-    flags = set_flags(source__tile_size=32, modules__output__zarr_format=version, modules__output__compressor=compressor)
+    flags = set_flags(
+        source__tile_size=32, modules__output__zarr_format=version, modules__output__compressor=compressor
+    )
     sluice("convert", source, store, *flags)
     expected = planar(noise((40, 40, 3)))
     assert zarr.open_group(store).metadata.zarr_format == version
@@ -40,7 +42,8 @@ def test_others_and_sluice_read_each_format_and_codec(sluice, source, store, tmp
 
 
 @pytest.mark.parametrize(
-    ("dtype", "channels", "tile_size"), [("uint8", 3, "16"), ("int8", 1, "7,5"), ("uint64", 6, "9"), ("float32", 2, "32")]
+    ("dtype", "channels", "tile_size"),
+    [("uint8", 3, "16"), ("int8", 1, "7,5"), ("uint64", 6, "9"), ("float32", 2, "32")],
 )
 def test_the_pyramid_halves_until_one_chunk_holds_it(sluice, source, store, dtype, channels, tile_size):
     image = noise((channels, 45, 67), dtype)
