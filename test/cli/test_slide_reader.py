@@ -238,7 +238,8 @@ def test_other_formats_are_named(convert, source, tmp_path):
     tifffile.imwrite(source, noise((8, 8)), extratags=[(65420, 4, 1, 1, True)])
     assert "NDPI" in convert(status=1)
     blocks = "".join(f'<TiffData FirstZ="{z}"><UUID FileName="{z}.tif">urn:uuid:{z}</UUID></TiffData>' for z in (0, 1))
-    xml = f'<OME xmlns="http://www.openmicroscopy.org/Schemas/OME/2016-06"><Image><Pixels SizeZ="2">{blocks}</Pixels></Image></OME>'
+    schema = "http://www.openmicroscopy.org/Schemas/OME/2016-06"
+    xml = f'<OME xmlns="{schema}"><Image><Pixels SizeZ="2">{blocks}</Pixels></Image></OME>'
     tifffile.imwrite(source, noise((8, 8)), description=xml, metadata=None)
     assert "several files" in convert(status=1)
 
