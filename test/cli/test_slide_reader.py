@@ -78,7 +78,7 @@ def test_any_mix_of_options_reads_back(convert, source, seed):
     image = noise((height, width, pick(1, 2, 3, 4, 5)), TYPES[seed % len(TYPES)], seed)
     compression = [None, "lzw", "zlib", "packbits", "zstd"][seed // 8]
     options = pick({"tile": (pick(16, 48), pick(16, 32))}, {"rowsperstrip": pick(1, 7, 200)})
-    if compression in {"lzw", "zlib", "zstd"} and (image.itemsize < 8 or image.dtype.kind == "f"):
+    if compression and (image.itemsize < 8 or image.dtype.kind == "f"):
         options["predictor"] = pick(True, False)
     stored = image[..., 0]
     if image.shape[2] > 1:
@@ -203,6 +203,7 @@ def test_a_damaged_tile_is_named(convert, source, compression):
         ("Compression", {"value": 54321}, "the compression 54321 is not supported"),
         ("Compression", {"value": 6}, "not supported"),
         ("TileOffsets", {"count": 12}, "fewer tiles"),
+        ("ImageWidth", {"value": 40}, "more tiles"),
         ("ImageWidth", {"value": 4_000_000_000}, "in.tif"),
         ("TileWidth", {"value": 2**30}, "limit of 1 GiB"),
         ("BitsPerSample", {"value": 24}, "samples of 24 bits are not supported"),
@@ -257,3 +258,34 @@ def test_other_formats_are_named(convert, source, tmp_path):
 def test_a_wrong_setting_is_refused(convert, source, settings, complaint):
     tifffile.imwrite(source, noise((8, 8)))
     assert complaint in convert(status=2, **settings)
+
+
+@pytest.mark.parametrize("order", "<>")
+@pytest.mark.parametrize("dtype", ["uint8", "int16", "float32", "float64"])
+def test_packbits_has_predictors_too(convert, source, dtype, order):
+    image = noise((20, 21, 3), dtype)
+    options = {"compression": "packbits", "predictor": True, "byteorder": order, "bigtiff": dtype == "int16"}
+    tifffile.imwrite(source, image, photometric="rgb", **options)
+    assert_same(convert(), planar(image))
+
+
+def test_jpeg_2000_with_its_own_colour_transform_is_converted_once(convert, source):
+    tifffile.imwrite(source, smooth(70, 90), compression=33003, tile=(64, 64))
+    assert np.abs(convert() - planar(smooth(70, 90)).astype(float)).mean() < 1
+
+
+def test_a_label_in_the_first_page_is_not_the_image(convert, source):
+    with tifffile.TiffWriter(source) as file:
+        file.write(noise((20, 40, 3)))
+        file.write(noise((50, 60, 3)), tile=(16, 16))
+    assert_same(convert(), planar(noise((50, 60, 3))))
+
+
+def test_imagejs_micrometres_are_known_and_a_placeholder_is_not(convert, source, tmp_path):
+    for options, size in [
+        ({"imagej": True, "resolution": (4, 4), "metadata": {"unit": "\\u00B5m"}}, 0.25),
+        ({"resolution": (25.4, 25.4), "resolutionunit": "inch"}, 1),
+    ]:
+        tifffile.imwrite(source, noise((8, 8)), **options)
+        convert()
+        assert scale(tmp_path / "out.zarr") == [1, size, size]

@@ -66,8 +66,11 @@ def test_labels_take_the_nearest_and_are_listed(sluice, source, store):
     np.testing.assert_array_equal(level(store / "labels" / "cells.zarr", 2)[0], labels[::4, ::4])
     assert "image-label" in ome(store / "labels" / "cells.zarr")
     assert ome(store / "labels")["labels"] == ["cells.zarr"]
+    assert "it also holds 'labels'" in sluice("convert", source, store, status=2).stderr
+    other = ["convert", source, store / "labels" / "other.zarr", *flags]
+    assert "format of their image" in sluice(*other, "--set", "modules.output.zarr_format=2", status=2).stderr
     tifffile.imwrite(source, labels.astype("float32"))
-    assert "labels are whole numbers" in sluice("convert", source, store, *flags, status=1).stderr
+    assert "labels are whole numbers" in sluice(*other, status=1).stderr
 
 
 @pytest.mark.parametrize(
@@ -109,7 +112,10 @@ def test_a_store_is_replaced_only_by_a_whole_one(sluice, source, store, tmp_path
 
     assert "cannot write" in sluice("convert", source, store, preexec_fn=with_little_room, status=1).stderr
     assert files(store) == before
-    sluice("convert", store, f"{store}/", "--set", "source.tile_size=40")
+    assert "limit on its events" in sluice("convert", source, store, "--events", 1, status=2).stderr
+    assert "would remove the input" in sluice("convert", store, store, status=2).stderr
+    assert files(store) == before
+    sluice("convert", source, f"{store}/", "--set", "source.tile_size=40")
     assert sorted(path.name for path in store.iterdir()) == ["0", "zarr.json"]
     np.testing.assert_array_equal(level(store), planar(noise((40, 40, 3))))
     assert sorted(path.name for path in tmp_path.iterdir()) == ["in.tif", "out.zarr"]
@@ -126,3 +132,12 @@ def test_what_is_no_store_or_holds_the_input_is_never_replaced(sluice, source, s
     assert "would remove the input" in sluice("convert", inside, store, status=2).stderr
     assert sorted(path.name for path in store.iterdir()) == ["in.tif", "notes.txt", "zarr.json"]
     assert not list(tmp_path.glob("*partial*"))
+
+
+def test_a_bare_arrays_own_names_of_axes_count(sluice, store, tmp_path):
+    array = {"store": tmp_path / "in.zarr", "data": noise((4, 5, 6)), "chunks": (1, 5, 6), "overwrite": True}
+    zarr.create_array(**array, dimension_names=list("zyx"))
+    sluice("convert", tmp_path / "in.zarr", store)
+    np.testing.assert_array_equal(level(store), noise((4, 5, 6))[None])
+    zarr.create_array(**array, zarr_format=2, attributes={"_ARRAY_DIMENSIONS": list("yxc")})
+    assert "its axes must be" in sluice("convert", tmp_path / "in.zarr", store, status=1).stderr

@@ -4,7 +4,7 @@
 #include <string_view>
 
 namespace sluice::slide {
-  /// The unit is spelled as in OME-XML or in OME-Zarr. 0 if it is unknown, or the length is no sound one.
+  /// The unit is spelled as in OME-XML, OME-Zarr or ImageJ. 0 if it is unknown, or the length is no sound one.
   inline double in_micrometres(double length, std::string_view unit) {
     struct Unit {
       std::string_view symbol;
@@ -13,6 +13,7 @@ namespace sluice::slide {
     };
     constexpr auto units = std::to_array<Unit>({{"µm", "micrometer", 1},
                                                 {"um", "micron", 1},
+                                                {"\\u00B5m", "microns", 1},
                                                 {"Å", "angstrom", 1e-4},
                                                 {"nm", "nanometer", 1e-3},
                                                 {"mm", "millimeter", 1e3},

@@ -37,12 +37,13 @@ namespace sluice::slide {
 
       void open(JobInfo const& job) override {
         path_.require(!path_->empty() && *path_ != "-", "a Zarr store is a folder; name it here or with -o");
-        if (*labels_ && path_->parent_path().filename() == "labels") fs::create_directories(path_->parent_path());
+        if (*labels_ && path_->parent_path().filename() == "labels") join_image(path_->parent_path());
         store_ = std::make_unique<StoreFolder>(*path_);
+        path_.require(!job.events || !fs::exists(store_->target()) || fs::is_empty(store_->target()),
+                      "a job with a limit on its events does not replace a store");
         for (auto const& input : job.inputs) {
           auto const within = fs::weakly_canonical(fs::absolute(input)).lexically_relative(store_->target());
-          path_.require(within == "." || *within.begin() == "..",
-                        fmt::format("replacing it would remove the input '{}'", input));
+          path_.require(*within.begin() == "..", fmt::format("replacing it would remove the input '{}'", input));
         }
       }
 
@@ -79,6 +80,13 @@ namespace sluice::slide {
       }
 
      private:
+      void join_image(fs::path const& labels) const {
+        auto const has = [&](char const* name) { return fs::exists(labels.parent_path() / name); };
+        path_.require(has("zarr.json") || has(".zgroup"), "the folder that holds 'labels' must be a Zarr store");
+        format_.require(has(*format_ == 3 ? "zarr.json" : ".zgroup"), "labels must have the format of their image");
+        fs::create_directory(labels);
+      }
+
       /// The first tile tells what the image is.
       ZarrArray const& array_for(TileForm const& tile) const {
         auto const form = stored_form_of(tile);

@@ -59,6 +59,7 @@ namespace sluice::slide {
     void interleave(opj_image_t const& image, StoredForm const& form, Cell* to) {
       for (std::size_t channel = 0; channel < image.numcomps; ++channel) {
         auto const& component = image.comps[channel];
+        if (component.prec > 8 * sizeof(Cell)) throw Error("its JPEG 2000 data has more bits than its tags say");
         if (!component.data) throw Error("its JPEG 2000 data lacks a channel");
         for (std::size_t y = 0; y < image.y1; ++y) {
           auto const* const from = component.data + y / component.dy * component.w;
@@ -109,6 +110,9 @@ namespace sluice::slide {
     Owned<opj_image_t> const image(header, opj_image_destroy);
     require(has_header);
     check_size(*image, form, needed);
+    auto* stream_info = opj_get_cstr_info(codec.get());
+    bool const undoes_colours_itself = stream_info && stream_info->m_default_tile_info.mct != 0;
+    opj_destroy_cstr_info(&stream_info);
     require(opj_decode(codec.get(), stream.get(), image.get()));
     // A palette in a JP2 file changes the channels.
     check_size(*image, form, needed);
@@ -118,7 +122,7 @@ namespace sluice::slide {
     if (bytes == 1) interleave(*image, form, reinterpret_cast<std::uint8_t*>(to.data()));
     if (bytes == 2) interleave(*image, form, reinterpret_cast<std::uint16_t*>(to.data()));
     if (bytes > 2) throw Error("JPEG 2000 is supported for up to 16 bits");
-    if (!is_ycbcr) return;
+    if (!is_ycbcr || undoes_colours_itself) return;
     if (bytes != 1 || form.piece_channels != 3)
       throw Error("YCbCr in JPEG 2000 is supported only as three samples of 8 bits");
     ycbcr_to_rgb(to);

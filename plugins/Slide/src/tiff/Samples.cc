@@ -67,6 +67,31 @@ namespace sluice::slide {
     return divide_up<std::size_t>(samples_in_row(page) * page.bits, 8);
   }
 
+  void undo_predictor(TiffPage const& page, bool is_swapped, Index rows, std::byte* piece) {
+    std::size_t const width = page.bits / 8;
+    std::size_t const stride = page.is_planar ? 1 : page.samples;
+    auto const count = samples_in_row(page);
+    std::vector<std::uint8_t> planes;
+    for (Index row = 0; row < rows; ++row) {
+      std::span const bytes(reinterpret_cast<std::uint8_t*>(piece) + row * count * width, count * width);
+      if (page.own_predictor == PREDICTOR_HORIZONTAL) {
+        for (auto i = stride; i < count; ++i) {
+          std::array<std::uint64_t, 2> terms{};
+          std::memcpy(&terms[0], &bytes[(i - stride) * width], width);
+          std::memcpy(&terms[1], &bytes[i * width], width);
+          auto const sum = terms[0] + terms[1];
+          std::memcpy(&bytes[i * width], &sum, width);
+        }
+        continue;
+      }
+      // The differences of bytes, of which the samples' highest come first.
+      for (std::size_t i = 0; is_swapped && i < count; ++i) std::ranges::reverse(bytes.subspan(i * width, width));
+      planes.assign(bytes.begin(), bytes.end());
+      for (auto i = stride; i < planes.size(); ++i) planes[i] += planes[i - stride];
+      for (std::size_t i = 0; i < bytes.size(); ++i) bytes[i] = planes[(width - 1 - i % width) * count + i / width];
+    }
+  }
+
   void convert_samples(TiffHandle const& handle, TiffPage const& page, Index rows, std::byte const* from,
                        std::byte* to) {
     if (page.photometric == PHOTOMETRIC_PALETTE) {

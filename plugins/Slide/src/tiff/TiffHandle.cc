@@ -1,10 +1,13 @@
 #include "plugins/Slide/src/tiff/TiffHandle.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <array>
 #include <cstdio>
 #include <memory>
 #include <utility>
+#include <vector>
 
 #include "HeterogeneousCore/Utilities/interface/Error.h"
 #include "plugins/Slide/src/StoredImage.h"
@@ -65,6 +68,33 @@ namespace sluice::slide {
     if (TIFFLastDirectory(tiff_) != 0) return false;
     check(TIFFReadDirectory(tiff_) == 1);
     return true;
+  }
+
+  std::optional<TiffHandle::Entry> TiffHandle::entry(std::uint16_t tag) const {
+    bool const is_big = TIFFIsBigTIFF(tiff_) != 0;
+    std::size_t const wide = is_big ? 8 : 4;
+    auto const read = [&](std::uint64_t offset, std::size_t count) {
+      std::vector<std::uint8_t> bytes(count);
+      if (std::cmp_not_equal(::pread(TIFFFileno(tiff_), bytes.data(), count, static_cast<off_t>(offset)), count)) {
+        throw Error("one of its directories is cut short");
+      }
+      return bytes;
+    };
+    auto const number = [&](std::uint8_t const* bytes, std::size_t count) {
+      std::uint64_t value = 0;
+      for (std::size_t i = 0; i < count; ++i)
+        value = value << 8U | bytes[TIFFIsBigEndian(tiff_) != 0 ? i : count - 1 - i];
+      return value;
+    };
+    auto const start = read(directory(), is_big ? 8 : 2);
+    auto const entry_bytes = 4 + 2 * wide;
+    auto const entries = read(directory() + start.size(),
+                              min<std::uint64_t>(number(start.data(), start.size()), UINT16_MAX) * entry_bytes);
+    for (std::size_t at = 0; at < entries.size(); at += entry_bytes) {
+      if (number(&entries[at], 2) != tag) continue;
+      return Entry{number(&entries[at + 4], wide), static_cast<std::uint16_t>(number(&entries[at + 4 + wide], 2))};
+    }
+    return std::nullopt;
   }
 
   void TiffHandle::check(bool has_succeeded) {

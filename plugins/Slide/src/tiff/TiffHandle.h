@@ -30,6 +30,14 @@ namespace sluice::slide {
       return TIFFGetFieldDefaulted(tiff_, number, &value) == 1 ? std::optional(value) : std::nullopt;
     }
 
+    struct Entry {
+      std::uint64_t count;
+      std::uint16_t first_short;
+    };
+
+    /// From the directory as it stands in the file: libtiff drops what it does not expect.
+    std::optional<Entry> entry(std::uint16_t tag) const;
+
     /// Throws what libtiff has said since the last call, unless the work has succeeded and lost no pixels.
     void check(bool has_succeeded);
 

@@ -111,7 +111,10 @@ namespace sluice::slide {
         }
         std::vector<std::byte> stored(page.needs_conversion() ? size : 0);
         auto const read = page.is_tiled ? TIFFReadEncodedTile : TIFFReadEncodedStrip;
-        handle.check(read(handle.get(), number, stored.empty() ? to.data() : stored.data(), size) == size);
+        auto* const samples = stored.empty() ? to.data() : stored.data();
+        handle.check(read(handle.get(), number, samples, size) == size);
+        if (page.own_predictor > PREDICTOR_NONE)
+          undo_predictor(page, TIFFIsByteSwapped(handle.get()) != 0, rows, samples);
         if (!stored.empty()) convert_samples(handle, page, rows, stored.data(), to.data());
       }
 

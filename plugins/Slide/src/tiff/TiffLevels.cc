@@ -24,8 +24,8 @@ namespace sluice::slide {
       if (has_extension(".mrxs")) throw Error("3DHISTECH's MRXS is not supported");
       if (has_extension(".ndpi")) throw Error("Hamamatsu's NDPI is not supported");
       std::error_code ignored;
-      if (path == "-" || fs::is_other(path, ignored) || fs::is_directory(path, ignored))
-        throw Error("a TIFF must be a regular file");
+      if (fs::is_directory(path, ignored)) throw Error("it is a folder; a Zarr store needs source.type=ZarrReader");
+      if (path == "-" || fs::is_other(path, ignored)) throw Error("a TIFF must be a regular file");
       std::ifstream file(path, std::ios::binary);
       if (!file) throw Error("cannot open it: {}", detail::system_failure());
       std::string start(132, '\0');
@@ -57,7 +57,9 @@ namespace sluice::slide {
       auto const size = [&](std::uint32_t tag) {
         auto const per_unit = handle.tag<float>(tag).value_or(0);
         // What programs write when they do not know.
-        bool const is_placeholder = unit == "in" && (per_unit == 1 || per_unit == 72 || per_unit == 96);
+        bool const is_placeholder =
+            (unit == "in" && (per_unit == 1 || per_unit == 25.4F || per_unit == 72 || per_unit == 96)) ||
+            (unit == "cm" && per_unit == 10);
         return is_placeholder || per_unit <= 0 ? 0 : in_micrometres(1.0 / per_unit, unit);
       };
       return {size(TIFFTAG_XRESOLUTION), size(TIFFTAG_YRESOLUTION),
@@ -66,10 +68,9 @@ namespace sluice::slide {
 
     /// Pages like the first are focal planes, unless ImageJ says otherwise.
     TiffLevel plain_level(std::vector<TiffPage> const& pages, std::string_view description) {
-      // A preview may stand before the image.
-      auto first = std::ranges::find_if(
-          pages, [](TiffPage const& page) { return (page.subfile_type & FILETYPE_REDUCEDIMAGE) == 0; });
-      if (first == pages.end()) first = pages.begin();
+      // A preview or a label may stand before the image.
+      auto const first = std::ranges::max_element(
+          pages, {}, [](TiffPage const& page) { return std::uint64_t{page.width} * page.height; });
       TiffLevel level;
       std::ranges::copy_if(pages, std::back_inserter(level.pages), [&](TiffPage const& page) {
         return page.has_size_of(*first) && page.has_pixels_like(*first) && page.is_tiled == first->is_tiled &&

@@ -41,6 +41,10 @@ namespace sluice::slide {
       }
       if (page.photometric == PHOTOMETRIC_LOGL || page.photometric == PHOTOMETRIC_LOGLUV)
         throw Error("LogLuv is not supported");
+      if (page.own_predictor > PREDICTOR_FLOATINGPOINT || (page.own_predictor > PREDICTOR_NONE && page.bits % 8 != 0)) {
+        throw Error("the predictor {} is not supported for samples of {} bits", page.own_predictor, page.bits);
+      }
+      if (is_jpeg && page.bits != 8) throw Error("JPEG with {} bits is not supported", page.bits);
       if (page.depth > 1) throw Error("pages with a depth are not supported");
     }
   }  // namespace
@@ -61,6 +65,11 @@ namespace sluice::slide {
         is_planar(samples > 1 && handle.tag<std::uint16_t>(TIFFTAG_PLANARCONFIG) == PLANARCONFIG_SEPARATE),
         depth(handle.tag<std::uint32_t>(TIFFTAG_IMAGEDEPTH).value_or(1)),
         subfile_type(handle.tag<std::uint32_t>(TIFFTAG_SUBFILETYPE).value_or(0)) {
+    auto const predictor = handle.entry(TIFFTAG_PREDICTOR);
+    if (predictor && (compression == COMPRESSION_NONE || compression == COMPRESSION_PACKBITS))
+      own_predictor = predictor->first_short;
+    auto const tiles = handle.entry(TIFFTAG_TILEOFFSETS);
+    has_spare_tiles = tiles && tiles->count > TIFFNumberOfTiles(handle.get());
     std::uint16_t count = 0;
     std::uint64_t* offsets = nullptr;
     if (TIFFGetField(handle.get(), TIFFTAG_SUBIFD, &count, &offsets) == 1) sub_pages.assign(offsets, offsets + count);
@@ -84,6 +93,7 @@ namespace sluice::slide {
                     is_planar ? 1 : samples,
                     true};
     form.check(is_tiled ? "tile" : "strip");
+    if (has_spare_tiles) throw Error("it lists more tiles than its size needs");
     if (photometric == PHOTOMETRIC_PALETTE) {
       if (samples != 1 || (form.type != uint8 && form.type != uint16))
         throw Error("a palette is supported only for one sample of up to 16 bits");

@@ -37,6 +37,8 @@ namespace sluice::slide {
     bool is_planar;
     std::uint32_t depth;
     std::uint32_t subfile_type;
+    std::uint16_t own_predictor = PREDICTOR_NONE;  ///< One that libtiff does not undo with this compression.
+    bool has_spare_tiles = false;
     std::vector<std::uint64_t> sub_pages;
   };
 }  // namespace sluice::slide

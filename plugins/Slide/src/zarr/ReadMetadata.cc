@@ -48,13 +48,25 @@ namespace sluice::slide {
         throw Error("its axes must be some of t, c and z, in that order, and then y and x");
     }
 
-    std::vector<ZarrLevel> levels_in(fs::path const& store, json const& image) {
-      std::string axes;
-      auto const listed = image.value("axes", json::array());
-      for (auto const& axis : listed) {
-        auto const name = (axis.is_string() ? axis : axis.at("name")).get<std::string>();
-        axes += name.size() == 1 ? static_cast<char>(std::tolower(static_cast<unsigned char>(name[0]))) : '?';
+    std::string letters_of(json const& axes) {
+      std::string letters;
+      for (auto const& axis : axes) {
+        auto const name = axis.is_null() ? "" : (axis.is_string() ? axis : axis.at("name")).get<std::string>();
+        letters += name.size() == 1 ? static_cast<char>(std::tolower(static_cast<unsigned char>(name[0]))) : '?';
       }
+      return letters;
+    }
+
+    /// As xarray writes them.
+    std::string axes_in_v2(fs::path const& attributes) {
+      if (!fs::exists(attributes)) return {};
+      return with_json(attributes,
+                       [](json const& document) { return letters_of(document.value("_ARRAY_DIMENSIONS", json())); });
+    }
+
+    std::vector<ZarrLevel> levels_in(fs::path const& store, json const& image) {
+      auto const listed = image.value("axes", json::array());
+      auto const axes = letters_of(listed);
       std::vector<ZarrLevel> levels;
       for (auto const& dataset : image.at("datasets")) {
         auto const size = [&](char axis) {
@@ -181,7 +193,9 @@ namespace sluice::slide {
     return with_json(level.folder / (is_v3 ? "zarr.json" : ".zarray"), [&](json const& document) {
       auto array = std::make_unique<ZarrArray>();
       array->folder = level.folder;
-      array->axes = level.axes;
+      array->axes = !level.axes.empty() ? level.axes
+                    : is_v3             ? letters_of(document.value("dimension_names", json()))
+                                        : axes_in_v2(level.folder / ".zattrs");
       (is_v3 ? read_v3 : read_v2)(*array, document);
       read_fill(*array, document.value("fill_value", json()));
       array->stored.pieces.pixel_size = level.pixel_size;

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 
+#include <algorithm>
 #include <cstdio>
 #include <cstdlib>
 
@@ -11,6 +12,20 @@
 
 namespace sluice::slide {
   namespace fs = std::filesystem;
+
+  namespace {
+    bool is_store(fs::path const& folder) {
+      return fs::exists(folder / "zarr.json") || fs::exists(folder / ".zgroup") || fs::exists(folder / ".zarray");
+    }
+
+    /// Such as labels, or the wells of a plate: anything of Zarr's but a level.
+    bool is_group(fs::directory_entry const& entry) {
+      if (!entry.is_directory() || !is_store(entry)) return false;
+      auto const holds_store = [](fs::directory_entry const& inner) { return inner.is_directory() && is_store(inner); };
+      return entry.path().filename().string().find_first_not_of("0123456789") != std::string::npos ||
+             std::ranges::any_of(fs::directory_iterator(entry), holds_store);
+    }
+  }  // namespace
 
   void write_file(fs::path const& path, std::string_view bytes) {
     auto const create = [&] {
@@ -48,10 +63,14 @@ namespace sluice::slide {
 
   void StoreFolder::require_replaceable() const {
     if (!fs::exists(target_)) return;
-    auto const has = [&](char const* name) { return fs::is_regular_file(target_ / name); };
-    if (fs::is_directory(target_) && (has("zarr.json") || has(".zgroup") || has(".zarray") || fs::is_empty(target_)))
-      return;
-    throw ConfigError("'{}' exists and is not a Zarr store, so it is not replaced", target_.string());
+    if (!fs::is_directory(target_) || !(is_store(target_) || fs::is_empty(target_))) {
+      throw ConfigError("'{}' exists and is not a Zarr store, so it is not replaced", target_.string());
+    }
+    for (auto const& entry : fs::directory_iterator(target_)) {
+      if (!is_group(entry)) continue;
+      throw ConfigError("'{}' is not replaced, since it also holds '{}'; move or remove that first", target_.string(),
+                        entry.path().filename().string());
+    }
   }
 
   void StoreFolder::publish() {

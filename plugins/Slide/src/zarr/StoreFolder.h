@@ -10,7 +10,7 @@ namespace sluice::slide {
   /// A store that is written beside its place, and takes that only when it is whole. Otherwise it is removed.
   class StoreFolder {
    public:
-    /// Throws `ConfigError` if there is something at `target` that is neither a Zarr store nor an empty folder.
+    /// Throws `ConfigError` if there is something at `target` other than one image in Zarr or an empty folder.
     explicit StoreFolder(std::filesystem::path const& target);
     StoreFolder(StoreFolder const&) = delete;
     StoreFolder& operator=(StoreFolder const&) = delete;
