@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import tifffile
 import zarr
+from zarr.codecs import BloscCodec
 
 _TILE = 256
 _CHUNK = 512
@@ -28,7 +29,7 @@ def make(sample: str, path: str, side: str, compression: str) -> None:
     with tifffile.TiffFile(path) as file:
         page = file.pages.first
         coded = [data for data, _ in file.filehandle.read_segments(page.dataoffsets, page.databytecounts)]
-    tiles = itertools.islice(itertools.cycle(coded), (int(side) // _TILE) ** 2)
+    tiles: Any = itertools.islice(itertools.cycle(coded), (int(side) // _TILE) ** 2)
     tifffile.imwrite(path, tiles, shape=(int(side), int(side), 3), dtype="uint8", bigtiff=True, **options)
 
 
@@ -39,7 +40,7 @@ def _halve(block: Any) -> Any:
 
 
 def _write_level(group: Any, number: int, side: int, read: Any) -> Any:
-    codec = zarr.codecs.BloscCodec(cname="lz4", clevel=5, shuffle="shuffle")
+    codec = BloscCodec(cname="lz4", clevel=5, shuffle="shuffle")
     chunks = (3, _CHUNK, _CHUNK)
     level = group.create_array(str(number), shape=(3, side, side), chunks=chunks, dtype="uint8", compressors=codec)
 

@@ -29,7 +29,7 @@ namespace sluice::slide {
      public:
       void prepare() override {
         sigma_.require(*sigma_ > 0 && *sigma_ <= 1000, "it must be positive, and at most 1000");
-        auto const radius = static_cast<Index>(reach_in_sigmas * *sigma_ + 0.5);
+        auto const radius = static_cast<Index>(std::lround(reach_in_sigmas * *sigma_));
         std::vector<double> heights(2 * radius + 1);
         for (Index k = -radius; k <= radius; ++k)
           heights[k + radius] = sluice::exp(-0.5 * (k / *sigma_) * (k / *sigma_));

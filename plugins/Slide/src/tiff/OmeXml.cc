@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <boost/property_tree/xml_parser.hpp>
+#include <charconv>
 #include <map>
 #include <set>
 #include <sstream>
@@ -32,8 +33,16 @@ namespace sluice::slide {
 
     template <class T>
     T attribute(Element const& element, std::string const& name, T const& otherwise) {
-      auto const text = element.get_child_optional("<xmlattr>." + name);
-      return text ? text->get_value<T>() : otherwise;
+      auto const found = element.get_child_optional("<xmlattr>." + name);
+      if (!found) return otherwise;
+      auto const& text = found->data();
+      if constexpr (std::is_arithmetic_v<T>) {
+        T number{};
+        if (std::from_chars(text.data(), text.data() + text.size(), number).ec == std::errc()) return number;
+        throw Error("in its OME-XML, {} is no number", name);
+      } else {
+        return text;
+      }
     }
 
     /// Its parser would overflow the stack.

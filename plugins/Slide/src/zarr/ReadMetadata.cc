@@ -174,8 +174,8 @@ namespace sluice::slide {
   }  // namespace
 
   std::vector<ZarrLevel> find_zarr_levels(fs::path const& store) {
-    std::vector<ZarrLevel> const bare{{store, "", {}}};
-    if (fs::exists(store / ".zarray")) return {bare};
+    std::vector<ZarrLevel> bare{{store, "", {}}};
+    if (fs::exists(store / ".zarray")) return bare;
     bool const is_v3 = fs::exists(store / "zarr.json");
     if (!is_v3 && !fs::exists(store / ".zattrs")) {
       throw Error("{}: {}", store.string(), fs::exists(store) ? "it is not a Zarr image" : "there is no such folder");
