@@ -28,7 +28,8 @@ target_include_directories(sluice_core PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURC
 target_compile_definitions(sluice_core PUBLIC "$<$<COMPILE_LANGUAGE:CUDA>:BOOST_PP_VARIADICS=1;FMT_USE_CONSTEXPR=1>")
 target_link_libraries(sluice_core
   PUBLIC Boost::headers fmt::fmt
-  PRIVATE TBB::tbb PkgConfig::hwloc tomlplusplus::tomlplusplus Threads::Threads ${CMAKE_DL_LIBS})
+  PRIVATE TBB::tbb PkgConfig::hwloc tomlplusplus::tomlplusplus nlohmann_json::nlohmann_json Threads::Threads ${CMAKE_DL_LIBS})
+set_source_files_properties(Framework/src/Provenance.cc PROPERTIES COMPILE_DEFINITIONS SLUICE_VERSION="${PROJECT_VERSION}")
 # Calls inside the library are on the path of every event, and need not go through the PLT.
 target_compile_options(sluice_core PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-fno-semantic-interposition>)
 target_link_options(sluice_core PRIVATE LINKER:-Bsymbolic-functions)
@@ -63,3 +64,11 @@ sluice_compile_options(sluice)
 target_compile_definitions(sluice PRIVATE SLUICE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(sluice PRIVATE Sluice::Core CLI11::CLI11 nlohmann_json::nlohmann_json)
 add_dependencies(sluice_program sluice)
+
+if(SLUICE_MPI)
+  set(MPI_CXX_SKIP_MPICXX ON)
+  find_package(MPI COMPONENTS CXX)
+endif()
+if(MPI_CXX_FOUND AND SLUICE_MPI)
+  sluice_add_bridge(MPI Cli/src/mpi/MpiRanks.cc LINK MPI::MPI_CXX)
+endif()

@@ -19,6 +19,7 @@ namespace sluice::cli {
     std::optional<std::string> report;
     std::optional<std::string> trace;
     bool quiet = false;
+    bool resumes = false;
     bool converts = false;  ///< There is no configuration: the names of the input and the output tell the modules.
   };
 
@@ -28,6 +29,8 @@ namespace sluice::cli {
   ExitStatus run(JobOptions const& options);
   void check(JobOptions const& options);
   ExitStatus compare(std::string const& left, std::string const& right);
+  void inspect(std::string const& path);
+  void merge(std::vector<std::string> const& parts, std::string const& output);
   void graph(JobOptions const& options);
   void cache(bool clears);
   void list_modules();

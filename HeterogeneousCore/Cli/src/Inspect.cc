@@ -3,11 +3,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <csignal>
 
 #include "HeterogeneousCore/Cli/src/Commands.h"
 #include "HeterogeneousCore/Framework/interface/Registry.h"
 #include "HeterogeneousCore/Framework/interface/RunJob.h"
 #include "HeterogeneousCore/Jit/interface/JitCache.h"
+#include "HeterogeneousCore/Table/interface/TableTools.h"
 
 namespace sluice::cli {
   namespace {
@@ -21,7 +23,22 @@ namespace sluice::cli {
       }
       return fmt::format("on the {}: {}", name_of(port.side), text.empty() ? "any columns" : text);
     }
+
+    detail::TableTools const& loaded_table_tools() {
+      detail::module_types();  // Loads the plugins.
+      if (!detail::table_tools().inspect) throw ConfigError("the plugin IO is missing");
+      // Writes then fail with an error.
+      std::signal(SIGPIPE, SIG_IGN);
+      std::signal(SIGXFSZ, SIG_IGN);
+      return detail::table_tools();
+    }
   }  // namespace
+
+  void inspect(std::string const& path) { fmt::print("{}", loaded_table_tools().inspect(path)); }
+
+  void merge(std::vector<std::string> const& parts, std::string const& output) {
+    loaded_table_tools().merge(parts, output);
+  }
 
   void check(JobOptions const& options) {
     auto const configuration = load_configuration(options);

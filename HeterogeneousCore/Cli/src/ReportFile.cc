@@ -39,7 +39,9 @@ namespace sluice::cli {
     }
   }  // namespace
 
-  double events_per_second(detail::Report const& report) { return static_cast<double>(report.events) / report.seconds; }
+  double events_per_second(detail::Report const& report) {
+    return static_cast<double>(report.events - report.events_resumed) / report.seconds;
+  }
 
   void write_report(std::string const& path, detail::Report const& report) {
     auto const& execution = report.execution;
@@ -62,6 +64,16 @@ namespace sluice::cli {
                                 {"peak_host_bytes", peak_resident_bytes()}};
     json.update(to_json(report.counts));
     json["jit"] = {{"compiled", report.jit.compiled}, {"cached", report.jit.cached}};
+    if (report.parts > 0) {
+      json.erase("warm_events_per_second");
+      json.update({{"parts", report.parts},
+                   {"parts_resumed", report.parts_resumed},
+                   {"events_resumed", report.events_resumed}});
+    }
+    for (auto const& [host, cpus, devices, threads, events] : report.ranks) {
+      json["ranks"].push_back(
+          {{"host", host}, {"cpus", cpus}, {"devices", devices}, {"threads", threads}, {"events", events}});
+    }
     for (std::size_t place = 0; place < execution.devices.size(); ++place) {
       auto const device = execution.devices[place];
       json["devices"].push_back({{"index", device.index()},

@@ -2,6 +2,7 @@
 #include <cstdlib>
 
 #include "HeterogeneousCore/Cli/src/Commands.h"
+#include "HeterogeneousCore/Cli/src/Launcher.h"
 #include "HeterogeneousCore/Cli/src/ProgressBar.h"
 #include "HeterogeneousCore/Cli/src/ReportFile.h"
 #include "HeterogeneousCore/Cli/src/Summary.h"
@@ -17,6 +18,15 @@ namespace sluice::cli {
       if (detail::set_interrupted(true)) std::_Exit(was_interrupted);
     }
 
+    /// So that a mistake that all would find is reported once.
+    template <class Action>
+    void rank_0_first(detail::Ranks* ranks, Action action) {
+      bool const is_first = !ranks || ranks->rank() == 0;
+      if (is_first) action();
+      if (ranks) ranks->exchange("");
+      if (!is_first) action();
+    }
+
     void check_side_files(JobOptions const& options, detail::Configuration const& configuration) {
       if (!options.report && !options.trace) return;
       auto taken = detail::check_job(configuration).files;
@@ -27,7 +37,9 @@ namespace sluice::cli {
       if (options.trace) detail::require_own_file("trace", *options.trace, taken, configuration);
     }
 
-    detail::Report run_observed(JobOptions const& options, detail::Configuration const& configuration) {
+    /// `ranks` is null unless the job runs in parts. Then only one of them has a report.
+    std::optional<detail::Report> run_observed(JobOptions const& options, detail::Configuration const& configuration,
+                                               detail::Ranks* ranks) {
       ProgressBar bar;
       SkipLog skips;
       std::optional<TraceFile> trace;
@@ -37,15 +49,18 @@ namespace sluice::cli {
         if (options.trace) trace.emplace(*options.trace, execution);
       };
       if (options.trace) observer.on_trace = [&](auto const& spans) { trace.value().add(spans); };
-      if (!options.quiet) observer.on_progress = [&](detail::Progress const& progress) { bar.show(progress); };
+      if (!options.quiet && (!ranks || ranks->rank() == 0)) {
+        observer.on_progress = [&](detail::Progress const& progress) { bar.show(progress); };
+      }
       observer.on_skip = [&](std::string const& failure) {
         bar.erase();
         skips.add(failure);
       };
       observer.on_last_event = [&] { bar.erase(); };
-      auto report = detail::run_job(configuration, observer);
+      auto report = ranks ? detail::run_in_parts(configuration, observer, *ranks, options.resumes)
+                          : detail::run_job(configuration, observer);
       if (trace) trace->close();
-      skips.print_total(report);
+      if (report) print_skipped(*report);
       return report;
     }
   }  // namespace
@@ -72,22 +87,32 @@ namespace sluice::cli {
     std::signal(SIGPIPE, SIG_IGN);
     std::signal(SIGXFSZ, SIG_IGN);
 
-    auto const configuration = load_configuration(options);
-    check_side_files(options, configuration);
-    detail::Report report;
+    detail::Ranks alone;
+    auto* ranks = join_ranks();
+    if (!ranks && options.resumes) ranks = &alone;
+    detail::Configuration configuration;
+    rank_0_first(ranks, [&] {
+      configuration = load_configuration(options);
+      if (ranks && (options.trace || configuration.job.settings.contains("memory_log"))) {
+        throw ConfigError("a job in parts has no one trace or memory log; run it without MPI and --resume");
+      }
+      if (!ranks || ranks->rank() == 0) check_side_files(options, configuration);
+    });
+    std::optional<detail::Report> report;
     try {
-      report = run_observed(options, configuration);
+      report = run_observed(options, configuration, ranks);
     } catch (Error const& error) {
       if (!interrupted()) throw;
       fmt::print(stderr, "sluice: interrupted, with nothing kept: {}\n", error.what());
       return was_interrupted;
     }
-    if (report.interrupted) {
-      print_interruption(report);
+    if (!report) return done;
+    if (report->interrupted) {
+      print_interruption(*report);
       return was_interrupted;
     }
-    if (options.report) write_report(*options.report, report);
-    if (!options.quiet) print_summary(report);
+    if (options.report) write_report(*options.report, *report);
+    if (!options.quiet) print_summary(*report);
     return done;
   }
 }  // namespace sluice::cli

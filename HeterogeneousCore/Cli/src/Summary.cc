@@ -67,11 +67,18 @@ namespace sluice::cli {
                  "sluice: memory ran out {}, and batches were restarted; fewer lanes or a smaller batch avoid that\n",
                  counted(report.restarts_for_memory, "time"));
     }
+    if (report.parts > 0) {
+      fmt::print(stderr, "sluice: {} ran {} of {}\n", counted(report.ranks.size(), "rank"),
+                 report.parts - report.parts_resumed, counted(report.parts, "part"));
+    }
     fmt::print(stderr, "sluice: {} in {:.3f} s, {:.1f} events/s\n", counted(report.events, "event"), report.seconds,
                events_per_second(report));
   }
 
   void print_interruption(detail::Report const& report) {
+    if (!report.parts_folder.empty()) {
+      return fmt::print(stderr, "sluice: interrupted; --resume goes on from the parts in {}\n", report.parts_folder);
+    }
     fmt::print(stderr, "sluice: interrupted after {}\n", counted(report.events, "event"));
     for (auto const& [name, events] : report.partial_outputs) {
       fmt::print(stderr, "sluice: kept {}, which holds {}\n", name, counted(events, "event"));
@@ -82,10 +89,12 @@ namespace sluice::cli {
     if (++count_ <= most_skips_named) fmt::print(stderr, "sluice: skipped: {}\n", failure);
   }
 
-  void SkipLog::print_total(detail::Report const& report) const {
-    if (count_ == 0) return;
-    fmt::print(stderr, "sluice: {} of {} failed and {} skipped{}\n", count_, counted(report.events, "event"),
-               count_ == 1 ? "was" : "were",
-               count_ > most_skips_named ? fmt::format("; the first {} are named above", most_skips_named) : "");
+  void print_skipped(detail::Report const& report) {
+    auto const count = report.events_skipped;
+    if (count == 0) return;
+    bool const names_the_first = count > most_skips_named && report.parts == 0;
+    fmt::print(stderr, "sluice: {} of {} failed and {} skipped{}\n", count, counted(report.events, "event"),
+               count == 1 ? "was" : "were",
+               names_the_first ? fmt::format("; the first {} are named above", most_skips_named) : "");
   }
 }  // namespace sluice::cli

@@ -12,11 +12,13 @@ namespace sluice::cli {
 
   void print_interruption(detail::Report const& report);
 
-  /// Names the first few skipped events, and then says that there are more.
+  /// How many events were skipped, if any.
+  void print_skipped(detail::Report const& report);
+
+  /// Names the first few of them.
   class SkipLog {
    public:
     void add(std::string const& failure);
-    void print_total(detail::Report const& report) const;
 
    private:
     std::uint64_t count_ = 0;

@@ -1,6 +1,7 @@
 #include <CLI/CLI.hpp>
 
 #include "HeterogeneousCore/Cli/src/Commands.h"
+#include "HeterogeneousCore/Cli/src/Launcher.h"
 #include "HeterogeneousCore/Utilities/interface/Error.h"
 
 namespace sluice::cli {
@@ -17,6 +18,7 @@ namespace sluice::cli {
       job_flag("threads", "N", "Host threads; all that the process may use by default");
       job_flag("batch", "N", "The most events whose work is merged; 1 for the lowest latency");
       job_flag("events", "N", "Stop after N events; a generator makes that many");
+      job_flag("shard", "I/N", "Run only the part I of N, from 0; sluice merge joins the outputs");
       job_flag("seed", "N", "What the modules' random numbers start from");
       command.add_option("--set", options.assignments, "Set any value, as in modules.clue.dc=20")
           ->type_name("KEY=VALUE")
@@ -25,7 +27,8 @@ namespace sluice::cli {
 
     void add_job_options(CLI::App& command, JobOptions& options) {
       command.add_option("CONFIG", options.configuration, "The pipeline, in TOML")->required()->type_name("");
-      command.add_option("INPUT", options.inputs, "Files for the source; - is standard input")->type_name("");
+      command.add_option("INPUT", options.inputs, "Files, folders or patterns for the source; - is standard input")
+          ->type_name("");
       command.add_option("-o,--output", options.output, "The writer's path; its extension picks the format")
           ->type_name("PATH");
       add_job_flags(command, options);
@@ -37,6 +40,8 @@ namespace sluice::cli {
       command.add_flag_callback(
           "--debug", [&] { options.job_flags["debug"] = "true"; },
           "Run each launch alone, with checked views, to pin a fault to its kernel and event");
+      command.add_flag("--resume", options.resumes,
+                       "Run in parts, and redo only those that no earlier run has finished");
       command.add_flag("--quiet", options.quiet, "Print nothing but errors");
     }
 
@@ -50,11 +55,12 @@ namespace sluice::cli {
       add_job_options(*run_command, options);
       add_run_flags(*run_command, options);
       std::string converted;
-      auto* const convert_command = app.add_subcommand("convert", "Turn a slide into OME-Zarr");
-      convert_command->add_option("INPUT", converted, "A TIFF, such as slide.svs, or a Zarr store")
+      auto* const convert_command =
+          app.add_subcommand("convert", "Turn a table into another format, or a slide into OME-Zarr");
+      convert_command->add_option("INPUT", converted, "Like hits.csv or slide.svs")->required()->type_name("");
+      convert_command->add_option("OUTPUT", options.output, "Like hits.parquet or slide.zarr")
           ->required()
           ->type_name("");
-      convert_command->add_option("OUTPUT", options.output, "Like slide.zarr")->required()->type_name("");
       add_job_flags(*convert_command, options);
       add_run_flags(*convert_command, options);
       auto* const check_command = app.add_subcommand("check", "Check a configuration without running it");
@@ -75,6 +81,13 @@ namespace sluice::cli {
       auto* const compare_command = app.add_subcommand("compare", "Say whether two outputs hold the same values");
       compare_command->add_option("A", left, "A table, or a folder of them")->required()->type_name("");
       compare_command->add_option("B", right, "Another")->required()->type_name("");
+      std::string table;
+      auto* const inspect_command = app.add_subcommand("inspect", "Print a table's columns, counts and provenance");
+      inspect_command->add_option("FILE", table)->required()->type_name("");
+      std::vector<std::string> parts;
+      auto* const merge_command = app.add_subcommand("merge", "Join the outputs of shards");
+      merge_command->add_option("PARTS", parts, "Their files, or their folders")->required()->type_name("");
+      merge_command->add_option("-o,--output", table, "A file, or a folder")->required()->type_name("PATH");
 
       try {
         app.parse(argc, argv);
@@ -87,6 +100,10 @@ namespace sluice::cli {
       if (compare_command->parsed()) return compare(left, right);
       if (check_command->parsed()) {
         check(options);
+      } else if (inspect_command->parsed()) {
+        inspect(table);
+      } else if (merge_command->parsed()) {
+        merge(parts, table);
       } else if (graph_command->parsed()) {
         graph(options);
       } else if (modules_command->parsed()) {
@@ -106,9 +123,10 @@ namespace sluice::cli {
 
 int main(int argc, char** argv) {
   try {
-    return sluice::cli::dispatch(argc, argv);
+    return sluice::cli::end_ranks(sluice::cli::dispatch(argc, argv));
   } catch (std::exception const& error) {
     std::fprintf(stderr, "sluice: error: %s\n", error.what());
-    return dynamic_cast<sluice::ConfigError const*>(&error) ? sluice::cli::wrong_usage : sluice::cli::job_failed;
+    bool const is_usage = dynamic_cast<sluice::ConfigError const*>(&error) != nullptr;
+    return sluice::cli::end_ranks(is_usage ? sluice::cli::wrong_usage : sluice::cli::job_failed);
   }
 }

@@ -9,7 +9,8 @@ namespace sluice::detail {
   struct FileFormat {
     std::string_view extension;  ///< In lower case, like ".svs".
     std::string_view reader;
-    std::string_view writer;  ///< Empty if there is none. It has the key `input`.
+    std::string_view writer;                ///< Empty if there is none.
+    std::string_view writer_key = "input";  ///< Under which it names what it writes.
   };
 
   /// For a plugin's static initialiser.

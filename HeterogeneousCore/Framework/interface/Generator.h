@@ -17,8 +17,11 @@ namespace sluice {
 
     std::unique_ptr<Claim> claim(ClaimLimits limits) final;
     std::optional<double> progress() const final;
+    bool keep_to(Shard shard) override;
 
    private:
+    Shard shard_;
+    std::uint64_t first_ = 0;
     std::uint64_t total_ = 0;
     std::uint64_t claimed_ = 0;
   };

@@ -22,6 +22,8 @@ namespace sluice {
     std::optional<std::uint64_t> events;
     /// The source's parameter `files`, if it has one.
     std::vector<std::string> inputs;
+    /// For a writer to store: Sluice's version, and the modules with their parameters, as JSON.
+    std::string provenance;
   };
 
   /// What sources, producers, consumers and writers have in common. A job makes one object of each module.

@@ -60,6 +60,7 @@ namespace sluice {
       std::string value_text() const;
       /// The items of a value that is text, a path or a list of either; none of any other.
       std::vector<std::string> texts() const;
+      bool names_files() const;
 
       std::string key;
       std::string description;

@@ -76,6 +76,7 @@ namespace sluice {
       std::optional<std::vector<std::string>> names = std::nullopt;  ///< Of all columns, in order, if it can tell.
       std::vector<std::string> keys = {};  ///< Those that tell the events apart, and so are not passed on.
       bool has_only_declared = false;      ///< The input has no names, so its columns are those that modules declare.
+      Schema stored = {};                  ///< The types that the input gives its columns, where no module chooses one.
     };
 
     struct SLUICE_API OutputPort : Port {

@@ -31,6 +31,9 @@ namespace sluice {
     /// A source that overrides this calls it too.
     void prepare() override;
 
+    /// A shard has the records that start in its share of the bytes. It cuts those before them, to count them.
+    bool keep_to(Shard shard) override;
+
     std::unique_ptr<Claim> claim(ClaimLimits limits) final;
     std::optional<double> progress() const final;
 
@@ -40,6 +43,7 @@ namespace sluice {
     Parameter<std::vector<std::filesystem::path>> files_{this, "files", {}, "Files or FIFOs; '-' is standard input"};
     Parameter<std::int64_t> max_record_bytes_{this, "max_record_bytes", std::int64_t{256} << 20,
                                               "A longer record is refused as damaged"};
+    Shard shard_;
     std::unique_ptr<Reading> reading_;
   };
 }  // namespace sluice

@@ -9,6 +9,7 @@
 #include "HeterogeneousCore/Device/interface/Device.h"
 #include "HeterogeneousCore/Framework/interface/CompiledAtRunTime.h"
 #include "HeterogeneousCore/Framework/interface/Configuration.h"
+#include "HeterogeneousCore/Framework/interface/Shard.h"
 #include "HeterogeneousCore/Kernel/interface/Index.h"
 #include "HeterogeneousCore/Launch/interface/WorkCounts.h"
 
@@ -22,6 +23,7 @@ namespace sluice::detail {
     Index batch = 1;
     std::size_t batch_bytes = 0;
     std::optional<std::uint64_t> events;
+    Shard shard;
     bool skips_failed_events = false;
     bool debug = false;  ///< Then there is one lane.
     std::uint64_t seed = 0;
@@ -75,6 +77,14 @@ namespace sluice::detail {
     Index events;
   };
 
+  struct RankReport {
+    std::string host;
+    std::vector<unsigned> cpus;
+    std::vector<int> devices;
+    int threads = 0;
+    std::uint64_t events = 0;
+  };
+
   struct Report : JobOutline {
     Execution execution;
     std::string memory;  ///< The kind that was used.
@@ -91,6 +101,12 @@ namespace sluice::detail {
     JitCounts jit;
     std::size_t peak_device_bytes = 0;
     std::size_t peak_pinned_bytes = 0;
+    // Only of a job in parts, whose `execution` and devices are those of rank 0.
+    std::vector<RankReport> ranks;
+    std::size_t parts = 0;
+    std::size_t parts_resumed = 0;
+    std::uint64_t events_resumed = 0;  ///< They count among `events`.
+    std::string parts_folder;
   };
 
   struct JobObserver {

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "HeterogeneousCore/Framework/interface/Module.h"
+#include "HeterogeneousCore/Framework/interface/Shard.h"
 #include "HeterogeneousCore/Framework/interface/SourceContext.h"
 
 namespace sluice {
@@ -15,6 +16,8 @@ namespace sluice {
     std::size_t bytes;
     /// If false, earlier batches may need this thread: when the input is quiet, return a claim of 0 events.
     bool may_block;
+    /// For a shard: the whole job ends after this many events, with those of earlier shards.
+    std::uint64_t job_events = UINT64_MAX;
   };
 
   /// The events of one batch, claimed from a source and not yet unpacked. It lives until all modules have run on them.
@@ -41,5 +44,9 @@ namespace sluice {
 
     /// The share of the input claimed so far, from 0 to 1, if that is known. Called after `claim`, on its thread.
     virtual std::optional<double> progress() const { return std::nullopt; }
+
+    /// Comes before `open`, if the source is to give only a shard of its events, numbered as in the whole job.
+    /// `JobInfo::events` is then the limit for all shards together. Returns whether it can; the last call counts.
+    virtual bool keep_to(Shard /*shard*/) { return false; }
   };
 }  // namespace sluice

@@ -11,6 +11,7 @@ namespace sluice {
   /// A consumer whose output keeps the order of the input. The flag `-o` sets its parameter `path`.
   ///
   /// If the job fails, the writer is destroyed without `close`, and should then leave an earlier output as it was.
+  /// That also befalls one that has only formatted a part of a job; another object then commits its bytes.
   /// Its run hooks come between the commits of two runs.
   class SLUICE_API Writer : public Module {
    public:

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "HeterogeneousCore/Framework/src/Journal.h"
 #include "HeterogeneousCore/Framework/src/ModuleErrors.h"
 
 namespace sluice::detail {
@@ -85,7 +86,11 @@ namespace sluice::detail {
       for (std::size_t i = 0; i < stages.size(); ++i) {
         for (auto const& part : stretch.written[i]) {
           if (part.empty()) continue;
-          in_module(*stages[i].module, [&] { stages[i].writer->commit(part); });
+          if (shared_.journal) {
+            shared_.journal->add(i, part);
+          } else {
+            in_module(*stages[i].module, [&] { stages[i].writer->commit(part); });
+          }
           after_writer(i);
         }
       }

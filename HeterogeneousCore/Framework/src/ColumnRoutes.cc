@@ -110,6 +110,10 @@ namespace sluice::detail {
   void ColumnRoutes::open_column(int product, std::string const& name, ColumnType type) {
     auto& made = port(origin(product, name));
     if (!made.open || find_column(made.type.columns, name)) return;
+    if (auto const survey = surveys_.find(made.product); survey != surveys_.end()) {
+      auto const& stored = survey->second.stored;
+      if (auto const place = find_column(stored, name)) type = stored[*place].type;
+    }
     if (auto const known = known_names(made.product); !known || has(*known, name)) {
       made.type.columns.push_back({name, type});
     }

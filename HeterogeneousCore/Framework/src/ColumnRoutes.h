@@ -23,7 +23,8 @@ namespace sluice::detail {
     /// The product that makes the column, or else the first of the chain.
     int origin(int product, std::string const& name) const;
 
-    /// Has an open output at the origin take on the column in that type, unless it has it or cannot have it.
+    /// Has an open output at the origin take on the column in its stored type or else in that one, unless it has it
+    /// or cannot have it.
     void open_column(int product, std::string const& name, ColumnType type);
 
     /// Where a reader of the product finds the column. A derivation that drops rows takes it on.

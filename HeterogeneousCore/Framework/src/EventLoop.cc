@@ -119,7 +119,7 @@ namespace sluice::detail {
     auto const number = batches_;
     auto const left = execution_.events.value_or(UINT64_MAX) - first;
     ClaimLimits const limits{static_cast<Index>(std::min<std::uint64_t>(lanes_.batch_limit(), left)),
-                             execution_.batch_bytes, turns_.empty()};
+                             execution_.batch_bytes, turns_.empty(), execution_.events.value_or(UINT64_MAX)};
     std::optional<Index> events;
     std::optional<double> fraction;
     std::exception_ptr error;

@@ -13,12 +13,12 @@ namespace sluice::detail {
       return known;
     }
 
-    std::string type_for(std::string const& path, std::string_view FileFormat::* role, std::string_view verb) {
+    FileFormat const& format_for(std::string const& path, std::string_view FileFormat::* role, std::string_view verb) {
       auto const name = std::string_view(path).substr(0, path.find_last_not_of('/') + 1);
       std::vector<std::string_view> extensions;
       for (auto const& format : formats()) {
         if ((format.*role).empty()) continue;
-        if (boost::iends_with(name, format.extension, std::locale::classic())) return std::string(format.*role);
+        if (boost::iends_with(name, format.extension, std::locale::classic())) return format;
         extensions.push_back(format.extension);
       }
       throw ConfigError("cannot tell how to {} '{}': its name must end in one of {}", verb, path,
@@ -36,9 +36,13 @@ namespace sluice::detail {
         {"job", origin, {}}, {"source", origin, {}}, {{"output", origin, {}}}, {from}, to, std::nullopt, {}};
     // No module of it has a kernel, and opening a GPU takes longer than many a file does.
     job.job.set("backend", "cpu");
-    job.source.set("type", type_for(from, &FileFormat::reader, "read"));
-    job.modules[0].set("type", type_for(to, &FileFormat::writer, "write"));
-    job.modules[0].set("input", "source");
+    auto const& read = format_for(from, &FileFormat::reader, "read");
+    auto const& written = format_for(to, &FileFormat::writer, "write");
+    if (read.writer_key != written.writer_key)
+      throw ConfigError("'{}' and '{}' cannot hold the same kind of data", from, to);
+    job.source.set("type", read.reader);
+    job.modules[0].set("type", written.writer);
+    job.modules[0].settings[std::string(written.writer_key)] = typed_setting("source", origin);
     return job;
   }
 }  // namespace sluice::detail

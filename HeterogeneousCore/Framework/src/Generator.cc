@@ -8,22 +8,36 @@ namespace sluice {
 
     class GeneratorClaim final : public Claim {
      public:
-      GeneratorClaim(Index events, Generator const& generator) : Claim(events), generator_(&generator) {}
-      void fill(Index, SourceContext& ctx) const override { generator_->generate(ctx); }
+      GeneratorClaim(Index events, std::uint64_t first, Generator const& generator)
+          : Claim(events), first_(first), generator_(&generator) {}
+
+      void fill(Index event, SourceContext& ctx) const override {
+        ctx.set_number(first_ + event);
+        generator_->generate(ctx);
+      }
 
      private:
+      std::uint64_t first_;
       Generator const* generator_;
     };
   }  // namespace
 
-  void Generator::open(JobInfo const& job) { total_ = job.events.value_or(default_events); }
+  bool Generator::keep_to(Shard shard) {
+    shard_ = shard;
+    return true;
+  }
+
+  void Generator::open(JobInfo const& job) {
+    first_ = shard_.begin(job.events.value_or(default_events));
+    total_ = shard_.end(job.events.value_or(default_events)) - first_;
+  }
 
   std::unique_ptr<Claim> Generator::claim(ClaimLimits limits) {
     std::uint64_t const fitting = std::max<std::size_t>(1, limits.bytes / std::max<std::size_t>(1, event_bytes()));
     auto const events = std::min({fitting, static_cast<std::uint64_t>(limits.events), total_ - claimed_});
     if (events == 0) return nullptr;
     claimed_ += events;
-    return std::make_unique<GeneratorClaim>(static_cast<Index>(events), *this);
+    return std::make_unique<GeneratorClaim>(static_cast<Index>(events), first_ + claimed_ - events, *this);
   }
 
   std::optional<double> Generator::progress() const {

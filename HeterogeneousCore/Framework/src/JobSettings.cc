@@ -3,6 +3,8 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <charconv>
+#include <numeric>
 #include <set>
 
 #include "HeterogeneousCore/Device/interface/Topology.h"
@@ -15,6 +17,7 @@ namespace sluice::detail {
   namespace {
     constexpr int most_threads = 1024;
     constexpr int most_lanes = 4096;
+    constexpr std::uint64_t most_shards = 1'000'000;
     constexpr int largest_batch = 1 << 20;
     constexpr int largest_stack = 512 << 10;  // All the local memory that CUDA gives a thread.
 
@@ -37,14 +40,15 @@ namespace sluice::detail {
     }
 
     /// Threads stay near their devices, so those further away would only crowd them.
-    int default_threads(std::vector<Device> const& devices) {
+    int default_threads(std::vector<Device> const& devices, NodeShare share) {
+      int const usable = usable_threads(share.count);
       std::set<unsigned> near;
       for (auto const device : devices) {
         auto const cpus = cpus_near(device);
-        if (cpus.empty()) return usable_threads();
+        if (cpus.empty()) return usable;
         near.insert(cpus.begin(), cpus.end());
       }
-      return std::min(usable_threads(), static_cast<int>(near.size()));
+      return std::min(usable, static_cast<int>(near.size()));
     }
 
     template <class T>
@@ -86,8 +90,19 @@ namespace sluice::detail {
       amount->require(**amount >= 0, "it cannot be negative");
     }
     on_error_.require(*on_error_ == "stop" || *on_error_ == "skip", "it must be stop or skip");
+    chosen_shard();
     check_memory();
     load_plugins(section);
+  }
+
+  Shard JobSettings::chosen_shard() const {
+    Shard shard{most_shards, 0};
+    auto const* const end = shard_->data() + shard_->size();
+    auto const* at = std::from_chars(shard_->data(), end, shard.index).ptr;
+    if (at != end && *at == '/') at = std::from_chars(at + 1, end, shard.count).ptr;
+    shard_.require(at == end && shard.index < shard.count && shard.count <= most_shards,
+                   fmt::format("it must be I/N, with I from 0 to N - 1 and N at most {}", most_shards));
+    return shard;
   }
 
   void JobSettings::check_memory() const {
@@ -121,25 +136,35 @@ namespace sluice::detail {
     }
   }
 
-  std::vector<Device> JobSettings::find_devices() const {
+  std::vector<Device> JobSettings::find_devices(NodeShare share) const {
     auto const named = backend_named(*backend_);
-    if (devices_->empty()) return {named ? Device(*named) : default_device()};
+    if (devices_->empty() && share.count == 1) return {named ? Device(*named) : default_device()};
     // Whoever lists devices and has a GPU means those, so `auto` touches no other.
     if (!named && device_count(Backend::cuda) == 0) return {Device(Backend::cpu)};
     auto const backend = named.value_or(Backend::cuda);
     int const count = device_count(backend);
-    std::vector<Device> devices;
-    for (int const index : *devices_) {
+    auto indices = *devices_;
+    for (int const index : indices) {
       devices_.require(index < count || count == 0,
                        fmt::format("the last {} device is {}", name_of(backend), count - 1));
-      devices.emplace_back(backend, index);
+    }
+    if (indices.empty()) {
+      indices.resize(std::max(count, 1));
+      std::iota(indices.begin(), indices.end(), 0);
+    }
+    // With more processes than devices, neighbours share one.
+    Shard const own{static_cast<std::uint64_t>(share.index), static_cast<std::uint64_t>(share.count)};
+    auto const first = own.begin(indices.size());
+    std::vector<Device> devices;
+    for (auto place = first; place < std::max(first + 1, own.end(indices.size())); ++place) {
+      devices.emplace_back(backend, indices[place]);
     }
     return devices;
   }
 
-  Execution JobSettings::resolve() const {
+  Execution JobSettings::resolve(NodeShare share) const {
     Execution execution;
-    execution.devices = find_devices();
+    execution.devices = find_devices(share);
     make_current(execution.devices.front());
     for (auto const device : execution.devices) {
       if (auto const why = why_unusable(device); !why.empty()) {
@@ -148,7 +173,7 @@ namespace sluice::detail {
       device.set_limits({if_set(stack_bytes_), if_set(heap_bytes_), if_set(printf_bytes_)});
     }
     execution.backend_was_automatic = *backend_ == "auto";
-    execution.threads = threads_.is_set() ? *threads_ : default_threads(execution.devices);
+    execution.threads = threads_.is_set() ? *threads_ : default_threads(execution.devices, share);
 
     bool const on_cpu = execution.devices.front().backend() == Backend::cpu;
     auto const usual = on_cpu ? cpu_batch : device_batch;
@@ -161,6 +186,7 @@ namespace sluice::detail {
     int const waiting = on_cpu ? execution.threads - 1 : 4 * static_cast<int>(execution.devices.size());
     execution.lanes = *debug_ ? 1 : lanes_.is_set() ? *lanes_ : execution.threads + waiting;
     if (events_.is_set()) execution.events = *events_;
+    execution.shard = chosen_shard();
     execution.skips_failed_events = *on_error_ == "skip";
     execution.debug = *debug_;
     execution.seed = static_cast<std::uint64_t>(*seed_);

@@ -4,6 +4,12 @@
 #include "HeterogeneousCore/Framework/interface/RunJob.h"
 
 namespace sluice::detail {
+  /// A process's place among those of its job on one machine.
+  struct NodeShare {
+    int index = 0;
+    int count = 1;
+  };
+
   /// The table [job]. What is left out is worked out from the machine.
   class JobSettings : Configurable {
    public:
@@ -11,7 +17,7 @@ namespace sluice::detail {
     explicit JobSettings(Section const& section);
 
     /// Finds the devices and sets their limits. Throws `DeviceError` if none works, or one refuses a limit.
-    Execution resolve() const;
+    Execution resolve(NodeShare share) const;
 
     /// None for auto.
     std::optional<Backend> chosen_backend() const;
@@ -21,7 +27,8 @@ namespace sluice::detail {
    private:
     void check_memory() const;
     void load_plugins(Section const& section) const;
-    std::vector<Device> find_devices() const;
+    std::vector<Device> find_devices(NodeShare share) const;
+    Shard chosen_shard() const;
 
     Parameter<std::string> backend_{this, "backend", "auto", "auto, cpu, cuda or emulated"};
     Parameter<std::vector<std::int32_t>> devices_{this, "devices", std::nullopt, "The devices that lanes are dealt to"};
@@ -31,6 +38,7 @@ namespace sluice::detail {
     Parameter<std::int64_t> batch_bytes_{this, "batch_bytes", std::nullopt,
                                          "The most input in a batch of several events"};
     Parameter<std::int64_t> events_{this, "events", std::nullopt, "Stop after this many events"};
+    Parameter<std::string> shard_{this, "shard", "0/1", "Run only this part of the events"};
     Parameter<std::int64_t> stack_bytes_{this, "stack_bytes", std::nullopt, "The stack of each device thread"};
     Parameter<std::int64_t> heap_bytes_{this, "heap_bytes", std::nullopt, "The heap of malloc in kernels"};
     Parameter<std::int64_t> printf_bytes_{this, "printf_bytes", std::nullopt, "The buffer of printf in kernels"};

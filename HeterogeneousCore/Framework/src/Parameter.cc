@@ -60,6 +60,11 @@ namespace sluice::detail {
         value);
   }
 
+  bool ParameterState::names_files() const {
+    return std::holds_alternative<std::filesystem::path>(value) ||
+           std::holds_alternative<std::vector<std::filesystem::path>>(value);
+  }
+
   void ParameterState::reject(std::string_view rule) const {
     throw ConfigError("{}: {} is {}; {}", origin, key, value_text(), rule);
   }

@@ -28,6 +28,7 @@ namespace sluice {
       std::vector<Record> records;
       std::vector<detail::InputWindow::Chunk> chunks;
       std::size_t bytes = 0;
+      std::uint64_t first_number = 0;
     };
 
     class RecordClaim final : public Claim {
@@ -37,6 +38,7 @@ namespace sluice {
 
       void fill(Index event, SourceContext& ctx) const override {
         auto const& record = batch_.records[event];
+        ctx.set_number(batch_.first_number + event);
         ctx.set_origin(record.input);
         try {
           source_->unpack(record.bytes, ctx);
@@ -60,6 +62,10 @@ namespace sluice {
       if (paths_.empty()) {
         throw ConfigError("there is no input; name files after the configuration, or '-' for standard input");
       }
+      if (source.shard_.is_whole()) return;
+      starts_ = detail::starts_of_files(paths_);
+      begin_ = source.shard_.begin(starts_.back());
+      end_ = source.shard_.end(starts_.back());
     }
 
     /// Throws only once all records before the fault have been claimed.
@@ -95,18 +101,37 @@ namespace sluice {
           ++input_;
           continue;
         }
+        auto const position = starts_.empty() ? 0 : starts_[input_] + cutter_->window().offset();
+        if (position >= end_ || number_ >= limits.job_events) {
+          input_ = paths_.size();
+          return;
+        }
+        if (position < begin_) {
+          pop_record();
+          continue;
+        }
         if (batch.records.empty()) {
+          batch.first_number = number_;
           deadline = soon();
         } else if (batch.bytes + record.size() > limits.bytes) {
           return;
         }
         batch.add(record, input_, cutter_->window());
-        cutter_->pop_front();
+        pop_record();
       }
+    }
+
+    void pop_record() {
+      cutter_->pop_front();
+      ++number_;
     }
 
     RecordSource* source_;
     std::vector<std::string> paths_;
+    std::vector<std::uint64_t> starts_;  ///< Of the files among all bytes; only for a shard.
+    std::uint64_t begin_ = 0;
+    std::uint64_t end_ = UINT64_MAX;
+    std::uint64_t number_ = 0;
     std::size_t input_ = 0;
     std::optional<detail::RecordCutter> cutter_;
     std::exception_ptr error_;
@@ -119,6 +144,12 @@ namespace sluice {
   void RecordSource::prepare() {
     files_.require(std::ranges::count(*files_, "-") < 2, "standard input can be read only once");
     max_record_bytes_.require(*max_record_bytes_ > 0, "it must be positive");
+  }
+
+  bool RecordSource::keep_to(Shard shard) {
+    detail::starts_of_files({files_->begin(), files_->end()});  // Refuses a pipe.
+    shard_ = shard;
+    return true;
   }
 
   std::unique_ptr<Claim> RecordSource::claim(ClaimLimits limits) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "HeterogeneousCore/Framework/src/Journal.h"
 #include "HeterogeneousCore/Framework/src/ModuleErrors.h"
 
 namespace sluice::detail {
@@ -19,9 +20,17 @@ namespace sluice::detail {
     }
   }  // namespace
 
-  Runs::Runs(Schedule const& schedule) : schedule_(schedule), last_serial_(schedule.stages.size()) {
+  bool ends_in(Role role, Stage const& stage) {
+    auto const& module = *stage.module->object;
+    bool const is_gathered = stage.writer || !module.accumulators.empty() || !module.accumulator_readers.empty();
+    return role == Role::whole || is_gathered == (role == Role::gather);
+  }
+
+  Runs::Runs(Schedule const& schedule, Role role, Journal* journal)
+      : schedule_(schedule), role_(role), journal_(journal), last_serial_(schedule.stages.size()) {
     for (auto const& stage : schedule.stages) {
-      if (stage.module->object->may_have_run_hooks && !stage.is_serial()) hooked_.push_back(&stage);
+      bool const takes_part = ends_in(role, stage) || (role == Role::part && !stage.writer);
+      if (takes_part && stage.module->object->may_have_run_hooks && !stage.is_serial()) hooked_.push_back(&stage);
       for (auto* const accumulator : stage.module->object->accumulators) {
         accumulator->run_sums.assign(accumulator->words(), 0);
         accumulator->job_sums = accumulator->run_sums;
@@ -47,6 +56,7 @@ namespace sluice::detail {
   void Runs::enter_commit(RunSpan const& span) {
     if (!last_committed_ || !same_run(*last_committed_, span.first)) {
       end_committed_run();
+      if (journal_) journal_->begin_run(span.first);
       for (auto const* const stage : hooked_) {
         if (stage->writer) begin_run(*stage, span.first);
       }
@@ -63,7 +73,10 @@ namespace sluice::detail {
         std::ranges::transform(job, accumulator->run_sums, job.begin(), std::plus());
       }
     }
-    for (auto const* const stage : hooked_) end_run(*stage, *last_committed_);
+    if (journal_) journal_->end_run(*last_committed_, schedule_);
+    for (auto const* const stage : hooked_) {
+      if (ends_in(role_, *stage)) end_run(*stage, *last_committed_);
+    }
     for (auto const& stage : schedule_.stages) {
       for (auto* const accumulator : stage.module->object->accumulators) std::ranges::fill(accumulator->run_sums, 0);
     }

@@ -4,14 +4,15 @@
 
 namespace sluice::detail {
   SharedState::SharedState(Schedule const& job_schedule, Execution const& job_execution,
-                           std::vector<std::string> job_inputs, JobObserver const& job_observer)
+                           std::vector<std::string> job_inputs, JobObserver const& job_observer, Journal* part_journal)
       : schedule(job_schedule),
         execution(job_execution),
         inputs(std::move(job_inputs)),
         observer(job_observer),
+        journal(part_journal),
         memory(execution),
         conditions(schedule),
-        runs(schedule),
+        runs(schedule, journal ? Role::part : Role::whole, journal),
         turnstiles(schedule.stages.size()) {
     if (std::ranges::none_of(schedule.stages, &Stage::condition)) return;
     for (auto const device : execution.devices) conditions.uploaders.emplace_back(device, memory.for_stream(device));

@@ -13,7 +13,7 @@ namespace sluice::detail {
   /// What the lanes of a job have in common.
   struct SharedState {
     SharedState(Schedule const& job_schedule, Execution const& job_execution, std::vector<std::string> job_inputs,
-                JobObserver const& job_observer);
+                JobObserver const& job_observer, Journal* part_journal);
 
     /// Gives back all device memory that no lane holds. No lane may be in an attempt.
     void evict();
@@ -29,6 +29,7 @@ namespace sluice::detail {
     Execution const& execution;
     std::vector<std::string> const inputs;
     JobObserver const& observer;
+    Journal* journal;  ///< Null unless this is one part of a job.
     std::chrono::steady_clock::time_point const start = std::chrono::steady_clock::now();
     JobMemory memory;
     Conditions conditions;

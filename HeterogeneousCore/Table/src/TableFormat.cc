@@ -3,6 +3,8 @@
 #include <boost/algorithm/string/predicate.hpp>
 #include <map>
 
+#include "HeterogeneousCore/Table/interface/TableTools.h"
+
 namespace sluice::detail {
   namespace {
     std::map<std::string, TableFormat>& formats() {
@@ -10,6 +12,11 @@ namespace sluice::detail {
       return by_extension;
     }
   }  // namespace
+
+  TableTools& table_tools() noexcept {
+    static TableTools tools;
+    return tools;
+  }
 
   bool register_table_format(TableFormat format) noexcept {
     return formats().try_emplace(format.extension, format).second;

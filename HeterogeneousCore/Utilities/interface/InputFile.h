@@ -1,7 +1,9 @@
 #pragma once
 
 #include <chrono>
+#include <cstdint>
 #include <string>
+#include <vector>
 
 #include "HeterogeneousCore/Utilities/interface/ByteStream.h"
 #include "HeterogeneousCore/Utilities/interface/FileDescriptor.h"
@@ -18,6 +20,10 @@ namespace sluice::detail {
   /// Whether `path` may have to be waited for, and gives each byte to only one reader.
   SLUICE_API bool is_pipe(std::string const& path);
 
+  /// For dealing files out to shards: where each would start if they were one, and then where that would end.
+  /// Throws a `ConfigError` for a pipe, and an `Error` for a file that is missing.
+  SLUICE_API std::vector<std::uint64_t> starts_of_files(std::vector<std::string> const& paths);
+
   /// The bytes of a file, pipe or device; "-" is standard input.
   /// After an interrupt a pipe only falls quiet and never ends, since its writer may have been stopped in mid-event.
   class SLUICE_API InputFile final : public ByteStream {
@@ -32,6 +38,9 @@ namespace sluice::detail {
     /// Keeps what is read until `rewind`, after which it is read again. That works for a pipe too.
     void remember() { remembers_ = true; }
     void rewind();
+
+    /// Has a regular file go on at `begin`, and end at `end`.
+    void keep_to(std::size_t begin, std::size_t end);
 
     /// From 0 to 1, if the size is known. The last `unused` bytes do not count.
     std::optional<double> share_read(std::size_t unused = 0) const;
@@ -48,6 +57,7 @@ namespace sluice::detail {
     bool ended_ = false;
     std::size_t size_ = 0;
     std::size_t bytes_read_ = 0;
+    std::size_t most_bytes_ = SIZE_MAX;
     bool remembers_ = false;
     std::string remembered_;  ///< From the start of the file.
   };

@@ -31,6 +31,18 @@ namespace sluice::detail {
     return path == "-" || (::stat(path.c_str(), &status) == 0 && !S_ISREG(status.st_mode));
   }
 
+  std::vector<std::uint64_t> starts_of_files(std::vector<std::string> const& paths) {
+    std::vector<std::uint64_t> starts{0};
+    for (auto const& path : paths) {
+      if (is_pipe(path)) throw ConfigError("{} is no plain file, so it cannot be dealt out in parts", input_name(path));
+      struct stat status{};
+      if (::stat(path.c_str(), &status) != 0) throw Error("{}: cannot open: {}", path, system_failure());
+      // An empty one must be some shard's too, to be refused there.
+      starts.push_back(starts.back() + std::max<std::uint64_t>(status.st_size, 1));
+    }
+    return starts;
+  }
+
   InputFile::InputFile(std::string const& path) : name_(input_name(path)), file_(open_input(path)) {
     struct stat status{};
     if (!file_.is_open() || ::fstat(file_.number(), &status) != 0) {
@@ -52,7 +64,7 @@ namespace sluice::detail {
       return count;
     }
     while (regular_ || is_readable(std::chrono::milliseconds(0))) {
-      auto const count = ::read(file_.number(), into.data(), into.size());
+      auto const count = ::read(file_.number(), into.data(), std::min(into.size(), most_bytes_ - bytes_read_));
       if (count == 0 && was_cut_short()) break;
       if (count >= 0) {
         bytes_read_ += static_cast<std::size_t>(count);
@@ -68,6 +80,15 @@ namespace sluice::detail {
   void InputFile::rewind() {
     remembers_ = false;
     bytes_read_ = 0;
+  }
+
+  void InputFile::keep_to(std::size_t begin, std::size_t end) {
+    if (::lseek(file_.number(), static_cast<off_t>(begin), SEEK_SET) < 0) {
+      throw Error("{}: cannot read: {}", name_, system_failure());
+    }
+    remembered_.clear();
+    bytes_read_ = 0;
+    size_ = most_bytes_ = end - begin;
   }
 
   std::optional<double> InputFile::share_read(std::size_t unused) const {

@@ -18,8 +18,12 @@ namespace sluice::trackml {
     }
 
     std::unique_ptr<Claim> claim(ClaimLimits limits) final {
+      auto const all = std::min(total(), limits.job_events);
+      begin_ = shard_.begin(all);
+      end_ = shard_.end(all);
+      claimed_ = std::max(claimed_, begin_);
       auto const first = claimed_;
-      for (std::size_t bytes = 0; claimed_ < total() && std::cmp_less(claimed_ - first, limits.events); ++claimed_) {
+      for (std::size_t bytes = 0; claimed_ < end_ && std::cmp_less(claimed_ - first, limits.events); ++claimed_) {
         bytes += event_bytes(claimed_);
         if (bytes > limits.bytes && claimed_ > first) break;
       }
@@ -28,7 +32,12 @@ namespace sluice::trackml {
     }
 
     std::optional<double> progress() const final {
-      return total() == 0 ? 1 : static_cast<double>(claimed_) / static_cast<double>(total());
+      return begin_ == end_ ? 1 : static_cast<double>(claimed_ - begin_) / static_cast<double>(end_ - begin_);
+    }
+
+    bool keep_to(Shard shard) final {
+      shard_ = shard;
+      return true;
     }
 
    protected:
@@ -58,6 +67,9 @@ namespace sluice::trackml {
     HostOutput<PixelCells> cells_{this, "cells"};
     std::unique_ptr<Detector> detector_;
     std::vector<EventFiles> events_;
+    Shard shard_;
+    std::uint64_t begin_ = 0;
+    std::uint64_t end_ = 0;
     std::uint64_t claimed_ = 0;
   };
 }  // namespace sluice::trackml

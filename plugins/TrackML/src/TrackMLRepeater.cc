@@ -39,6 +39,7 @@ namespace sluice::trackml {
 
       void fill(std::uint64_t place, SourceContext& ctx) const override {
         auto const& held = held_[place % held_.size()];
+        ctx.set_number(place);
         ctx.set_origin(events()[place % held_.size()].input);
         std::array<void const*, 4> const columns{held.module.data(), held.u.data(), held.v.data(), held.value.data()};
         ctx.lend(cells(), held.value.size(), columns);

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "HeterogeneousCore/Framework/interface/RunInParts.h"
+
+namespace sluice::cli {
+  /// Null unless a launcher such as mpirun has started several processes; only then is MPI loaded.
+  detail::Ranks* join_ranks();
+
+  /// Unless `status` is 0, ends the other ranks, which may be waiting for this one. Returns it.
+  int end_ranks(int status);
+}  // namespace sluice::cli

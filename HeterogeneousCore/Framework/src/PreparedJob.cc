@@ -1,0 +1,153 @@
+#include "HeterogeneousCore/Framework/src/PreparedJob.h"
+
+#include <algorithm>
+
+#include "HeterogeneousCore/Framework/interface/OwnFile.h"
+#include "HeterogeneousCore/Framework/src/ApplySettings.h"
+#include "HeterogeneousCore/Framework/src/CommandLineFiles.h"
+#include "HeterogeneousCore/Framework/src/CompileModules.h"
+#include "HeterogeneousCore/Framework/src/EventLoop.h"
+#include "HeterogeneousCore/Framework/src/Journal.h"
+#include "HeterogeneousCore/Framework/src/Provenance.h"
+#include "HeterogeneousCore/Utilities/interface/Interrupt.h"
+#include "HeterogeneousCore/Utilities/interface/Tasks.h"
+
+namespace sluice::detail {
+  namespace {
+    void require_device_code(Pipeline const& pipeline) {
+      for (auto const number : pipeline.order) {
+        auto const& module = pipeline.modules[number];
+        if (!module.lacks_device_code) continue;
+        throw ConfigError(
+            "{}: module '{}' cannot run on cuda: its plugin launches kernels that nvcc did not compile; "
+            "build them from .cu files, or use --backend cpu",
+            module.origin, module.name);
+      }
+    }
+
+    void close_modules(Schedule const& schedule, Role role) {
+      // Writers last: once one has put its file in place, the job should not fail.
+      for (bool const writers : {false, true}) {
+        for (auto const& stage : schedule.stages) {
+          if ((stage.writer != nullptr) != writers || !ends_in(role, stage)) continue;
+          in_module(*stage.module, [&] { stage.module->object->close(); });
+        }
+      }
+    }
+
+    /// A mistake among the files is found before any device is opened.
+    Execution check_files_and_resolve(Pipeline const& pipeline, JobSettings const& settings,
+                                      Configuration const& configuration, NodeShare share) {
+      require_distinct_outputs(pipeline.modules, true);
+      if (auto const log = settings.memory_log()) {
+        require_own_file("memory log", log->string(), outline_of(pipeline).files, configuration);
+      }
+      return settings.resolve(share);
+    }
+  }  // namespace
+
+  JobOutline outline_of(Pipeline const& pipeline) {
+    JobOutline outline;
+    for (auto const module : pipeline.order) {
+      outline.modules.push_back({pipeline.modules[module].name, pipeline.modules[module].type});
+    }
+    for (auto const& module : pipeline.modules) {
+      for (auto const* const parameter : module.object->parameters) {
+        if (parameter->names_files()) std::ranges::copy(parameter->texts(), std::back_inserter(outline.files));
+      }
+      if (std::ranges::count(outline.modules, module.name, &ModuleReport::name) > 0) continue;
+      outline.unneeded.push_back({module.name, module.type});
+    }
+    return outline;
+  }
+
+  PreparedJob::PreparedJob(Configuration const& configuration, NodeShare share)
+      : settings_(configuration.job),
+        pipeline_(configuration, true),
+        execution_(check_files_and_resolve(pipeline_, settings_, configuration, share)),
+        schedule_(pipeline_, execution_.devices.front().backend() == Backend::cpu) {
+    if (execution_.devices.front().backend() == Backend::cuda) require_device_code(pipeline_);
+    if (!execution_.shard.is_whole()) keep_to({});
+    make_output_folder(configuration, pipeline_);
+  }
+
+  void PreparedJob::keep_to(Shard parts) {
+    auto const& source = pipeline_.modules.front();
+    Shard const shard{execution_.shard.index * parts.count + parts.index, execution_.shard.count * parts.count};
+    if (!in_module(source, [&] { return dynamic_cast<Source&>(*source.object).keep_to(shard); })) {
+      throw ConfigError("{}: a {} cannot give a part of its events, which --shard, --resume and MPI need",
+                        source.origin, source.type);
+    }
+  }
+
+  JobInfo PreparedJob::job_info() const {
+    auto const* const files = find_parameter(*pipeline_.modules.front().object, "files");
+    return {execution_.devices.front(), execution_.threads, execution_.events,
+            files ? files->texts() : std::vector<std::string>(), provenance_of(pipeline_, execution_)};
+  }
+
+  Report PreparedJob::empty_report() const {
+    Report report;
+    static_cast<JobOutline&>(report) = outline_of(pipeline_);
+    report.execution = execution_;
+    return report;
+  }
+
+  Report PreparedJob::run(JobObserver const& observer) {
+    Report report;
+    with_threads(execution_.threads, [&] { report = run_events(observer, nullptr); });
+    return report;
+  }
+
+  Report PreparedJob::run_part(Journal& journal, JobObserver const& observer) {
+    Report report;
+    with_threads(execution_.threads, [&] { report = run_events(observer, &journal); });
+    if (!report.interrupted) journal.publish(report);
+    return report;
+  }
+
+  Report PreparedJob::run_events(JobObserver const& observer, Journal* journal) {
+    auto const job = job_info();
+    load_kernels(pipeline_, execution_.devices, execution_.debug);
+    SharedState shared(schedule_, execution_, job.inputs, observer, journal);
+    for (auto const& stage : schedule_.stages) in_module(*stage.module, [&] { stage.module->object->open(job); });
+
+    EventLoop loop(shared);
+    loop.run();
+    if (observer.on_last_event) observer.on_last_event();
+    shared.runs.finish();
+    shared.memory.flush_log();
+    auto report = empty_report();
+    report.jit = jit_counts(pipeline_);
+    report.interrupted = interrupted();
+    if (!report.interrupted) close_modules(schedule_, journal ? Role::part : Role::whole);
+    loop.fill_in(report);
+    shared.conditions.fill_in(report);
+    shared.memory.fill_in(report);
+    for (std::size_t i = 0; report.interrupted && !journal && i < schedule_.stages.size(); ++i) {
+      auto const& stage = schedule_.stages[i];
+      if (!stage.writer) continue;
+      if (auto name = in_module(*stage.module, [&] { return stage.writer->close_partial(); })) {
+        report.partial_outputs.push_back({std::move(*name), report.modules[i].events});
+      }
+    }
+    return report;
+  }
+
+  Report PreparedJob::gather(std::vector<Part> const& parts) {
+    auto report = empty_report();
+    with_threads(execution_.threads, [&] {
+      auto const job = job_info();
+      Runs runs(schedule_, Role::gather, nullptr);
+      for (auto const& stage : schedule_.stages) {
+        if (ends_in(Role::gather, stage)) in_module(*stage.module, [&] { stage.module->object->open(job); });
+      }
+      for (auto const& part : parts) replay_journal(part.journal, schedule_, runs, report, part.is_fresh);
+      report.interrupted = interrupted();
+      if (report.interrupted) return;
+      runs.finish();
+      close_modules(schedule_, Role::gather);
+    });
+    return report;
+  }
+}  // namespace sluice::detail

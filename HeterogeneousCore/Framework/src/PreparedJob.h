@@ -1,0 +1,49 @@
+#pragma once
+
+#include <filesystem>
+#include <vector>
+
+#include "HeterogeneousCore/Framework/src/JobSettings.h"
+#include "HeterogeneousCore/Framework/src/Schedule.h"
+
+namespace sluice::detail {
+  class Journal;
+
+  JobOutline outline_of(Pipeline const& pipeline);
+
+  /// A checked job with its devices, which can run once.
+  class PreparedJob {
+   public:
+    /// Throws `ConfigError`.
+    explicit PreparedJob(Configuration const& configuration, NodeShare share = {});
+
+    Pipeline const& pipeline() const { return pipeline_; }
+    Execution const& execution() const { return execution_; }
+
+    /// Has the source give one of `parts.count` parts of the job's shard. Throws `ConfigError` if it cannot.
+    void keep_to(Shard parts);
+
+    Report run(JobObserver const& observer);
+
+    /// Runs a part for `gather`.
+    Report run_part(Journal& journal, JobObserver const& observer);
+
+    struct Part {
+      std::filesystem::path journal;
+      bool is_fresh;
+    };
+
+    /// Runs no event, but gives the writers and the accumulators what the parts have left.
+    Report gather(std::vector<Part> const& parts);
+
+   private:
+    JobInfo job_info() const;
+    Report empty_report() const;
+    Report run_events(JobObserver const& observer, Journal* journal);
+
+    JobSettings settings_;
+    Pipeline pipeline_;
+    Execution execution_;
+    Schedule schedule_;
+  };
+}  // namespace sluice::detail

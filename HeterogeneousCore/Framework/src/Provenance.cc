@@ -1,0 +1,55 @@
+#include "HeterogeneousCore/Framework/src/Provenance.h"
+
+#include <cmath>
+#include <nlohmann/json.hpp>
+
+namespace sluice::detail {
+  namespace {
+    namespace fs = std::filesystem;
+    using Json = nlohmann::ordered_json;
+
+    constexpr int format_version = 1;
+
+    template <class T>
+    Json described(T const& value) {
+      if constexpr (std::is_same_v<T, fs::path>) {
+        return (value.has_filename() ? value : value.parent_path()).filename().string();
+      } else if constexpr (std::is_floating_point_v<T>) {
+        // JSON has no infinity, and 0.1f should read as 0.1.
+        auto const text = fmt::format("{}", value);
+        return std::isfinite(value) ? Json(Json::parse(text).template get<double>()) : Json(text);
+      } else if constexpr (std::is_same_v<T, Entries>) {
+        auto table = Json::object();
+        for (auto const& entry : value) {
+          table[entry.name] = std::visit([](auto const& held) { return described(held); }, entry.value);
+        }
+        return table;
+      } else if constexpr (std::is_arithmetic_v<T> || std::is_same_v<T, std::string>) {
+        return value;
+      } else {
+        auto items = Json::array();
+        for (auto const& item : value) items.push_back(described(item));
+        return items;
+      }
+    }
+  }  // namespace
+
+  std::string provenance_of(Pipeline const& pipeline, Execution const& execution) {
+    Json json{{"format_version", format_version}, {"sluice_version", SLUICE_VERSION}, {"seed", execution.seed}};
+    if (execution.events) json["events"] = *execution.events;
+    if (!execution.shard.is_whole())
+      json["shard"] = {{"index", execution.shard.index}, {"count", execution.shard.count}};
+    for (auto const number : pipeline.order) {
+      auto const& module = pipeline.modules[number];
+      auto parameters = Json::object();
+      for (auto const* const parameter : module.object->parameters) {
+        bool const is_output = parameter->key == "path" && kind_of(*module.object) == "writer";
+        if (is_output || (!parameter->given && (!parameter->has_default || parameter == module.only_if.get())))
+          continue;
+        parameters[parameter->key] = std::visit([](auto const& value) { return described(value); }, parameter->value);
+      }
+      json["modules"][module.name] = {{"type", module.type}, {"parameters", std::move(parameters)}};
+    }
+    return json.dump(-1, ' ', true, Json::error_handler_t::replace);
+  }
+}  // namespace sluice::detail
