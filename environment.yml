@@ -27,5 +27,6 @@ dependencies:
   - blosc
   - zstd
   - catch2
+  - openmpi
   - python >=3.11
   - pip

@@ -1,33 +1,20 @@
-# All that needs no module class, so that tests can link it.
-add_library(sluice_csv STATIC
-  src/BlockCutter.cc
-  src/BlockParser.cc
-  src/CellReader.cc
-  src/CommentedHeader.cc
-  src/CsvFormat.cc
-  src/CsvOutput.cc
-  src/CsvRows.cc
-  src/DecimalMarks.cc
-  src/EventBatch.cc
-  src/EventNumbers.cc
-  src/EventReader.cc
-  src/GzipEncoder.cc
-  src/GzipStream.cc
-  src/HeaderByShape.cc
-  src/HeaderSurvey.cc
-  src/Layout.cc
-  src/Number.cc
-  src/OutputFile.cc
-  src/Preamble.cc
-  src/ReadAhead.cc
-  src/Record.cc
-  src/RowFault.cc
-  src/Text.cc
-  src/TextStream.cc
-  src/TopLines.cc
-  src/Utf16Stream.cc)
-target_link_libraries(sluice_csv PUBLIC Sluice::Core ZLIB::ZLIB PRIVATE FastFloat::fast_float)
-sluice_compile_options(sluice_csv)
+set(modules src/AccumulatorWriter.cc src/FileSource.cc src/Formats.cc src/RepeatReader.cc src/TableReader.cc
+            src/TableWriter.cc)
 
-sluice_add_plugin(IO SOURCES src/AccumulatorWriter.cc src/FileSource.cc src/Formats.cc src/RepeatReader.cc
-                  src/TableReader.cc src/TableWriter.cc LINK sluice_csv)
+# All that needs no module class, so that tests can link it.
+file(GLOB sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" src/*.cc src/columnar/*.cc src/root/*.cc)
+list(REMOVE_ITEM sources ${modules})
+add_library(sluice_tables STATIC ${sources})
+target_link_libraries(sluice_tables PUBLIC Sluice::Core ZLIB::ZLIB nlohmann_json::nlohmann_json
+                      PRIVATE FastFloat::fast_float)
+sluice_compile_options(sluice_tables)
+
+sluice_add_plugin(IO SOURCES ${modules} LINK sluice_tables)
+
+include("${PROJECT_SOURCE_DIR}/cmake/SluiceArrow.cmake")
+if(TARGET sluice_arrow)
+  sluice_add_bridge(Arrow src/arrow/Arrays.cc src/arrow/Encoders.cc src/arrow/Readers.cc
+                    LINK sluice_arrow RPATH "${installed_arrow_folder}")
+else()
+  message(STATUS "Arrow and Parquet are left out: they need pyarrow, or Arrow's own packages")
+endif()

@@ -6,6 +6,7 @@ from sluice._clue import clue
 from sluice._core import ConfigError, DeviceError, Error, OutOfMemory
 from sluice._core import version as __version__
 from sluice._device import Device, current_stream, devices
+from sluice._environment import announce_root_script as _announce_root_script
 from sluice._events import Event
 from sluice._import import asarray, astable, from_address
 from sluice._ipc import export_ipc, open_ipc
@@ -48,3 +49,5 @@ __all__ = [
     "open_ipc",
     "read_slide",
 ]
+
+_announce_root_script()

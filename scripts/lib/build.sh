@@ -7,6 +7,14 @@ choose_compilers() {
   fi
 }
 
+# As settings, so that a build notices a library that was installed after it was configured.
+find_libraries() {
+  local pyarrow=("$build_dir"/venv/lib/python*/site-packages/pyarrow) mpi=OFF
+  [[ -d ${pyarrow[0]} ]] || pyarrow=("")
+  ! has_command mpicxx || mpi=ON
+  found_libraries=("SLUICE_PYARROW=${pyarrow[0]}" "SLUICE_MPI=$mpi")
+}
+
 is_configured() {
   local directory=$1 setting
   shift
@@ -52,7 +60,7 @@ configure_and_compile() {
 
 # build DIR TARGET [NAME=VALUE...]: brings one of Sluice's targets up to date.
 build() {
-  locked "$1" configure_and_compile "$root" "$@"
+  locked "$1" configure_and_compile "$root" "$@" "${found_libraries[@]}"
 }
 
 warn_if_gpu_is_unused() {

@@ -12,6 +12,9 @@ source "$root/scripts/lib/peers.sh"
 
 # set_up [GROUP...]: gets the machine ready to build Sluice, and for what the groups of install_missing name.
 set_up() {
-  install_missing build "$@"
+  install_missing build venv "$@"
+  # A machine that cannot reach PyPI can still run every job without Arrow and Parquet.
+  (install_python_tools arrow) || say "going on without Arrow and Parquet"
   choose_compilers
+  find_libraries
 }

@@ -19,7 +19,7 @@ namespace sluice::detail {
     constexpr std::size_t parts_per_rank = 8;
 
     /// Not as text, which could not hold every file name.
-    std::vector<Json> exchange(Ranks& ranks, Json const& mine) {
+    std::vector<Json> exchange_json(Ranks& ranks, Json const& mine) {
       std::string bytes;
       Json::to_cbor(mine, bytes);
       std::vector<Json> all;
@@ -41,7 +41,7 @@ namespace sluice::detail {
     /// Binds this process to its share of the cores, before it has started threads that would keep the old ones.
     Seat take_seat(Ranks& ranks) {
       auto const cpus = cpus_of_launch();
-      auto const all = exchange(ranks, {host_name(), cpus});
+      auto const all = exchange_json(ranks, {host_name(), cpus});
       if (all.size() == 1) return {{}, 1};
       auto const& mine = all[ranks.rank()];
       auto const place_among = [&](auto is_like) {
@@ -107,7 +107,7 @@ namespace sluice::detail {
 
     std::vector<RankReport> exchange_reports(Ranks& ranks, RankReport const& mine) {
       std::vector<RankReport> reports;
-      for (auto const& sent : exchange(ranks, {mine.host, mine.cpus, mine.devices, mine.threads, mine.events})) {
+      for (auto const& sent : exchange_json(ranks, {mine.host, mine.cpus, mine.devices, mine.threads, mine.events})) {
         reports.push_back({sent[0], sent[1], sent[2], sent[3], sent[4]});
       }
       return reports;
@@ -127,7 +127,7 @@ namespace sluice::detail {
       if (observer.on_start) observer.on_start(job.execution());
     }
     auto const start = Clock::now();
-    auto const plan = exchange(ranks, folder ? plan_of(*folder) : Json()).front();
+    auto const plan = exchange_json(ranks, folder ? plan_of(*folder) : Json()).front();
 
     auto work = run_own_parts(configuration, observer, plan, {ranks.rank(), seat.ranks}, seat.share);
     Report report;

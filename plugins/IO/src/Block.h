@@ -38,8 +38,10 @@ namespace sluice::io {
     };
 
     std::shared_ptr<Layout const> layout;
-    std::vector<Bytes> columns;                      ///< In the order of the schema.
-    std::pmr::monotonic_buffer_resource characters;  ///< What the text cells point to.
+    std::vector<char const*> columns;                  ///< In the order of the schema.
+    std::vector<Bytes> storage;                        ///< Of the columns that it has made.
+    std::vector<std::shared_ptr<void const>> lenders;  ///< Of those that lie where a library has read them.
+    std::pmr::monotonic_buffer_resource characters;    ///< What the text cells point to.
     std::size_t rows = 0;
     std::size_t lines = 0;
     std::vector<Group> groups;
@@ -48,6 +50,11 @@ namespace sluice::io {
     std::exception_ptr error;          ///< Reading stopped after these rows.
     std::optional<double> share_read;  ///< Of its file, with this block.
     bool last = false;                 ///< Of its file.
+
+    char* allocate(std::size_t bytes) { return storage.emplace_back(bytes).data(); }
+
+    /// Gives all rows the value of a column that the file lacks.
+    void fill_with_fallback(void* cells, Column const& column);
 
     /// A copy of `text` that lives as long as the block.
     std::string_view keep(std::string_view text) {

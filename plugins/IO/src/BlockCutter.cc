@@ -9,7 +9,10 @@
 namespace sluice::io {
   BlockCutter::BlockCutter(detail::ByteStream& source, std::string name, FindLayout find_layout,
                            std::size_t block_bytes)
-      : stream_(source, std::move(name)), find_layout_(std::move(find_layout)), block_bytes_(block_bytes) {}
+      : source_(&source),
+        stream_(source, std::move(name)),
+        find_layout_(std::move(find_layout)),
+        block_bytes_(block_bytes) {}
 
   std::optional<TextBlock> BlockCutter::next() {
     while (true) {
@@ -20,6 +23,12 @@ namespace sluice::io {
     }
   }
 
+  void BlockCutter::start_anew(Layout layout) {
+    text_ = source_;
+    layout_ = std::make_shared<Layout const>(std::move(layout));
+    left_over_.clear();
+  }
+
   BlockCutter::Supply BlockCutter::fill(TextBlock& block) {
     // Doubling keeps a long line or preamble from being scanned once for each block of it.
     auto const capacity = left_over_.size() + std::max(block_bytes_, left_over_.size());
@@ -28,7 +37,7 @@ namespace sluice::io {
     auto supply = Supply::more;
     try {
       while (size < capacity && supply == Supply::more) {
-        auto const count = stream_.read({block.storage.data() + size, capacity - size});
+        auto const count = text_->read({block.storage.data() + size, capacity - size});
         size += count.value_or(0);
         if (count.value_or(0) == 0) supply = count ? Supply::ended : Supply::quiet;
       }

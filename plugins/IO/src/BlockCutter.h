@@ -33,13 +33,20 @@ namespace sluice::io {
     /// The next block, or nothing while a pipe has no further whole record. Not to be called after the last block.
     std::optional<TextBlock> next();
 
+    bool reads_plain_text() const { return stream_.is_plain(); }
+
+    /// After the source, which is plain text, has moved to the start of a row.
+    void start_anew(Layout layout);
+
    private:
     enum class Supply : std::uint8_t { more, quiet, ended, failed };
 
     Supply fill(TextBlock& block);
     bool cut(TextBlock& block, Supply supply);
 
+    detail::ByteStream* source_;
     TextStream stream_;
+    detail::ByteStream* text_ = &stream_;
     FindLayout find_layout_;
     std::size_t block_bytes_;
     std::shared_ptr<Layout const> layout_;

@@ -41,7 +41,8 @@ namespace sluice::io {
         auto const capacity = std::min(count_line_ends(text), text.size() / steps_.size() + 1);
         for (std::size_t column = 0; column < schema.size(); ++column) {
           auto const type = schema[column].type;
-          void* const cells = block.columns.emplace_back(capacity * size_of(type)).data();
+          void* const cells = block.allocate(capacity * size_of(type));
+          block.columns.push_back(static_cast<char*>(cells));
           auto const field = layout_->fields[column];
           if (field) steps_[*field] = step_into(cells, type);
           if (field && type == ColumnType::text) text_columns_.push_back(static_cast<std::string_view*>(cells));
@@ -210,16 +211,7 @@ namespace sluice::io {
 
     void fill_absent_columns(Block& block, Schema const& schema) {
       for (std::size_t column = 0; column < schema.size(); ++column) {
-        if (block.layout->fields[column]) continue;
-        auto const fallback = schema[column].fallback.value_or(0);
-        void* const cells = block.columns[column].data();
-        visit_type(schema[column].type, [&]<class T>(std::type_identity<T>) {
-          if constexpr (std::is_same_v<T, std::string_view>) {
-            std::fill_n(static_cast<T*>(cells), block.rows, block.keep(fmt::format("{}", fallback)));
-          } else {
-            std::fill_n(static_cast<T*>(cells), block.rows, static_cast<T>(fallback));
-          }
-        });
+        if (!block.layout->fields[column]) block.fill_with_fallback(block.storage[column].data(), schema[column]);
       }
     }
   }  // namespace

@@ -131,6 +131,18 @@ namespace sluice::io {
     bytes.append(text).append(quoted ? 1 : 0, '"');
   }
 
+  std::string cell_text(ColumnCells cells) {
+    return visit_type(cells.type, [&]<class T>(std::type_identity<T>) {
+      auto const cell = *static_cast<T const*>(cells.cells);
+      if constexpr (std::same_as<T, std::string_view>) {
+        return std::string(cell);
+      } else {
+        std::array<char, number_bytes> text{};
+        return std::string(text.data(), write_number(text.data(), cell));
+      }
+    });
+  }
+
   void append_rows(std::string& bytes, EventRows const& event) {
     if (event.rows <= 2 * rows_per_task || detail::thread_count() == 1) {
       append_range(bytes, event, 0, event.rows);

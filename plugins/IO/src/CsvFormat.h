@@ -27,6 +27,9 @@ namespace sluice::io {
   /// Appends `text` as one cell: quoted where needed, and behind an apostrophe if a spreadsheet would run it.
   void append_text(std::string& bytes, std::string_view text);
 
+  /// The first cell, as it is written if it is a number.
+  std::string cell_text(ColumnCells cells);
+
   /// Appends a line for each row. A large event is formatted in parallel.
   void append_rows(std::string& bytes, EventRows const& event);
 }  // namespace sluice::io

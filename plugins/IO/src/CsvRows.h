@@ -19,6 +19,8 @@ namespace sluice::io {
     std::vector<std::string> const& columns() const override { return columns_; }
     detail::TableRow const* next() override;
 
+    std::string const& name() const { return file_.name(); }
+
    private:
     bool next_block();
     char const* skip_remark() const;

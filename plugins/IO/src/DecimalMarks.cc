@@ -10,7 +10,8 @@ namespace sluice::io {
     bool is_ambiguous(Mark mark) { return mark == Mark::ambiguous_point || mark == Mark::ambiguous_comma; }
   }  // namespace
 
-  std::optional<std::string> DecimalMarks::note(Example number) {
+  std::optional<std::string> DecimalMarks::note(Example number,
+                                                std::function<std::uint64_t(std::uint64_t)> const& line_in_file) {
     if (find(number.mark) != nullptr) return std::nullopt;
     for (auto const& earlier : firsts_) {
       if (is_comma(earlier.mark) != is_comma(number.mark) &&
@@ -18,7 +19,7 @@ namespace sluice::io {
         return fmt::format(
             "{} here and {} on line {} mix commas and points, so one may be a thousands separator; "
             "use one decimal mark and no thousands separators",
-            excerpt(number.text), excerpt(earlier.text), earlier.line);
+            excerpt(number.text), excerpt(earlier.text), line_in_file(earlier.line));
       }
     }
     firsts_.push_back(std::move(number));

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -18,7 +19,8 @@ namespace sluice::io {
     };
 
     /// Takes numbers in the order of the file. Returns the cause if this one casts doubt on itself or an earlier one.
-    std::optional<std::string> note(Example number);
+    /// That names a line as `line_in_file` gives it.
+    std::optional<std::string> note(Example number, std::function<std::uint64_t(std::uint64_t)> const& line_in_file);
 
     /// At the end of a file: a number like 1,234, if nothing showed its comma to be a decimal mark.
     Example const* unconfirmed(char separator) const;

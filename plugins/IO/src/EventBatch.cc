@@ -16,7 +16,7 @@ namespace sluice::io {
       for (std::size_t column = 0; column < schema.size(); ++column) {
         auto const cell_bytes = size_of(schema[column].type);
         std::memcpy(static_cast<char*>(columns[column]) + piece.event_row * cell_bytes,
-                    piece.block->columns[column].data() + piece.block_row * cell_bytes, piece.rows * cell_bytes);
+                    piece.block->columns[column] + piece.block_row * cell_bytes, piece.rows * cell_bytes);
       }
     };
     if (event.pieces > most_pieces_for_one_thread) {

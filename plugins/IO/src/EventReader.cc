@@ -10,17 +10,21 @@
 #include "HeterogeneousCore/Utilities/interface/Error.h"
 #include "HeterogeneousCore/Utilities/interface/InputFile.h"
 #include "HeterogeneousCore/Utilities/interface/Interrupt.h"
+#include "plugins/IO/src/EventStart.h"
 
 namespace sluice::io {
   using detail::pipe_patience;
 
-  EventReader::EventReader(std::vector<std::string> paths, Schema const& schema, ReadOptions options)
-      : paths_(std::move(paths)),
+  EventReader::EventReader(std::vector<std::string> const& paths, Schema const& schema, ReadOptions options)
+      : slices_(slices_of(paths, options.shard)),
         row_bytes_(row_bytes(schema)),
         max_event_rows_(options.max_event_rows),
         whole_files_(options.whole_files),
-        blocks_(paths_, schema, options.block_bytes,
-                {std::move(options.fields), std::move(options.untyped), !options.whole_files},
+        blocks_(slices_,
+                {schema,
+                 options.block_bytes,
+                 {std::move(options.fields), std::move(options.untyped), !options.whole_files,
+                  std::move(options.renames), std::move(options.tree)}},
                 std::move(options.first_file)) {}
 
   EventBatch EventReader::read(std::size_t max_events, std::size_t max_bytes, bool may_block) {
@@ -51,8 +55,9 @@ namespace sluice::io {
   }
 
   std::optional<double> EventReader::progress() const {
-    if (paths_.size() == 1 && input_ == 0) return file_.share_read;
-    return (static_cast<double>(input_) + file_.share_read.value_or(0)) / static_cast<double>(paths_.size());
+    if (slices_.size() == 1 && slice_ == 0) return file_.share_read;
+    if (slices_.empty()) return 1;
+    return (static_cast<double>(slice_) + file_.share_read.value_or(0)) / static_cast<double>(slices_.size());
   }
 
   bool EventReader::complete_event(Deadline deadline) {
@@ -63,7 +68,7 @@ namespace sluice::io {
         has_group ? take_group() : leave_block();
         continue;
       }
-      if (input_ == paths_.size() || (!whole_files_ && interrupted())) return false;
+      if (slice_ == slices_.size() || (!whole_files_ && interrupted())) return false;
       block_ = blocks_.next(deadline);
       if (!block_) return false;
       enter_block();
@@ -76,14 +81,17 @@ namespace sluice::io {
     file_.share_read = block_->share_read;
     bad_line_ = block_->bad_line;
     if (file_.block_line == 0 && block_->layout) {
+      file_.layout = block_->layout;
+      has_lines_ = !file_.layout->counts_rows && file_.layout->bytes_not_counted == 0;
       file_.block_line = block_->layout->data_line;
       if (!block_->layout->has_keys()) {
-        event_ = {.number = input_, .input = input_, .line = file_.block_line};
+        event_ = {.number = slices_[slice_].input, .input = slices_[slice_].input, .line = file_.block_line};
         progress_ = Progress::open;
       }
     }
     for (auto const& [mark, text, line] : block_->sightings) {
-      if (auto cause = file_.marks.note({.mark = mark, .text = text, .line = file_.block_line + line})) {
+      if (auto cause = file_.marks.note({.mark = mark, .text = text, .line = file_.block_line + line},
+                                        [this](auto counted) { return line_in_file(counted); })) {
         if (!bad_line_ || line < bad_line_->line) bad_line_ = {.cause = std::move(*cause), .line = line};
         break;
       }
@@ -101,25 +109,32 @@ namespace sluice::io {
     }
     ++group_;
     auto const rows = (group_ < groups.size() ? groups[group_].first_row : block_->rows) - group.first_row;
-    pieces_.push_back({.block = block_, .block_row = group.first_row, .event_row = event_.rows, .rows = rows});
+    if (rows > 0)
+      pieces_.push_back({.block = block_, .block_row = group.first_row, .event_row = event_.rows, .rows = rows});
     event_.rows += rows;
     if (event_.rows > max_event_rows_) {
       fail(event_.line, fmt::format("{} has more than {} rows, the limit for a table", event_name(), max_event_rows_));
     }
+    if (block_->layout->rows_are_events && (!bad_line_ || group.line < bad_line_->line)) progress_ = Progress::whole;
   }
 
   void EventReader::start_event(Block::Group const& group) {
     auto const& layout = *block_->layout;
     key_ = group.key;
+    auto const input = slices_[slice_].input;
+    auto const line = file_.block_line + group.line;
     event_ = {.run = layout.run_field ? std::optional(key_.run) : std::nullopt,
-              .number = layout.event_field ? key_.event : input_,
-              .input = input_,
-              .line = file_.block_line + group.line};
+              .number = layout.event_field       ? key_.event
+                        : layout.rows_are_events ? line - 1
+                                                 : input,
+              .input = input,
+              .line = line};
     if (layout.event_field && !file_.events_by_run[key_.run].insert(key_.event)) {
+      if (layout.rows_are_events) fail(line, fmt::format("{} has a row already", event_name()));
       fail(event_.line, fmt::format("{} comes back after other events; sort the rows by {}", event_name(),
                                     event_.run ? "run and event" : "event"));
     }
-    if (!layout.event_field && !file_.runs.insert(key_.run)) {
+    if (!layout.event_field && !layout.rows_are_events && !file_.runs.insert(key_.run)) {
       fail(event_.line,
            fmt::format("run {} comes back after other runs; sort the rows by run, or add a column 'event'", key_.run));
     }
@@ -139,17 +154,18 @@ namespace sluice::io {
   }
 
   void EventReader::leave_file() {
-    if (auto const* const number = file_.marks.unconfirmed(block_->layout->separator)) {
+    if (auto const* const number = file_.marks.unconfirmed(file_.layout ? file_.layout->separator : ',')) {
       fail(number->line, fmt::format("{} may have a decimal comma or a thousands separator; "
                                      "write it with a decimal point, or without the comma",
                                      excerpt(number->text)));
     }
     if (progress_ == Progress::open) progress_ = Progress::whole;
     file_ = {};
-    ++input_;
+    ++slice_;
   }
 
   void EventReader::move_event_to(EventBatch& batch) {
+    if (!has_lines_) event_.line = 0;
     event_.first_piece = batch.pieces.size();
     event_.pieces = pieces_.size();
     batch.events.push_back(event_);
@@ -158,7 +174,14 @@ namespace sluice::io {
     progress_ = Progress::none;
   }
 
+  std::uint64_t EventReader::line_in_file(std::uint64_t line) const {
+    auto const before = file_.layout ? file_.layout->bytes_not_counted : 0;
+    return before == 0 ? line : line + count_lines_before(slices_[slice_].path, before);
+  }
+
   void EventReader::fail(std::uint64_t line, std::string_view cause) const {
-    throw Error("{}:{}: {}", detail::input_name(paths_[input_]), line, cause);
+    auto const name = detail::input_name(slices_[slice_].path);
+    if (file_.layout && file_.layout->counts_rows) throw Error("{}: {}", at_row(name, line - 1), cause);
+    throw Error("{}:{}: {}", name, line_in_file(line), cause);
   }
 }  // namespace sluice::io

@@ -26,21 +26,24 @@ namespace sluice::io {
     /// As in `LayoutRules`.
     std::vector<std::string> fields = {};
     std::vector<std::string> untyped = {};
+    Renames renames = {};
+    std::string tree = {};
+    Shard shard = {};
     /// If that is open already.
     std::shared_ptr<detail::InputFile> first_file = nullptr;
   };
 
-  /// Reads CSV files as a stream of events. Its own work is a few steps for each event, and none for each row.
+  /// Reads files as a stream of events. Its own work is a few steps for each event, and none for each row.
   class EventReader {
    public:
-    EventReader(std::vector<std::string> paths, Schema const& schema, ReadOptions options = {});
+    EventReader(std::vector<std::string> const& paths, Schema const& schema, ReadOptions options = {});
 
     /// The next events: at least one, or none at the end, after an interrupt, or if a pipe is quiet and not
     /// `may_block`. Fewer than the limits allow come when a pipe falls quiet. Throws only once all events before the
     /// fault have been returned.
     EventBatch read(std::size_t max_events, std::size_t max_bytes, bool may_block = true);
 
-    bool at_end() const { return input_ == paths_.size() && progress_ == Progress::none; }
+    bool at_end() const { return slice_ == slices_.size() && progress_ == Progress::none; }
 
     /// All events up to `max_events`, however long a pipe takes. Throws at any fault among them.
     EventBatch read_all(std::size_t max_events);
@@ -52,6 +55,7 @@ namespace sluice::io {
     /// What is known about the file being read.
     struct File {
       std::uint64_t block_line = 0;  ///< Where the current block starts; 0 before the first.
+      std::shared_ptr<Layout const> layout;
       std::optional<double> share_read;
       std::map<std::uint64_t, EventNumbers> events_by_run;
       EventNumbers runs;  ///< Only without a column of events.
@@ -66,17 +70,19 @@ namespace sluice::io {
     void leave_block();
     void leave_file();
     void move_event_to(EventBatch& batch);
+    std::uint64_t line_in_file(std::uint64_t line) const;
     [[noreturn]] void fail(std::uint64_t line, std::string_view cause) const;
 
-    std::vector<std::string> paths_;
+    std::vector<FileSlice> slices_;
     std::size_t row_bytes_;
     std::size_t max_event_rows_;
     bool whole_files_;
     ReadAhead blocks_;
     std::exception_ptr error_;
 
-    std::size_t input_ = 0;
+    std::size_t slice_ = 0;
     File file_;
+    bool has_lines_ = true;  ///< Whether those of the current event's file are known.
 
     std::shared_ptr<Block const> block_;
     std::optional<Block::BadLine> bad_line_;

@@ -3,17 +3,58 @@
 #include <algorithm>
 
 #include "plugins/IO/src/HeaderSurvey.h"
+#include "plugins/IO/src/TableFiles.h"
 
 namespace sluice::io {
   void FileSource::prepare() {
     files_.require(std::ranges::count(*files_, "-") < 2, "standard input can be read only once");
     for (auto const& entry : *columns_) typed_.push_back({entry.name, entry.number_type()});
+    for (auto const& entry : *rename_) {
+      if (!std::holds_alternative<std::string>(entry.value) || entry.text.empty()) entry.reject("it must be a name");
+      renames_.emplace_back(entry.name, entry.text);
+    }
     table_.survey = [this](detail::SurveyRequest const& request) { return survey(request); };
   }
 
+  /// The parameter itself changes, since it tells the job and its writers what the inputs are.
+  void FileSource::expand_files() {
+    auto* const files = *std::ranges::find(parameters, "files", &detail::ParameterState::key);
+    files->value = expand_inputs(*files_);
+  }
+
   detail::Survey FileSource::survey(detail::SurveyRequest const& request) {
-    detail::Survey found{typed_, std::nullopt, {std::string(run_column), std::string(event_column)}};
     feeds_expressions_ = request.needs_names;
+    auto wanted = column_names(typed_);
+    wanted.insert(wanted.end(), request.wanted.begin(), request.wanted.end());
+    bool const takes_all = request.wanted.empty() && !request.needs_names;
+    std::optional<FileHeader> header;
+    try {
+      expand_files();
+      if (auto const first = files_->empty() ? "-" : files_->front().string(); is_columnar(first)) {
+        header = survey_columnar(first, wanted, {.renames = renames_, .tree = *tree_});
+      } else if (takes_all && !detail::is_pipe(first)) {
+        header = survey_by_shape(first, renames_, request.will_run);
+      }
+    } catch (Error const&) {
+      // `sluice check` can be run where the files are not. Without a header, `columns` names the fields.
+      bool const may_lack_header = !typed_.empty() && !files_->empty() && !is_columnar(files_->front().string());
+      if (request.will_run && !may_lack_header) throw;
+    }
+    if (!header) return survey_csv(request, wanted);
+    detail::Survey found{takes_all ? Schema() : typed_, header->names, header->keys, false, header->stored};
+    for (auto const& name : takes_all ? header->names : std::vector<std::string>()) {
+      auto const chosen = find_column(typed_, name);
+      auto const stored = find_column(header->stored, name);
+      if (std::ranges::count(header->keys, name) > 0) continue;
+      found.typed.push_back({name, chosen   ? typed_[*chosen].type
+                                   : stored ? header->stored[*stored].type
+                                            : ColumnType::text});
+    }
+    return found;
+  }
+
+  detail::Survey FileSource::survey_csv(detail::SurveyRequest const& request, std::vector<std::string> const& wanted) {
+    detail::Survey found{typed_, std::nullopt, {std::string(run_column), std::string(event_column)}};
     if (!request.needs_names && typed_.empty()) return found;
     std::optional<FileHeader> header;
     if (!files_->empty()) {
@@ -23,9 +64,7 @@ namespace sluice::io {
       } catch (Error const&) {
         return found;  // The job will say so.
       }
-      auto wanted = column_names(typed_);
-      wanted.insert(wanted.end(), request.wanted.begin(), request.wanted.end());
-      header = survey_header(*surveyed_, wanted);
+      header = survey_header(*surveyed_, wanted, renames_);
       if (!header) return found;
     }
     if (header && header->is_there) return {typed_, header->names, header->keys};
@@ -35,17 +74,20 @@ namespace sluice::io {
     return found;
   }
 
-  std::unique_ptr<EventReader> FileSource::open_files() {
+  std::unique_ptr<EventReader> FileSource::open_files(Shard shard) {
     if (files_->empty())
       throw ConfigError("there is no input; name files after the configuration, or '-' for standard input");
     if (table_.schema().empty()) throw ConfigError("no module reads a column of the input");
-    ReadOptions options{.fields = column_names(typed_), .first_file = std::move(surveyed_)};
+    ReadOptions options{.fields = column_names(typed_),
+                        .renames = renames_,
+                        .tree = *tree_,
+                        .shard = shard,
+                        .first_file = std::move(surveyed_)};
     for (auto const& column : table_.schema()) {
       if (feeds_expressions_ && column.type == ColumnType::float64 && !find_column(typed_, column.name)) {
         options.untyped.push_back(column.name);
       }
     }
-    return std::make_unique<EventReader>(std::vector<std::string>(files_->begin(), files_->end()), table_.schema(),
-                                         std::move(options));
+    return std::make_unique<EventReader>(files(), table_.schema(), std::move(options));
   }
 }  // namespace sluice::io

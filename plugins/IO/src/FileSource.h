@@ -15,18 +15,25 @@ namespace sluice::io {
 
    protected:
     OpenOutput const& table() const { return table_; }
+    std::vector<std::string> files() const { return {files_->begin(), files_->end()}; }
 
-    std::unique_ptr<EventReader> open_files();
+    std::unique_ptr<EventReader> open_files(Shard shard = {});
 
    private:
     detail::Survey survey(detail::SurveyRequest const& request);
+    detail::Survey survey_csv(detail::SurveyRequest const& request, std::vector<std::string> const& wanted);
+    void expand_files();
 
     Parameter<std::vector<std::filesystem::path>> files_{
-        this, "files", {}, "CSV files, plain or gzip; '-' is standard input"};
+        this, "files", {}, "CSV, Parquet, Arrow or ROOT files, folders of them, or patterns; '-' is standard input"};
     Parameter<detail::Entries> columns_{this, "columns", std::nullopt,
                                         "The types of columns, and their order in a file without a header"};
+    Parameter<detail::Entries> rename_{this, "rename", std::nullopt,
+                                       "For a column of the files, the name that modules use"};
+    Parameter<std::string> tree_{this, "tree", std::nullopt, "The TTree or RNTuple, where a ROOT file has several"};
     OpenOutput table_{this, "table"};
     Schema typed_;
+    Renames renames_;
     bool feeds_expressions_ = false;
     std::shared_ptr<detail::InputFile> surveyed_;
   };

@@ -1,12 +1,18 @@
+#include "HeterogeneousCore/Framework/interface/FileFormat.h"
+#include "HeterogeneousCore/Table/interface/TableTools.h"
 #include "HeterogeneousCore/Utilities/interface/Error.h"
 #include "plugins/IO/src/CsvRows.h"
 #include "plugins/IO/src/EventReader.h"
+#include "plugins/IO/src/Inspect.h"
+#include "plugins/IO/src/Merge.h"
+#include "plugins/IO/src/TableFiles.h"
+#include "plugins/IO/src/columnar/ColumnarRows.h"
 
 namespace sluice::io {
   namespace {
     std::unique_ptr<detail::RowReader> open_csv(std::string const& path) { return std::make_unique<CsvRows>(path); }
 
-    detail::TableCells read_csv(std::string const& path, Schema const& schema) {
+    detail::TableCells read_whole_table(std::string const& path, Schema const& schema) {
       auto const batch = EventReader({path}, schema, {.whole_files = true}).read_all(SIZE_MAX);
       if (batch.events.empty()) throw Error("interrupted while waiting for {}", path);
       auto const& whole = batch.events.front();
@@ -18,7 +24,16 @@ namespace sluice::io {
       return cells;
     }
 
-    [[maybe_unused]] bool const csv_is_registered = detail::register_table_format({".csv", open_csv, read_csv});
-    [[maybe_unused]] bool const gzip_is_registered = detail::register_table_format({".csv.gz", open_csv, read_csv});
+    bool register_formats() noexcept {
+      for (auto const& [extension, format, is_written] : extensions) {
+        detail::register_table_format(
+            {std::string(extension), format == Format::csv ? open_csv : open_columnar_rows, read_whole_table});
+        detail::register_file_format({extension, "TableReader", is_written ? "TableWriter" : "", "inputs"});
+      }
+      detail::table_tools() = {inspect_table, merge_parts};
+      return true;
+    }
+
+    [[maybe_unused]] bool const are_registered = register_formats();
   }  // namespace
 }  // namespace sluice::io

@@ -4,8 +4,10 @@
 
 #include "HeterogeneousCore/Utilities/interface/Error.h"
 #include "plugins/IO/src/BlockCutter.h"
+#include "plugins/IO/src/CsvCensus.h"
 #include "plugins/IO/src/Preamble.h"
 #include "plugins/IO/src/Text.h"
+#include "plugins/IO/src/columnar/ColumnPlan.h"
 
 namespace sluice::io {
   namespace {
@@ -21,10 +23,10 @@ namespace sluice::io {
       return schema;
     }
 
-    std::optional<Layout> read_layout(detail::InputFile& file, Schema const& schema) {
+    std::optional<Layout> read_layout(detail::InputFile& file, Schema const& schema, Renames const& renames) {
       std::optional<Layout> layout;
       auto const find = [&](std::string_view top, bool complete) {
-        return layout = read_preamble(top, complete, schema, file.name());
+        return layout = read_preamble(top, complete, schema, file.name(), renames);
       };
       try {
         BlockCutter cutter(file, file.name(), find, block_bytes);
@@ -35,24 +37,47 @@ namespace sluice::io {
       }
       return layout;
     }
+
+    /// `stored` is empty, or has a column for each field.
+    FileHeader header_of(Layout const& layout, Schema const& schema, std::vector<std::string> const& wanted,
+                         std::vector<StoredColumn> const& stored) {
+      FileHeader header{layout.has_header, {}, {}};
+      for (std::size_t field = 0; header.is_there && field < layout.names.size(); ++field) {
+        std::string name(trimmed(layout.names[field]));
+        auto const match = std::ranges::find(layout.fields, std::optional(field));
+        if (match != layout.fields.end() && std::ranges::count(wanted, name) == 0) {
+          name = schema[match - layout.fields.begin()].name;
+        }
+        if (name.empty()) continue;
+        if (field == layout.event_field || field == layout.run_field ||
+            (!stored.empty() && stored[field].is_auxiliary)) {
+          header.keys.push_back(name);
+        }
+        if (!stored.empty()) header.stored.push_back({name, stored[field].type});
+        header.names.push_back(std::move(name));
+      }
+      return header;
+    }
   }  // namespace
 
-  std::optional<FileHeader> survey_header(detail::InputFile& file, std::vector<std::string> const& wanted) {
+  std::optional<FileHeader> survey_header(detail::InputFile& file, std::vector<std::string> const& wanted,
+                                          Renames const& renames) {
     auto const schema = as_optional(wanted);
     file.remember();
-    auto const layout = read_layout(file, schema);
+    auto const layout = read_layout(file, schema, renames);
     file.rewind();
-    if (!layout) return std::nullopt;
-    FileHeader header{layout->has_header, {}, {}};
-    for (std::size_t field = 0; header.is_there && field < layout->names.size(); ++field) {
-      std::string name(trimmed(layout->names[field]));
-      auto const match = std::ranges::find(layout->fields, std::optional(field));
-      if (match != layout->fields.end() && std::ranges::count(wanted, name) == 0) {
-        name = schema[match - layout->fields.begin()].name;
-      }
-      if (field == layout->event_field || field == layout->run_field) header.keys.push_back(name);
-      if (!name.empty()) header.names.push_back(std::move(name));
-    }
-    return header;
+    return layout ? std::optional(header_of(*layout, schema, wanted, {})) : std::nullopt;
+  }
+
+  FileHeader survey_columnar(std::string const& path, std::vector<std::string> const& wanted,
+                             LayoutRules const& rules) {
+    ColumnPlan const plan(path, as_optional(wanted), rules);
+    return header_of(*plan.layout, plan.schema, wanted, plan.file->columns);
+  }
+
+  FileHeader survey_by_shape(std::string const& path, Renames const& renames, bool finds_types) {
+    CsvRows rows(path);
+    auto const layout = layout_under_header(renamed(rows.columns(), renames, path), {}, path);
+    return header_of(layout, {}, {}, finds_types ? take_census(rows).columns : std::vector<StoredColumn>());
   }
 }  // namespace sluice::io

@@ -120,6 +120,19 @@ namespace sluice::io {
     return layout;
   }
 
+  std::vector<std::string> renamed(std::vector<std::string> names, Renames const& renames, std::string_view where) {
+    auto const before = names;
+    for (auto const& [from, to] : renames) {
+      auto const field = only_field_named(before, from, where);
+      if (!field)
+        throw Error("{}: missing column '{}', which is to be renamed; it has {}", where, from, listed(before));
+      names[*field] = to;
+    }
+    return names;
+  }
+
+  std::string at_row(std::string_view file, std::uint64_t row) { return fmt::format("{}: row {} (from 0)", file, row); }
+
   void apply_rules(Layout& layout, LayoutRules const& rules, Schema const& schema, std::string_view file) {
     if (!layout.has_header && !rules.fields.empty()) {
       for (auto const& column : schema) {

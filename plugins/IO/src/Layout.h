@@ -25,12 +25,15 @@ namespace sluice::io {
     char separator = ',';
     std::size_t data_offset = 0;
     std::uint64_t data_line = 1;
+    std::uint64_t bytes_not_counted = 0;  ///< A shard counts its lines from there.
+    bool counts_rows = false;             ///< The format has no lines: line 1 stands for row 0.
+    bool rows_are_events = false;
 
     /// The number of fields up to the last one with a name. A row needs them all.
     std::size_t named_fields() const;
 
     /// Whether each row says which event it belongs to. Otherwise the file is one event.
-    bool has_keys() const { return event_field || run_field; }
+    bool has_keys() const { return event_field || run_field || rows_are_events; }
   };
 
   /// How far a row of text looks like a header for a schema.
@@ -48,11 +51,22 @@ namespace sluice::io {
   /// Without a header, the fields are the schema's columns in order.
   Layout layout_without_header(Schema const& schema);
 
+  /// From the name in the file to the one that modules use.
+  using Renames = std::vector<std::pair<std::string, std::string>>;
+
+  /// Throws if a column to rename is missing.
+  std::vector<std::string> renamed(std::vector<std::string> names, Renames const& renames, std::string_view where);
+
+  /// Starts a message about a format without lines.
+  std::string at_row(std::string_view file, std::uint64_t row);
+
   /// What a reader's configuration says about each of its files.
   struct LayoutRules {
-    std::vector<std::string> fields;   ///< Of a file without a header, if they are not the schema's columns.
-    std::vector<std::string> untyped;  ///< The columns of `Layout::untyped_fields`.
-    bool finds_events = true;          ///< Otherwise `event` and `run` are columns like any other.
+    std::vector<std::string> fields = {};   ///< Of a file without a header, if they are not the schema's columns.
+    std::vector<std::string> untyped = {};  ///< The columns of `Layout::untyped_fields`.
+    bool finds_events = true;               ///< Otherwise `event` and `run` are columns like any other.
+    Renames renames = {};
+    std::string tree = {};  ///< Of a ROOT file.
   };
 
   void apply_rules(Layout& layout, LayoutRules const& rules, Schema const& schema, std::string_view file);

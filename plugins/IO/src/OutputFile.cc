@@ -114,11 +114,11 @@ namespace sluice::io {
     // A file without a name vanishes even if the process is killed. Not every file system has them.
     if (::access(own_descriptors, X_OK) == 0) {
       auto const folder = target_.parent_path() / ".";
-      file_ = detail::FileDescriptor(::open(folder.c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, new_file_mode));
+      file_ = detail::FileDescriptor(::open(folder.c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, new_file_mode));
     }
     if (!file_.is_open()) {
       auto const temporary = temporary_beside(target_);
-      file_ = detail::FileDescriptor(::open(temporary.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, new_file_mode));
+      file_ = detail::FileDescriptor(::open(temporary.c_str(), O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, new_file_mode));
       temporary_ = file_.is_open() ? temporary : fs::path();
     }
     if (file_.is_open() && earlier) ::fchmod(file_.number(), earlier->st_mode & ACCESSPERMS);

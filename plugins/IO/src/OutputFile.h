@@ -29,6 +29,9 @@ namespace sluice::io {
     /// Leaves `target` as it is, and gives the file another name in the same folder.
     void publish_as(std::filesystem::path const& path);
 
+    /// For a library that writes the file itself. Unless it is a stream, it can read and seek too.
+    int descriptor() const { return file_.number(); }
+
     /// Where the file will appear, with links followed. Empty for a stream.
     std::filesystem::path const& target() const { return target_; }
 

@@ -186,8 +186,22 @@ namespace sluice::io {
     };
   }  // namespace
 
-  std::optional<Layout> read_preamble(std::string_view text, bool complete, Schema const& schema,
-                                      std::string_view name) {
-    return Preamble(text, complete, schema, name).read();
+  std::optional<Layout> read_preamble(std::string_view text, bool complete, Schema const& schema, std::string_view name,
+                                      Renames const& renames) {
+    if (renames.empty()) return Preamble(text, complete, schema, name).read();
+    // The header is known by the names that it has in the file.
+    auto in_file = schema;
+    for (auto const& [from, to] : renames) {
+      std::erase_if(in_file, [&](Column const& column) { return column.name == from || column.name == to; });
+    }
+    for (auto const& rename : renames) in_file.push_back({rename.first, ColumnType::float64, 0});
+    auto layout = Preamble(text, complete, in_file, name).read();
+    if (!layout) return layout;
+    if (!layout->has_header) throw Error("{}: it has no header, so no column can be renamed", name);
+    auto named = layout_under_header(renamed(layout->names, renames, name), schema, name);
+    named.separator = layout->separator;
+    named.data_offset = layout->data_offset;
+    named.data_line = layout->data_line;
+    return named;
   }
 }  // namespace sluice::io

@@ -7,12 +7,9 @@
 #include <optional>
 #include <utility>
 
-#include "HeterogeneousCore/Utilities/interface/Error.h"
 #include "HeterogeneousCore/Utilities/interface/InputFile.h"
 #include "HeterogeneousCore/Utilities/interface/Tasks.h"
-#include "plugins/IO/src/BlockCutter.h"
-#include "plugins/IO/src/BlockParser.h"
-#include "plugins/IO/src/Preamble.h"
+#include "plugins/IO/src/TableFiles.h"
 
 namespace sluice::io {
   namespace {
@@ -26,30 +23,27 @@ namespace sluice::io {
     struct Input {
       enum class Phase : std::uint8_t { ready, cutting, quiet, awaiting_turn, finished };
 
-      std::string const* path = nullptr;
-      std::shared_ptr<detail::InputFile> file;
-      std::unique_ptr<BlockCutter> cutter;
+      FileSlice const* slice = nullptr;
+      std::shared_ptr<detail::InputFile> opened;
+      std::unique_ptr<FileCutter> cutter;
       Phase phase = Phase::ready;
       std::deque<std::shared_ptr<Block const>> blocks;  ///< Null while being parsed.
+      std::size_t weight = 1;                           ///< Of each.
     };
 
-    std::shared_ptr<Block const> failed_block(std::exception_ptr error) {
-      auto block = std::make_shared<Block>();
-      block->error = std::move(error);
-      block->last = true;
-      return block;
+    std::shared_ptr<Block const> parse(FileCutter::Stretch stretch) {
+      try {
+        return std::exchange(stretch.parse, nullptr)();
+      } catch (...) {
+        return last_stretch(std::current_exception()).parse();
+      }
     }
   }  // namespace
 
   class ReadAhead::State : public std::enable_shared_from_this<State> {
    public:
-    State(std::vector<std::string> paths, Schema schema, std::size_t block_bytes, LayoutRules rules,
-          std::shared_ptr<detail::InputFile> first_file)
-        : paths_(std::move(paths)),
-          schema_(std::move(schema)),
-          block_bytes_(block_bytes),
-          rules_(std::move(rules)),
-          first_file_(std::move(first_file)) {}
+    State(std::vector<FileSlice> slices, CutRules rules, std::shared_ptr<detail::InputFile> first_file)
+        : slices_(std::move(slices)), rules_(std::move(rules)), first_file_(std::move(first_file)) {}
 
     std::shared_ptr<Block const> next(Deadline deadline) {
       Lock lock(mutex_);
@@ -77,7 +71,7 @@ namespace sluice::io {
     std::shared_ptr<Block const> take_block() {
       auto block = std::move(inputs_.front().blocks.front());
       inputs_.front().blocks.pop_front();
-      --blocks_ahead_;
+      blocks_ahead_ -= inputs_.front().weight;
       if (block->last && inputs_.front().phase == Input::Phase::finished && inputs_.front().blocks.empty()) {
         inputs_.pop_front();
       }
@@ -91,7 +85,7 @@ namespace sluice::io {
 
     bool wait_for_pipe(Input& input, Deadline deadline, Lock& lock) {
       lock.unlock();
-      bool const readable = input.file->wait(deadline);
+      bool const readable = input.cutter->wait(deadline);
       lock.lock();
       input.phase = Input::Phase::ready;
       return readable;
@@ -101,16 +95,17 @@ namespace sluice::io {
     Input* find_work() {
       auto const window = threads_ == 1 ? 1 : std::min(blocks_per_thread * threads_, most_blocks_ahead);
       if (stopped_) return nullptr;
-      if (!inputs_.empty() && inputs_.front().phase == Input::Phase::ready && inputs_.front().blocks.size() < window) {
+      if (!inputs_.empty() && inputs_.front().phase == Input::Phase::ready &&
+          inputs_.front().blocks.size() * inputs_.front().weight < window) {
         return &inputs_.front();
       }
       if (blocks_ahead_ >= window) return nullptr;
       if (auto const ready = std::ranges::find(inputs_, Input::Phase::ready, &Input::phase); ready != inputs_.end()) {
         return &*ready;
       }
-      if (started_ == paths_.size() || inputs_.size() >= window) return nullptr;
-      inputs_.emplace_back().path = &paths_[started_++];
-      inputs_.back().file = std::move(first_file_);
+      if (started_ == slices_.size() || inputs_.size() >= window) return nullptr;
+      inputs_.emplace_back().slice = &slices_[started_++];
+      if (inputs_.back().slice->input == 0) inputs_.back().opened = std::move(first_file_);
       return &inputs_.back();
     }
 
@@ -136,19 +131,20 @@ namespace sluice::io {
       ++working_;
       recruit();
       lock.unlock();
-      auto text = cut(input, is_first);
+      auto stretch = cut(input, is_first);
       lock.lock();
-      if (text) {
-        input.phase = text->last ? Input::Phase::finished : Input::Phase::ready;
+      if (stretch) {
+        input.phase = stretch->last ? Input::Phase::finished : Input::Phase::ready;
         auto& place = input.blocks.emplace_back();
-        ++blocks_ahead_;
+        if (input.blocks.size() == 1) input.weight = stretch->weight;
+        blocks_ahead_ += input.weight;
         recruit();
         progress_.notify_all();
         lock.unlock();
-        auto block = parse(std::move(*text));
+        auto block = parse(std::move(*stretch));
         lock.lock();
         place = std::move(block);
-      } else if (input.file) {
+      } else if (input.cutter) {
         input.phase = Input::Phase::quiet;
       } else {
         input.phase = &input == &inputs_.front() ? Input::Phase::ready : Input::Phase::awaiting_turn;
@@ -157,48 +153,25 @@ namespace sluice::io {
       progress_.notify_all();
     }
 
-    std::optional<TextBlock> cut(Input& input, bool is_first) const {
-      std::optional<TextBlock> text;
+    std::optional<FileCutter::Stretch> cut(Input& input, bool is_first) const {
+      std::optional<FileCutter::Stretch> stretch;
       try {
-        if (!input.file) {
+        if (auto const& slice = *input.slice; !input.cutter) {
           // Bytes taken from a pipe are lost to others, so a pipe is not touched before its turn.
-          if (!is_first && detail::is_pipe(*input.path)) return std::nullopt;
-          input.file = std::make_shared<detail::InputFile>(*input.path);
+          if (!is_first && detail::is_pipe(slice.path)) return std::nullopt;
+          input.cutter =
+              is_columnar(slice.path) ? cut_columnar(slice, rules_) : cut_csv(slice, rules_, std::move(input.opened));
         }
-        if (!input.cutter) {
-          auto const find_layout = [this, name = input.file->name()](std::string_view top, bool complete) {
-            auto layout = read_preamble(top, complete, schema_, name);
-            if (layout) apply_rules(*layout, rules_, schema_, name);
-            return layout;
-          };
-          input.cutter = std::make_unique<BlockCutter>(*input.file, input.file->name(), find_layout, block_bytes_);
-        }
-        text = input.cutter->next();
-        if (text) text->share_read = input.file->share_read();
+        stretch = input.cutter->next();
       } catch (...) {
-        text.emplace().error = std::current_exception();
-        text->last = true;
+        stretch = last_stretch(std::current_exception());
       }
-      if (text && text->last) {
-        input.cutter.reset();
-        input.file.reset();
-      }
-      return text;
+      if (stretch && stretch->last) input.cutter.reset();
+      return stretch;
     }
 
-    std::shared_ptr<Block const> parse(TextBlock&& text) const {
-      try {
-        auto const owned = std::move(text);
-        return parse_block(owned, schema_);
-      } catch (...) {
-        return failed_block(std::current_exception());
-      }
-    }
-
-    std::vector<std::string> paths_;
-    Schema schema_;
-    std::size_t block_bytes_;
-    LayoutRules rules_;
+    std::vector<FileSlice> slices_;
+    CutRules rules_;
     std::shared_ptr<detail::InputFile> first_file_;
 
     std::mutex mutex_;
@@ -213,10 +186,8 @@ namespace sluice::io {
     bool stopped_ = false;
   };
 
-  ReadAhead::ReadAhead(std::vector<std::string> paths, Schema schema, std::size_t block_bytes, LayoutRules rules,
-                       std::shared_ptr<detail::InputFile> first_file)
-      : state_(std::make_shared<State>(std::move(paths), std::move(schema), block_bytes, std::move(rules),
-                                       std::move(first_file))) {}
+  ReadAhead::ReadAhead(std::vector<FileSlice> slices, CutRules rules, std::shared_ptr<detail::InputFile> first_file)
+      : state_(std::make_shared<State>(std::move(slices), std::move(rules), std::move(first_file))) {}
 
   ReadAhead::~ReadAhead() { state_->stop(); }
 

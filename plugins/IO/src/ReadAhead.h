@@ -7,7 +7,7 @@
 
 #include "HeterogeneousCore/Table/interface/Schema.h"
 #include "HeterogeneousCore/Utilities/interface/InputFile.h"
-#include "plugins/IO/src/Block.h"
+#include "plugins/IO/src/FileCutter.h"
 
 namespace sluice::io {
   using detail::Deadline;
@@ -17,9 +17,8 @@ namespace sluice::io {
   /// the caller waits for a pipe.
   class ReadAhead {
    public:
-    /// `first_file` is null, or the first of the paths, already open.
-    ReadAhead(std::vector<std::string> paths, Schema schema, std::size_t block_bytes, LayoutRules rules,
-              std::shared_ptr<detail::InputFile> first_file);
+    /// `first_file` is null, or the job's first file, already open.
+    ReadAhead(std::vector<FileSlice> slices, CutRules rules, std::shared_ptr<detail::InputFile> first_file);
     ReadAhead(ReadAhead const&) = delete;
     ReadAhead(ReadAhead&&) = delete;
     ReadAhead& operator=(ReadAhead const&) = delete;

@@ -117,5 +117,5 @@ namespace sluice::io {
     };
   }  // namespace
 
-  SLUICE_MODULE(RepeatReader, "Holds the events of CSV files in memory and repeats them, for benchmarks");
+  SLUICE_MODULE(RepeatReader, "Holds the events of files in memory and repeats them, for benchmarks");
 }  // namespace sluice::io

@@ -26,9 +26,19 @@ namespace sluice::io {
 
     class TableReader final : public FileSource {
      public:
-      void open(JobInfo const& /*job*/) override { reader_ = open_files(); }
+      bool keep_to(Shard shard) override {
+        detail::starts_of_files(files());  // Refuses a pipe.
+        shard_ = shard;
+        return true;
+      }
+
+      /// Only reading from the start can tell which are the first `events`, so the first shard then takes them all.
+      void open(JobInfo const& job) override {
+        if (!job.events || shard_.index == 0) reader_ = open_files(job.events ? Shard() : shard_);
+      }
 
       std::unique_ptr<Claim> claim(ClaimLimits limits) override {
+        if (!reader_) return nullptr;
         auto batch = reader_->read(limits.events, limits.bytes, limits.may_block);
         if (batch.events.empty() && reader_->at_end()) return nullptr;
         return std::make_unique<ParsedClaim>(std::move(batch), table());
@@ -37,9 +47,10 @@ namespace sluice::io {
       std::optional<double> progress() const override { return reader_->progress(); }
 
      private:
+      Shard shard_;
       std::unique_ptr<EventReader> reader_;
     };
   }  // namespace
 
-  SLUICE_MODULE(TableReader, "Reads events from CSV files");
+  SLUICE_MODULE(TableReader, "Reads events from CSV, Parquet, Arrow and ROOT files");
 }  // namespace sluice::io

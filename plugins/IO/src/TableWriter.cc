@@ -9,8 +9,8 @@
 
 #include "HeterogeneousCore/Framework/interface/Writer.h"
 #include "HeterogeneousCore/Utilities/interface/InputFile.h"
-#include "plugins/IO/src/CsvFormat.h"
-#include "plugins/IO/src/CsvOutput.h"
+#include "plugins/IO/src/TableOutput.h"
+#include "plugins/IO/src/columnar/ChunkBuilder.h"
 
 namespace sluice::io {
   namespace {
@@ -18,12 +18,18 @@ namespace sluice::io {
 
     class TableWriter final : public Writer {
      public:
-      void prepare() override { CsvOutput::check_extension(*path_); }
+      void prepare() override {
+        format_ = TableOutput::format_of(*path_);
+        shape_.require(!shape_.is_set() || *shape_ == "rows" || *shape_ == "lists", "it must be rows or lists");
+        shape_.require(*shape_ != "lists" || format_ != Format::csv, "CSV has no lists");
+        root_class_.require(*root_class_ == "TTree" || *root_class_ == "RNTuple", "it must be TTree or RNTuple");
+        tree_.require(!tree_->empty() && *tree_ != record_key, "it needs another name");
+      }
 
       void open(JobInfo const& job) override {
         inputs_ = job.inputs;
-        header(false);  // Refuses a clash of names before the first event.
-        output_ = std::make_unique<CsvOutput>(*path_, inputs_);
+        columns(false);  // Refuses a clash of names before the first event.
+        output_ = std::make_unique<TableOutput>(*path_, inputs_, job.provenance, RootOptions{*tree_, *root_class_});
       }
 
       /// Only the events tell whether there are runs, so the header waits for them.
@@ -41,25 +47,32 @@ namespace sluice::io {
         boost::container::small_vector<ColumnCells, usual_columns> columns;
         for (auto const& column : table.schema()) columns.push_back({column.type, table.data(columns.size())});
         auto const& event = ctx.event();
-        append_rows(bytes, {.run = event.has_run ? std::optional(event.run) : std::nullopt,
-                            .number = event.number,
-                            .columns = {columns.data(), columns.size()},
-                            .rows = static_cast<std::size_t>(table.size()),
-                            .file = names_files() ? std::optional<std::size_t>(event.input) : std::nullopt});
+        (format_ == Format::csv ? append_rows : pack_event)(
+            bytes, {.run = event.has_run ? std::optional(event.run) : std::nullopt,
+                    .number = event.number,
+                    .columns = {columns.data(), columns.size()},
+                    .rows = static_cast<std::size_t>(table.size()),
+                    .file = names_files() ? std::optional<std::size_t>(event.input) : std::nullopt});
       }
 
       void commit(std::string_view bytes) override {
         start_output();
-        output_->write(bytes);
+        if (!chunks_) return output_->write_lines(bytes);
+        while (!bytes.empty()) {
+          if (chunks_->take_event(bytes)) write_chunk();
+        }
       }
 
       void close() override {
         start_output();
+        write_chunk();
         output_->publish();
       }
 
       std::optional<std::string> close_partial() override {
-        return has_header_ ? output_->publish_partial(inputs_) : std::nullopt;
+        if (!output_->has_started()) return std::nullopt;
+        write_chunk();
+        return output_->publish_partial();
       }
 
      private:
@@ -71,32 +84,48 @@ namespace sluice::io {
       }
 
       void start_output() {
-        if (!std::exchange(has_header_, true)) output_->write_header(header(first_ && first_->has_run));
+        if (output_->has_started()) return;
+        bool const has_runs = first_ && first_->has_run;
+        output_->start(columns(has_runs));
+        if (format_ != Format::csv)
+          chunks_ = std::make_unique<ChunkBuilder>(columns(has_runs), has_runs, names_files());
       }
 
-      std::vector<std::string> header(bool has_runs) const {
-        auto names = column_names(table_.schema());
-        auto const add_own = [&](auto place, std::string const& name) {
+      void write_chunk() {
+        if (!chunks_) return;
+        output_->write(chunks_->chunk());
+        chunks_->clear();
+      }
+
+      std::vector<StoredColumn> columns(bool has_runs) const {
+        bool const has_lists = shape_.is_set() ? *shape_ == "lists" : format_ == Format::root;
+        std::vector<StoredColumn> all;
+        auto const add_own = [&](std::string const& name) {
           if (find_column(table_.schema(), name)) {
             throw ConfigError("it writes a column '{}' of its own; leave that name out of its columns", name);
           }
-          names.insert(place, name);
+          all.push_back({name, ColumnType::uint64});
         };
-        add_own(names.begin(), "event");
-        if (has_runs) add_own(names.begin(), "run");
-        if (names_files()) add_own(names.end(), "file");
-        return names;
+        if (has_runs) add_own("run");
+        add_own("event");
+        for (auto const& column : table_.schema()) all.push_back({column.name, column.type, has_lists});
+        if (names_files()) add_own("file");
+        return all;
       }
 
       JoinedInput table_{this};
-      Parameter<std::filesystem::path> path_{this, "path", "-",
-                                             "A file that ends in .csv or .csv.gz; '-' is standard output"};
+      Parameter<std::filesystem::path> path_{this, "path", "-", std::string(output_path_help)};
+      Parameter<std::string> shape_{this, "shape", std::nullopt,
+                                    "rows, or lists for one row per event; ROOT has lists by default"};
+      Parameter<std::string> tree_{this, "tree", RootOptions().tree, "The table's name in a ROOT file"};
+      Parameter<std::string> root_class_{this, "root_class", RootOptions().root_class, "TTree or RNTuple"};
+      Format format_ = Format::csv;
       std::vector<std::string> inputs_;
       std::optional<EventId> first_;
-      bool has_header_ = false;
-      std::unique_ptr<CsvOutput> output_;
+      std::unique_ptr<TableOutput> output_;
+      std::unique_ptr<ChunkBuilder> chunks_;
     };
   }  // namespace
 
-  SLUICE_MODULE(TableWriter, "Writes joined tables as CSV, in the order of the input");
+  SLUICE_MODULE(TableWriter, "Writes joined tables as CSV, Parquet, Arrow or ROOT, in the order of the input");
 }  // namespace sluice::io

@@ -13,7 +13,7 @@ namespace sluice::io {
 
     /// Formats that get mistaken for CSV, by their first bytes.
     constexpr auto other_formats = std::to_array<std::pair<std::string_view, std::string_view>>({
-        {"PAR1", "a Parquet file"},
+        {"PAR1", "a Parquet file, but not named .parquet"},
         {"PK\x03\x04", "a zip archive or a spreadsheet"},
         {"\xD0\xCF\x11\xE0", "a spreadsheet"},
         {"\x89HDF", "an HDF5 file"},

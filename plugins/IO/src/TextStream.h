@@ -14,6 +14,9 @@ namespace sluice::io {
 
     std::optional<std::size_t> read(std::span<char> into) override;
 
+    /// Once it has read: whether the text is just the bytes of the source.
+    bool is_plain() const { return !inflater_ && !decoder_; }
+
    private:
     bool find_compression();
     bool find_encoding();

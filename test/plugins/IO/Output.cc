@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "HeterogeneousCore/Utilities/interface/Tasks.h"
-#include "plugins/IO/src/CsvOutput.h"
+#include "plugins/IO/src/TableOutput.h"
 #include "test/plugins/IO/Reading.h"
 #include "test/support/Catch.h"
 
@@ -18,9 +18,9 @@ namespace fs = std::filesystem;
 
 namespace {
   void write_table(std::string const& path, std::string_view rows) {
-    CsvOutput output(path);
-    output.write_header(std::vector<std::string>{"event", "=x"});
-    output.write(rows);
+    TableOutput output(path);
+    output.start({{"event"}, {"=x"}});
+    output.write_lines(rows);
     output.publish();
   }
 }  // namespace
@@ -49,8 +49,8 @@ TEST_CASE("an output is written through a link, even a dangling one", "[csv]") {
 }
 
 TEST_CASE("an output's extension must name a format", "[csv]") {
-  CHECK_THROWS_AS(CsvOutput::check_extension(GENERATE("out.txt", "out", "out.gz")), ConfigError);
-  CHECK_NOTHROW(CsvOutput::check_extension(GENERATE("out.CSV", "out.Csv.GZ", "-")));
+  CHECK_THROWS_AS(TableOutput::format_of(GENERATE("out.txt", "out", "out.gz")), ConfigError);
+  CHECK_NOTHROW(TableOutput::format_of(GENERATE("out.CSV", "out.Csv.GZ", "-")));
 }
 
 TEST_CASE("gzip output has the same bytes however it is handed in", "[csv]") {

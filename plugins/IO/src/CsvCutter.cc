@@ -1,0 +1,68 @@
+#include "HeterogeneousCore/Utilities/interface/Error.h"
+#include "plugins/IO/src/BlockParser.h"
+#include "plugins/IO/src/EventStart.h"
+#include "plugins/IO/src/FileCutter.h"
+#include "plugins/IO/src/Preamble.h"
+
+namespace sluice::io {
+  namespace {
+    class CsvCutter final : public FileCutter {
+     public:
+      CsvCutter(FileSlice const& slice, CutRules const& rules, std::shared_ptr<detail::InputFile> opened)
+          : rules_(&rules), file_(opened ? std::move(opened) : std::make_shared<detail::InputFile>(slice.path)) {
+        auto const find_layout = [&rules, name = file_->name()](std::string_view top, bool complete) {
+          auto layout = read_preamble(top, complete, rules.schema, name, rules.layout.renames);
+          if (layout) apply_rules(*layout, rules.layout, rules.schema, name);
+          return layout;
+        };
+        cutter_.emplace(*file_, file_->name(), find_layout, rules.block_bytes);
+        if (!slice.is_whole()) keep_to(slice);
+      }
+
+      std::optional<Stretch> next() override {
+        if (!cutter_) return last_stretch();
+        auto text = first_ ? std::exchange(first_, std::nullopt) : cutter_->next();
+        if (!text) return std::nullopt;
+        text->share_read = file_->share_read();
+        auto const held = std::make_shared<TextBlock>(std::move(*text));
+        return Stretch{[held, rules = rules_] { return parse_block(*held, rules->schema); }, held->last};
+      }
+
+      bool wait(detail::Deadline deadline) const override { return file_->wait(deadline); }
+
+     private:
+      void keep_to(FileSlice const& slice) {
+        first_ = cutter_->next();
+        if (!first_ || !first_->layout || !first_->layout->has_keys() || !cutter_->reads_plain_text()) {
+          if (!slice.has_middle()) cutter_.reset();
+          return;
+        }
+        auto layout = *first_->layout;
+        first_.reset();
+        auto const start_after = [&](std::uint64_t offset) {
+          return offset == 0 ? layout.data_offset : find_event_start(slice.path, layout, offset, slice.size);
+        };
+        // The line end that a last line lacks counts in `data_offset`.
+        auto const begin = std::min(start_after(slice.begin), slice.size);
+        auto const end = start_after(slice.end);
+        if (begin > end) throw Error("{}: its quotes leave in doubt where rows start; use fewer shards", slice.path);
+        if (slice.begin > 0) {
+          layout.bytes_not_counted = begin;
+          layout.data_line = 1;
+        }
+        file_->keep_to(begin, end);
+        cutter_->start_anew(std::move(layout));
+      }
+
+      CutRules const* rules_;
+      std::shared_ptr<detail::InputFile> file_;
+      std::optional<BlockCutter> cutter_;  ///< None if the file is another shard's.
+      std::optional<TextBlock> first_;
+    };
+  }  // namespace
+
+  std::unique_ptr<FileCutter> cut_csv(FileSlice const& slice, CutRules const& rules,
+                                      std::shared_ptr<detail::InputFile> opened) {
+    return std::make_unique<CsvCutter>(slice, rules, std::move(opened));
+  }
+}  // namespace sluice::io

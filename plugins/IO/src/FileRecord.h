@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstdint>
+#include <nlohmann/json_fwd.hpp>
+#include <optional>
+#include <string>
+
+// A file's record is its job's provenance, and what `sluice merge` needs besides. CSV has no room for one, so that of a
+// shard lies beside the file.
+
+namespace sluice::io {
+  using Json = nlohmann::ordered_json;
+
+  inline constexpr std::string_view shard_record_extension = ".shard";
+
+  /// Null for no text. Throws if it is damaged, or of a later format.
+  Json parse_record(std::string const& text, std::string const& path);
+
+  std::string to_text(Json const& record);
+
+  std::string marked_as_partial(std::string const& record);
+
+  std::string shard_record_path(std::string const& csv_path);
+
+  /// For a CSV file of that size, if it is a shard's.
+  std::optional<std::string> shard_record(std::string const& record, std::uint64_t file_bytes);
+
+  /// The one beside a CSV file, or null. Throws if the file has changed its size since.
+  Json read_shard_record(std::string const& csv_path);
+
+  /// For one that an earlier output has left. Any other file of that name stays.
+  void remove_shard_record(std::string const& path);
+}  // namespace sluice::io

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "HeterogeneousCore/Table/interface/ColumnType.h"
+
+// What Parquet, Arrow and ROOT have in common. Their errors do not name the file.
+
+namespace sluice::io {
+  /// The key under which a file holds its record, which is JSON.
+  inline constexpr char const* record_key = "sluice";
+
+  struct StoredColumn {
+    std::string name;  ///< That of a record's member has dots in it.
+    ColumnType type = ColumnType::text;
+    bool is_list = false;
+    bool is_auxiliary = false;    ///< Such as a counter of ROOT's: read only when asked for by name.
+    std::string unreadable = {};  ///< What it holds, if Sluice cannot read that.
+
+    bool operator==(StoredColumn const&) const = default;
+  };
+
+  /// One column of a chunk.
+  struct Cells {
+    ColumnType type = ColumnType::text;
+    void const* values = nullptr;
+    /// For lists: where each row starts among the values, and where the last ends.
+    std::span<std::int64_t const> offsets = {};
+    std::shared_ptr<void const> owner = nullptr;
+    std::optional<std::size_t> first_null_row = std::nullopt;
+
+    std::size_t start_of(std::size_t row) const { return offsets.empty() ? row : offsets[row]; }
+  };
+
+  /// A row group, a record batch or a range of entries.
+  struct Chunk {
+    std::size_t rows = 0;
+    std::vector<Cells> columns;
+  };
+
+  /// Any thread may read it.
+  class ColumnarFile {
+   public:
+    virtual ~ColumnarFile() = default;
+
+    virtual std::size_t rows_in(std::size_t chunk) const = 0;
+
+    /// At least one column, by its place in `columns`.
+    virtual Chunk read(std::size_t chunk, std::span<std::size_t const> wanted) const = 0;
+
+    std::string format;
+    std::string tree;  ///< Only ROOT has one.
+    std::vector<StoredColumn> columns;
+    std::size_t chunks = 0;
+    std::string record;  ///< Empty unless Sluice wrote the file.
+  };
+
+  class ColumnarEncoder {
+   public:
+    virtual ~ColumnarEncoder() = default;
+
+    virtual void write(Chunk const& chunk) = 0;
+    virtual void finish(std::string const& record) = 0;
+  };
+}  // namespace sluice::io
