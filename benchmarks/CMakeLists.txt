@@ -7,6 +7,7 @@ sluice_compile_options(jit_timing)
 target_link_libraries(jit_timing PRIVATE Sluice::Core)
 sluice_add_plugin(JitBenchmark SOURCES jit_programs/AheadOfTime.cu FOLDER "${PROJECT_BINARY_DIR}/lib")
 add_dependencies(jit_timing sluice_plugin_JitBenchmark)
+sluice_add_plugin(IoBenchmark SOURCES io_programs/CheckHits.cc FOLDER "${PROJECT_BINARY_DIR}/lib")
 
 if(NOT SLUICE_CUDA)
   return()

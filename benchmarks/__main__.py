@@ -7,7 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import chain, clue, jit, memory, pixel, python_package, slide
+from benchmarks import chain, clue, files, jit, memory, pixel, python_package, slide
 from benchmarks.jobs import Context, Job
 from benchmarks.machine import describe_machine
 from benchmarks.programs import ROOT, BenchmarkError, Sluice
@@ -16,6 +16,7 @@ from benchmarks.results import Results, format_number
 _SUITES = {
     "chain": chain.jobs,
     "clue": clue.jobs,
+    "io": files.jobs,
     "jit": jit.jobs,
     "memory": memory.jobs,
     "pixel": pixel.jobs,
@@ -32,7 +33,7 @@ def _parse_options(words: list[str]) -> argparse.Namespace:
     )
     data = os.environ.get("SLUICE_TEST_DATA") or ROOT.parent / "shared" / "data"
     parser.add_argument(
-        "suites", nargs="*", metavar="chain|clue|jit|memory|pixel|python|slide", help="what to measure (default: all)"
+        "suites", nargs="*", metavar="|".join(_SUITES), help="what to measure (default: all)"
     )
     parser.add_argument("--backend", choices=["cpu", "cuda"], help="measure only the rows of this back end")
     parser.add_argument("--repeat", type=int, default=1, metavar="N", help="report the median of N measurements")

@@ -3,6 +3,7 @@
 import json
 import shlex
 import subprocess
+import sys
 import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -31,6 +32,12 @@ def run_program(command: Sequence[str | Path]) -> str:
     if result.returncode != 0:
         raise BenchmarkError(f"`{shlex.join(words)}` ended with status {result.returncode}: {result.stderr.strip()}")
     return result.stdout
+
+
+def run_driver(build: Path, script: Path, *arguments: str | Path) -> Report:
+    """Run a script where the peers' packages are installed, and return the JSON that it prints."""
+    interpreter = build / "venv" / "bin" / "python"
+    return dict(json.loads(run_program([interpreter if interpreter.exists() else sys.executable, script, *arguments])))
 
 
 def set_flags(settings: Mapping[str, object]) -> list[str]:

@@ -1,13 +1,11 @@
 """The Python package: `sluice.clue` and a fed pipeline on the medium CLUE event, beside the command."""
 
-import json
-import sys
 from pathlib import Path
 
 from benchmarks import clue
 from benchmarks.clue_events import MEDIUM
 from benchmarks.jobs import Context, Job, Sample, sluice_way
-from benchmarks.programs import ROOT, run_program
+from benchmarks.programs import ROOT, run_driver
 
 _DRIVER = ROOT / "benchmarks" / "python_driver.py"
 
@@ -19,7 +17,6 @@ def jobs(context: Context) -> list[Job]:
 
     def from_python(backend: str, way: str, call: str, peer: str) -> Job:
         def measure() -> list[Sample]:
-            interpreter = context.build / "venv" / "bin" / "python"
             package = context.build / "python" / "package"
             arguments: list[str | Path] = [
                 package,
@@ -29,9 +26,7 @@ def jobs(context: Context) -> list[Job]:
                 backend,
                 call,
             ]
-            report = json.loads(
-                run_program([interpreter if interpreter.exists() else sys.executable, _DRIVER, *arguments])
-            )
+            report = run_driver(context.build, _DRIVER, *arguments)
             return [
                 Sample(clue.work(MEDIUM), way, report["events_per_second"], "", report, (sluice_way(backend, peer),))
             ]

@@ -2,12 +2,11 @@
 
 import json
 import shutil
-import sys
 import time
 from pathlib import Path
 
 from benchmarks.jobs import Context, Job, Sample
-from benchmarks.programs import ROOT, BenchmarkError, run_program
+from benchmarks.programs import ROOT, BenchmarkError, run_driver, run_program
 
 _DRIVER = ROOT / "benchmarks" / "slide_driver.py"
 _PEERS = {"zarr": "tifffile with zarr-python", "vips": "libvips, to a TIFF pyramid"}
@@ -24,9 +23,7 @@ def jobs(context: Context) -> list[Job]:
 
 
 def _drive(context: Context, *arguments: str | Path) -> float:
-    interpreter = context.build / "venv" / "bin" / "python"
-    report = json.loads(run_program([interpreter if interpreter.exists() else sys.executable, _DRIVER, *arguments]))
-    return float(report["seconds"])
+    return float(run_driver(context.build, _DRIVER, *arguments)["seconds"])
 
 
 def _slide(context: Context, compression: str, side: int) -> Path:

@@ -10,6 +10,10 @@ target_link_libraries(sluice_tests PRIVATE Sluice::Core sluice_tables Catch2::Ca
 add_dependencies(sluice_tests sluice_program)
 add_test(NAME sluice_tests COMMAND sluice_tests)
 
+# scripts/fuzz has a build of its own. This one is for clang-tidy.
+add_library(fuzz_target OBJECT EXCLUDE_FROM_ALL fuzz/Csv.cc)
+target_link_libraries(fuzz_target PRIVATE sluice_tables)
+
 # Plugins for the tests of the command, which loads them only when asked to.
 function(add_test_plugin name source)
   sluice_add_plugin(${name} SOURCES support/plugins/${source} FOLDER "${PROJECT_BINARY_DIR}/test/plugins")
@@ -21,6 +25,7 @@ add_test_plugin(TwiceWithoutNvcc TwinWithoutNvcc.cc FACTOR=2)
 add_test_plugin(Duplicate Duplicate.cc)
 add_test_plugin(OtherAbi OtherAbi.cc)
 add_test_plugin(Faulty Faulty.cu)
+add_test_plugin(Killed Killed.cc)
 add_test_plugin(NoMistake ../Mistakes.cu)
 if(SLUICE_CUDA)
   add_library(NvtxLog MODULE support/plugins/NvtxLog.cc)

@@ -89,6 +89,13 @@ def _own_cache(tmp_path_factory):
     os.environ["SLUICE_CACHE_DIR"] = str(tmp_path_factory.mktemp("cache"))
 
 
+@pytest.fixture
+def with_uproot(monkeypatch):
+    """What the package's command tells the program."""
+    monkeypatch.setenv("SLUICE_PYTHON", sys.executable)
+    monkeypatch.setenv("SLUICE_ROOT_SCRIPT", str(ROOT / "python" / "sluice" / "_root.py"))
+
+
 @pytest.fixture(params=["cpu", "emulated", "cuda"])
 def backend(request, has_gpu):
     if request.param == "cuda" and not has_gpu:

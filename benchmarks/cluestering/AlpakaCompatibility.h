@@ -27,6 +27,8 @@ namespace alpaka {
 
   inline DevCpu getDevByIdx(PlatformCpu /*platform*/, std::size_t index) { return getDevByIdx<PltfCpu>(index); }
 
+  inline auto getDevs(PlatformCpu /*platform*/) { return getDevs<PltfCpu>(); }
+
   template <typename Element, typename Index, typename Extent>
   auto allocMappedBuf(DevCpu const& host, PlatformCpu /*platform*/, Extent const& extent) {
     return allocBuf<Element, Index>(host, extent);

@@ -42,3 +42,33 @@ add_peer(cluestering_serial ALPAKA_ACC_CPU_B_SEQ_T_SEQ_ENABLED)
 add_peer(cluestering_openmp ALPAKA_ACC_CPU_B_OMP2_T_SEQ_ENABLED OpenMP::OpenMP_CXX)
 # clang-tidy sees the same source in the serial program, and clang rejects alpaka's OpenMP atomics.
 set_target_properties(cluestering_openmp PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+
+# CLUEstering's Python package, as it is. Its extension has hundreds of variants; only those for float32 in two
+# dimensions and a flat kernel are compiled.
+find_package(Python COMPONENTS Interpreter Development.Module)
+if(NOT Python_FOUND)
+  return()
+endif()
+set(package "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/python/CLUEstering")
+file(COPY "${CLUESTERING_SOURCE}/CLUEstering/" DESTINATION "${package}" PATTERN Run.hpp EXCLUDE
+                                                                        PATTERN binding_cpu.cpp EXCLUDE)
+function(copy_without file pattern)
+  file(READ "${CLUESTERING_SOURCE}/CLUEstering/BindingModules/${file}" text)
+  string(REGEX REPLACE "${pattern}" "" text "${text}")
+  file(GENERATE OUTPUT "${package}/BindingModules/${file}" CONTENT "${text}")
+endfunction()
+copy_without(Run.hpp "dispatch.template operator..<([13-9]|10)>..")
+copy_without(serial/binding_cpu.cpp "m.def[^\n]*mainRun<(double|float, clue::[EG])[^\n]*")
+
+add_custom_target(python_package)
+function(add_extension name source)
+  Python_add_library(${name} MODULE WITH_SOABI EXCLUDE_FROM_ALL "${package}/BindingModules/${source}")
+  target_include_directories(${name} SYSTEM PRIVATE "${CLUESTERING_SOURCE}/include" "${ALPAKA_SOURCE}/include"
+                                                    "${CLUESTERING_SOURCE}/extern/pybind11/include" "${BOOST_HEADERS}")
+  target_compile_definitions(${name} PRIVATE ALPAKA_HOST_ONLY ALPAKA_HAS_STD_ATOMIC_REF ALPAKA_ACC_CPU_B_SEQ_T_SEQ_ENABLED)
+  target_compile_options(${name} PRIVATE -include "${CMAKE_CURRENT_SOURCE_DIR}/AlpakaCompatibility.h")
+  set_target_properties(${name} PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${package}/lib" EXPORT_COMPILE_COMMANDS OFF)
+  add_dependencies(python_package ${name})
+endfunction()
+add_extension(CLUE_Convolutional_Kernels binding_kernels.cpp)
+add_extension(CLUE_CPU_Serial serial/binding_cpu.cpp)

@@ -90,6 +90,11 @@ missing_for_lint() {
   done
 }
 
+missing_for_fuzz() {
+  has_command clang++-19 || echo clang-19
+  has_command clang++-19 && [[ -e $(clang++-19 "-print-file-name=libclang_rt.fuzzer-$(uname -m).a") ]] || echo libclang-rt-19-dev
+}
+
 list_missing() {
   local group
   for group in "$@"; do
@@ -114,7 +119,7 @@ apt_install() {
   logged "$build_dir/apt.log" "${apt[@]}" install --yes --no-install-recommends "${packages[@]}"
 }
 
-# install_missing GROUP...: the groups are build, python, venv, tests and lint.
+# install_missing GROUP...: the groups are build, python, venv, tests, lint and fuzz.
 install_missing() {
   local missing
   if in_conda_environment; then
@@ -144,7 +149,7 @@ update_venv() {
   fi
   for name in "$@"; do
     if ! cmp --silent "$root/requirements/$name.txt" "$venv/$name.txt"; then
-      say "installing into $venv: $(paste --serial --delimiters=' ' "$root/requirements/$name.txt")"
+      say "installing into $venv: $(sed '/^#/d' "$root/requirements/$name.txt" | paste --serial --delimiters=' ')"
       logged "$build_dir/pip.log" "$venv/bin/python" -m pip install --requirement "$root/requirements/$name.txt"
       cp "$root/requirements/$name.txt" "$venv/$name.txt"
     fi

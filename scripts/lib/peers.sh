@@ -7,13 +7,14 @@ peer_settings=(
   "CLUESTERING_SOURCE=$peers_dir/source/cluestering"
   "ALPAKA_SOURCE=$peers_dir/source/alpaka"
   "CMAKE_RUNTIME_OUTPUT_DIRECTORY=$peers_dir"
+  "Python_EXECUTABLE=$build_dir/venv/bin/python"
 )
 
-# fetch_headers NAME FOLDER: unpacks the release in requirements/NAME.txt, and keeps the headers under its FOLDER.
-fetch_headers() {
+# fetch_source NAME FOLDER: unpacks the release in requirements/NAME.txt, and keeps its FOLDER.
+fetch_source() {
   local requirement=$root/requirements/$1.txt target=$peers_dir/source/$1 download=$peers_dir/download
   cmp --silent "$requirement" "$target/requirement.txt" && return
-  say "fetching the $1 headers from PyPI"
+  say "fetching the source of $1 from PyPI"
   rm -rf "$download" "$target"
   mkdir -p "$download" "$target"
   # pip cannot fetch a source release without starting its build. With no tools on the PATH that fails at once, and
@@ -22,14 +23,14 @@ fetch_headers() {
     --no-deps --no-binary :all: --no-build-isolation --no-clean --dest "$download" >"$peers_dir/fetch.log" 2>&1 || true
   local release=("$download"/pip-download-*/*/PKG-INFO)
   [[ -f ${release[0]} ]] || die "could not fetch $requirement; the log is in $peers_dir/fetch.log"
-  cp -r "${release[0]}" "$(dirname "${release[0]}")/$2/include" "$target"
+  cp -r "$(dirname "${release[0]}")/$2/." "$target"
   cp "$requirement" "$target/requirement.txt"
   rm -rf "$download"
 }
 
 fetch_and_configure_peers() {
-  fetch_headers cluestering .
-  fetch_headers alpaka extern/alpaka
+  fetch_source cluestering .
+  fetch_source alpaka extern/alpaka
   configure "$root/benchmarks/cluestering" "$peers_dir/cmake" "${peer_settings[@]}"
 }
 
@@ -38,9 +39,10 @@ configure_peers() {
   locked "$peers_dir" fetch_and_configure_peers
 }
 
+# build_peers TARGET
 build_peers() {
   configure_peers
-  locked "$peers_dir" configure_and_compile "$root/benchmarks/cluestering" "$peers_dir/cmake" all
+  locked "$peers_dir" configure_and_compile "$root/benchmarks/cluestering" "$peers_dir/cmake" "$1"
 }
 
 install_rmm() {

@@ -38,6 +38,11 @@ def test_the_wheel_runs_the_main_job_from_python_and_from_the_command_line(sluic
     hits = "x,y,weight\n0,0,9\n50,0,1\n"
     assert run(programs / "sluice", "run", config, "-", input=hits) == sluice("run", config, "-", input=hits).stdout
 
+    (tmp_path / "hits.csv").write_text(hits)
+    for name in ("hits.parquet", "hits.root"):
+        run(programs / "sluice", "convert", "hits.csv", name)
+        assert run(programs / "sluice", "run", config, name) == sluice("run", config, "-", input=hits).stdout
+
     [package] = (tmp_path / "fresh").glob("lib/*/site-packages/sluice")
     assert {"py.typed", "_core.pyi"} <= {path.name for path in package.iterdir()}
     assert str(package) in run("ldd", *package.glob("_core*.so"))

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "HeterogeneousCore/Utilities/interface/Error.h"
 #include "plugins/IO/src/BlockParser.h"
 #include "plugins/IO/src/EventStart.h"
@@ -38,6 +40,8 @@ namespace sluice::io {
           return;
         }
         auto layout = *first_->layout;
+        auto const top = parse_block(*first_, rules_->schema);
+        layout.top_has_decimal_commas = std::ranges::count(top->sightings, Mark::comma, &Block::Sighting::mark) > 0;
         first_.reset();
         auto const start_after = [&](std::uint64_t offset) {
           return offset == 0 ? layout.data_offset : find_event_start(slice.path, layout, offset, slice.size);

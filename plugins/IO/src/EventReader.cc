@@ -154,7 +154,8 @@ namespace sluice::io {
   }
 
   void EventReader::leave_file() {
-    if (auto const* const number = file_.marks.unconfirmed(file_.layout ? file_.layout->separator : ',')) {
+    auto const* const number = file_.marks.unconfirmed(file_.layout ? file_.layout->separator : ',');
+    if (number && !(file_.layout && file_.layout->top_has_decimal_commas)) {
       fail(number->line, fmt::format("{} may have a decimal comma or a thousands separator; "
                                      "write it with a decimal point, or without the comma",
                                      excerpt(number->text)));

@@ -26,6 +26,7 @@ namespace sluice::io {
     std::size_t data_offset = 0;
     std::uint64_t data_line = 1;
     std::uint64_t bytes_not_counted = 0;  ///< A shard counts its lines from there.
+    bool top_has_decimal_commas = false;  ///< What a shard knows of the rows that it leaves out.
     bool counts_rows = false;             ///< The format has no lines: line 1 stands for row 0.
     bool rows_are_events = false;
 

@@ -194,8 +194,12 @@ namespace sluice::io {
     // A pattern such as part* finds the records too.
     std::erase_if(paths, [](std::string const& path) { return path.ends_with(shard_record_extension); });
     if (paths.empty()) throw ConfigError("name the outputs of the shards, not their records");
-    auto const folders = std::ranges::count_if(paths, [](auto const& path) { return fs::is_directory(path); });
-    if (folders > 0) return merge_folders(paths, output);
+    if (auto const is_folder = [](auto const& path) { return fs::is_directory(path); };
+        std::ranges::any_of(paths, is_folder)) {
+      auto const other = std::ranges::find_if_not(paths, is_folder);
+      if (other != paths.end()) throw Error("{}: it is no folder, but other parts are", *other);
+      return merge_folders(paths, output);
+    }
     TableOutput::format_of(output);
     Merged(Parts(paths), output).publish();
   }

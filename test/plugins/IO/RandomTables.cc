@@ -117,6 +117,33 @@ TEST_CASE("random tables in random dialects read back equal at any block size", 
   REQUIRE(read_text(seed % 5 == 0 ? gzipped(table.text()) : table.text(), schema(), options) == table.clean_rows());
 }
 
+TEST_CASE("the shards of random tables give each row once, in order", "[csv]") {
+  auto const seed = GENERATE(range(0U, 300U));
+  Scratch const scratch;
+  std::vector<std::string> paths;
+  std::string expected;
+  for (auto file = 0U; file <= seed % 3; ++file) {
+    RandomTable const table(seed + 1000 * file);
+    paths.push_back(scratch.write(std::to_string(file), (seed + file) % 7 == 0 ? gzipped(table.text()) : table.text()));
+    expected += table.clean_rows();
+  }
+  CAPTURE(seed, scratch.read("0"));
+  REQUIRE(read_in_shards(paths, schema(), 2 + seed % 11) == expected);
+}
+
+TEST_CASE("lines in a quoted cell that look like rows never start a shard", "[csv]") {
+  std::string text = "event,x,note\n";
+  for (int event = 0; event < 12; ++event) {
+    text += fmt::format("{0},1,plain\n{0},2,\"one\n100,1,a\n101,1,b\n102,1,c\n103,1,d\"\n", event);
+  }
+  Scratch const scratch;
+  std::vector const paths{scratch.write("in.csv", text)};
+  Schema const columns{{"x", ColumnType::int32, {}}, {"note", ColumnType::text, {}}};
+  auto const count = GENERATE(range(2U, 40U));
+  CAPTURE(count);
+  REQUIRE(read_in_shards(paths, columns, count) == read_files(paths, columns));
+}
+
 TEST_CASE("a damaged table gives the same rows and the same error at any block size", "[csv]") {
   constexpr std::string_view damage = "\"\"\n\r,;.# \te-1x";
   auto const seed = GENERATE(range(0U, 500U));

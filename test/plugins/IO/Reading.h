@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <filesystem>
 #include <limits>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -54,6 +55,20 @@ namespace sluice::io::test {
       result += message.substr(message.starts_with(folder) ? folder.size() : 0);
     }
     return result;
+  }
+
+  /// The rows of all shards, one after the other; or nothing if one of them fails.
+  inline std::optional<std::string> read_in_shards(std::vector<std::string> const& paths, Schema const& schema,
+                                                   std::size_t count) {
+    std::string rows;
+    try {
+      for (std::size_t index = 0; index < count; ++index) {
+        rows += rows_of(EventReader(paths, schema, {.shard = {index, count}}).read_all(unlimited), schema);
+      }
+    } catch (Error const&) {
+      return std::nullopt;
+    }
+    return rows;
   }
 
   /// Reads `bytes` as the file in.csv.

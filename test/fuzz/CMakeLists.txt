@@ -1,0 +1,21 @@
+# A project of its own, since libFuzzer needs clang. Only the reader is instrumented; the core is the usual build's.
+cmake_minimum_required(VERSION 3.22)
+project(SluiceFuzz LANGUAGES CXX)
+
+set(SLUICE_CORE "" CACHE FILEPATH "libsluice.so")
+set(CMAKE_CXX_STANDARD 20)
+set(root "${PROJECT_SOURCE_DIR}/../..")
+foreach(package FastFloat fmt nlohmann_json ZLIB)
+  find_package(${package} REQUIRED)
+endforeach()
+
+file(GLOB sources CONFIGURE_DEPENDS "${root}/plugins/IO/src/*.cc")
+list(FILTER sources EXCLUDE REGEX
+     "/([A-Za-z]*Writer|TableReader|RepeatReader|File(Record|Source)|Formats|HeaderSurvey|Inspect|Merge|Parts|Sums|[A-Za-z]*Output[A-Za-z]*)\\.cc$")
+add_executable(fuzz_csv Csv.cc ${sources})
+target_include_directories(fuzz_csv PRIVATE "${root}")
+set(sanitizers -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all -fno-sanitize=vptr)
+target_compile_options(fuzz_csv PRIVATE ${sanitizers} -O1 -g1)
+# A name without an extension never leads to the readers of other formats.
+target_link_options(fuzz_csv PRIVATE ${sanitizers} LINKER:--unresolved-symbols=ignore-in-object-files)
+target_link_libraries(fuzz_csv PRIVATE "${SLUICE_CORE}" FastFloat::fast_float fmt::fmt nlohmann_json::nlohmann_json ZLIB::ZLIB)
