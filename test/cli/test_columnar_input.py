@@ -159,6 +159,14 @@ def test_a_root_file_with_several_trees_needs_the_name_of_one(sluice, as_csv, tm
     assert as_csv(path, "--set", "source.tree=folder/more") == "event,name\n0,one\n0,two\n"
 
 
+def test_the_manuals_example_clusters_renamed_branches(sluice, tmp_path):
+    with uproot.recreate(tmp_path / "in.root") as file:
+        hits = ak.zip({"u": [[0.0, 1.0, 50.0], []], "v": 0.0, "energy": 4.0})
+        file.mktree("Events", {"Hit": hits})
+    sluice("run", "docs/examples/root_hits.toml", tmp_path / "in.root", "-o", tmp_path / "out.parquet")
+    assert pq.read_table(tmp_path / "out.parquet")["cluster"].to_pylist() == [[0, 0, -1], []]
+
+
 def test_the_plain_program_says_what_root_files_need(sluice, monkeypatch, tmp_path):
     monkeypatch.delenv("SLUICE_PYTHON")
     path = tables.write(EVENTS, tmp_path / "tree.root")

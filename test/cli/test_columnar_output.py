@@ -37,7 +37,7 @@ def clusters(sluice, hits):
 
 
 def require_clusters(found, clusters):
-    expected = pd.read_csv(clusters, float_precision="round_trip")
+    expected = pd.read_csv(clusters)
     for name in expected:
         values = np.asarray(found[name])
         assert np.array_equal(values, expected[name].astype(values.dtype)), name

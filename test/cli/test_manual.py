@@ -3,7 +3,7 @@
 import re
 import subprocess
 
-SOURCE_SUFFIXES = {".cc", ".cu", ".cuh", ".h", ".toml", ".txt"}
+SOURCE_SUFFIXES = {".cc", ".cu", ".cuh", ".h", ".sbatch", ".toml", ".txt"}
 
 
 def test_the_example_modules_select_calibrate_and_share(sluice, backend):
@@ -58,7 +58,7 @@ def test_all_code_in_the_manual_comes_from_files_that_tests_run(sluice):
     known = [lines(path.read_text()) for path in sources if path.suffix in SOURCE_SUFFIXES]
     pages = [sluice.root / "README.md", *(sluice.root / "docs").glob("*.md")]
     manual = "".join(page.read_text() for page in pages)
-    blocks = re.findall(r"```(?:cpp|toml|cmake)\n(.*?)```", manual, re.DOTALL)
+    blocks = re.findall(r"```(?:bash|cpp|toml|cmake)\n(.*?)```", manual, re.DOTALL)
     assert len(blocks) >= 5
     for block in blocks:
         assert any(lines(block) in text for text in known), block

@@ -4,6 +4,7 @@ import gzip
 import json
 import os
 import shutil
+import subprocess
 
 import pyarrow.parquet as pq
 import pytest
@@ -99,6 +100,18 @@ def test_efficiencies_merge_exactly(sluice, run_shards, tmp_path):
     assert contents(tmp_path / "all") == contents(tmp_path / "whole")
 
 
+def test_the_manuals_array_script_gives_parts_that_merge(sluice, tmp_path):
+    shutil.copy(sluice.root / CLUE, tmp_path)
+    (tmp_path / "hits").mkdir()
+    tables.write(EVENTS, tmp_path / "hits" / "groups.parquet")
+    for task in range(3):
+        slurm = {"SLURM_ARRAY_TASK_ID": str(task), "SLURM_ARRAY_TASK_COUNT": "3"}
+        environment = os.environ | slurm | {"PATH": f"{sluice.program.parent}:{os.environ['PATH']}"}
+        subprocess.run(["bash", sluice.root / "docs/examples/array.sbatch"], cwd=tmp_path, env=environment, check=True)
+    sluice("merge", *tmp_path.glob("parts/*"), "-o", tmp_path / "all.csv")
+    assert (tmp_path / "all.csv").read_text() == sluice("run", CLUE, tmp_path / "hits").stdout
+
+
 def test_raw_records_are_shared_out(sluice, run_shards, tmp_path):
     events = make_events(60)
     (tmp_path / "a.raw").write_bytes(records(events[:45]))
@@ -157,4 +170,4 @@ def test_a_wrong_shard_is_refused(sluice, shard):
 
 
 def test_a_pipe_cannot_be_shared_out(sluice):
-    assert "standard input" in sluice("run", CLUE, "-", "--shard", "0/2", input="x,y\n0,0\n", status=2).stderr
+    assert "no plain file" in sluice("run", CLUE, "-", "--shard", "0/2", input="x,y\n0,0\n", status=2).stderr
