@@ -43,7 +43,7 @@ def write_events(workload: Workload, data: Path, path: Path) -> Path:
     with path.open("w") as file:
         file.write("event,x,y,layer,weight\n")
         for event in range(workload.copies):
-            row, column = divmod(event, _SHIFTS_PER_ROW)
+            row, column = divmod(event % _SHIFTS_PER_ROW**2, _SHIFTS_PER_ROW)
             positions = list(map(str.__add__, shifted_xs[column], shifted_ys[row]))
             for layer in range(workload.layers):
                 before, after = f"{event},", f",{layer},{weights[0]}\n"

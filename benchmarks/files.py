@@ -48,7 +48,8 @@ def _reading(context: Context, name: str, threads: int) -> Job:
 
     def measure() -> list[Sample]:
         path = _events(context, name)
-        peer = run_driver(context.build, _DRIVER, "read", path, str(threads))
+        ways = [run_driver(context.build, _DRIVER, "read", path, str(threads), way) for way in ("whole", "in batches")]
+        peer = min(ways, key=lambda report: report["seconds"])
         plugin = set_flags({"job.plugins": json.dumps([str(context.build / "lib" / "IoBenchmark.so")])})
         ours = context.sluice.run(
             [ROOT / "benchmarks" / "read.toml", path, *plugin, "--backend", "cpu", "--threads", str(threads)]

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.csv
+import pyarrow.dataset  # read_table would import it while timed
 import pyarrow.parquet
 
 _TYPES = {"event": pa.uint64(), "x": pa.float32(), "y": pa.float32(), "layer": pa.int32(), "weight": pa.float32()}
@@ -35,12 +36,9 @@ def _timed(action: Callable[[], object]) -> float:
     return time.perf_counter() - start
 
 
-def _time_reading(path: str, threads: str) -> dict[str, Any]:
-    """Return the faster of pyarrow's two ways."""
+def _time_reading(path: str, threads: str, way: str) -> dict[str, Any]:
     pa.set_cpu_count(int(threads))
-    ways = {"whole": _timed(lambda: _read(path)), "in batches": _timed(lambda: _stream(path))}
-    seconds, way = min((seconds, way) for way, seconds in ways.items())
-    return {"seconds": seconds, "way": way}
+    return {"seconds": _timed(lambda: _read(path) if way == "whole" else _stream(path)), "way": way}
 
 
 def _to_parquet(path: str, output: str) -> dict[str, Any]:

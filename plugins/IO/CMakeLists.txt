@@ -13,7 +13,7 @@ sluice_add_plugin(IO SOURCES ${modules} LINK sluice_tables)
 
 include("${PROJECT_SOURCE_DIR}/cmake/SluiceArrow.cmake")
 if(TARGET sluice_arrow)
-  sluice_add_bridge(Arrow src/arrow/Arrays.cc src/arrow/Encoders.cc src/arrow/Readers.cc
+  sluice_add_bridge(Arrow src/arrow/Arrays.cc src/arrow/Encoders.cc src/arrow/PlainNumbers.cc src/arrow/Readers.cc
                     LINK sluice_arrow RPATH "${installed_arrow_folder}")
 else()
   message(STATUS "Arrow and Parquet are left out: they need pyarrow, or Arrow's own packages")

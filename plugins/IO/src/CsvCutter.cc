@@ -44,7 +44,8 @@ namespace sluice::io {
         layout.top_has_decimal_commas = std::ranges::count(top->sightings, Mark::comma, &Block::Sighting::mark) > 0;
         first_.reset();
         auto const start_after = [&](std::uint64_t offset) {
-          return offset == 0 ? layout.data_offset : find_event_start(slice.path, layout, offset, slice.size);
+          return offset == 0 ? layout.data_offset
+                             : find_event_start(slice.path, layout, rules_->schema, offset, slice.size);
         };
         // The line end that a last line lacks counts in `data_offset`.
         auto const begin = std::min(start_after(slice.begin), slice.size);

@@ -10,8 +10,7 @@ namespace sluice::io {
   namespace {
     constexpr std::size_t smallest_window = 4096;
     constexpr std::size_t largest_window = 2 * max_line_bytes;
-    /// Past this many faulty lines the rest is left to the shard before, which will name the first.
-    constexpr int most_restarts = 100'000;
+    constexpr int most_guesses = 1000;
 
     std::string read_range(detail::InputFile& file, std::uint64_t begin, std::uint64_t end) {
       std::string bytes(end - begin, '\0');
@@ -30,101 +29,77 @@ namespace sluice::io {
       return at - text.data();
     }
 
-    // A line may lie inside a quoted cell, and only the start of the file could tell. Such a line seldom reads as a
-    // row, and the quote that ends the cell has no partner; the search starts anew after either. A cut that fell inside
-    // a cell all the same would fail the shard before it, whose last quote is then never closed.
     class Search {
      public:
-      Search(std::string const& path, Layout const& layout, std::uint64_t offset, std::uint64_t size)
-          : file_(path), at_(offset), size_(size) {
-        auto keys = std::make_shared<Layout>(layout);
-        keys->fields.clear();
-        keys->untyped_fields.clear();
-        layout_ = keys;
+      Search(std::string const& path, Layout const& layout, Schema const& schema)
+          : file_(path), layout_(std::make_shared<Layout const>(layout)), schema_(&schema) {}
+
+      // Only the top of the file can tell whether a line lies inside a quoted cell. So this starts twice the longest
+      // record earlier, and starts anew after each line that is no row: a wrong guess does not last that long. A cut
+      // that fell inside a cell all the same would fail the shard before it, whose last quote is then never closed.
+      std::uint64_t record_start_before(std::uint64_t offset) {
+        auto const from = offset - std::min<std::uint64_t>(offset - layout_->data_offset, largest_window);
+        auto const bytes = read_range(file_, from, offset);
+        auto const lines = std::string_view(bytes).substr(0, whole_lines(bytes));
+        if (from == layout_->data_offset || lines.find('"') == std::string_view::npos) {
+          return from + records_in(lines).size();
+        }
+        auto at = skip_lines(lines, 0, 1);
+        for (int guess = 0; guess < most_guesses; ++guess) {
+          auto const records = records_in(lines.substr(at));
+          if (auto const bad_line = parse(records)->bad_line) {
+            at = skip_lines(lines, at, bad_line->line + 1);
+          } else if (at += records.size(); lines.size() - at > max_line_bytes) {
+            at = skip_lines(lines, at, 1);
+          } else {
+            return from + at;
+          }
+        }
+        return from + lines.size();
       }
 
-      std::uint64_t run() {
-        while (at_ < size_ && restarts_ < most_restarts) {
-          auto const end = std::min(at_ + window_, size_);
-          auto text = read_range(file_, at_, end);
-          if (end == size_ && (text.empty() || !is_line_end(text.back()))) text += '\n';
-          if (end < size_) text.resize(whole_lines(text));
-          if (auto const start = step(text, end == size_)) return *start;
+      /// A faulty row counts as the start of an event, so that one shard meets it and says what is wrong.
+      std::uint64_t next_event_start(std::uint64_t at, std::uint64_t size) {
+        std::optional<EventKey> key;
+        for (auto window = smallest_window; at < size; window = std::min(2 * window, largest_window)) {
+          auto bytes = read_range(file_, at, std::min(at + window, size));
+          bool const is_all = at + window >= size;
+          if (is_all && (bytes.empty() || !is_line_end(bytes.back()))) bytes += '\n';
+          auto const text =
+              is_all ? std::string_view(bytes) : records_in(std::string_view(bytes).substr(0, whole_lines(bytes)));
+          if (text.empty() && window == largest_window) return at;
+          auto const block = parse(text);
+          for (auto const& group : block->groups) {
+            if (key.value_or(group.key) != group.key) return at + skip_lines(text, 0, group.line);
+            key = group.key;
+          }
+          if (block->bad_line) return at + skip_lines(text, 0, block->bad_line->line);
+          at += text.size();
         }
-        return size_;
+        return size;
       }
 
      private:
-      std::optional<std::uint64_t> step(std::string_view lines, bool is_all) {
-        auto const text = in_line_ || is_all ? lines : lines.substr(0, whole_records(lines, layout_->separator));
-        if (text.empty() && window_ < largest_window) {
-          window_ *= 2;
-        } else if (lines.empty()) {
-          restart(window_);
-          in_line_ = true;
-        } else if (std::exchange(in_line_, false) || text.empty()) {
-          restart(skip_lines(lines, 0, 1));
-        } else {
-          return search(text);
-        }
-        return std::nullopt;
+      std::string_view records_in(std::string_view lines) const {
+        return lines.substr(0, whole_records(lines, layout_->separator));
       }
 
-      std::optional<std::uint64_t> search(std::string_view text) {
-        auto const block =
-            parse_block({.storage = {}, .text = text, .layout = layout_, .error = {}, .share_read = {}}, {});
-        for (auto const& group : block->groups) {
-          if (block->bad_line && group.line >= block->bad_line->line) break;
-          if (auto const before = std::exchange(key_, group.key); !before || before == group.key) continue;
-          auto const start = skip_lines(text, 0, group.line);
-          pass(text.substr(0, start));
-          if (quotes_ % 2 == 0) return at_;
-          at_ = last_quote_;
-          restart(0);
-          in_line_ = true;
-          return std::nullopt;
-        }
-        if (block->bad_line) {
-          restart(skip_lines(text, 0, block->bad_line->line + 1));
-        } else {
-          pass(text);
-          window_ = std::min(2 * window_, largest_window);
-        }
-        return std::nullopt;
-      }
-
-      void pass(std::string_view text) {
-        if (auto const quote = text.rfind('"'); quote != std::string_view::npos) {
-          last_quote_ = at_ + quote;
-          quotes_ += std::ranges::count(text, '"');
-        }
-        at_ += text.size();
-      }
-
-      void restart(std::size_t after) {
-        at_ += after;
-        window_ = smallest_window;
-        key_.reset();
-        quotes_ = 0;
-        ++restarts_;
+      std::shared_ptr<Block const> parse(std::string_view text) const {
+        return parse_block({.storage = {}, .text = text, .layout = layout_, .error = {}, .share_read = {}}, *schema_);
       }
 
       detail::InputFile file_;
       std::shared_ptr<Layout const> layout_;
-      std::uint64_t at_;
-      std::uint64_t size_;
-      std::size_t window_ = smallest_window;
-      bool in_line_ = true;
-      int restarts_ = 0;
-      std::optional<EventKey> key_;
-      std::size_t quotes_ = 0;
-      std::uint64_t last_quote_ = 0;
+      Schema const* schema_;
     };
   }  // namespace
 
-  std::uint64_t find_event_start(std::string const& path, Layout const& layout, std::uint64_t offset,
-                                 std::uint64_t size) {
-    return Search(path, layout, std::max<std::uint64_t>(offset, layout.data_offset), size).run();
+  std::uint64_t find_event_start(std::string const& path, Layout const& layout, Schema const& schema,
+                                 std::uint64_t offset, std::uint64_t size) {
+    if (offset >= size || layout.data_offset >= size) return size;
+    Search search(path, layout, schema);
+    return search.next_event_start(search.record_start_before(std::max<std::uint64_t>(offset, layout.data_offset)),
+                                   size);
   }
 
   std::uint64_t count_lines_before(std::string const& path, std::uint64_t offset) {

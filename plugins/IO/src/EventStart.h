@@ -8,9 +8,9 @@
 // For a shard, which starts in the middle of a plain CSV file.
 
 namespace sluice::io {
-  /// The offset of the first row after `offset` that is seen to follow a row of another event; or `size`.
-  std::uint64_t find_event_start(std::string const& path, Layout const& layout, std::uint64_t offset,
-                                 std::uint64_t size);
+  /// Where the event after that of the row at `offset` starts; or `size`.
+  std::uint64_t find_event_start(std::string const& path, Layout const& layout, Schema const& schema,
+                                 std::uint64_t offset, std::uint64_t size);
 
   std::uint64_t count_lines_before(std::string const& path, std::uint64_t offset);
 }  // namespace sluice::io

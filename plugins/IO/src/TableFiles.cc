@@ -53,6 +53,10 @@ namespace sluice::io {
         return naming(path_, [&] { return file_->read(chunk, wanted); });
       }
 
+      std::optional<Repeats> read_repeats(std::size_t chunk, std::size_t column) const override {
+        return naming(path_, [&] { return file_->read_repeats(chunk, column); });
+      }
+
      private:
       std::string path_;
       std::unique_ptr<ColumnarFile> file_;

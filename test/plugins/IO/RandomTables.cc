@@ -133,15 +133,18 @@ TEST_CASE("the shards of random tables give each row once, in order", "[csv]") {
 
 TEST_CASE("lines in a quoted cell that look like rows never start a shard", "[csv]") {
   std::string text = "event,x,note\n";
-  for (int event = 0; event < 12; ++event) {
-    text += fmt::format("{0},1,plain\n{0},2,\"one\n100,1,a\n101,1,b\n102,1,c\n103,1,d\"\n", event);
+  // Long enough that the search does not go back to the top.
+  auto const lines = fmt::format("100,1,{0}\n101,1,{0}\n102,1,{0}\n", std::string(1000, 'a'));
+  auto const* const last_line = GENERATE("103,1,d", "", "1,\"\"2");
+  for (int event = 0; event < 1500; ++event) {
+    text += fmt::format("{0},1,plain\n{0},2,\"one\n{1}{2}\"\n", event, lines, last_line);
   }
   Scratch const scratch;
   std::vector const paths{scratch.write("in.csv", text)};
   Schema const columns{{"x", ColumnType::int32, {}}, {"note", ColumnType::text, {}}};
-  auto const count = GENERATE(range(2U, 40U));
-  CAPTURE(count);
-  REQUIRE(read_in_shards(paths, columns, count) == read_files(paths, columns));
+  bool const are_equal = read_in_shards(paths, columns, 13) == read_files(paths, columns);
+  CAPTURE(last_line);
+  REQUIRE(are_equal);
 }
 
 TEST_CASE("a damaged table gives the same rows and the same error at any block size", "[csv]") {

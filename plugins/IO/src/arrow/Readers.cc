@@ -16,6 +16,7 @@
 #include "HeterogeneousCore/Utilities/interface/Tasks.h"
 #include "plugins/IO/src/arrow/Arrays.h"
 #include "plugins/IO/src/arrow/Files.h"
+#include "plugins/IO/src/arrow/PlainNumbers.h"
 
 namespace sluice::io {
   namespace {
@@ -88,14 +89,25 @@ namespace sluice::io {
         Chunk result{rows_in(chunk), std::vector<Cells>(wanted.size())};
         auto const read_columns = [&](std::size_t begin, std::size_t end) {
           for (auto i = begin; i < end; ++i) {
-            auto const array = read_column(static_cast<int>(chunk), static_cast<int>(wanted[i]));
-            if (std::cmp_not_equal(array->length(), result.rows)) throw Error("a column ends before its row group");
-            result.columns[i] = cells_of(array, leaf(wanted[i]), true);
+            result.columns[i] = readers_.use(
+                {}, [&] { return make_reader(); },
+                [&](auto& reader) {
+                  return read_column(reader, static_cast<int>(chunk), static_cast<int>(wanted[i]));
+                });
           }
         };
         result.rows < rows_for_a_task ? read_columns(0, wanted.size())
                                       : detail::parallel_for(wanted.size(), 1, read_columns);
         return result;
+      }
+
+      std::optional<Repeats> read_repeats(std::size_t chunk, std::size_t column) const override {
+        return readers_.use(
+            {}, [&] { return make_reader(); },
+            [&](auto& reader) {
+              return read_plain_repeats(*reader.parquet_reader()->RowGroup(static_cast<int>(chunk)),
+                                        static_cast<int>(column), columns[column].type);
+            });
       }
 
      private:
@@ -109,14 +121,16 @@ namespace sluice::io {
         return checked(builder.properties(arrow_properties)->Build());
       }
 
-      std::shared_ptr<arrow::Array> read_column(int group, int column) const {
-        auto const pieces = readers_.use(
-            {}, [&] { return make_reader(); },
-            [&](auto& reader) { return checked(reader.ReadRowGroup(group, {column}))->column(0); });
-        if (pieces->num_chunks() == 0) return checked(arrow::MakeEmptyArray(pieces->type()));
-        auto array = pieces->num_chunks() == 1 ? pieces->chunk(0) : checked(arrow::Concatenate(pieces->chunks()));
+      Cells read_column(parquet::arrow::FileReader& reader, int group, int column) const {
+        auto plain = read_plain_numbers(*reader.parquet_reader()->RowGroup(group), column, leaf(column).column.type);
+        if (plain) return *std::move(plain);
+        auto const pieces = checked(reader.ReadRowGroup(group, {column}))->column(0);
+        if (std::cmp_not_equal(pieces->length(), rows_in(group))) throw Error("a column ends before its row group");
+        auto const array = pieces->num_chunks() == 0   ? checked(arrow::MakeEmptyArray(pieces->type()))
+                           : pieces->num_chunks() == 1 ? pieces->chunk(0)
+                                                       : checked(arrow::Concatenate(pieces->chunks()));
         if (array->type_id() == arrow::Type::DICTIONARY) check(array->ValidateFull());
-        return array;
+        return cells_of(array, leaf(column), true);
       }
 
       File file_;

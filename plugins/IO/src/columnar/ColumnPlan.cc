@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <map>
 
 #include "HeterogeneousCore/Utilities/interface/Error.h"
 #include "plugins/IO/src/TableFiles.h"
@@ -16,8 +17,14 @@ namespace sluice::io {
       BlockMaker(ColumnPlan const& plan, std::size_t chunk, std::span<std::optional<std::size_t> const> fields)
           : layout_(*plan.layout), block_(std::make_shared<Block>()) {
         for (auto const field : fields) want(field);
-        want(layout_.event_field);
-        want(layout_.run_field);
+        for (auto const key : {layout_.event_field, layout_.run_field}) {
+          auto repeats = key ? plan.file->read_repeats(chunk, *key) : std::nullopt;
+          if (repeats) {
+            repeats_.emplace(*key, *std::move(repeats));
+          } else {
+            want(key);
+          }
+        }
         chunk_ = read_.empty() ? Chunk{plan.file->rows_in(chunk), {}} : plan.file->read(chunk, read_);
         block_->layout = plan.layout;
         block_->lines = chunk_.rows;
@@ -122,20 +129,28 @@ namespace sluice::io {
       /// As stored, a key is compared without being converted; only the first of each event is.
       void find_changes(std::optional<std::size_t> field, std::vector<std::size_t>& rows) const {
         if (!field) return;
+        if (auto const found = repeats_.find(*field); found != repeats_.end()) {
+          std::ranges::copy_if(found->second.starts, std::back_inserter(rows),
+                               [&](auto row) { return begin_ < row && row < end_; });
+          return;
+        }
         auto const& cells = cells_of(*field);
         visit_type(cells.type, [&]<class T>(std::type_identity<T>) {
-          auto const* const keys = static_cast<T const*>(cells.values);
-          for (auto row = begin_ + 1; row < end_; ++row) {
-            if (keys[row] != keys[row - 1]) rows.push_back(row);
-          }
+          for_each_change(std::span(static_cast<T const*>(cells.values) + begin_, end_ - begin_),
+                          [&](std::size_t place) { rows.push_back(begin_ + place); });
         });
       }
 
       bool read_key(std::optional<std::size_t> field, std::size_t row, std::uint64_t& key) {
         if (!field) return true;
-        auto const fault = convert_cells(cells_of(*field), row, row + 1, ColumnType::uint64, &key, *block_);
+        auto const found = repeats_.find(*field);
+        auto const& cells = found == repeats_.end() ? cells_of(*field) : found->second.values;
+        auto place = row;
+        if (found != repeats_.end())
+          place = std::ranges::upper_bound(found->second.starts, row) - found->second.starts.begin() - 1;
+        auto const fault = convert_cells(cells, place, place + 1, ColumnType::uint64, &key, *block_);
         if (fault) note_fault(row, *field, fault->cause);
-        return !fault && cells_of(*field).first_null_row != row;
+        return !fault && cells.first_null_row != row;
       }
 
       void add_groups() {
@@ -158,7 +173,8 @@ namespace sluice::io {
       std::shared_ptr<Block> block_;
       std::vector<std::size_t> read_;
       Chunk chunk_;
-      std::optional<std::size_t> lists_;  ///< The first field that has lists.
+      std::map<std::size_t, Repeats> repeats_;  ///< By field.
+      std::optional<std::size_t> lists_;        ///< The first field that has lists.
       std::size_t begin_ = 0;
       std::size_t end_ = 0;
     };

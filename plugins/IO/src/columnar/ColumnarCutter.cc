@@ -6,8 +6,8 @@
 
 namespace sluice::io {
   namespace {
-    /// With this, two large chunks for each thread are read ahead.
-    constexpr std::size_t greatest_weight = 4;
+    /// With this, one large chunk for each thread is read ahead.
+    constexpr std::size_t greatest_weight = 8;
 
     struct Place {
       std::size_t chunk = 0;

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
+#include <cstring>
 #include <memory>
 #include <optional>
 #include <span>
@@ -37,6 +39,27 @@ namespace sluice::io {
     std::size_t start_of(std::size_t row) const { return offsets.empty() ? row : offsets[row]; }
   };
 
+  /// A column of a chunk as stretches of one value.
+  struct Repeats {
+    std::vector<std::size_t> starts;
+    Cells values;
+  };
+
+  /// Passes on the place of the first value, and of each that differs from the one before.
+  template <class T, class Action>
+  void for_each_change(std::span<T const> values, Action action) {
+    if (!values.empty()) action(0);
+    // Most stretches lie inside one event, which memcmp sees fastest.
+    constexpr std::size_t stretch = 64;
+    for (std::size_t first = 1; first < values.size(); first += stretch) {
+      auto const last = std::min(first + stretch, values.size());
+      if (std::memcmp(&values[first], &values[first - 1], (last - first) * sizeof(T)) == 0) continue;
+      for (auto place = first; place < last; ++place) {
+        if (values[place] != values[place - 1]) action(place);
+      }
+    }
+  }
+
   /// A row group, a record batch or a range of entries.
   struct Chunk {
     std::size_t rows = 0;
@@ -52,6 +75,11 @@ namespace sluice::io {
 
     /// At least one column, by its place in `columns`.
     virtual Chunk read(std::size_t chunk, std::span<std::size_t const> wanted) const = 0;
+
+    /// Nothing, unless that is faster than reading the column.
+    virtual std::optional<Repeats> read_repeats(std::size_t /*chunk*/, std::size_t /*column*/) const {
+      return std::nullopt;
+    }
 
     std::string format;
     std::string tree;  ///< Only ROOT has one.
