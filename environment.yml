@@ -27,6 +27,7 @@ dependencies:
   - blosc
   - zstd
   - catch2
+  - ccache
   - openmpi
   - python >=3.11
   - pip

@@ -77,6 +77,7 @@ missing_for_venv() {
 }
 
 missing_for_tests() {
+  has_command ccache || echo ccache
   has_command mpicxx || echo libopenmpi-dev
   has_command mpirun || echo openmpi-bin
   has_header catch2/catch.hpp || has_header catch2/catch_test_macros.hpp || echo catch2

@@ -26,6 +26,7 @@ def test_the_wheel_runs_the_main_job_from_python_and_from_the_command_line(sluic
         "wheel",
         "--no-deps",
         f"--config-settings=build-dir={sluice.build}/wheel",
+        f"--config-settings=cmake.define.SLUICE_WERROR={os.environ.get('SLUICE_WERROR', 'OFF')}",
         sluice.root,
     )
     venv.create(tmp_path / "fresh", with_pip=True)
