@@ -32,9 +32,7 @@ def _parse_options(words: list[str]) -> argparse.Namespace:
         epilog="Flags after `--` go to `sluice run`.",
     )
     data = os.environ.get("SLUICE_TEST_DATA") or ROOT.parent / "shared" / "data"
-    parser.add_argument(
-        "suites", nargs="*", metavar="|".join(_SUITES), help="what to measure (default: all)"
-    )
+    parser.add_argument("suites", nargs="*", metavar="|".join(_SUITES), help="what to measure (default: all)")
     parser.add_argument("--backend", choices=["cpu", "cuda"], help="measure only the rows of this back end")
     parser.add_argument("--repeat", type=int, default=1, metavar="N", help="report the median of N measurements")
     parser.add_argument("--json", type=Path, metavar="FILE", help="save all measurements and reports")

@@ -157,7 +157,9 @@ def _pack(array: Any, column: _Message) -> tuple[int | None, list[Any]]:
         array = ak.flatten(array)
         nulls += list(np.searchsorted(buffers[0], np.flatnonzero(ak.is_none(array))[:1], side="right") - 1)
     if column["type"] == "text":
-        texts = [text.encode(errors="surrogateescape") if isinstance(text, str) else text or b"" for text in array.tolist()]
+        texts = [
+            text.encode(errors="surrogateescape") if isinstance(text, str) else text or b"" for text in array.tolist()
+        ]
         buffers += [np.cumsum([0, *map(len, texts)], dtype=np.int64), b"".join(texts)]
     else:
         buffers.append(np.ascontiguousarray(np.ma.filled(ak.to_numpy(array), 0), column["type"]))
@@ -178,7 +180,9 @@ def _unpack(channel: _Channel, column: _Message) -> Any:
     offsets = ak.index.Index64(np.frombuffer(channel.receive(), np.int64)) if column["is_list"] else None
     if column["type"] == "text":
         starts = ak.index.Index64(np.frombuffer(channel.receive(), np.int64))
-        characters = ak.contents.NumpyArray(np.frombuffer(channel.receive(), np.uint8), parameters={"__array__": "char"})
+        characters = ak.contents.NumpyArray(
+            np.frombuffer(channel.receive(), np.uint8), parameters={"__array__": "char"}
+        )
         cells = ak.contents.ListOffsetArray(starts, characters, parameters={"__array__": "string"})
     else:
         cells = ak.contents.NumpyArray(np.frombuffer(channel.receive(), column["type"]))

@@ -90,7 +90,9 @@ def test_a_whole_number_converts_exactly_or_not_at_all(sluice, tmp_path, seed):
     dice = random.Random(seed)
     stored, wanted = (np.iinfo(dice.choice(NUMBER_TYPES)) for _ in range(2))
     edges = {stored.min, stored.max, 0, wanted.min - 1, wanted.min, wanted.max, wanted.max + 1}
-    values = sorted((v for v in edges if stored.min <= v <= stored.max), key=lambda v: not wanted.min <= v <= wanted.max)
+    values = sorted(
+        (v for v in edges if stored.min <= v <= stored.max), key=lambda v: not wanted.min <= v <= wanted.max
+    )
     good = [value for value in values if wanted.min <= value <= wanted.max]
     flags = ["--set", f"source.columns.n={wanted.dtype}"]
     for written in (good, values):
@@ -130,6 +132,12 @@ def test_a_truncated_input_fails_and_harms_no_earlier_output(sluice, tmp_path, n
     before = tables.contents(tmp_path)
     assert f"{path}: cannot read" in sluice("run", CLUE, path, "-o", tmp_path / "out.parquet", status=1).stderr
     assert tables.contents(tmp_path) == before
+
+
+def test_an_arrow_stream_that_was_cut_between_two_batches_is_refused(sluice, tmp_path):
+    path = tables.write(EVENTS, tmp_path / "stream.arrows")
+    os.truncate(path, path.stat().st_size - 8)
+    assert "may have been cut short" in sluice("run", CLUE, path, status=1).stderr
 
 
 def test_text_dates_and_flags_pass_through_and_cannot_run_as_formulas(as_csv, tmp_path):

@@ -125,7 +125,14 @@ def test_a_file_says_what_made_it(sluice, hits, tmp_path, name, read_record):
     assert record["modules"]["source"]["parameters"]["files"] == ["lists.parquet"]
     assert record["modules"]["clue"]["parameters"]["dc"] == 0.1
     shown = " ".join(sluice("inspect", tmp_path / name).stdout.split())
-    for words in ("events 40", "rho list of float32", f"Sluice {version}", "format version 1", "clue (Clue)", "dc = 0.1"):
+    for words in (
+        "events 40",
+        "rho list of float32",
+        f"Sluice {version}",
+        "format version 1",
+        "clue (Clue)",
+        "dc = 0.1",
+    ):
         assert words in shown
 
 

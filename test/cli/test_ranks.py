@@ -9,9 +9,11 @@ import subprocess
 
 import pytest
 import tables
+import trackml
 from tables import CLUE, contents
 
 EVENTS = tables.make_events(120)
+LAST_EVENT = tables.flat(EVENTS)["event"][-1].as_py()
 TRIGGER = ["config/trigger.toml", "--events", 96, "--set", "source.events_per_run=15", "--seed", 5]
 
 
@@ -46,10 +48,15 @@ def hits(tmp_path):
 
 
 @pytest.fixture
-def mortal(sluice):
-    """The trigger, with a module that kills its process at KILL_AT_EVENT."""
-    plugin = f"job.plugins=['{sluice.build}/test/plugins/Killed.so']"
-    return [*TRIGGER, "--set", plugin, "--set", "modules.killed.type=Killed"]
+def killer(sluice, tmp_path):
+    """The flags that add a module which kills its process at KILL_AT_EVENT."""
+    plugin = shutil.copy(sluice.build / "test/plugins/Killed.so", tmp_path)
+    return ["--set", f"job.plugins=['{plugin}']", "--set", "modules.killed.type=Killed"]
+
+
+@pytest.fixture
+def mortal(killer):
+    return [*TRIGGER, *killer]
 
 
 def report_in(folder):
@@ -134,18 +141,58 @@ def test_a_job_of_three_ranks_is_killed_and_resumed_by_two(sluice, mpirun, morta
     assert contents(tmp_path / "out") == contents(tmp_path / "whole")
 
 
-@pytest.mark.parametrize("change", ["input", "setting"])
-def test_the_parts_of_another_job_are_not_resumed(sluice, hits, tmp_path, change):
-    killed = ["--set", f"job.plugins=['{sluice.build}/test/plugins/Killed.so']", "--set", "modules.killed.type=Killed"]
-    job = [CLUE, hits, "-o", tmp_path / "out.csv", *killed]
-    kill(sluice, *job, at=tables.flat(EVENTS)["event"][-1].as_py())
+@pytest.mark.parametrize("change", ["input", "setting", "plugin"])
+def test_the_parts_of_another_job_are_not_resumed(sluice, hits, killer, tmp_path, change):
+    job = [CLUE, hits, "-o", tmp_path / "out.csv", *killer]
+    kill(sluice, *job, at=LAST_EVENT)
     before = contents(tmp_path / "out.csv.parts")
     if change == "input":
         tables.write(tables.make_events(120, seed=2), hits)
+    elif change == "plugin":
+        os.utime(tmp_path / "Killed.so", (0, 0))
     else:
         job += ["--set", "modules.clue.dc=6"]
     assert "run without --resume" in sluice("run", *job, "--resume", status=2).stderr
     assert contents(tmp_path / "out.csv.parts") == before
+
+
+def test_an_output_and_a_log_among_the_inputs_do_not_hinder_resuming(sluice, killer, tmp_path):
+    folder = tmp_path / "events"
+    trackml.write_detector(folder)
+    for number in range(4):
+        trackml.write_event(folder, number, trackml.collide([0.0], seed=number))
+    job = ["config/pixel.toml", folder, "-o", folder / "out", *killer]
+    kill(sluice, *job, at=3)
+    (folder / "slurm-1.out").write_text("killed")
+    sluice("run", *job, "--resume", "--report", tmp_path / "report.json")
+    assert report_in(tmp_path)["events_resumed"] == 3
+
+
+def test_an_input_that_grows_under_a_job_in_parts_fails_it(sluice, hits, killer, tmp_path):
+    first_event = tables.flat(EVENTS)["event"][0].as_py()
+    variables = os.environ | {"KILL_AT_EVENT": str(first_event), "ONLY_STOP": "1"}
+    command = [sluice.program, "run", sluice.root / CLUE, hits, "-o", tmp_path / "out.csv", "--resume", *killer]
+    with subprocess.Popen(command, env=variables, stderr=subprocess.PIPE, text=True) as job:
+        assert os.WIFSTOPPED(os.waitpid(job.pid, os.WUNTRACED)[1])
+        with hits.open("a") as file:
+            file.write("7,0,0,0,1\n")
+        job.send_signal(signal.SIGCONT)
+        assert "the inputs have changed" in job.communicate()[1]
+    assert job.returncode == 1
+    assert not (tmp_path / "out.csv").exists()
+
+
+def test_ranks_that_are_given_different_jobs_are_refused(sluice, mpirun, hits, tmp_path):
+    second = ["-n", 1, sluice.program, "run", CLUE, hits, "-o", tmp_path / "1.csv"]
+    assert "SLUICE_MPI=0" in mpirun(CLUE, hits, "-o", tmp_path / "0.csv", ":", *second, ranks=1, status=1).stderr
+    assert not (tmp_path / "0.csv").exists()
+
+
+def test_a_job_in_parts_opens_a_named_pipe_once(sluice, hits, tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    with (tmp_path / "read").open("w") as read, subprocess.Popen(["cat", tmp_path / "pipe"], stdout=read):
+        sluice("run", sluice.root / CLUE, hits, "-o", "pipe", "--resume", cwd=tmp_path)
+    assert (tmp_path / "read").read_text() == sluice("run", CLUE, hits).stdout
 
 
 def test_a_damaged_part_is_named(sluice, mortal, tmp_path):
@@ -161,7 +208,9 @@ def test_a_full_disk_keeps_the_parts_and_the_earlier_output(sluice, hits, tmp_pa
     (tmp_path / "out.csv").write_text("earlier")
     job = ["run", CLUE, hits, "-o", tmp_path / "out.csv", "--resume", "--report", tmp_path / "report.json"]
     for room in (len(whole) // 50, len(whole) // 2):
-        full = sluice(*job, status=1, preexec_fn=lambda room=room: resource.setrlimit(resource.RLIMIT_FSIZE, (room,) * 2))
+        full = sluice(
+            *job, status=1, preexec_fn=lambda room=room: resource.setrlimit(resource.RLIMIT_FSIZE, (room,) * 2)
+        )
         assert "cannot write" in full.stderr
         assert (tmp_path / "out.csv").read_text() == "earlier"
     sluice(*job)

@@ -155,6 +155,37 @@ def test_a_missing_repeated_foreign_or_cut_shard_is_refused(sluice, run_shards, 
     assert output.read_text() == "earlier"
 
 
+def test_shards_of_an_input_that_has_changed_are_refused(sluice, run_shards, hits, tmp_path):
+    parts = run_shards(".csv", CLUE, hits)
+    tables.write(tables.make_events(seed=2), hits)
+    sluice("run", CLUE, hits, "--shard", "2/3", "-o", parts[2])
+    assert "sizes of their inputs" in sluice("merge", *parts, "-o", tmp_path / "all.csv", status=1).stderr
+
+
+def test_what_an_interrupt_left_is_passed_over_once_that_shard_has_run_again(sluice, run_shards, hits, tmp_path):
+    parts = run_shards(".parquet", CLUE, hits)
+    partial = shutil.copy(parts[1], parts[1].with_suffix(".partial.parquet"))
+    assert "it is partial" in sluice("merge", parts[0], partial, parts[2], "-o", tmp_path / "all.csv", status=1).stderr
+    sluice("merge", *parts, partial, "-o", tmp_path / "all.csv")
+    assert (tmp_path / "all.csv").read_text() == sluice("run", CLUE, hits).stdout
+
+
+def test_lists_with_a_dot_in_their_name_keep_it_when_merged(sluice, run_shards, tmp_path):
+    table = tables.write_parquet(tmp_path / "in.parquet", event=[0, 1, 2], pos=[{"x": 1.5}] * 3)
+    (tmp_path / "job.toml").write_text("""
+        source.type = 'TableReader'
+        modules.out = {type = 'TableWriter', inputs = ['source'], shape = 'lists'}
+    """)
+    sluice("merge", *run_shards(".parquet", tmp_path / "job.toml", table), "-o", tmp_path / "all.parquet")
+    assert pq.read_table(tmp_path / "all.parquet").to_pydict() == {"event": [0, 1, 2], "pos.x": [[1.5]] * 3}
+
+
+def test_an_event_that_spans_several_shards_is_run_once(sluice, run_shards, tmp_path):
+    (tmp_path / "long.csv").write_text("event,x,y\n0,0,0\n" + "".join(f"1,{x}00,0\n" for x in range(9000)) + "2,0,0\n")
+    sluice("merge", *run_shards(".csv", CLUE, tmp_path / "long.csv", count=5), "-o", tmp_path / "all.csv")
+    assert (tmp_path / "all.csv").read_text() == sluice("run", CLUE, tmp_path / "long.csv").stdout
+
+
 def test_tables_that_are_no_shards_are_joined_as_they_are_named(sluice, tmp_path):
     for name, text in {"a.csv": "event,x\n1,2\n", "b.csv": "event,x\n0,3\n", "c.csv": "event,y\n4,5\n"}.items():
         (tmp_path / name).write_text(text)

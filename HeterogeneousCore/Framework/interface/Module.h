@@ -24,6 +24,8 @@ namespace sluice {
     std::vector<std::string> inputs;
     /// For a writer to store: Sluice's version, and the modules with their parameters, as JSON.
     std::string provenance;
+    /// This runs one of the parts of `--resume` or MPI, in which a writer only formats.
+    bool is_part = false;
   };
 
   /// What sources, producers, consumers and writers have in common. A job makes one object of each module.

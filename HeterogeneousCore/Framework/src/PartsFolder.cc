@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <charconv>
 
+#include "HeterogeneousCore/Framework/src/JobIdentity.h"
 #include "HeterogeneousCore/Framework/src/Provenance.h"
 #include "HeterogeneousCore/Utilities/interface/WholeFile.h"
 
@@ -19,60 +20,27 @@ namespace sluice::detail {
     constexpr std::size_t most_manifest_bytes = std::size_t{1} << 30;
     constexpr std::size_t most_parts = std::size_t{1} << 24;
 
-    struct JobFiles {
-      std::vector<fs::path> read;
-      std::vector<fs::path> written;
-    };
-
-    JobFiles files_of(Pipeline const& pipeline) {
-      JobFiles files;
-      for (auto const number : pipeline.order) {
-        auto const& module = *pipeline.modules[number].object;
-        for (auto const* const parameter : module.parameters) {
-          if (!parameter->names_files()) continue;
-          auto& list = parameter->key == "path" && kind_of(module) == "writer" ? files.written : files.read;
-          std::ranges::copy(parameter->texts(), std::back_inserter(list));
-        }
-      }
-      return files;
-    }
-
-    std::string stamp_of(fs::path const& file) {
-      struct stat status{};
-      ::stat(file.c_str(), &status);
-      return fmt::format("{} {} {}.{}\n", file.filename().string(), status.st_size, status.st_mtim.tv_sec,
-                         status.st_mtim.tv_nsec);
-    }
-
     /// Differs between two jobs whose parts would.
-    std::string identity_of(PreparedJob const& job, JobFiles const& files) {
+    std::string identity_of(PreparedJob const& job) {
       auto text = provenance_of(job.pipeline(), job.execution()) + "\n";
       text += job.execution().skips_failed_events ? "skips\n" : "";
-      for (auto const& output : files.written) text += output.filename().string() + "\n";
-      for (auto const& input : files.read) {
-        std::error_code no_folder;
-        std::vector<fs::path> inside(fs::directory_iterator(input, no_folder), {});
-        if (no_folder) inside = {input};
-        std::ranges::sort(inside);
-        for (auto const& file : inside) text += stamp_of(file);
-      }
-      return text;
+      for (auto const& output : written_files(job.pipeline())) text += output.filename().string() + "\n";
+      return text + input_sizes(job.pipeline()) + change_times(job.pipeline());
     }
 
-    fs::path folder_for(JobFiles const& files, std::string const& identity) {
-      for (auto const& output : files.written) {
+    fs::path folder_for(PreparedJob const& job, std::string const& identity) {
+      for (auto const& output : written_files(job.pipeline())) {
         std::error_code missing;
         bool const is_stream = output == "-" || output.string().starts_with("/dev/") || fs::is_other(output, missing);
         if (!is_stream && output.has_filename()) return fs::absolute(output.string() + ".parts");
       }
-      return fs::absolute(fmt::format("sluice-{:016x}.parts", std::hash<std::string>()(identity)));
+      return fs::absolute(fmt::format("sluice-{}.parts", digest_of(identity)));
     }
   }  // namespace
 
   PartsFolder::PartsFolder(PreparedJob const& job, std::size_t count, bool resumes) {
-    auto const files = files_of(job.pipeline());
-    auto const identity = identity_of(job, files);
-    path_ = folder_for(files, identity);
+    auto const identity = identity_of(job);
+    path_ = folder_for(job, identity);
     lock();
 
     auto const earlier = resumes ? read_whole(manifest_.number(), most_manifest_bytes).value_or("") : "";
@@ -93,7 +61,7 @@ namespace sluice::detail {
       count = earlier_count;
     } else {
       throw ConfigError(
-          "the parts in '{}' are of a job with other inputs, other settings or another Sluice; "
+          "the parts in '{}' are of a job with other inputs, other settings or another build of its modules; "
           "run without --resume to start afresh",
           path_.string());
     }

@@ -107,7 +107,8 @@ namespace sluice::detail {
   }
 
   Report PreparedJob::run_events(JobObserver const& observer, Journal* journal) {
-    auto const job = job_info();
+    auto job = job_info();
+    job.is_part = journal != nullptr;
     load_kernels(pipeline_, execution_.devices, execution_.debug);
     SharedState shared(schedule_, execution_, job.inputs, observer, journal);
     for (auto const& stage : schedule_.stages) in_module(*stage.module, [&] { stage.module->object->open(job); });

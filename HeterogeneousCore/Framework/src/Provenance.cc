@@ -3,6 +3,8 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
+#include "HeterogeneousCore/Framework/src/JobIdentity.h"
+
 namespace sluice::detail {
   namespace {
     namespace fs = std::filesystem;
@@ -37,8 +39,9 @@ namespace sluice::detail {
   std::string provenance_of(Pipeline const& pipeline, Execution const& execution) {
     Json json{{"format_version", format_version}, {"sluice_version", SLUICE_VERSION}, {"seed", execution.seed}};
     if (execution.events) json["events"] = *execution.events;
-    if (!execution.shard.is_whole())
-      json["shard"] = {{"index", execution.shard.index}, {"count", execution.shard.count}};
+    if (auto const shard = execution.shard; !shard.is_whole()) {
+      json["shard"] = {{"index", shard.index}, {"count", shard.count}, {"inputs", digest_of(input_sizes(pipeline))}};
+    }
     for (auto const number : pipeline.order) {
       auto const& module = pipeline.modules[number];
       auto parameters = Json::object();

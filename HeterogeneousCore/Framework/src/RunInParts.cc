@@ -7,8 +7,10 @@
 #include <nlohmann/json.hpp>
 
 #include "HeterogeneousCore/Device/interface/Topology.h"
+#include "HeterogeneousCore/Framework/src/JobIdentity.h"
 #include "HeterogeneousCore/Framework/src/Journal.h"
 #include "HeterogeneousCore/Framework/src/PartsFolder.h"
+#include "HeterogeneousCore/Framework/src/Provenance.h"
 
 namespace sluice::detail {
   namespace {
@@ -54,12 +56,32 @@ namespace sluice::detail {
       return {place_among([&](Json const& other) { return other[0] == mine[0]; }), all.size()};
     }
 
-    Json plan_of(PartsFolder const& folder) {
+    std::string settings_digest(PreparedJob const& job) {
+      auto text = provenance_of(job.pipeline(), job.execution());
+      for (auto const& output : written_files(job.pipeline())) text += output.string() + "\n";
+      return digest_of(text);
+    }
+
+    /// Each part lists and measures the inputs anew, and its borders must meet those of its neighbours.
+    void require_planned_job(PreparedJob const& job, Json const& plan, Shard rank) {
+      if (plan["settings"] == settings_digest(job) && plan["inputs"] == digest_of(input_sizes(job.pipeline()))) return;
+      if (rank.index == 0) throw Error("the inputs have changed while the job ran, so its parts would not fit");
+      throw Error(
+          "rank {} has other inputs, outputs or settings than rank 0 had at the start; "
+          "set SLUICE_MPI=0 to make each rank a job of its own",
+          rank.index);
+    }
+
+    Json plan_of(PreparedJob const& job, PartsFolder const& folder) {
       std::vector<std::size_t> fresh;
       for (std::size_t part = 0; part < folder.parts().size(); ++part) {
         if (folder.parts()[part].is_fresh) fresh.push_back(part);
       }
-      return {{"folder", folder.path().string()}, {"count", folder.parts().size()}, {"fresh", fresh}};
+      return {{"folder", folder.path().string()},
+              {"count", folder.parts().size()},
+              {"fresh", fresh},
+              {"settings", settings_digest(job)},
+              {"inputs", digest_of(input_sizes(job.pipeline()))}};
     }
 
     struct RankWork {
@@ -89,6 +111,11 @@ namespace sluice::detail {
           };
         }
         PreparedJob job(configuration, share);
+        require_planned_job(job, plan, rank);
+        of_part.on_last_event = [&] {
+          if (observer.on_last_event) observer.on_last_event();
+          require_planned_job(job, plan, rank);
+        };
         Journal journal(PartsFolder::journal_in(plan["folder"].get<std::string>(), fresh[first + done]));
         job.keep_to({fresh[first + done], plan["count"]});
         auto const report = job.run_part(journal, of_part);
@@ -127,7 +154,7 @@ namespace sluice::detail {
       if (observer.on_start) observer.on_start(job.execution());
     }
     auto const start = Clock::now();
-    auto const plan = exchange_json(ranks, folder ? plan_of(*folder) : Json()).front();
+    auto const plan = exchange_json(ranks, whole && folder ? plan_of(*whole, *folder) : Json()).front();
 
     auto work = run_own_parts(configuration, observer, plan, {ranks.rank(), seat.ranks}, seat.share);
     Report report;

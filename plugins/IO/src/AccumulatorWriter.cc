@@ -12,6 +12,7 @@ namespace sluice::io {
       void prepare() override { TableOutput::format_of(*path_); }
 
       void open(JobInfo const& job) override {
+        if (job.is_part && is_stream(*path_)) return;
         auto const reference = reader().reads.texts().front();
         output_ =
             std::make_unique<SumsOutput>(*path_, job.inputs, job.provenance, reference.substr(0, reference.find('.')),

@@ -43,13 +43,15 @@ namespace sluice::io {
         auto const top = parse_block(*first_, rules_->schema);
         layout.top_has_decimal_commas = std::ranges::count(top->sightings, Mark::comma, &Block::Sighting::mark) > 0;
         first_.reset();
-        auto const start_after = [&](std::uint64_t offset) {
+        auto const start_after = [&](std::uint64_t offset, std::uint64_t limit) {
           return offset == 0 ? layout.data_offset
-                             : find_event_start(slice.path, layout, rules_->schema, offset, slice.size);
+                             : find_event_start(slice.path, layout, rules_->schema, offset, limit, slice.size);
         };
+        auto const found = start_after(slice.begin, slice.end);
+        if (!found) return cutter_.reset();
         // The line end that a last line lacks counts in `data_offset`.
-        auto const begin = std::min(start_after(slice.begin), slice.size);
-        auto const end = start_after(slice.end);
+        auto const begin = std::min(*found, slice.size);
+        auto const end = start_after(slice.end, slice.size).value_or(slice.size);
         if (begin > end) throw Error("{}: its quotes leave in doubt where rows start; use fewer shards", slice.path);
         if (slice.begin > 0) {
           layout.bytes_not_counted = begin;

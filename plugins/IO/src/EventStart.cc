@@ -59,7 +59,7 @@ namespace sluice::io {
       }
 
       /// A faulty row counts as the start of an event, so that one shard meets it and says what is wrong.
-      std::uint64_t next_event_start(std::uint64_t at, std::uint64_t size) {
+      std::optional<std::uint64_t> next_event_start(std::uint64_t at, std::uint64_t limit, std::uint64_t size) {
         std::optional<EventKey> key;
         for (auto window = smallest_window; at < size; window = std::min(2 * window, largest_window)) {
           auto bytes = read_range(file_, at, std::min(at + window, size));
@@ -74,6 +74,7 @@ namespace sluice::io {
             key = group.key;
           }
           if (block->bad_line) return at + skip_lines(text, 0, block->bad_line->line);
+          if (at >= limit && !block->groups.empty()) return std::nullopt;
           at += text.size();
         }
         return size;
@@ -94,12 +95,12 @@ namespace sluice::io {
     };
   }  // namespace
 
-  std::uint64_t find_event_start(std::string const& path, Layout const& layout, Schema const& schema,
-                                 std::uint64_t offset, std::uint64_t size) {
+  std::optional<std::uint64_t> find_event_start(std::string const& path, Layout const& layout, Schema const& schema,
+                                                std::uint64_t offset, std::uint64_t limit, std::uint64_t size) {
     if (offset >= size || layout.data_offset >= size) return size;
     Search search(path, layout, schema);
     return search.next_event_start(search.record_start_before(std::max<std::uint64_t>(offset, layout.data_offset)),
-                                   size);
+                                   limit, size);
   }
 
   std::uint64_t count_lines_before(std::string const& path, std::uint64_t offset) {

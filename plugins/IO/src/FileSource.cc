@@ -33,7 +33,13 @@ namespace sluice::io {
       if (auto const first = files_->empty() ? "-" : files_->front().string(); is_columnar(first)) {
         header = survey_columnar(first, wanted, {.renames = renames_, .tree = *tree_});
       } else if (takes_all && !detail::is_pipe(first)) {
-        header = survey_by_shape(first, renames_, request.will_run);
+        header = survey_by_shape(first, renames_, false);
+        auto const lacks_type = [&](std::string const& name) {
+          return !find_column(typed_, name) && std::ranges::count(header->keys, name) == 0;
+        };
+        if (request.will_run && std::ranges::any_of(header->names, lacks_type)) {
+          header = survey_by_shape(first, renames_, true);
+        }
       }
     } catch (Error const&) {
       // `sluice check` can be run where the files are not. Without a header, `columns` names the fields.

@@ -1,6 +1,8 @@
 #include "plugins/IO/src/HeaderSurvey.h"
 
 #include <algorithm>
+#include <filesystem>
+#include <mutex>
 
 #include "HeterogeneousCore/Utilities/interface/Error.h"
 #include "plugins/IO/src/BlockCutter.h"
@@ -11,6 +13,8 @@
 
 namespace sluice::io {
   namespace {
+    namespace fs = std::filesystem;
+
     constexpr std::size_t block_bytes = std::size_t{16} << 10;
 
     /// Any of them may be a mistake, which is for whoever made it to report.
@@ -58,6 +62,20 @@ namespace sluice::io {
       }
       return header;
     }
+
+    /// Each part of a job asks again. A small file is read anew, since it could change within one tick of its clock.
+    std::vector<StoredColumn> column_types(std::string const& path, CsvRows& rows) {
+      constexpr std::uintmax_t least_bytes = std::uintmax_t{1} << 20;
+      std::error_code no_size;
+      auto const size = fs::file_size(path, no_size);
+      if (no_size || size < least_bytes) return take_census(rows).columns;
+      std::tuple const stamp(fs::canonical(path), size, fs::last_write_time(path));
+      static std::mutex mutex;
+      static std::pair<std::remove_const_t<decltype(stamp)>, std::vector<StoredColumn>> last;
+      std::scoped_lock const lock(mutex);
+      if (last.first != stamp) last = {stamp, take_census(rows).columns};
+      return last.second;
+    }
   }  // namespace
 
   std::optional<FileHeader> survey_header(detail::InputFile& file, std::vector<std::string> const& wanted,
@@ -78,6 +96,6 @@ namespace sluice::io {
   FileHeader survey_by_shape(std::string const& path, Renames const& renames, bool finds_types) {
     CsvRows rows(path);
     auto const layout = layout_under_header(renamed(rows.columns(), renames, path), {}, path);
-    return header_of(layout, {}, {}, finds_types ? take_census(rows).columns : std::vector<StoredColumn>());
+    return header_of(layout, {}, {}, finds_types ? column_types(path, rows) : std::vector<StoredColumn>());
   }
 }  // namespace sluice::io

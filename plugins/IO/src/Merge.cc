@@ -193,6 +193,11 @@ namespace sluice::io {
     auto paths = parts;
     // A pattern such as part* finds the records too.
     std::erase_if(paths, [](std::string const& path) { return path.ends_with(shard_record_extension); });
+    // It also finds what a shard left when it was interrupted, before it ran again.
+    std::erase_if(paths, [&](std::string path) {
+      constexpr std::string_view mark = ".partial";
+      return has_partial_name(path) && std::ranges::count(parts, path.erase(path.rfind(mark), mark.size())) > 0;
+    });
     if (paths.empty()) throw ConfigError("name the outputs of the shards, not their records");
     if (auto const is_folder = [](auto const& path) { return fs::is_directory(path); };
         std::ranges::any_of(paths, is_folder)) {

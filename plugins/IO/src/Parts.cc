@@ -38,6 +38,9 @@ namespace sluice::io {
     }
 
     std::string difference(Json const& left, Json const& right) {
+      if (left["shard"].value("inputs", Json()) != right["shard"].value("inputs", Json())) {
+        return "the names or sizes of their inputs";
+      }
       auto const patch = Json::diff(left, right);
       return patch.empty() ? "the order of their modules" : patch.front()["path"].dump(-1, ' ', true);
     }

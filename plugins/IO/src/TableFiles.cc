@@ -31,6 +31,7 @@ namespace sluice::io {
      public:
       NamedFile(std::string path, std::unique_ptr<ColumnarFile> file)
           : ColumnarFile(*file), path_(std::move(path)), file_(std::move(file)) {
+        if (!record.empty()) return;  // Sluice writes no records, so a dot is part of the name.
         auto const own_name = [](StoredColumn const& column) { return column.name.substr(column.name.rfind('.') + 1); };
         std::map<std::string, int> uses;
         for (auto const& column : columns) ++uses[own_name(column)];

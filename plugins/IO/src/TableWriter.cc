@@ -28,7 +28,8 @@ namespace sluice::io {
 
       void open(JobInfo const& job) override {
         inputs_ = job.inputs;
-        columns(false);  // Refuses a clash of names before the first event.
+        columns(false);                                // Refuses a clash of names before the first event.
+        if (job.is_part && is_stream(*path_)) return;  // Its reader would take this part's end for the job's.
         output_ = std::make_unique<TableOutput>(*path_, inputs_, job.provenance, RootOptions{*tree_, *root_class_});
       }
 

@@ -8,9 +8,11 @@ namespace {
   struct Killed : sluice::Consumer {
     void consume(sluice::ScopedContext& ctx) const override {
       char const* const event = std::getenv("KILL_AT_EVENT");
-      if (event && event == std::to_string(ctx.event().number)) std::raise(SIGKILL);
+      if (event && event == std::to_string(ctx.event().number)) {
+        std::raise(std::getenv("ONLY_STOP") ? SIGSTOP : SIGKILL);
+      }
     }
   };
 }  // namespace
 
-SLUICE_MODULE(Killed, "Kills the process at the event that KILL_AT_EVENT names");
+SLUICE_MODULE(Killed, "Kills the process at the event that KILL_AT_EVENT names, or with ONLY_STOP stops it");

@@ -196,6 +196,10 @@ namespace sluice::io {
         batches_ = checked(reader->ToRecordBatches());
         for (auto const& batch : batches_) check(batch->Validate());
         chunks = batches_.size();
+        // The format lets a stream end without this, but then one that was cut between two batches looks whole.
+        constexpr std::string_view end_mark("\xFF\xFF\xFF\xFF\0\0\0\0", 8);
+        auto const last = checked(file->ReadAt(checked(file->GetSize()) - std::ssize(end_mark), std::ssize(end_mark)));
+        if (last->ToString() != end_mark) throw Error("it has no end-of-stream mark, so it may have been cut short");
       }
 
       std::size_t rows_in(std::size_t chunk) const override { return batches_[chunk]->num_rows(); }
