@@ -117,9 +117,12 @@ def test_raw_records_are_shared_out(sluice, run_shards, tmp_path):
     (tmp_path / "a.raw").write_bytes(records(events[:45]))
     (tmp_path / "b.raw").write_bytes(records(events[45:]))
     plugin = f"job.plugins=['{sluice.build}/examples/Detector.so']"
-    parts = run_shards(".csv", "docs/examples/port/job.toml", tmp_path / "a.raw", tmp_path / "b.raw", "--set", plugin)
+    job = ["docs/examples/port/job.toml", tmp_path / "a.raw", tmp_path / "b.raw", "--set", plugin]
+    parts = run_shards(".csv", *job)
     sluice("merge", *parts, "-o", tmp_path / "all.csv")
-    assert (tmp_path / "all.csv").read_text() == charges(events)
+    merged = (tmp_path / "all.csv").read_text()
+    assert merged == sluice("run", *job).stdout
+    assert [line.rpartition(",")[0] for line in merged.splitlines()] == charges(events).splitlines()
     assert all(len(part.read_text().splitlines()) > 5 for part in parts)
 
 

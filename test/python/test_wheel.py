@@ -11,6 +11,8 @@ import pytest
 @pytest.mark.skipif(not os.environ.get("SLUICE_TEST_WHEEL"), reason="it takes minutes; use scripts/test --wheel")
 def test_the_wheel_runs_the_main_job_from_python_and_from_the_command_line(sluice, tmp_path):
     environment = {key: value for key, value in os.environ.items() if key not in {"PYTHONPATH", "LD_LIBRARY_PATH"}}
+    # By the name that CMake gives it, so that ccache knows it again.
+    environment.setdefault("CXX", "c++")
 
     def run(*command, **options):
         result = subprocess.run(
