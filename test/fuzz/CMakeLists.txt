@@ -1,8 +1,8 @@
-# A project of its own, since libFuzzer needs clang. Only the reader is instrumented; the core is the usual build's.
+# A project of its own, since libFuzzer needs clang. Only the reader is instrumented; the rest is the usual build's.
 cmake_minimum_required(VERSION 3.22)
 project(SluiceFuzz LANGUAGES CXX)
 
-set(SLUICE_CORE "" CACHE FILEPATH "libsluice.so")
+set(SLUICE_BUILD "" CACHE PATH "The usual build folder")
 set(CMAKE_CXX_STANDARD 20)
 set(root "${PROJECT_SOURCE_DIR}/../..")
 foreach(package FastFloat fmt nlohmann_json ZLIB)
@@ -16,6 +16,6 @@ add_executable(fuzz_csv Csv.cc ${sources})
 target_include_directories(fuzz_csv PRIVATE "${root}")
 set(sanitizers -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all -fno-sanitize=vptr)
 target_compile_options(fuzz_csv PRIVATE ${sanitizers} -O1 -g1)
-# A name without an extension never leads to the readers of other formats.
-target_link_options(fuzz_csv PRIVATE ${sanitizers} LINKER:--unresolved-symbols=ignore-in-object-files)
-target_link_libraries(fuzz_csv PRIVATE "${SLUICE_CORE}" FastFloat::fast_float fmt::fmt nlohmann_json::nlohmann_json ZLIB::ZLIB)
+target_link_options(fuzz_csv PRIVATE ${sanitizers})
+target_link_libraries(fuzz_csv PRIVATE "${SLUICE_BUILD}/plugins/IO/libsluice_tables.a" "${SLUICE_BUILD}/lib/libsluice.so"
+                      FastFloat::fast_float fmt::fmt nlohmann_json::nlohmann_json ZLIB::ZLIB)
