@@ -44,7 +44,7 @@ class _Channel:
         return data
 
     def send(self, buffers: list[Any]) -> None:
-        for buffer in map(memoryview, buffers):
+        for buffer in [memoryview(each) for each in buffers]:
             self._stream.write(buffer.nbytes.to_bytes(8, sys.byteorder))
             self._stream.write(buffer)
         self._stream.flush()

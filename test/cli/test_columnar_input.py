@@ -5,7 +5,9 @@ import random
 
 import awkward as ak
 import numpy as np
+import pandas as pd
 import pyarrow as pa
+import pyarrow.feather
 import pyarrow.parquet as pq
 import pytest
 import tables
@@ -121,6 +123,28 @@ def test_a_folder_or_a_pattern_gives_its_tables_in_natural_order(sluice, tmp_pat
     result = sluice("run", CLUE, tmp_path / given, "--set", "modules.output.columns=x")
     assert result.stdout == "event,x,file\n0,2,0\n1,9,1\n2,10,2\n"
     assert "no file matches" in sluice("run", CLUE, tmp_path / "*.root", status=1).stderr
+
+
+def test_the_keys_of_partitions_are_columns(as_csv, tmp_path):
+    frame = pd.DataFrame({"run": [10, 9, 9], "kind": ["a/b", "c", "c"], "event": [1, 1, 2], "x": [0.5, 1.5, 2.5]})
+    frame.to_parquet(tmp_path / "hits", partition_cols=["run", "kind"])
+    assert as_csv(tmp_path / "hits") == "run,event,x,kind,file\n9,1,1.5,c,0\n9,2,2.5,c,0\n10,1,0.5,a/b,1\n"
+
+
+@pytest.mark.parametrize("events", [range(100, 105), range(9, -1, -2)])
+@pytest.mark.parametrize("name", ["in.parquet", "in.feather"])
+def test_an_index_that_pandas_stores_as_a_range_is_a_column(as_csv, tmp_path, events, name):
+    table = pa.Table.from_pandas(pd.DataFrame({"x": [7] * 5}, pd.RangeIndex.from_range(events, name="event")))
+    assert table.column_names == ["x"]
+    pq.write_table(table, tmp_path / "in.parquet", row_group_size=2)
+    pyarrow.feather.write_feather(table, tmp_path / "in.feather", chunksize=2)
+    assert as_csv(tmp_path / name) == "event,x\n" + "".join(f"{event},7\n" for event in events)
+
+
+def test_a_range_that_no_longer_fits_the_rows_is_ignored(as_csv, tmp_path):
+    table = pa.Table.from_pandas(pd.DataFrame({"x": [7, 8]}, pd.RangeIndex(5, 7, name="id")))
+    pq.write_table(table.slice(1), tmp_path / "in.parquet")
+    assert as_csv(tmp_path / "in.parquet") == "event,x\n0,8\n"
 
 
 @pytest.mark.parametrize("name", ["groups.parquet", "lz4.feather", "stream.arrows", "tree.root", "ntuple.root"])

@@ -108,8 +108,9 @@ def test_the_manuals_array_script_gives_parts_that_merge(sluice, tmp_path):
         slurm = {"SLURM_ARRAY_TASK_ID": str(task), "SLURM_ARRAY_TASK_COUNT": "3"}
         environment = os.environ | slurm | {"PATH": f"{sluice.program.parent}:{os.environ['PATH']}"}
         subprocess.run(["bash", sluice.root / "docs/examples/array.sbatch"], cwd=tmp_path, env=environment, check=True)
-    sluice("merge", *tmp_path.glob("parts/*"), "-o", tmp_path / "all.csv")
-    assert (tmp_path / "all.csv").read_text() == sluice("run", CLUE, tmp_path / "hits").stdout
+    for parts in (tmp_path.glob("parts/*"), [tmp_path / "parts"]):
+        sluice("merge", *parts, "-o", tmp_path / "all.csv")
+        assert (tmp_path / "all.csv").read_text() == sluice("run", CLUE, tmp_path / "hits").stdout
 
 
 def test_raw_records_are_shared_out(sluice, run_shards, tmp_path):

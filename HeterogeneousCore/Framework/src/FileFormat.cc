@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <boost/algorithm/string/predicate.hpp>
+#include <filesystem>
 
 #include "HeterogeneousCore/Framework/interface/Registry.h"
 
@@ -36,8 +37,12 @@ namespace sluice::detail {
         {"job", origin, {}}, {"source", origin, {}}, {{"output", origin, {}}}, {from}, to, std::nullopt, {}};
     // No module of it has a kernel, and opening a GPU takes longer than many a file does.
     job.job.set("backend", "cpu");
-    auto const& read = format_for(from, &FileFormat::reader, "read");
     auto const& written = format_for(to, &FileFormat::writer, "write");
+    // A folder of files is of the kind that is written.
+    std::error_code missing;
+    bool const is_plain_folder = std::filesystem::is_directory(from, missing) &&
+                                 !std::filesystem::path(from.substr(0, from.find_last_not_of('/') + 1)).has_extension();
+    auto const& read = is_plain_folder ? written : format_for(from, &FileFormat::reader, "read");
     if (read.writer_key != written.writer_key)
       throw ConfigError("'{}' and '{}' cannot hold the same kind of data", from, to);
     job.source.set("type", read.reader);

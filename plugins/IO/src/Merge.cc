@@ -191,6 +191,10 @@ namespace sluice::io {
 
   void merge_parts(std::vector<std::string> const& parts, std::string const& output) {
     auto paths = parts;
+    if (paths.size() == 1 && fs::is_directory(paths.front()) && extension_of(output)) {
+      auto const files = expand_inputs({paths.front()});
+      paths.assign(files.begin(), files.end());
+    }
     // A pattern such as part* finds the records too.
     std::erase_if(paths, [](std::string const& path) { return path.ends_with(shard_record_extension); });
     // It also finds what a shard left when it was interrupted, before it ran again.

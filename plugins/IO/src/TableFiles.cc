@@ -10,6 +10,7 @@
 #include "HeterogeneousCore/Utilities/interface/Error.h"
 #include "HeterogeneousCore/Utilities/interface/InputFile.h"
 #include "plugins/IO/src/Text.h"
+#include "plugins/IO/src/columnar/ImpliedColumns.h"
 #include "plugins/IO/src/root/RootFiles.h"
 
 namespace sluice::io {
@@ -106,8 +107,11 @@ namespace sluice::io {
       throw Error("{}: only CSV can be read from a pipe", path);
     }
     bool const is_root = extension_of(path)->format == Format::root;
-    return std::make_unique<NamedFile>(
-        path, naming(path, [&] { return is_root ? open_root(path, tree) : arrow_bridge().open(path); }));
+    return std::make_unique<NamedFile>(path, naming(path, [&] {
+                                         if (fs::is_empty(path)) throw Error("the file is empty");
+                                         return with_implied_columns(
+                                             is_root ? open_root(path, tree) : arrow_bridge().open(path), path);
+                                       }));
   }
 
   std::vector<std::string> tables_in(fs::path const& folder) {
@@ -116,7 +120,14 @@ namespace sluice::io {
     for (auto const& entry : fs::directory_iterator(folder, failure)) {
       auto name = entry.path().filename().string();
       bool const is_hidden = name.starts_with('.') || name.starts_with('_');
-      if (!is_hidden && extension_of(name) && !has_partial_name(name)) names.push_back(std::move(name));
+      if (is_hidden) continue;
+      if (is_partition(name) && entry.is_directory() && !entry.is_symlink()) {
+        for (auto const& inside : tables_in(entry)) {
+          if (is_columnar(inside)) names.push_back(fs::path(name) / inside);
+        }
+      } else if (extension_of(name) && !has_partial_name(name)) {
+        names.push_back(std::move(name));
+      }
     }
     if (failure) throw Error("{}: cannot list its files: {}", folder.string(), failure.message());
     sort_naturally(names);

@@ -46,7 +46,8 @@ namespace sluice::io {
   /// Its errors, and those of its functions, name the file. A member of a record has its own name if no other has.
   std::unique_ptr<ColumnarFile> open_columnar(std::string const& path, std::string const& tree = {});
 
-  /// The tables in a folder, without hidden and partial ones, in the order of their names: a2 comes before a10.
+  /// The tables in a folder and its partitions, without hidden and partial ones, in the order of their names: a2 comes
+  /// before a10.
   std::vector<std::string> tables_in(std::filesystem::path const& folder);
 
   /// Puts files in the place of each folder and pattern. Throws if one has none.

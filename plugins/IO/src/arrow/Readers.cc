@@ -54,6 +54,7 @@ namespace sluice::io {
       void take_schema(arrow::Schema const& schema) {
         leaves_ = leaves_of(schema);
         for (auto const& leaf : leaves_) columns.push_back(leaf.column);
+        if (schema.metadata()) pandas_metadata = schema.metadata()->Get("pandas").ValueOr("");
       }
 
       Leaf const& leaf(std::size_t column) const { return leaves_[column]; }
@@ -146,10 +147,17 @@ namespace sluice::io {
       return options;
     }
 
+    bool ends_with(arrow::io::RandomAccessFile& file, std::string_view mark) {
+      auto const start = checked(file.GetSize()) - std::ssize(mark);
+      return start >= 0 && checked(file.ReadAt(start, std::ssize(mark)))->ToString() == mark;
+    }
+
     class IpcFile final : public ArrowFile {
      public:
       explicit IpcFile(File file) : file_(std::move(file)) {
         format = "Arrow IPC";
+        constexpr std::string_view end_mark = "ARROW1";
+        if (!ends_with(*file_, end_mark)) throw Error("it has no footer, so it may have been cut short");
         auto const reader = checked(arrow::ipc::RecordBatchFileReader::Open(file_));
         take_schema(*reader->schema());
         chunks = reader->num_record_batches();
@@ -198,8 +206,7 @@ namespace sluice::io {
         chunks = batches_.size();
         // The format lets a stream end without this, but then one that was cut between two batches looks whole.
         constexpr std::string_view end_mark("\xFF\xFF\xFF\xFF\0\0\0\0", 8);
-        auto const last = checked(file->ReadAt(checked(file->GetSize()) - std::ssize(end_mark), std::ssize(end_mark)));
-        if (last->ToString() != end_mark) throw Error("it has no end-of-stream mark, so it may have been cut short");
+        if (!ends_with(*file, end_mark)) throw Error("it has no end-of-stream mark, so it may have been cut short");
       }
 
       std::size_t rows_in(std::size_t chunk) const override { return batches_[chunk]->num_rows(); }
@@ -223,7 +230,8 @@ namespace sluice::io {
     if (head == "PAR1" || head == "PARE") return std::make_unique<ParquetFile>(file);
     if (head == "ARRO") return std::make_unique<IpcFile>(file);
     if (head == "\xFF\xFF\xFF\xFF") return std::make_unique<IpcStream>(path);
-    throw Error("{}", head.empty() ? "the file is empty" : "its content is neither Parquet nor Arrow IPC");
+    if (head == "FEA1") throw Error("it is Feather version 1, which is not supported; write it as version 2");
+    throw Error("its content is neither Parquet nor Arrow IPC");
   }
 }  // namespace sluice::io
 

@@ -86,6 +86,7 @@ namespace sluice::io {
     std::vector<StoredColumn> columns;
     std::size_t chunks = 0;
     std::string record;  ///< Empty unless Sluice wrote the file.
+    std::string pandas_metadata;
   };
 
   class ColumnarEncoder {

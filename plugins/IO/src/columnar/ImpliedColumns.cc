@@ -1,0 +1,135 @@
+#include "plugins/IO/src/columnar/ImpliedColumns.h"
+
+#include <charconv>
+#include <cmath>
+#include <nlohmann/json.hpp>
+
+namespace sluice::io {
+  namespace {
+    namespace fs = std::filesystem;
+
+    /// Either one text for all rows, or numbers that go up by `step`.
+    struct Implied {
+      std::string name;
+      std::int64_t start = 0;
+      std::int64_t step = 0;
+      std::optional<std::string> text = std::nullopt;
+      bool is_null = false;
+    };
+
+    std::string percent_decoded(std::string_view coded) {
+      std::string text;
+      for (; !coded.empty(); coded.remove_prefix(1)) {
+        unsigned char byte = 0;
+        bool const is_escape = coded.size() > 2 && coded[0] == '%' &&
+                               std::from_chars(&coded[1], &coded[1] + 2, byte, 16).ptr == &coded[1] + 2;
+        text += is_escape ? static_cast<char>(byte) : coded[0];
+        if (is_escape) coded.remove_prefix(2);
+      }
+      return text;
+    }
+
+    std::vector<Implied> partition_keys(fs::path const& path) {
+      std::vector<Implied> keys;
+      for (auto folder = path.parent_path(); is_partition(folder); folder = folder.parent_path()) {
+        auto const name = folder.filename().string();
+        auto const value = percent_decoded(name.substr(name.find('=') + 1));
+        Implied key{percent_decoded(name.substr(0, name.find('=')))};
+        auto const [end, failure] = std::from_chars(value.data(), value.data() + value.size(), key.start);
+        if (failure != std::errc() || end != value.data() + value.size()) key.text = value;
+        key.is_null = value == "__HIVE_DEFAULT_PARTITION__";
+        keys.insert(keys.begin(), std::move(key));
+      }
+      return keys;
+    }
+
+    /// With the number of rows that it is for.
+    std::optional<std::pair<Implied, std::uint64_t>> range_index(std::string const& pandas_metadata) {
+      if (pandas_metadata.empty()) return std::nullopt;
+      try {
+        auto const index = nlohmann::json::parse(pandas_metadata).at("index_columns").at(0);
+        Implied const column{index.at("name"), index.at("start"), index.at("step")};
+        if (column.step == 0) return std::nullopt;
+        auto const length = static_cast<long double>(index.at("stop").get<std::int64_t>()) - column.start;
+        return std::pair(column, static_cast<std::uint64_t>(std::max(0.0L, std::ceil(length / column.step))));
+      } catch (nlohmann::json::exception const&) {
+        return std::nullopt;  // The index has no name, or is stored as a column.
+      }
+    }
+
+    Cells cells_of(Implied const& column, std::uint64_t first_row, std::size_t rows) {
+      Cells cells;
+      if (column.text) {
+        auto const held = std::make_shared<std::pair<std::string, std::vector<std::string_view>>>();
+        held->first = *column.text;
+        held->second.assign(rows, held->first);
+        cells = {.type = ColumnType::text, .values = held->second.data(), .owner = held};
+      } else {
+        auto const held = std::make_shared<std::vector<std::uint64_t>>(rows);
+        for (std::size_t row = 0; row < rows; ++row) (*held)[row] = column.start + (first_row + row) * column.step;
+        cells = {.type = ColumnType::int64, .values = held->data(), .owner = held};
+      }
+      if (column.is_null && rows > 0) cells.first_null_row = 0;
+      return cells;
+    }
+
+    class ExtendedFile final : public ColumnarFile {
+     public:
+      /// `starts` has each chunk's first row, if a column needs that.
+      ExtendedFile(std::unique_ptr<ColumnarFile> file, std::vector<Implied> implied, std::vector<std::uint64_t> starts)
+          : ColumnarFile(*file), file_(std::move(file)), implied_(std::move(implied)), starts_(std::move(starts)) {
+        for (auto const& column : implied_) {
+          columns.push_back({column.name, column.text ? ColumnType::text : ColumnType::int64});
+        }
+      }
+
+      std::size_t rows_in(std::size_t chunk) const override { return file_->rows_in(chunk); }
+
+      Chunk read(std::size_t chunk, std::span<std::size_t const> wanted) const override {
+        std::vector<std::size_t> stored;
+        std::ranges::copy_if(wanted, std::back_inserter(stored), [&](auto column) { return is_stored(column); });
+        auto result = stored.empty() ? Chunk{rows_in(chunk), {}} : file_->read(chunk, stored);
+        for (auto place = wanted.begin(); place != wanted.end(); ++place) {
+          if (is_stored(*place)) continue;
+          auto const& column = implied_[*place - file_->columns.size()];
+          result.columns.insert(result.columns.begin() + (place - wanted.begin()),
+                                cells_of(column, column.step == 0 ? 0 : starts_[chunk], result.rows));
+        }
+        return result;
+      }
+
+      std::optional<Repeats> read_repeats(std::size_t chunk, std::size_t column) const override {
+        return is_stored(column) ? file_->read_repeats(chunk, column) : std::nullopt;
+      }
+
+     private:
+      bool is_stored(std::size_t column) const { return column < file_->columns.size(); }
+
+      std::unique_ptr<ColumnarFile> file_;
+      std::vector<Implied> implied_;
+      std::vector<std::uint64_t> starts_;
+    };
+  }  // namespace
+
+  bool is_partition(fs::path const& folder) {
+    auto const sign = folder.filename().string().find('=');
+    return sign != std::string::npos && sign > 0;
+  }
+
+  std::unique_ptr<ColumnarFile> with_implied_columns(std::unique_ptr<ColumnarFile> file, fs::path const& path) {
+    // A shard in a folder like task=3 must keep the columns of the others.
+    if (!file->record.empty()) return file;
+    auto implied = partition_keys(path);
+    std::vector<std::uint64_t> starts{0};
+    if (auto const index = range_index(file->pandas_metadata)) {
+      for (std::size_t chunk = 0; chunk < file->chunks; ++chunk) starts.push_back(starts.back() + file->rows_in(chunk));
+      // Otherwise rows were dropped after pandas had described them, and pandas too ignores it.
+      if (starts.back() == index->second) implied.push_back(index->first);
+    }
+    std::erase_if(implied, [&](Implied const& column) {
+      return std::ranges::count(file->columns, column.name, &StoredColumn::name) > 0;
+    });
+    if (implied.empty()) return file;
+    return std::make_unique<ExtendedFile>(std::move(file), std::move(implied), std::move(starts));
+  }
+}  // namespace sluice::io
