@@ -122,7 +122,7 @@ namespace sluice {
     }
 
     void pop_record() {
-      cutter_->pop_front();
+      if (cutter_) cutter_->pop_front();
       ++number_;
     }
 

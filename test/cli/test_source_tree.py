@@ -1,0 +1,51 @@
+"""The directions in which includes may point."""
+
+import re
+from pathlib import PurePath
+
+import pytest
+
+CORE = ["Utilities", "Kernel", "Device", "Memory", "Launch", "Table", "Framework", "Jit", "Cli"]
+TOP = ["HeterogeneousCore", "DataFormats", "plugins"]
+
+
+def fault_in(file, included):
+    source, target = PurePath(file).parts, PurePath(included).parts
+    if target[0] not in TOP:
+        return "it is no header of the product"
+    if TOP.index(target[0]) > TOP.index(source[0]):
+        return "it points up"
+    if source[0] == target[0] == "HeterogeneousCore" and CORE.index(target[1]) > CORE.index(source[1]):
+        return "it points up"
+    if source[0] == target[0] == "plugins" and source[1] != target[1]:
+        return "it is another plugin's"
+    if "interface" not in target and ("interface" in source or source[0] != target[0]):
+        return "it is private"
+    return None
+
+
+@pytest.mark.parametrize(
+    ("file", "included", "fault"),
+    [
+        ("HeterogeneousCore/Memory/src/A.cc", "HeterogeneousCore/Device/interface/B.h", None),
+        ("HeterogeneousCore/Device/src/A.cc", "HeterogeneousCore/Memory/interface/B.h", "it points up"),
+        ("HeterogeneousCore/Cli/src/A.cc", "DataFormats/Math/interface/B.h", "it points up"),
+        ("plugins/Clue/src/A.cc", "plugins/IO/src/B.h", "it is another plugin's"),
+        ("plugins/Clue/src/A.cc", "HeterogeneousCore/Device/src/B.h", "it is private"),
+        ("HeterogeneousCore/Device/interface/A.h", "HeterogeneousCore/Device/src/B.h", "it is private"),
+    ],
+)
+def test_the_rules_tell_right_from_wrong(file, included, fault):
+    assert fault_in(file, included) == fault
+
+
+def test_includes_point_one_way(sluice):
+    includes = [
+        (str(file.relative_to(sluice.root)), included)
+        for top in TOP
+        for file in (sluice.root / top).rglob("*")
+        if file.suffix in {".h", ".cuh", ".cc", ".cu"}
+        for included in re.findall(r'^\s*#\s*include "(.*/.*)"', file.read_text(), re.MULTILINE)
+    ]
+    assert len(includes) > 500
+    assert [(*include, fault) for include in includes if (fault := fault_in(*include))] == []
