@@ -15,7 +15,7 @@ namespace sluice::python {
   namespace {
     /// Each has its name, its type, and whether it is one value for all rows.
     using Plan = std::vector<std::tuple<std::string, std::string, bool>>;
-    using Number = std::variant<bool, std::int64_t, std::uint64_t, double>;
+    using ParameterValue = std::variant<bool, std::int64_t, std::uint64_t, double>;
 
     ColumnType number_type(DType const& type) {
       if (!type.column) throw ValueError("compiled code does not take {}", type.name);
@@ -53,7 +53,7 @@ namespace sluice::python {
 
     /// Returns the outputs, when they are ready.
     std::vector<AnyArray> run(JitKernel const& kernel, Device device, Shape const& shape,
-                              std::vector<AnyArray> const& inputs, std::vector<Number> const& parameters) {
+                              std::vector<AnyArray> const& inputs, std::vector<ParameterValue> const& parameters) {
       auto const count = [](std::int64_t size) {
         if (size > max_index) throw ValueError("an array has {} elements, and the limit is {}", size, max_index);
         return static_cast<Index>(size);
@@ -107,7 +107,7 @@ namespace sluice::python {
         .def(
             "run",
             [](JitKernel const& kernel, Device device, std::vector<std::int64_t> const& shape,
-               std::vector<AnyArray> const& inputs, std::vector<Number> const& parameters) {
+               std::vector<AnyArray> const& inputs, std::vector<ParameterValue> const& parameters) {
               return run(kernel, device, to_shape(shape), inputs, parameters);
             },
             WithoutGil());

@@ -17,8 +17,8 @@ namespace sluice::io {
           if (layout) apply_rules(*layout, rules.layout, rules.schema, name);
           return layout;
         };
-        cutter_.emplace(*file_, file_->name(), find_layout, rules.block_bytes);
-        if (!slice.is_whole()) keep_to(slice);
+        auto& cutter = cutter_.emplace(*file_, file_->name(), find_layout, rules.block_bytes);
+        if (!slice.is_whole()) keep_to(slice, cutter);
       }
 
       std::optional<Stretch> next() override {
@@ -33,9 +33,9 @@ namespace sluice::io {
       bool wait(detail::Deadline deadline) const override { return file_->wait(deadline); }
 
      private:
-      void keep_to(FileSlice const& slice) {
-        first_ = cutter_->next();
-        if (!first_ || !first_->layout || !first_->layout->has_keys() || !cutter_->reads_plain_text()) {
+      void keep_to(FileSlice const& slice, BlockCutter& cutter) {
+        first_ = cutter.next();
+        if (!first_ || !first_->layout || !first_->layout->has_keys() || !cutter.reads_plain_text()) {
           if (!slice.has_middle()) cutter_.reset();
           return;
         }
@@ -58,7 +58,7 @@ namespace sluice::io {
           layout.data_line = 1;
         }
         file_->keep_to(begin, end);
-        cutter_->start_anew(std::move(layout));
+        cutter.start_anew(std::move(layout));
       }
 
       CutRules const* rules_;

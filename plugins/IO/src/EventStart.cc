@@ -73,7 +73,7 @@ namespace sluice::io {
             if (key.value_or(group.key) != group.key) return at + skip_lines(text, 0, group.line);
             key = group.key;
           }
-          if (block->bad_line) return at + skip_lines(text, 0, block->bad_line->line);
+          if (auto const& bad_line = block->bad_line) return at + skip_lines(text, 0, bad_line->line);
           if (at >= limit && !block->groups.empty()) return std::nullopt;
           at += text.size();
         }

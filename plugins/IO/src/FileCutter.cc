@@ -22,7 +22,7 @@ namespace sluice::io {
   }
 
   FileCutter::Stretch last_stretch(std::exception_ptr error) {
-    auto const block = std::make_shared<Block>();
+    auto block = std::make_shared<Block>();
     block->error = std::move(error);
     block->last = true;
     return {[block] { return block; }, true};

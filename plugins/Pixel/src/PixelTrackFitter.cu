@@ -7,7 +7,7 @@
 
 namespace sluice::pixel {
   namespace {
-    struct Cuts {
+    struct FitCuts {
       Index min_layers;
       float max_chi2_per_ndf;
       float max_overlap_chi2;
@@ -41,8 +41,8 @@ namespace sluice::pixel {
     }
 
     SLUICE_KERNEL void fit_chain(Index i, Links::ConstView chains, PixelHits::ConstView hits, View<Index const> index,
-                                 View<PixelLayer const> layers, FitConditions conditions, Cuts cuts, View<Index> room,
-                                 View<Index> counts, PixelTracks::View out) {
+                                 View<PixelLayer const> layers, FitConditions conditions, FitCuts cuts,
+                                 View<Index> room, View<Index> counts, PixelTracks::View out) {
       HelixFitter const fitter{hits, layers, conditions};
       auto chain = chains[i];
       auto const is_good = [&](FittedHelix const& fit, Index size) {
@@ -106,8 +106,8 @@ namespace sluice::pixel {
                                        detector.pipe_material};
         ctx.fill(out.hits.offsets, 0);
         ctx.launch<fit_chain>(in.size(), in.hits, ctx.get(hits), ctx.get(index), detector.layers, conditions,
-                              Cuts{*min_layers, *max_chi2, *max_overlap_chi2, *max_beam_chi2}, room, out.hits.offsets,
-                              ctx.make(tracks, in.size()));
+                              FitCuts{*min_layers, *max_chi2, *max_overlap_chi2, *max_beam_chi2}, room,
+                              out.hits.offsets, ctx.make(tracks, in.size()));
         exclusive_scan(ctx, out.hits.offsets, out.hits.offsets);
         ctx.launch<pack_hits>(in.size(), in.hits, room, out.hits);
       }

@@ -27,10 +27,10 @@ namespace {
     }
   };
 
-  using Numbers = std::map<std::string, std::int64_t>;
+  using NumbersByName = std::map<std::string, std::int64_t>;
 
-  Numbers numbers_of(detail::Section const& section) {
-    Numbers numbers;
+  NumbersByName numbers_of(detail::Section const& section) {
+    NumbersByName numbers;
     for (auto const& [key, setting] : section.settings) {
       if (auto const* const number = std::get_if<std::int64_t>(&setting.value)) numbers[key] = *number;
     }
@@ -41,7 +41,7 @@ namespace {
 TEST_CASE("later includes override earlier ones key by key, and the including file wins") {
   Files const files;
   std::mt19937 random(GENERATE(range(0, 20)));
-  Numbers expected;
+  NumbersByName expected;
   // Files are numbered in the order in which they should apply, and each sets its keys to its number.
   int made = 0;
   auto const make_tree = [&](auto const& self, int depth) -> std::string {
@@ -71,9 +71,9 @@ TEST_CASE("over an include, another type starts a module afresh and in its old p
       files.load("include = 'base.toml'\nsource.type = 'T'\n[modules]\nn.x = 3\ny.type = 'A'\nz = {type = 'B', w = 4}");
   CHECK(numbers_of(configuration.source).empty());
   REQUIRE(configuration.modules.size() == 3);
-  CHECK(numbers_of(configuration.modules[0]) == Numbers{{"w", 4}});
+  CHECK(numbers_of(configuration.modules[0]) == NumbersByName{{"w", 4}});
   CHECK(configuration.modules[0].origin == files.path("top.toml:6"));
-  CHECK(numbers_of(configuration.modules[1]) == Numbers{{"x", 2}});
+  CHECK(numbers_of(configuration.modules[1]) == NumbersByName{{"x", 2}});
   CHECK(configuration.modules[1].origin == files.path("base.toml:4"));
   CHECK(configuration.modules[2].name == "n");
 }
@@ -83,7 +83,8 @@ TEST_CASE("in a diamond of includes, the shared base undoes neither side") {
   files.write("base.toml", "job = {a = 1, b = 1, c = 1}");
   files.write("left.toml", "include = 'base.toml'\njob.a = 2");
   files.write("right.toml", "include = './base.toml'\njob.b = 3");
-  CHECK(numbers_of(files.load("include = ['left.toml', 'right.toml']").job) == Numbers{{"a", 2}, {"b", 3}, {"c", 1}});
+  CHECK(numbers_of(files.load("include = ['left.toml', 'right.toml']").job) ==
+        NumbersByName{{"a", 2}, {"b", 3}, {"c", 1}});
 }
 
 TEST_CASE("what an included file sets keeps its file, line and folder") {

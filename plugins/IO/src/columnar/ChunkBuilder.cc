@@ -86,7 +86,7 @@ namespace sluice::io {
   void ChunkBuilder::add_cells(std::size_t column, std::string_view& bytes, std::size_t rows) {
     auto& buffer = buffers_[column];
     auto const move = [&](std::size_t size) {
-      buffer.bytes.insert(buffer.bytes.end(), bytes.data(), bytes.data() + size);
+      buffer.bytes.insert(buffer.bytes.end(), bytes.begin(), bytes.begin() + size);
       bytes.remove_prefix(size);
     };
     if (columns_[column].type != ColumnType::text) return move(rows * size_of(columns_[column].type));

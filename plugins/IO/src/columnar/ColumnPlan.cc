@@ -44,7 +44,7 @@ namespace sluice::io {
           add_column(schema[column], layout_.fields[column]);
         add_groups();
         // The rows after a shard's last are for the next one to refuse.
-        if (block_->bad_line && block_->bad_line->line >= std::min(end, chunk_.rows)) block_->bad_line.reset();
+        if (auto& fault = block_->bad_line; fault && fault->line >= std::min(end, chunk_.rows)) fault.reset();
         return block_;
       }
 
@@ -63,7 +63,7 @@ namespace sluice::io {
       }
 
       void note_fault(std::size_t row, std::size_t field, std::string_view cause) {
-        if (block_->bad_line && block_->bad_line->line <= row) return;
+        if (auto const& earlier = block_->bad_line; earlier && earlier->line <= row) return;
         block_->bad_line = {fmt::format("column {}: {}", excerpt(layout_.names[field]), cause), row};
       }
 
