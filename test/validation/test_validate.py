@@ -42,7 +42,8 @@ def write_script(path, body):
     path.chmod(0o755)
 
 
-def test_the_script_offers_every_shipped_pipeline(sluice, python, tmp_path):
+def test_the_script_offers_every_shipped_pipeline(sluice, python, tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", sys.prefix + "/bin", prepend=":")
     usage = subprocess.check_output([sluice.root / "scripts/validate", "--no-build", "--help"], text=True)
     script = f"""
         import pathlib, sys
