@@ -43,6 +43,8 @@ def write_script(path, body):
 
 
 def test_the_script_offers_every_shipped_pipeline(sluice, python, tmp_path, monkeypatch):
+    # The script prefers the Python of the build folder, which in a second build lacks the packages of the tests.
+    monkeypatch.setenv("SLUICE_BUILD_DIR", str(tmp_path))
     monkeypatch.setenv("PATH", sys.prefix + "/bin", prepend=":")
     usage = subprocess.check_output([sluice.root / "scripts/validate", "--no-build", "--help"], text=True)
     script = f"""
