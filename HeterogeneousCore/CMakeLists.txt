@@ -30,6 +30,12 @@ target_link_libraries(sluice_core
   PUBLIC Boost::headers fmt::fmt
   PRIVATE TBB::tbb PkgConfig::hwloc tomlplusplus::tomlplusplus nlohmann_json::nlohmann_json Threads::Threads ${CMAKE_DL_LIBS})
 set_source_files_properties(Framework/src/Provenance.cc PROPERTIES COMPILE_DEFINITIONS SLUICE_VERSION="${PROJECT_VERSION}")
+if(SKBUILD)
+  # From sluice/_native/lib.
+  set(SLUICE_NVIDIA_WHEELS ../../../nvidia)
+endif()
+set_source_files_properties(Device/src/NvidiaLibrary.cc PROPERTIES
+  COMPILE_DEFINITIONS SLUICE_NVIDIA_WHEELS="${SLUICE_NVIDIA_WHEELS}")
 # Calls inside the library are on the path of every event, and need not go through the PLT.
 target_compile_options(sluice_core PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-fno-semantic-interposition>)
 target_link_options(sluice_core PRIVATE LINKER:-Bsymbolic-functions)

@@ -33,6 +33,23 @@ if(SLUICE_CUDA)
   set_target_properties(NvtxLog PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/test/plugins")
 endif()
 
+# NVIDIA's libraries for the emulated back end. Being built against the real headers, they also test Sluice's own copy of
+# the declarations.
+set(stand_ins "${PROJECT_BINARY_DIR}/test/stand_ins")
+set_source_files_properties(HeterogeneousCore/Launch/DeviceFile_test.cc PROPERTIES
+  COMPILE_DEFINITIONS SLUICE_STAND_INS="${stand_ins}")
+pkg_check_modules(stand_in_libraries QUIET IMPORTED_TARGET libjpeg liblz4)
+set(wheel_headers "${SLUICE_NVIDIA_WHEELS}/cu13/include" "${SLUICE_NVIDIA_WHEELS}/libnvcomp/include")
+if(stand_in_libraries_FOUND AND EXISTS "${SLUICE_NVIDIA_WHEELS}/libnvcomp/include")
+  foreach(source CuFile NvComp NvJpeg)
+    string(TOLOWER ${source} name)
+    add_library(stand_in_${name} MODULE support/stand_ins/${source}.cc)
+    target_include_directories(stand_in_${name} SYSTEM PRIVATE ${wheel_headers})
+    target_link_libraries(stand_in_${name} PRIVATE PkgConfig::stand_in_libraries)
+    set_target_properties(stand_in_${name} PROPERTIES OUTPUT_NAME ${name} LIBRARY_OUTPUT_DIRECTORY "${stand_ins}")
+  endforeach()
+endif()
+
 # The test passes only if the compiler refuses the mistake with the expected words.
 function(add_mistake_test mistake complaint)
   add_test_plugin(${mistake} ../Mistakes.cu ${mistake})

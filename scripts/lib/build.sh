@@ -10,9 +10,11 @@ choose_compilers() {
 # As settings, so that a build notices a library that was installed after it was configured.
 find_libraries() {
   local pyarrow=("$build_dir"/venv/lib/python*/site-packages/pyarrow) mpi=OFF
+  local nvidia=("$build_dir"/venv/lib/python*/site-packages/nvidia)
   [[ -d ${pyarrow[0]} ]] || pyarrow=("")
+  [[ -d ${nvidia[0]} ]] || nvidia=("")
   ! has_command mpicxx || mpi=ON
-  found_libraries=("SLUICE_PYARROW=${pyarrow[0]}" "SLUICE_MPI=$mpi")
+  found_libraries=("SLUICE_PYARROW=${pyarrow[0]}" "SLUICE_NVIDIA_WHEELS=${nvidia[0]}" "SLUICE_MPI=$mpi")
 }
 
 is_configured() {

@@ -15,6 +15,9 @@ set_up() {
   install_missing build venv "$@"
   # A machine that cannot reach PyPI can still run every job without Arrow and Parquet.
   (install_python_tools arrow) || say "going on without Arrow and Parquet"
+  if [[ " $* " == *" tests "* ]] || has_gpu; then
+    (install_python_tools nvidia) || say "going on without NVIDIA's wheels for cuFile, nvJPEG and nvCOMP"
+  fi
   choose_compilers
   find_libraries
 }

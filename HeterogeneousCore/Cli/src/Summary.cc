@@ -41,6 +41,16 @@ namespace sluice::cli {
       for (auto const& module : report.unneeded)
         fmt::print(stderr, "  {} did not run: nothing needs it\n", module.name);
     }
+
+    void print_routes(detail::Report const& report) {
+      for (auto const& module : report.modules) {
+        for (auto const& [step, way, reason] : module.routes) {
+          if (way == "host" && reason.empty()) continue;
+          fmt::print(stderr, "sluice: {}: {}: {}{}\n", module.name, step, way,
+                     reason.empty() ? "" : " (" + reason + ")");
+        }
+      }
+    }
   }  // namespace
 
   void print_start(detail::Execution const& execution) {
@@ -58,6 +68,7 @@ namespace sluice::cli {
 
   void print_summary(detail::Report const& report) {
     print_modules(report);
+    print_routes(report);
     if (report.memory != report.execution.memory) {
       fmt::print(stderr, "sluice: this device has no {} memory, so the nearest kind was used: {}\n",
                  report.execution.memory, report.memory);

@@ -19,6 +19,12 @@ namespace sluice::detail {
   BackendImpl& emulated_backend();
   BackendImpl& backend_impl(Backend backend);
 
+  struct CudaRuntime {
+    int major_version = 0;
+    void const* function = nullptr;  ///< Any of its own, which tells where it lies.
+  };
+  CudaRuntime cuda_runtime();
+
   /// With CUDA's own number for it.
   std::pair<std::shared_ptr<StreamImpl>, std::uint64_t> borrow_cuda_stream(Device device, cudaStream_t stream);
 

@@ -28,6 +28,7 @@ namespace sluice::detail {
     throw DeviceError("{}", reason);
   }
 
+  CudaRuntime cuda_runtime() { return {}; }
   std::optional<Device> gpu_of(void const*) { return std::nullopt; }
   void wait_for_gpu(Device) { throw DeviceError("{}", reason); }
   std::shared_ptr<void> record_cuda_event(Stream const&, bool) { throw DeviceError("{}", reason); }

@@ -4,18 +4,12 @@
 #include <optional>
 
 #include "HeterogeneousCore/Device/interface/Device.h"
-#include "HeterogeneousCore/Utilities/interface/Error.h"
+#include "HeterogeneousCore/Utilities/interface/Unavailable.h"
 
 namespace sluice::detail {
   struct JitCounts {
     std::uint64_t compiled = 0;
     std::uint64_t cached = 0;  ///< Found in memory or on disk.
-  };
-
-  /// Sound code cannot be compiled for a back end: its compiler is missing, or the code is for another.
-  class SLUICE_API CannotCompile : public ConfigError {
-   public:
-    using ConfigError::ConfigError;
   };
 
   /// For a module whose kernels are compiled before the first event.

@@ -9,6 +9,7 @@
 #include "HeterogeneousCore/Device/interface/Device.h"
 #include "HeterogeneousCore/Framework/interface/CompiledAtRunTime.h"
 #include "HeterogeneousCore/Framework/interface/Configuration.h"
+#include "HeterogeneousCore/Framework/interface/Routes.h"
 #include "HeterogeneousCore/Framework/interface/Shard.h"
 #include "HeterogeneousCore/Kernel/interface/Index.h"
 #include "HeterogeneousCore/Launch/interface/WorkCounts.h"
@@ -52,6 +53,7 @@ namespace sluice::detail {
     // The most in one batch.
     std::size_t peak_device_bytes = 0;
     std::size_t peak_pinned_bytes = 0;
+    std::vector<Route> routes = {};
   };
 
   struct JobOutline {

@@ -49,7 +49,7 @@ namespace sluice::detail {
         in_module(*module, [&, name = module->name, code = compiled] {
           try {
             code->check_kernels(tried);
-          } catch (CannotCompile const& error) {
+          } catch (Unavailable const& error) {
             if (obstacle.empty()) obstacle = fmt::format("module '{}': {}", name, error.what());
           }
         });

@@ -118,6 +118,7 @@ namespace sluice::detail {
     recorder_.begin_batch(batch_.first, batch_.end, timed_);
     batch_.choose_events();
     admission_.fill();
+    if (batch_.current().device_source) module_run_.start(0);
     next_ = admission_.is_due() ? Next::admit : Next::leave_stage;
     if (next_ == Next::admit) profile_.charge(0);
   }

@@ -40,13 +40,28 @@ namespace sluice::detail {
                   [consumer = stage.consumer](ScopedContext& ctx) { consumer->consume(ctx); });
     } else if (stage.batch_producer) {
       produce_together();
+    } else if (stage.device_source) {
+      auto batch = whole_batch();
+      stage.device_source->load(batch);
+    } else if (stage.device_writer) {
+      auto batch = whole_batch();
+      formatter_ = stage.device_writer->encode(batch);
+      suspended_ = true;
     } else if (stage.writer) {
-      format();
+      format(std::bind_front(&Writer::format, stage.writer));
     } else {
       auto const all = batch_.results.attempt();
       serial_stretches_ = {std::ranges::upper_bound(all, first_new, {}, &BatchResults::Stretch::end), all.end()};
       start_serial_stretches();
     }
+  }
+
+  BatchContext ModuleRun::whole_batch() {
+    batch_.begin_section();
+    return {batch_.recorder, contexts_.front(), [this](BatchContext::Step const& step) {
+              step_events(batch_.first, batch_.end, std::cref(step));
+              batch_.begin_section();
+            }};
   }
 
   void ModuleRun::produce_together() {
@@ -75,7 +90,7 @@ namespace sluice::detail {
   }
 
   // A device's batch is large, and a short job has few, so one thread for each would leave the others idle.
-  void ModuleRun::format() {
+  void ModuleRun::format(DeviceWriter::Formatter const& formatter) {
     struct Part {
       Index first;
       Index end;
@@ -92,7 +107,6 @@ namespace sluice::detail {
       for (std::int64_t part = 0; part < count; ++part)
         parts.push_back({border(part), border(part + 1), &written[part]});
     }
-    auto const& writer = *batch_.current().writer;
     std::mutex failing;
     std::map<Index, std::string> failures;
     parallel_for_each(parts.size(), [&](std::size_t part) {
@@ -101,7 +115,7 @@ namespace sluice::detail {
       batch_.for_each_event(parts[part].first, parts[part].end, [&](Index event) {
         auto const before = bytes.size();
         try {
-          writer.format(contexts_[event], bytes);
+          formatter(contexts_[event], bytes);
         } catch (...) {
           bytes.resize(before);
           std::scoped_lock const lock(failing);
@@ -115,6 +129,7 @@ namespace sluice::detail {
 
   void ModuleRun::resume() {
     suspended_ = false;
+    if (formatter_) return format(std::exchange(formatter_, nullptr));
     batch_.begin_section();
     for (Index event = batch_.first; event < batch_.size; ++event) {
       auto const waiting = std::exchange(contexts_[event].suspension_.waiting, nullptr);
@@ -131,6 +146,7 @@ namespace sluice::detail {
   void ModuleRun::abandon() noexcept {
     suspended_ = false;
     serial_stretches_ = {};
+    formatter_ = nullptr;
     for (auto& ctx : contexts_) {
       if (auto const waiting = std::exchange(ctx.suspension_.waiting, nullptr)) waiting.destroy();
     }

@@ -23,7 +23,8 @@ namespace sluice::detail {
     void abandon() noexcept;
 
    private:
-    void format();
+    void format(DeviceWriter::Formatter const& formatter);
+    BatchContext whole_batch();
     void produce_together();
     void start_serial_stretches();
 
@@ -35,6 +36,7 @@ namespace sluice::detail {
     Batch& batch_;
     std::deque<ScopedContext> contexts_;
     bool suspended_ = false;
+    DeviceWriter::Formatter formatter_;                        ///< Waits for what its writer has given the device.
     std::span<BatchResults::Stretch const> serial_stretches_;  ///< Those that have yet to start.
   };
 }  // namespace sluice::detail

@@ -8,6 +8,7 @@
 #include "HeterogeneousCore/Framework/src/CompileModules.h"
 #include "HeterogeneousCore/Framework/src/EventLoop.h"
 #include "HeterogeneousCore/Framework/src/Journal.h"
+#include "HeterogeneousCore/Framework/src/PlaceIo.h"
 #include "HeterogeneousCore/Framework/src/Provenance.h"
 #include "HeterogeneousCore/Utilities/interface/Interrupt.h"
 #include "HeterogeneousCore/Utilities/interface/Tasks.h"
@@ -65,7 +66,8 @@ namespace sluice::detail {
       : settings_(configuration.job),
         pipeline_(configuration, true),
         execution_(check_files_and_resolve(pipeline_, settings_, configuration, share)),
-        schedule_(pipeline_, execution_.devices.front().backend() == Backend::cpu) {
+        schedule_(place_io(pipeline_, execution_.devices.front()),
+                  execution_.devices.front().backend() == Backend::cpu) {
     if (execution_.devices.front().backend() == Backend::cuda) require_device_code(pipeline_);
     if (!execution_.shard.is_whole()) keep_to({});
     make_output_folder(configuration, pipeline_);
@@ -125,6 +127,10 @@ namespace sluice::detail {
     loop.fill_in(report);
     shared.conditions.fill_in(report);
     shared.memory.fill_in(report);
+    for (std::size_t i = 0; i < schedule_.stages.size(); ++i) {
+      auto const* const module = dynamic_cast<ReportsRoutes const*>(schedule_.stages[i].module->object.get());
+      if (module) report.modules[i].routes = module->routes();
+    }
     for (std::size_t i = 0; report.interrupted && !journal && i < schedule_.stages.size(); ++i) {
       auto const& stage = schedule_.stages[i];
       if (!stage.writer) continue;

@@ -33,6 +33,10 @@ namespace sluice::detail {
         stage.serial_consumer = dynamic_cast<SerialConsumer*>(object);
         stage.batch_producer = dynamic_cast<BatchProducer const*>(object);
         stage.writer = dynamic_cast<Writer*>(object);
+        if (std::ranges::count(object->outputs, Side::device, &OutputPort::side) > 0)
+          stage.device_source = dynamic_cast<DeviceSource const*>(object);
+        if (std::ranges::count(object->inputs, Side::device, &InputPort::side) > 0)
+          stage.device_writer = dynamic_cast<DeviceWriter const*>(object);
         stage.random_key = hash_of(module.name);
         stage.runs_once = (stage.consumer || stage.serial_consumer) && object->accumulators.empty() &&
                           std::ranges::count(object->inputs, Side::device, &InputPort::side) == 0;

@@ -5,6 +5,7 @@
 #include "HeterogeneousCore/Framework/interface/BatchProducer.h"
 #include "HeterogeneousCore/Framework/interface/ConditionProducer.h"
 #include "HeterogeneousCore/Framework/interface/Consumer.h"
+#include "HeterogeneousCore/Framework/interface/DeviceIo.h"
 #include "HeterogeneousCore/Framework/interface/Producer.h"
 #include "HeterogeneousCore/Framework/interface/Serial.h"
 #include "HeterogeneousCore/Framework/interface/Source.h"
@@ -35,6 +36,9 @@ namespace sluice::detail {
     SerialConsumer* serial_consumer = nullptr;
     BatchProducer const* batch_producer = nullptr;
     Writer* writer = nullptr;
+    // Set if it has chosen the device.
+    DeviceSource const* device_source = nullptr;
+    DeviceWriter const* device_writer = nullptr;
 
     // Earlier stages:
     std::vector<std::size_t> makers;    ///< Whose verdicts it must know.

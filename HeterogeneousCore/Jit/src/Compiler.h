@@ -19,7 +19,7 @@ namespace sluice::detail {
     virtual std::string compile() const = 0;
   };
 
-  /// These throw `CannotCompile` if there is no such compiler. If `checked`, views check their bounds.
+  /// These throw `Unavailable` if there is no such compiler. If `checked`, views check their bounds.
   std::unique_ptr<Compiler> host_compiler(Program const& program, bool checked);
   /// 0 stands for the build's own compute capability.
   std::unique_ptr<Compiler> cuda_compiler(Program const& program, bool checked, int compute_capability);

@@ -44,12 +44,12 @@ namespace sluice::detail {
       if (!words.empty()) {
         std::error_code ignored;
         if (auto found = try_command(fs::exists(chosen, ignored) ? std::vector{chosen} : words)) return *found;
-        throw CannotCompile("the C++ compiler '{}', which CXX names, is missing or does not run", chosen);
+        throw Unavailable("the C++ compiler '{}', which CXX names, is missing or does not run", chosen);
       }
       for (auto const* const name : {"g++", "c++", "clang++"}) {
         if (auto found = try_command({name})) return *found;
       }
-      throw CannotCompile("there is no C++ compiler on the PATH; install g++ or clang++, or name one in CXX");
+      throw Unavailable("there is no C++ compiler on the PATH; install g++ or clang++, or name one in CXX");
     }
 
     Installed find_compiler() {
@@ -146,8 +146,8 @@ namespace sluice::detail {
 
   std::unique_ptr<Compiler> host_compiler(Program const& program, bool checked) {
     if (program.linked_kind != CodeKind::cpp) {
-      throw CannotCompile("{} is {}, which runs only on the cuda back end", program.subject,
-                          program.linked_kind == CodeKind::ptx ? "PTX" : "LTO-IR");
+      throw Unavailable("{} is {}, which runs only on the cuda back end", program.subject,
+                        program.linked_kind == CodeKind::ptx ? "PTX" : "LTO-IR");
     }
     return std::make_unique<HostCompiler>(program, checked);
   }

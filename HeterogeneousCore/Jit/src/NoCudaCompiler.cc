@@ -2,6 +2,6 @@
 
 namespace sluice::detail {
   std::unique_ptr<Compiler> cuda_compiler(Program const&, bool, int) {
-    throw CannotCompile("this build of Sluice has no CUDA");
+    throw Unavailable("this build of Sluice has no CUDA");
   }
 }  // namespace sluice::detail

@@ -167,6 +167,8 @@ namespace sluice::detail {
     };
   }  // namespace
 
+  CudaRuntime cuda_runtime() { return {CUDART_VERSION / 1000, reinterpret_cast<void const*>(&cudaGetLastError)}; }
+
   BackendImpl& cuda_backend() {
     static auto* const backend = new CudaBackend;
     return *backend;

@@ -4,12 +4,13 @@
 
 #include <algorithm>
 
+#include "HeterogeneousCore/Device/interface/NvidiaLibrary.h"
 #include "HeterogeneousCore/Jit/src/Compiler.h"
 #include "HeterogeneousCore/Jit/src/Ptx.h"
-#include "HeterogeneousCore/Jit/src/cuda/ToolkitLibrary.h"
 
-#define NVRTC(name) SLUICE_LIBRARY_FUNCTION(nvrtc(), nvrtc##name)
-#define JIT_LINK(name) SLUICE_LIBRARY_FUNCTION(jit_link(), nvJitLink##name)
+#define LIBRARY_FUNCTION(library, name) static_cast<decltype(&(name))>((library).function(#name))
+#define NVRTC(name) LIBRARY_FUNCTION(nvrtc(), nvrtc##name)
+#define JIT_LINK(name) LIBRARY_FUNCTION(jit_link(), nvJitLink##name)
 
 namespace sluice::detail {
   namespace {
@@ -19,13 +20,13 @@ namespace sluice::detail {
     constexpr int built_for = 90;
 #endif
 
-    ToolkitLibrary const& nvrtc() {
-      static auto const& library = *new ToolkitLibrary("nvrtc");
+    NvidiaLibrary const& nvrtc() {
+      static auto const& library = *new NvidiaLibrary({"nvrtc", {}, "nvidia-cuda-nvrtc"});
       return library;
     }
 
-    ToolkitLibrary const& jit_link() {
-      static auto const& library = *new ToolkitLibrary("nvJitLink");
+    NvidiaLibrary const& jit_link() {
+      static auto const& library = *new NvidiaLibrary({"nvJitLink", {}, "nvidia-nvjitlink"});
       return library;
     }
 
@@ -86,8 +87,8 @@ namespace sluice::detail {
         std::vector<int> supported(count);
         NVRTC(GetSupportedArchs)(supported.data());
         if (std::ranges::count(supported, capability_) == 0) {
-          throw CannotCompile("this NVRTC does not compile for sm_{}, only for {}", capability_,
-                              fmt::join(supported, ", "));
+          throw Unavailable("this NVRTC does not compile for sm_{}, only for {}", capability_,
+                            fmt::join(supported, ", "));
         }
       }
 
