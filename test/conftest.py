@@ -96,6 +96,15 @@ def with_uproot(monkeypatch):
     monkeypatch.setenv("SLUICE_ROOT_SCRIPT", str(ROOT / "python" / "sluice" / "_root.py"))
 
 
+@pytest.fixture
+def nvidia_libraries(monkeypatch):
+    """Gives `emulated` stand-ins for cuFile, nvJPEG and nvCOMP."""
+    folder = BUILD / "test" / "stand_ins"
+    if not (folder / "libnvjpeg.so").exists() and not os.environ.get("CI"):
+        pytest.skip("this build has not had NVIDIA's wheels")
+    monkeypatch.setenv("SLUICE_STAND_INS", str(folder))
+
+
 @pytest.fixture(params=["cpu", "emulated", "cuda"])
 def backend(request, has_gpu):
     if request.param == "cuda" and not has_gpu:

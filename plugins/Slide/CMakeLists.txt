@@ -5,6 +5,6 @@ if(NOT slide_libraries_FOUND)
   return()
 endif()
 
-file(GLOB sources CONFIGURE_DEPENDS src/*.cc src/*.cu src/tiff/*.cc src/zarr/*.cc)
+file(GLOB sources CONFIGURE_DEPENDS src/*.cc src/*.cu src/device/*.cc src/device/*.cu src/tiff/*.cc src/zarr/*.cc)
 list(FILTER sources EXCLUDE REGEX "/LeftOut\\.cc$")
 sluice_add_plugin(Slide SOURCES ${sources} LINK PkgConfig::slide_libraries ZLIB::ZLIB nlohmann_json::nlohmann_json)

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from sluice._array import Array
 from sluice._device import Device, DeviceLike
@@ -11,7 +12,12 @@ from sluice.memory import empty
 
 
 def read_slide(
-    path: str | os.PathLike[str], *, level: int = 0, region: Sequence[int] | None = None, device: DeviceLike = "cpu"
+    path: str | os.PathLike[str],
+    *,
+    level: int = 0,
+    region: Sequence[int] | None = None,
+    device: DeviceLike = "cpu",
+    decoder: str = "cpu",
 ) -> Array:
     """Return a level of a TIFF or an OME-Zarr image, or its `region` (x, y, width, height), in that level's pixels.
 
@@ -19,7 +25,9 @@ def read_slide(
     """
     target = Device(device)
     pipeline = Pipeline(backend=target.backend, devices=[target.index])
-    keys = {} if region is None else {"region": list(region)}
+    keys: dict[str, Any] = {} if region is None else {"region": list(region)}
+    if decoder != "cpu":
+        keys["decoder"] = decoder
     pipeline.add("source", "ZarrReader" if Path(path).is_dir() else "SlideReader", files=[path], level=level, **keys)
     image = None
     for event in pipeline.run(outputs=["source"]):

@@ -37,6 +37,16 @@ def test_a_region_or_a_level_arrives_on_the_device(backend, slide):
         sluice.read_slide(slide, level=1)
 
 
+@pytest.mark.usefixtures("nvidia_libraries")
+@pytest.mark.parametrize("compression", [None, "jpeg"])
+def test_tiles_that_the_device_loads_make_one_array(backend, slide, compression):
+    tifffile.imwrite(slide, ndimage.gaussian_filter(IMAGE[0], 2), tile=(16, 16), compression=compression)
+    found = np.asarray(sluice.read_slide(slide, region=(5, 17, 60, 20), device=backend, decoder="gpu"))
+    np.testing.assert_allclose(found, tifffile.imread(slide)[None, 17:37, 5:65], atol=2 if compression else 0)
+    with pytest.raises(sluice.ConfigError, match="it must be cpu or gpu"):
+        sluice.read_slide(slide, decoder="fast")
+
+
 def test_a_batch_is_one_padded_array_with_each_tiles_place(backend, slide):
     padded = np.pad(IMAGE, [(0, 0), (2, 20), (2, 20)])
     sizes = []

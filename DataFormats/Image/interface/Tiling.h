@@ -57,6 +57,12 @@ namespace sluice {
               {clamped(tiling.width - x(), tiling.tile_width), clamped(tiling.height - y(), tiling.tile_height)}};
     }
 
+    /// Whether all of it does, with its halo.
+    bool lies_in_image() const {
+      auto const [first, end] = in_image(tiling.halo);
+      return end.x - first.x == size().x && end.y - first.y == size().y;
+    }
+
     Tiling tiling;
     std::int64_t column = 0;
     std::int64_t row = 0;

@@ -13,7 +13,7 @@ namespace sluice::slide {
                             : Strides{std::int64_t{size.x} * size.y, size.x, 1};
     }
 
-    std::int64_t place(std::int64_t at_channel, std::int64_t at_y, std::int64_t at_x) const {
+    SLUICE_KERNEL std::int64_t place(std::int64_t at_channel, std::int64_t at_y, std::int64_t at_x) const {
       return at_channel * channel + at_y * y + at_x * x;
     }
 

@@ -5,11 +5,23 @@
 namespace sluice::slide {
   namespace {
     class SlideReader final : public TileSource {
+     public:
+      void prepare() override {
+        TileSource::prepare();
+        decoder_.require(*decoder_ == "cpu" || *decoder_ == "gpu", "it must be cpu or gpu");
+      }
+
+     private:
+      bool decodes_on_gpu() const override { return *decoder_ == "gpu"; }
+
       std::unique_ptr<StoredImage> open_image(std::filesystem::path const& path, Index level) const override {
         auto levels = find_tiff_levels(path);
         if (level >= std::ssize(levels)) throw_no_level(path, level, levels.size());
         return open_tiff_level(path, std::move(levels[level]));
       }
+
+      Parameter<std::string> decoder_{this, "decoder", "cpu",
+                                      "For JPEG: cpu, or gpu for nvJPEG, whose pixels differ a little"};
     };
 
     class ZarrReader final : public TileSource {

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "plugins/Slide/src/CopyPixels.h"
-
 namespace sluice::slide {
   namespace {
     constexpr std::size_t most_cache_bytes = std::size_t{384} << 20;
@@ -55,52 +53,67 @@ namespace sluice::slide {
     return form;
   }
 
-  void TileCutter::fill(Tile& tile) const {
+  std::vector<TilePart> TileCutter::parts_of(TileForm const& tile) const {
+    struct Cut {
+      std::int64_t piece;
+      Index in_piece;
+      Index in_tile;
+      Index length;
+    };
+    auto const cut = [](std::int64_t tile_start, Index first, Index end, Index piece_side) {
+      std::vector<Cut> cuts;
+      for (Index at = first; at < end; at += cuts.back().length) {
+        auto const in_piece = static_cast<Index>((tile_start + at) % piece_side);
+        cuts.push_back({(tile_start + at) / piece_side, in_piece, at, min(piece_side - in_piece, end - at)});
+      }
+      return cuts;
+    };
     auto const& place = tile.place;
+    auto const& stored = image_->form();
     auto const halo = place.tiling.halo;
     auto const [first, end] = place.in_image(halo);
-    Region const wanted{region_.x + place.x() - halo + first.x, region_.y + place.y() - halo + first.y, end.x - first.x,
-                        end.y - first.y};
-    if (wanted.width < place.size().x || wanted.height < place.size().y) std::memset(tile.data(), 0, tile.bytes());
-    auto const& stored = image_->form();
-    Index2 const size{stored.pieces.tile_width, stored.pieces.tile_height};
-    for (Index group = 0; group < divide_up(stored.channels, stored.piece_channels); ++group) {
-      for (auto row = wanted.y / size.y; row * size.y < wanted.y + wanted.height; ++row) {
-        for (auto column = wanted.x / size.x; column * size.x < wanted.x + wanted.width; ++column) {
-          add_piece(tile, {place.time, place.plane, group, row, column}, wanted);
+    auto const columns = cut(region_.x + place.x() - halo, first.x, end.x, stored.pieces.tile_width);
+    auto const rows = cut(region_.y + place.y() - halo, first.y, end.y, stored.pieces.tile_height);
+    std::vector<TilePart> parts;
+    for (Index channel = 0; channel < stored.channels; channel += stored.piece_channels) {
+      for (auto const& row : rows) {
+        for (auto const& column : columns) {
+          parts.push_back({{place.time, place.plane, channel / stored.piece_channels, row.piece, column.piece},
+                           {column.in_piece, row.in_piece},
+                           {column.in_tile, row.in_tile},
+                           {column.length, row.length},
+                           channel,
+                           min(stored.piece_channels, stored.channels - channel)});
         }
       }
     }
+    return parts;
   }
 
-  void TileCutter::add_piece(Tile& tile, PieceId const& piece, Region const& wanted) const {
+  void TileCutter::fill(Tile& tile) const {
+    if (!tile.place.lies_in_image()) std::memset(tile.data(), 0, tile.bytes());
+    for (auto const& part : parts_of(tile)) add_part(tile, part);
+  }
+
+  void TileCutter::add_part(Tile& tile, TilePart const& part) const {
     auto const& stored = image_->form();
-    Index2 const size{stored.pieces.tile_width, stored.pieces.tile_height};
-    auto const x = max(wanted.x, piece.column * size.x);
-    auto const y = max(wanted.y, piece.row * size.y);
-    Index2 const shared{static_cast<Index>(min(wanted.x + wanted.width, (piece.column + 1) * size.x) - x),
-                        static_cast<Index>(min(wanted.y + wanted.height, (piece.row + 1) * size.y) - y)};
-    auto const& place = tile.place;
-    bool const fills_tile =
-        shared.x == place.size().x && shared.y == place.size().y && stored.piece_channels == tile.channels;
-    if (fills_tile && stored.piece_bytes() == tile.bytes()) return image_->decode(piece, {tile.data(), tile.bytes()});
+    auto const size = tile.place.size();
+    bool const fills_tile = part.size.x == size.x && part.size.y == size.y && stored.piece_channels == tile.channels;
+    if (fills_tile && stored.piece_bytes() == tile.bytes())
+      return image_->decode(part.piece, {tile.data(), tile.bytes()});
 
     std::shared_ptr<std::byte const[]> decoded;
     if (cache_) {
-      decoded = cache_->get(piece);
+      decoded = cache_->get(part.piece);
     } else {
       auto own = std::make_unique_for_overwrite<std::byte[]>(stored.piece_bytes());
-      image_->decode(piece, {own.get(), stored.piece_bytes()});
+      image_->decode(part.piece, {own.get(), stored.piece_bytes()});
       decoded = std::move(own);
     }
-    auto const from = Strides::of(stored.is_interleaved, stored.piece_channels, size);
-    auto const to = Strides::of(tile.order == PixelOrder::interleaved, tile.channels, place.size());
-    auto const channel = piece.group * stored.piece_channels;
+    auto const from = stored.strides(stored.is_interleaved);
+    auto const to = strides_of(tile);
     auto const cell = size_of(tile.type);
-    auto const halo = place.tiling.halo;
-    copy_pixels(
-        tile.data() + cell * to.place(channel, y - region_.y - place.y() + halo, x - region_.x - place.x() + halo), to,
-        decoded.get() + cell * from.place(0, y % size.y, x % size.x), from,
-        min(stored.piece_channels, tile.channels - channel), shared, cell);
+    copy_pixels(tile.data() + cell * part.place_in_tile(to), to, decoded.get() + cell * part.place_in_piece(from), from,
+                part.channels, part.size, cell);
   }
 }  // namespace sluice::slide

@@ -13,21 +13,41 @@ namespace sluice::slide {
     std::int64_t height;
   };
 
+  inline Strides strides_of(TileForm const& tile) {
+    return Strides::of(tile.order == PixelOrder::interleaved, tile.channels, tile.place.size());
+  }
+
+  /// The pixels that a tile takes from one piece.
+  struct TilePart {
+    std::int64_t place_in_piece(Strides of_piece) const { return of_piece.place(0, in_piece.y, in_piece.x); }
+    std::int64_t place_in_tile(Strides of_tile) const { return of_tile.place(first_channel, in_tile.y, in_tile.x); }
+
+    PieceId piece;
+    Index2 in_piece;
+    Index2 in_tile;
+    Index2 size;
+    Index first_channel;
+    Index channels;
+  };
+
   /// Cuts a region of a stored image into tiles of another size. To the tiles, the region is the whole image.
   class TileCutter {
    public:
     TileCutter(std::unique_ptr<StoredImage> image, Region region, Index2 tile_size, Index halo);
 
+    StoredImage const& image() const { return *image_; }
     std::uint64_t count() const;
 
     /// They run along x, y, z and time.
     TileForm form_of(std::uint64_t number) const;
 
+    std::vector<TilePart> parts_of(TileForm const& tile) const;
+
     /// Runs on many threads at once.
     void fill(Tile& tile) const;
 
    private:
-    void add_piece(Tile& tile, PieceId const& piece, Region const& wanted) const;
+    void add_part(Tile& tile, TilePart const& part) const;
 
     std::unique_ptr<StoredImage> image_;
     Region region_;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "HeterogeneousCore/Device/interface/NvidiaLibrary.h"
+
 namespace sluice::slide {
   namespace {
     constexpr Index usual_side = 512;
@@ -14,7 +16,7 @@ namespace sluice::slide {
 
       void fill(Index event, SourceContext& ctx) const override {
         ctx.set_number(first_ + event);
-        cutter_.fill(*ctx.make(output_, cutter_.form_of(first_ + event)));
+        if (output_.side == detail::Side::host) cutter_.fill(*ctx.make(output_, cutter_.form_of(first_ + event)));
       }
 
      private:
@@ -63,7 +65,8 @@ namespace sluice::slide {
             usual_side_for(has_strips ? 1 : stored.pieces.tile_height, region.height)};
   }
 
-  void TileSource::open(JobInfo const& /*job*/) {
+  TileCutter const& TileSource::open_cutter() {
+    if (cutter_) return *cutter_;
     if (files_->empty()) throw ConfigError("there is no input; name an image after the configuration");
     auto image = open_image(files_->front(), *level_);
     auto const region = region_in(image->form().pieces);
@@ -73,7 +76,33 @@ namespace sluice::slide {
       throw ConfigError("a tile of {} x {} pixels and {} channels is past the limit of 1 GiB; lower tile_size or halo",
                         form.place.size().x, form.place.size().y, form.channels);
     }
-    count_ = cutter_->count();
+    return *cutter_;
+  }
+
+  void TileSource::open(JobInfo const& /*job*/) { count_ = open_cutter().count(); }
+
+  std::string TileSource::why_not_nvjpeg(Backend backend) {
+    if (!detail::NvidiaLibrary::serves(backend)) return "nvJPEG needs a GPU";
+    auto const coding = open_cutter().image().coding();
+    if (coding != Coding::plain_jpeg && coding != Coding::ycbcr_jpeg)
+      return "the file has no tiles in JPEG, grey or RGB";
+    return TileLoader::obstacle(*cutter_);
+  }
+
+  bool TileSource::choose_device(Device device, bool is_read_on_host) {
+    auto const backend = device.backend();
+    if (decodes_on_gpu()) why_not_nvjpeg_ = why_not_nvjpeg(backend);
+    bool const reads_raw = backend != Backend::cpu && !is_read_on_host &&
+                           open_cutter().image().coding() == Coding::raw && TileLoader::obstacle(*cutter_).empty();
+    if (!reads_raw && !(decodes_on_gpu() && why_not_nvjpeg_.empty())) return false;
+    loader_ = std::make_unique<TileLoader>(*cutter_, files_->front(), backend);
+    return true;
+  }
+
+  std::vector<detail::Route> TileSource::routes() const {
+    std::vector<detail::Route> routes{{"read"}, {"decode", "host", why_not_nvjpeg_}};
+    if (loader_) routes[cutter_->image().coding() == Coding::raw ? 0 : 1] = loader_->route();
+    return routes;
   }
 
   std::unique_ptr<Claim> TileSource::claim(ClaimLimits limits) {

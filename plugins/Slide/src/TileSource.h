@@ -2,23 +2,32 @@
 
 #include <filesystem>
 
+#include "HeterogeneousCore/Framework/interface/DeviceIo.h"
 #include "HeterogeneousCore/Framework/interface/Source.h"
-#include "plugins/Slide/src/TileCutter.h"
+#include "plugins/Slide/src/device/TileLoader.h"
 
 namespace sluice::slide {
   /// Makes an event of each tile of one image.
-  class TileSource : public Source {
+  class TileSource : public Source, public detail::DeviceSource, public detail::ReportsRoutes {
    public:
     void prepare() override;
     void open(JobInfo const& job) override;
     std::unique_ptr<Claim> claim(ClaimLimits limits) override;
     std::optional<double> progress() const override;
 
+    bool choose_device(Device device, bool is_read_on_host) override;
+    void load(detail::BatchContext& batch) const override { loader_->load(batch, tile_); }
+    std::vector<detail::Route> routes() const override;
+
    protected:
     /// A level that the file lacks is a `ConfigError`.
     virtual std::unique_ptr<StoredImage> open_image(std::filesystem::path const& path, Index level) const = 0;
 
+    virtual bool decodes_on_gpu() const { return false; }
+
    private:
+    TileCutter const& open_cutter();
+    std::string why_not_nvjpeg(Backend backend);
     Region region_in(Tiling const& image) const;
     Index2 tile_size_for(StoredForm const& stored, Region const& region) const;
 
@@ -31,6 +40,8 @@ namespace sluice::slide {
                                              "The width and the height; by default they suit the file"};
     Parameter<Index> halo_{this, "halo", 0, "How many of its neighbours' pixels a tile has on each side"};
     std::unique_ptr<TileCutter> cutter_;
+    std::unique_ptr<TileLoader> loader_;  ///< If the tiles are made on the device.
+    std::string why_not_nvjpeg_;
     std::uint64_t count_ = 0;
     std::uint64_t claimed_ = 0;
   };

@@ -3,8 +3,13 @@
 #include <mutex>
 
 #include "DataFormats/Image/interface/Tile.h"
+#include "HeterogeneousCore/Device/interface/NvidiaLibrary.h"
+#include "HeterogeneousCore/Framework/interface/DeviceIo.h"
 #include "HeterogeneousCore/Framework/interface/FolderWriter.h"
-#include "plugins/Slide/src/CopyPixels.h"
+#include "HeterogeneousCore/Framework/interface/Routes.h"
+#include "plugins/Slide/src/TileCutter.h"
+#include "plugins/Slide/src/device/BloscBatch.h"
+#include "plugins/Slide/src/device/NvComp.h"
 #include "plugins/Slide/src/zarr/OmeZarr.h"
 #include "plugins/Slide/src/zarr/Pyramid.h"
 #include "plugins/Slide/src/zarr/StoreFolder.h"
@@ -23,15 +28,15 @@ namespace sluice::slide {
       return form;
     }
 
-    class ZarrWriter final : public FolderWriter {
+    class ZarrWriter final : public FolderWriter, public detail::DeviceWriter, public detail::ReportsRoutes {
      public:
       std::string_view extension() const override { return ".zarr"; }
 
       void prepare() override {
         format_.require(*format_ == 2 || *format_ == 3, "it must be 2 or 3");
         std::map<std::string, Codec> const codecs{
-            {"blosc", Codec::blosc}, {"zstd", Codec::zstd}, {"none", Codec::none}};
-        compressor_.require(codecs.contains(*compressor_), "it must be blosc, zstd or none");
+            {"blosc", Codec::blosc}, {"gpu", Codec::blosc}, {"zstd", Codec::zstd}, {"none", Codec::none}};
+        compressor_.require(codecs.contains(*compressor_), "it must be blosc, gpu, zstd or none");
         codec_ = codecs.at(*compressor_);
       }
 
@@ -57,17 +62,56 @@ namespace sluice::slide {
         Index2 const size{end.x - first.x, end.y - first.y};
         Index2 const side{place.tiling.tile_width, place.tiling.tile_height};
         auto const together = array.stored.piece_channels;
-        auto const from = Strides::of(tile.order == PixelOrder::interleaved, tile.channels, place.size());
+        auto const from = strides_of(tile);
         thread_local std::vector<std::byte> chunk;
         chunk.resize(array.stored.piece_bytes());
         if (size.x < side.x || size.y < side.y) std::ranges::fill(chunk, std::byte{0});
-        for (Index group = 0; group < tile.channels / together; ++group) {
+        for (Index group = 0; group < groups_of(array); ++group) {
           copy_pixels(chunk.data(), Strides::of(false, together, side),
                       tile.data() + cell * from.place(std::int64_t{group} * together, first.y, first.x), from, together,
                       size, cell);
           array.write({place.time, place.plane, group, place.row, place.column}, chunk);
         }
       }
+
+      bool choose_device(Device device) override {
+        if (*compressor_ != "gpu") return false;
+        if (!detail::NvidiaLibrary::serves(device.backend())) {
+          route_.reason = "nvCOMP needs a GPU";
+          return false;
+        }
+        require_nvcomp(device.backend());
+        route_.way = "nvcomp";
+        return true;
+      }
+
+      Formatter encode(detail::BatchContext& batch) const override {
+        std::map<Index, Index> first_chunks;  // By event.
+        Index chunks = 0;
+        ZarrArray const* array = nullptr;
+        batch.each([&](ScopedContext& ctx) {
+          array = &array_for(on_device(ctx));
+          first_chunks[place_in_batch(ctx)] = std::exchange(chunks, chunks + groups_of(*array));
+        });
+        if (!array) return [](ScopedContext const&, std::string&) {};
+        BloscBatch blosc(batch, array->stored, chunks);
+        batch.each([&](ScopedContext& ctx) {
+          for (Index group = 0; group < groups_of(*array); ++group) {
+            blosc.put(ctx, first_chunks.at(place_in_batch(ctx)) + group, on_device(ctx),
+                      group * array->stored.piece_channels);
+          }
+        });
+        blosc.compress(batch);
+        return [this, array, blosc, first_chunks](ScopedContext const& ctx, std::string& /*bytes*/) {
+          auto const& place = on_device(ctx).place;
+          for (Index group = 0; group < groups_of(*array); ++group) {
+            array->write_compressed({place.time, place.plane, group, place.row, place.column},
+                                    blosc.framed(first_chunks.at(place_in_batch(ctx)) + group));
+          }
+        };
+      }
+
+      std::vector<detail::Route> routes() const override { return {route_}; }
 
       void commit(std::string_view /*bytes*/) override {}
 
@@ -80,6 +124,12 @@ namespace sluice::slide {
       }
 
      private:
+      static Index groups_of(ZarrArray const& array) { return array.stored.channels / array.stored.piece_channels; }
+
+      DeviceTile const& on_device(ScopedContext const& ctx) const {
+        return detail::ObjectAccess<DeviceTile>::get(store_of(ctx), input_, place_in_batch(ctx));
+      }
+
       void join_image(fs::path const& labels) const {
         auto const has = [&](char const* name) { return fs::exists(labels.parent_path() / name); };
         path_.require(has("zarr.json") || has(".zgroup"), "the folder that holds 'labels' must be a Zarr store");
@@ -123,10 +173,12 @@ namespace sluice::slide {
       HostInput<Tile> input_{this, "input", "The tiles"};
       Parameter<fs::path> path_{this, "path", "-", "The store's folder"};
       Parameter<Index> format_{this, "zarr_format", 3, "3, or 2 for older readers"};
-      Parameter<std::string> compressor_{this, "compressor", "blosc", "blosc, which is with LZ4; zstd; or none"};
+      Parameter<std::string> compressor_{this, "compressor", "blosc",
+                                         "blosc, which is with LZ4; gpu, the same by nvCOMP; zstd; or none"};
       Parameter<bool> labels_{this, "labels", false,
                               "The pixels name objects, so lower levels take the nearest, not the mean"};
       Codec codec_ = Codec::blosc;
+      detail::Route route_{"compress"};
       std::unique_ptr<StoreFolder> store_;
       mutable std::mutex mutex_;
       mutable std::unique_ptr<ZarrArray> array_;

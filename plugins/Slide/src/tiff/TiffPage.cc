@@ -63,6 +63,8 @@ namespace sluice::slide {
         photometric(handle.tag<std::uint16_t>(TIFFTAG_PHOTOMETRIC).value_or(PHOTOMETRIC_MINISBLACK)),
         compression(handle.tag<std::uint16_t>(TIFFTAG_COMPRESSION).value_or(COMPRESSION_NONE)),
         is_planar(samples > 1 && handle.tag<std::uint16_t>(TIFFTAG_PLANARCONFIG) == PLANARCONFIG_SEPARATE),
+        has_swapped_bytes(bits > 8 && TIFFIsByteSwapped(handle.get()) != 0),
+        has_reversed_bits(handle.tag<std::uint16_t>(TIFFTAG_FILLORDER) == FILLORDER_LSB2MSB),
         depth(handle.tag<std::uint32_t>(TIFFTAG_IMAGEDEPTH).value_or(1)),
         subfile_type(handle.tag<std::uint32_t>(TIFFTAG_SUBFILETYPE).value_or(0)) {
     auto const predictor = handle.entry(TIFFTAG_PREDICTOR);
@@ -82,6 +84,16 @@ namespace sluice::slide {
 
   bool TiffPage::needs_conversion() const {
     return photometric == PHOTOMETRIC_PALETTE || bits != 8 * size_of(type_of(*this));
+  }
+
+  Coding TiffPage::coding() const {
+    if (!is_tiled || needs_conversion() || photometric == PHOTOMETRIC_MINISWHITE || own_predictor > PREDICTOR_NONE ||
+        has_swapped_bytes || has_reversed_bits) {
+      return Coding::other;
+    }
+    if (compression == COMPRESSION_NONE) return Coding::raw;
+    if (compression != COMPRESSION_JPEG || !(is_planar || samples == 1 || samples == 3)) return Coding::other;
+    return photometric == PHOTOMETRIC_YCBCR ? Coding::ycbcr_jpeg : Coding::plain_jpeg;
   }
 
   StoredForm TiffPage::form() const {

@@ -23,6 +23,8 @@ namespace sluice::slide {
     /// Whether the samples as stored have another width than those of `form`, or are indices.
     bool needs_conversion() const;
 
+    Coding coding() const;
+
     std::uint64_t offset;
     std::uint32_t width;
     std::uint32_t height;
@@ -35,6 +37,8 @@ namespace sluice::slide {
     std::uint16_t photometric;
     std::uint16_t compression;
     bool is_planar;
+    bool has_swapped_bytes;
+    bool has_reversed_bits;
     std::uint32_t depth;
     std::uint32_t subfile_type;
     std::uint16_t own_predictor = PREDICTOR_NONE;  ///< One that libtiff does not undo with this compression.

@@ -44,6 +44,10 @@ namespace sluice::slide {
   void ZarrArray::write(PieceId const& chunk, std::span<std::byte const> bytes) const {
     thread_local std::vector<std::byte> room;
     auto const packed = compress(codec, bytes, size_of(stored.type), room);
-    write_file(path_of(chunk), {reinterpret_cast<char const*>(packed.data()), packed.size()});
+    write_compressed(chunk, {reinterpret_cast<char const*>(packed.data()), packed.size()});
+  }
+
+  void ZarrArray::write_compressed(PieceId const& chunk, std::string_view bytes) const {
+    write_file(path_of(chunk), bytes);
   }
 }  // namespace sluice::slide

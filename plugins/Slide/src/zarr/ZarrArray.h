@@ -20,6 +20,7 @@ namespace sluice::slide {
 
     /// Runs on many threads at once.
     void write(PieceId const& chunk, std::span<std::byte const> bytes) const;
+    void write_compressed(PieceId const& chunk, std::string_view bytes) const;
 
     std::filesystem::path folder;
     StoredForm stored;

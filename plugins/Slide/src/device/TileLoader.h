@@ -1,0 +1,47 @@
+#pragma once
+
+#include <atomic>
+#include <map>
+
+#include "HeterogeneousCore/Framework/interface/Routes.h"
+#include "HeterogeneousCore/Launch/interface/DeviceFile.h"
+#include "plugins/Slide/src/TileCutter.h"
+#include "plugins/Slide/src/device/NvJpeg.h"
+
+namespace sluice::slide {
+  /// Puts the tiles of a batch together on the device, from pieces that are raw or JPEG. A piece that is in any way odd
+  /// is left to the host's decoder, which also says what is wrong with it.
+  class TileLoader {
+   public:
+    /// Why it would be slower than the host; empty if it would not.
+    static std::string obstacle(TileCutter const& cutter);
+
+    TileLoader(TileCutter const& cutter, std::filesystem::path const& path, Backend backend);
+
+    /// An event's number is that of its tile.
+    void load(detail::BatchContext& batch, detail::OutputPort const& output) const;
+
+    detail::Route route() const;
+
+   private:
+    struct Piece {
+      std::byte* memory = nullptr;
+      bool is_there = false;
+      bool is_interleaved = false;
+      std::optional<std::string> failure = std::nullopt;
+    };
+    using Pieces = std::map<PieceId, Piece>;
+
+    void read_raw(detail::BatchContext& batch, Pieces& pieces, std::byte* memory) const;
+    void decode_jpeg(detail::BatchContext& batch, Pieces& pieces, std::byte* memory) const;
+    void decode_rest(detail::BatchContext& batch, Pieces& pieces) const;
+    void assemble(ScopedContext& ctx, detail::OutputPort const& output, Pieces const& pieces) const;
+
+    TileCutter const& cutter_;
+    StoredImage const& image_;
+    std::optional<DeviceFile> raw_file_;
+    LaneLocal<NvJpeg> decoder_;
+    mutable std::atomic<bool> has_loaded_any_ = false;
+    mutable std::atomic<bool> has_left_any_ = false;
+  };
+}  // namespace sluice::slide
