@@ -7,7 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import chain, clue, files, jit, memory, pixel, python_package, slide
+from benchmarks import chain, clue, files, jit, memory, pixel, python_package, slide, triad
 from benchmarks.jobs import Context, Job
 from benchmarks.machine import describe_machine
 from benchmarks.programs import ROOT, BenchmarkError, Sluice
@@ -22,6 +22,7 @@ _SUITES = {
     "pixel": pixel.jobs,
     "python": python_package.jobs,
     "slide": slide.jobs,
+    "triad": triad.jobs,
 }
 
 

@@ -1,29 +1,45 @@
-"""Conversion of slides to OME-Zarr with a pyramid, in megapixels of the slide."""
+"""Conversion of slides to OME-Zarr with a pyramid, and reading them to a GPU, in megapixels of the slide."""
 
 import json
-import shutil
+import tempfile
 import time
+from collections.abc import Sequence
 from pathlib import Path
 
-from benchmarks.jobs import Context, Job, Sample
-from benchmarks.programs import ROOT, BenchmarkError, run_driver, run_program
+from benchmarks.jobs import Context, Job, Sample, sluice_way
+from benchmarks.programs import ROOT, BenchmarkError, run_driver, run_program, set_flags
 
-_DRIVER = ROOT / "benchmarks" / "slide_driver.py"
+_FOLDER = ROOT / "benchmarks" / "slide_programs"
 _PEERS = {"zarr": "tifffile with zarr-python", "vips": "libvips, to a TIFF pyramid"}
+_READERS = {"pread": "the file alone, to the host", "kvikio": "KvikIO, the file alone", "cucim": "cuCIM"}
+_ON_GPU = {"nvJPEG": {"source.decoder": "gpu"}, "nvCOMP": {"modules.output.compressor": "gpu"}}
 _SIDE = 56 * 256
 _LARGE_SIDE = 176 * 256
 
 
 def jobs(context: Context) -> list[Job]:
-    """Return the rows of a raw and a JPEG slide, and of one that is ten times as large."""
+    """Return the rows of a raw and a JPEG slide, and of ones that are ten times as large."""
     rows = []
     for compression in ("raw", "jpeg"):
-        rows += [_job(context, compression, _SIDE, way) for way in (*_PEERS, "Sluice")]
-    return [*rows, _job(context, "jpeg", _LARGE_SIDE, "Sluice")]
+        rows += [_conversion_by_peer(context, compression, way) for way in _PEERS]
+        rows.append(_conversion(context, compression, _SIDE))
+    rows.append(_conversion(context, "jpeg", _LARGE_SIDE))
+    rows += [_conversion(context, "jpeg", _LARGE_SIDE, *used) for used in (["nvJPEG"], ["nvCOMP"], list(_ON_GPU))]
+    rows += [_reading_by_peer(context, "raw", way) for way in _READERS]
+    rows += [_reading(context, "raw"), _reading_by_peer(context, "jpeg", "cucim")]
+    return [*rows, _reading(context, "jpeg"), _reading(context, "jpeg", "nvJPEG")]
 
 
-def _drive(context: Context, *arguments: str | Path) -> float:
-    return float(run_driver(context.build, _DRIVER, *arguments)["seconds"])
+def _drive(context: Context, driver: str, *arguments: str | Path) -> float:
+    return float(run_driver(context.build, _FOLDER / f"{driver}_driver.py", *arguments)["seconds"])
+
+
+def _work(compression: str, side: int, end: str = "") -> str:
+    return f"megapixels of a {compression} slide of {side**2 / 1e6:,.0f}{end}"
+
+
+def _flags(libraries: Sequence[str]) -> list[str]:
+    return [word for library in libraries for word in set_flags(_ON_GPU[library])]
 
 
 def _slide(context: Context, compression: str, side: int) -> Path:
@@ -32,32 +48,63 @@ def _slide(context: Context, compression: str, side: int) -> Path:
     if not sample.exists():
         raise BenchmarkError(f"there is no {sample}; name the test data with --data")
     if not path.exists():
-        _drive(context, "make", sample, path, str(side), compression)
+        _drive(context, "convert", "make", sample, path, str(side), compression)
     return path
 
 
-def _job(context: Context, compression: str, side: int, way: str) -> Job:
-    megapixels = side**2 / 1e6
-    work = f"megapixels of a {compression} slide of {megapixels:,.0f}"
+def _conversion_by_peer(context: Context, compression: str, way: str) -> Job:
+    work = _work(compression, _SIDE)
 
     def measure() -> list[Sample]:
-        slide = _slide(context, compression, side)
-        folder = context.scratch / "converted"
-        folder.mkdir()
-        try:
-            if way in _PEERS:
-                seconds = _drive(context, way, slide, folder / "out")
-                return [Sample(work, _PEERS[way], megapixels / seconds, "", {"seconds": seconds})]
-            report_file = folder / "report.json"
+        with tempfile.TemporaryDirectory(dir=context.scratch) as folder:
+            seconds = _drive(context, "convert", way, _slide(context, compression, _SIDE), Path(folder) / "out")
+        return [Sample(work, _PEERS[way], _SIDE**2 / 1e6 / seconds, "", {"seconds": seconds})]
+
+    return Job(f"{work}: {_PEERS[way]}", "cpu", measure)
+
+
+def _conversion(context: Context, compression: str, side: int, *libraries: str) -> Job:
+    work = _work(compression, side)
+    backend = "cuda" if libraries else "cpu"
+    way = sluice_way(backend, " and ".join(libraries))
+
+    def measure() -> list[Sample]:
+        command = [context.build / "bin" / "sluice", "convert", _slide(context, compression, side)]
+        with tempfile.TemporaryDirectory(dir=context.scratch) as folder:
+            report_file = Path(folder) / "report.json"
             start = time.perf_counter()
             run_program(
-                [context.build / "bin" / "sluice", "convert", slide, folder / "a.zarr", "--report", report_file]
+                [*command, f"{folder}/a.zarr", "--backend", backend, "--report", report_file, *_flags(libraries)]
             )
             seconds = time.perf_counter() - start
             report = json.loads(report_file.read_text())
-            note = f"{seconds:.3g} s, {report['peak_host_bytes'] / 2**20:.0f} MiB"
-            return [Sample(work, way, megapixels / seconds, note, report, tuple(_PEERS.values()))]
-        finally:
-            shutil.rmtree(folder)
+        note = f"{seconds:.3g} s, {report['peak_host_bytes'] / 2**20:.0f} MiB"
+        peers = (sluice_way("cpu", ""),) if libraries else tuple(_PEERS.values())
+        return [Sample(work, way, side**2 / 1e6 / seconds, note, report, peers)]
 
-    return Job(f"{work}: {way}", "cpu", measure)
+    return Job(f"{work}: {way}", backend, measure)
+
+
+def _reading_by_peer(context: Context, compression: str, way: str) -> Job:
+    work = _work(compression, _LARGE_SIDE, ", to the GPU")
+
+    def measure() -> list[Sample]:
+        seconds = _drive(context, "read", way, _slide(context, compression, _LARGE_SIDE))
+        return [Sample(work, _READERS[way], _LARGE_SIDE**2 / 1e6 / seconds, "", {"seconds": seconds})]
+
+    return Job(f"{work}: {_READERS[way]}", "cuda", measure)
+
+
+def _reading(context: Context, compression: str, *libraries: str) -> Job:
+    work = _work(compression, _LARGE_SIDE, ", to the GPU")
+    way = sluice_way("cuda", " and ".join(libraries))
+
+    def measure() -> list[Sample]:
+        flags = [*set_flags({"job.plugins": context.build / "lib" / "SlideBenchmark.so"}), *_flags(libraries)]
+        slide = _slide(context, compression, _LARGE_SIDE)
+        report = context.sluice.run([_FOLDER / "to_device.toml", slide, "--backend", "cuda", *flags])
+        rate = report["warm_events_per_second"] * _LARGE_SIDE**2 / 1e6 / report["events"]
+        note = ", ".join(f"{step}: {route['way']}" for step, route in report["modules"][0]["routes"].items())
+        return [Sample(work, way, rate, note, report, tuple(_READERS.values()))]
+
+    return Job(f"{work}: {way}", "cuda", measure)

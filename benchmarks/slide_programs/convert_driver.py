@@ -1,4 +1,4 @@
-"""Makes the slides of the benchmark, and runs its peers: slide_driver.py make|zarr|vips ARGUMENTS..."""
+"""Makes the slides of the benchmark, and runs its peers: convert_driver.py make|zarr|vips ARGUMENTS..."""
 
 import itertools
 import json

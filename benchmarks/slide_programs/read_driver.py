@@ -1,0 +1,70 @@
+"""Times other ways to read a slide: read_driver.py pread|kvikio|cucim SLIDE."""
+
+import json
+import os
+import sys
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+_THREADS = len(os.sched_getaffinity(0))
+_REGION = 8192
+
+
+def _seconds(work: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
+
+
+def with_pread(path: Path) -> float:
+    """Read the whole file on all threads, each into one small buffer, at the best of several sizes."""
+    size = path.stat().st_size
+
+    def read_share(thread: int, block: int) -> None:
+        buffer = bytearray(block)
+        with path.open("rb") as file:
+            for offset in range(thread * block, size, _THREADS * block):
+                os.preadv(file.fileno(), [buffer], offset)
+
+    def read_all(block: int) -> float:
+        with ThreadPoolExecutor(_THREADS) as threads:
+            return _seconds(lambda: list(threads.map(read_share, range(_THREADS), [block] * _THREADS)))
+
+    return min(read_all(1 << bits) for bits in (18, 20, 22))
+
+
+def with_kvikio(path: Path) -> float:
+    """Read the file's bytes into one array on the GPU, without sorting them into tiles."""
+    os.environ["KVIKIO_NTHREADS"] = str(_THREADS)
+    import cupy
+    import kvikio
+
+    memory = cupy.empty(path.stat().st_size, "uint8")
+    with kvikio.CuFile(path, "r") as file:
+        return min(_seconds(lambda: file.read(memory)) for _ in range(2))
+
+
+def with_cucim(path: Path) -> float:
+    """Read the image to the GPU, region by region."""
+    import cucim
+    import cupy
+
+    image = cucim.CuImage(str(path))
+    height, width = image.shape[:2]
+
+    def read(end_x: int, end_y: int) -> None:
+        for y in range(0, end_y, _REGION):
+            for x in range(0, end_x, _REGION):
+                size = min(_REGION, width - x), min(_REGION, height - y)
+                image.read_region((x, y), size, num_workers=_THREADS, device="cuda")
+        cupy.cuda.Device().synchronize()
+
+    read(1, 1)
+    return _seconds(lambda: read(width, height))
+
+
+if __name__ == "__main__":
+    ways = {"pread": with_pread, "kvikio": with_kvikio, "cucim": with_cucim}
+    print(json.dumps({"seconds": ways[sys.argv[1]](Path(sys.argv[2]))}))
