@@ -12,7 +12,10 @@ from benchmarks.programs import ROOT, BenchmarkError, run_driver, run_program, s
 _FOLDER = ROOT / "benchmarks" / "slide_programs"
 _PEERS = {"zarr": "tifffile with zarr-python", "vips": "libvips, to a TIFF pyramid"}
 _READERS = {"pread": "the file alone, to the host", "kvikio": "KvikIO, the file alone", "cucim": "cuCIM"}
-_ON_GPU = {"nvJPEG": {"source.decoder": "gpu"}, "nvCOMP": {"modules.output.compressor": "gpu"}}
+_ON_GPU = {
+    "nvJPEG": {"source.decoder": "gpu", "job.batch_bytes": "32MiB"},
+    "nvCOMP": {"modules.output.compressor": "gpu"},
+}
 _SIDE = 56 * 256
 _LARGE_SIDE = 176 * 256
 

@@ -50,7 +50,11 @@ def with_cucim(path: Path) -> float:
     """Read the image to the GPU, region by region."""
     import cucim
     import cupy
+    import tifffile
 
+    with tifffile.TiffFile(path) as file:
+        # On the GPU it takes only JPEG.
+        decoder = "cuda" if file.pages.first.compression == tifffile.COMPRESSION.JPEG else "cpu"
     image = cucim.CuImage(str(path))
     height, width = image.shape[:2]
 
@@ -58,7 +62,7 @@ def with_cucim(path: Path) -> float:
         for y in range(0, end_y, _REGION):
             for x in range(0, end_x, _REGION):
                 size = min(_REGION, width - x), min(_REGION, height - y)
-                image.read_region((x, y), size, num_workers=_THREADS, device="cuda")
+                cupy.asarray(image.read_region((x, y), size, num_workers=_THREADS, device=decoder))
         cupy.cuda.Device().synchronize()
 
     read(1, 1)

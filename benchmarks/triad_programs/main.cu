@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "HeterogeneousCore/Launch/interface/Queue.h"
+#include "HeterogeneousCore/Utilities/interface/Error.h"
 #include "benchmarks/triad_programs/Peers.h"
 
 namespace {

@@ -187,12 +187,47 @@ def test_nvjpeg_gives_nearly_the_hosts_pixels_whatever_the_batch(job, device, im
 
 
 @pytest.mark.usefixtures("nvidia_libraries")
-@pytest.mark.parametrize("name", ["CMU-1-Small-Region.svs", "tiled-jpeg-ycbcr.tif"])
-def test_nvjpeg_and_nvcomp_convert_real_files(sluice, job, device, data, name):
+@pytest.mark.parametrize(
+    ("name", "decoding"),
+    [
+        ("CMU-1-Small-Region.svs", BY_NVJPEG),
+        ("tiled-jpeg-ycbcr.tif", {"way": "host", "reason": "the file has no tiles in JPEG, grey or RGB"}),
+    ],
+    ids=["tiles", "strips"],
+)
+def test_nvjpeg_and_nvcomp_convert_real_files(sluice, job, device, data, name, decoding):
     flags = set_flags(source__decoder="gpu", modules__output__compressor="gpu")
     sluice("convert", data / "tiff" / name, job.store, "--backend", device, "--report", job.report, *flags)
-    assert (job.route("decode"), job.route("compress")["way"]) == (BY_NVJPEG, "nvcomp")
+    assert (job.route("decode"), job.route("compress")["way"]) == (decoding, "nvcomp")
     assert_close(level(job.store), planar(tifffile.imread(data / "tiff" / name)))
+
+
+@pytest.mark.usefixtures("nvidia_libraries")
+def test_a_jpeg_whose_scan_is_cut_short_is_refused(job):
+    whole = imagecodecs.jpeg8_encode(noise((32, 32)))
+    tiles = [whole, whole[:-200] + whole[-2:]]
+    tifffile.imwrite(job.source, iter(tiles), shape=(32, 64), dtype="uint8", tile=(32, 32), compression="jpeg")
+    job.run("emulated", source__decoder="gpu", status=1)
+    assert "the tile at x = 32, y = 0" in job.log
+
+
+@pytest.mark.usefixtures("nvidia_libraries")
+def test_batches_shrink_when_nvjpeg_runs_out_of_memory(job, monkeypatch):
+    tifffile.imwrite(job.source, smooth(64, 96), tile=(16, 16), compression="jpeg")
+    monkeypatch.setenv("NVJPEG_STAND_IN_IMAGES", "5")
+    found = job.run("emulated", source__decoder="gpu", source__tile_size=16)
+    assert json.loads(job.report.read_text())["restarts_for_memory"] > 0
+    assert job.route("decode") == BY_NVJPEG
+    assert_close(found, job.run("cpu"))
+
+
+def test_a_batch_is_bounded_by_what_it_loads_and_not_by_what_it_keeps(job, device):
+    stack = noise((64, 512, 512))
+    tifffile.imwrite(job.source, stack, tile=(512, 512), photometric="minisblack")
+    found = job.run(device, source__region="0,0,8,8", job__batch_bytes="1MiB", job__lanes=1)
+    assert_same(found, stack[None, :, :8, :8])
+    assert job.route("read")["way"] == "pinned"
+    assert json.loads(job.report.read_text())["peak_device_bytes"] < stack.nbytes / 2
 
 
 @pytest.mark.usefixtures("nvidia_libraries")

@@ -107,7 +107,8 @@ namespace sluice::slide {
 
   std::unique_ptr<Claim> TileSource::claim(ClaimLimits limits) {
     auto const fitting = std::clamp<std::uint64_t>(limits.bytes / cutter_->form_of(0).bytes(), 1, limits.events);
-    auto const count = static_cast<Index>(min(fitting, count_ - claimed_));
+    auto count = static_cast<Index>(min(fitting, count_ - claimed_));
+    if (loader_) count = loader_->tiles_within(claimed_, count, limits.bytes);
     if (count == 0) return nullptr;
     return std::make_unique<TileClaim>(*cutter_, tile_, std::exchange(claimed_, claimed_ + count), count);
   }

@@ -1,9 +1,11 @@
 // nvJPEG for the emulated back end, built against NVIDIA's header. It decodes with libjpeg, and takes no progressive
-// image.
+// image. NVJPEG_STAND_IN_IMAGES is the most that it has memory for at once.
 
 #include <nvjpeg.h>
 
+#include <algorithm>
 #include <cstdio>
+#include <cstdlib>
 #include <stdexcept>
 #include <vector>
 
@@ -13,10 +15,12 @@
 // NOLINTBEGIN(readability-identifier-naming,readability-inconsistent-declaration-parameter-name)
 struct nvjpegHandle {
   bool interpolates;
+  bool is_strict;
 };
 
 struct nvjpegJpegState {
   int images = 0;
+  int most_images = 0;
   nvjpegOutputFormat_t format = NVJPEG_OUTPUT_FORMAT_MAX;
 };
 
@@ -25,9 +29,7 @@ namespace {
     Decoder() : jpeg_decompress_struct() {
       err = jpeg_std_error(&errors);
       errors.error_exit = [](j_common_ptr) { throw std::runtime_error("damaged"); };
-      errors.emit_message = [](j_common_ptr self, int level) {
-        if (level < 0) self->err->error_exit(self);
-      };
+      errors.output_message = [](j_common_ptr) {};
       jpeg_create_decompress(this);
     }
     Decoder(Decoder const&) = delete;
@@ -58,8 +60,9 @@ namespace {
 
 nvjpegStatus_t nvjpegCreateEx(nvjpegBackend_t backend, nvjpegDevAllocator_t* /*device*/,
                               nvjpegPinnedAllocator_t* /*pinned*/, unsigned flags, nvjpegHandle_t* handle) {
-  if (backend != NVJPEG_BACKEND_DEFAULT) return NVJPEG_STATUS_INVALID_PARAMETER;
-  *handle = new nvjpegHandle{flags == (NVJPEG_FLAGS_UPSAMPLING_WITH_INTERPOLATION)};
+  if (backend != NVJPEG_BACKEND_GPU_HYBRID) return NVJPEG_STATUS_INVALID_PARAMETER;
+  *handle = new nvjpegHandle{(flags & (NVJPEG_FLAGS_UPSAMPLING_WITH_INTERPOLATION)) != 0,
+                             (flags & (NVJPEG_FLAGS_BITSTREAM_STRICT)) != 0};
   return NVJPEG_STATUS_SUCCESS;
 }
 
@@ -97,7 +100,9 @@ nvjpegStatus_t nvjpegGetImageInfo(nvjpegHandle_t /*handle*/, unsigned char const
 
 nvjpegStatus_t nvjpegDecodeBatchedInitialize(nvjpegHandle_t /*handle*/, nvjpegJpegState_t state, int images,
                                              int /*threads*/, nvjpegOutputFormat_t format) {
-  *state = {images, format};
+  *state = {images, std::max(images, state->most_images), format};
+  auto const* const limit = std::getenv("NVJPEG_STAND_IN_IMAGES");
+  if (limit != nullptr && state->most_images > std::atoi(limit)) return NVJPEG_STATUS_ALLOCATOR_FAILURE;
   return format == NVJPEG_OUTPUT_UNCHANGED || format == NVJPEG_OUTPUT_RGB ? NVJPEG_STATUS_SUCCESS
                                                                           : NVJPEG_STATUS_INVALID_PARAMETER;
 }
@@ -113,6 +118,7 @@ nvjpegStatus_t nvjpegDecodeBatched(nvjpegHandle_t handle, nvjpegJpegState_t stat
     decoder.out_color_space = converts ? JCS_RGB : JCS_UNKNOWN;
     decoder.do_fancy_upsampling = handle->interpolates ? TRUE : FALSE;
     decoder.read_planes(images[i]);
+    if (handle->is_strict && decoder.errors.num_warnings > 0) return NVJPEG_STATUS_BAD_JPEG;
   }
   return NVJPEG_STATUS_SUCCESS;
 } catch (std::runtime_error const&) {

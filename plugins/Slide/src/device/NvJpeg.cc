@@ -12,11 +12,12 @@ namespace sluice::slide {
       std::array<std::size_t, 4> pitches;
     };
 
-    enum Status { success = 0, out_of_memory = 5, wrong_architecture = 7 };
+    enum Status { success = 0, not_initialised = 1, out_of_memory = 5, execution_failed = 6, wrong_architecture = 7 };
     enum Output { unchanged = 0, planar_rgb = 3 };
-    constexpr int default_backend = 0;
+    constexpr int huffman_on_gpu = 2;
     constexpr int full_chroma = 0;
-    // As libjpeg does.
+    // Both as the host does.
+    constexpr unsigned refuse_damage = 1U << 2U;
     constexpr unsigned interpolate_chroma = 1U << 5U;
 
     void check(int status, char const* call) {
@@ -42,15 +43,17 @@ namespace sluice::slide {
   void NvJpeg::require(Backend backend) { detail::loaded_once<Library>(backend); }
 
   NvJpeg::NvJpeg(Device device) : library_(detail::loaded_once<Library>(device.backend())) {
-    check(library_.create(default_backend, nullptr, nullptr, interpolate_chroma, &handle_), "nvjpegCreateEx");
-    auto const status = library_.create_state(handle_, &state_);
-    if (status != success) library_.destroy(handle_);
-    check(status, "nvjpegJpegStateCreate");
+    check(library_.create(huffman_on_gpu, nullptr, nullptr, refuse_damage | interpolate_chroma, &handle_),
+          "nvjpegCreateEx");
   }
 
   NvJpeg::~NvJpeg() {
-    library_.destroy_state(state_);
+    drop_state();
     library_.destroy(handle_);
+  }
+
+  void NvJpeg::drop_state() {
+    if (state_) library_.destroy_state(std::exchange(state_, nullptr));
   }
 
   bool NvJpeg::has_form(Image const& image, StoredForm const& form, bool is_ycbcr) const {
@@ -82,11 +85,20 @@ namespace sluice::slide {
     }
     int status = success;
     batch.call_now([&](cudaStream_t stream) {
+      if (!state_) status = library_.create_state(handle_, &state_);
+      if (status != success) return;
       status = library_.prepare(handle_, state_, static_cast<int>(images.size()), 1, is_ycbcr ? planar_rgb : unchanged);
       if (status == success)
         status = library_.decode(handle_, state_, streams.data(), sizes.data(), outputs.data(), stream);
     });
-    if (status == out_of_memory || status == wrong_architecture) check(status, "nvjpegDecodeBatched");
+    if (status == out_of_memory) {
+      // Its buffers only grow, and a smaller batch is to have their room.
+      batch.wait();
+      drop_state();
+    }
+    for (auto const not_the_images : {not_initialised, out_of_memory, execution_failed, wrong_architecture}) {
+      if (status == not_the_images) check(status, "nvJPEG");
+    }
     if (status != success) return false;
     for (auto* const image : images) image->is_decoded = true;
     return true;

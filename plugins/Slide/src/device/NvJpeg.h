@@ -32,6 +32,7 @@ namespace sluice::slide {
    private:
     struct Library;
 
+    void drop_state();
     bool has_form(Image const& image, StoredForm const& form, bool is_ycbcr) const;
     bool decode_all(detail::BatchContext& batch, std::span<Image* const> images, StoredForm const& form, bool is_ycbcr);
 

@@ -1,6 +1,7 @@
 #include "plugins/Slide/src/device/TileLoader.h"
 
 #include <algorithm>
+#include <set>
 
 #include "HeterogeneousCore/Utilities/interface/Tasks.h"
 #include "plugins/Slide/src/device/CopyBox.h"
@@ -37,6 +38,15 @@ namespace sluice::slide {
     } else {
       NvJpeg::require(backend);
     }
+  }
+
+  Index TileLoader::tiles_within(std::uint64_t first, Index count, std::size_t bytes) const {
+    std::set<PieceId> pieces;
+    for (Index tile = 0; tile < count; ++tile) {
+      for (auto const& part : cutter_.parts_of(cutter_.form_of(first + tile))) pieces.insert(part.piece);
+      if (tile > 0 && pieces.size() * image_.form().piece_bytes() > bytes) return tile;
+    }
+    return count;
   }
 
   void TileLoader::load(detail::BatchContext& batch, detail::OutputPort const& output) const {
@@ -101,7 +111,7 @@ namespace sluice::slide {
     for (std::size_t i = 0; i < rest.size(); ++i) {
       auto& piece = rest[i]->second;
       piece.is_interleaved = image_.form().is_interleaved;
-      if (!piece.failure) batch.copy(DeviceSpan(piece.memory, bytes), decoded[i]);
+      if (piece.failure.empty()) batch.copy(DeviceSpan(piece.memory, bytes), decoded[i]);
     }
   }
 
@@ -109,7 +119,7 @@ namespace sluice::slide {
     auto const form = cutter_.form_of(ctx.event().number);
     auto const parts = cutter_.parts_of(form);
     for (auto const& part : parts) {
-      if (auto const& failure = pieces.at(part.piece).failure) throw Error("{}", *failure);
+      if (auto const& failure = pieces.at(part.piece).failure; !failure.empty()) throw Error("{}", failure);
     }
     auto& store = store_of(ctx);
     auto const count = detail::words_of(form);

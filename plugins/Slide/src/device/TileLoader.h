@@ -18,6 +18,9 @@ namespace sluice::slide {
 
     TileLoader(TileCutter const& cutter, std::filesystem::path const& path, Backend backend);
 
+    /// How many of `count` tiles from `first` on need no more than `bytes` of pieces; at least one.
+    Index tiles_within(std::uint64_t first, Index count, std::size_t bytes) const;
+
     /// An event's number is that of its tile.
     void load(detail::BatchContext& batch, detail::OutputPort const& output) const;
 
@@ -28,7 +31,7 @@ namespace sluice::slide {
       std::byte* memory = nullptr;
       bool is_there = false;
       bool is_interleaved = false;
-      std::optional<std::string> failure = std::nullopt;
+      std::string failure = {};
     };
     using Pieces = std::map<PieceId, Piece>;
 
