@@ -26,7 +26,7 @@ endforeach()
 
 set(package_folder "${CMAKE_INSTALL_LIBDIR}/cmake/Sluice")
 configure_file(cmake/SluiceConfig.cmake.in package/SluiceConfig.cmake @ONLY)
-write_basic_package_version_file(package/SluiceConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(package/SluiceConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
 install(EXPORT SluiceCore NAMESPACE Sluice:: DESTINATION "${package_folder}")
 install(FILES "${PROJECT_BINARY_DIR}/package/SluiceConfig.cmake"
               "${PROJECT_BINARY_DIR}/package/SluiceConfigVersion.cmake"

@@ -4,6 +4,8 @@ from typing import Any
 
 from sluice import _core
 
+__all__ = ["use_in_cupy", "use_in_numba", "use_in_torch"]
+
 
 def use_in_cupy() -> None:
     """Serve CuPy's later allocations, each in the order of the stream that is current for it."""

@@ -7,6 +7,25 @@ from sluice import _core
 from sluice._array import Array, Order, ShapeLike, dtype_name, is_fortran, to_shape
 from sluice._device import Device, DeviceLike
 
+__all__ = [
+    "ArenaResource",
+    "AsyncResource",
+    "BinningResource",
+    "CachingResource",
+    "Count",
+    "DirectResource",
+    "LimitingAdaptor",
+    "LoggingAdaptor",
+    "ManagedResource",
+    "PinnedResource",
+    "PoolResource",
+    "Resource",
+    "StatisticsAdaptor",
+    "current_resource",
+    "empty",
+    "set_current_resource",
+]
+
 _UNLIMITED = 2**64 - 1
 
 

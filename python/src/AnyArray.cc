@@ -65,7 +65,7 @@ namespace sluice::python {
                            std::shared_ptr<MemoryResource> resource) {
     auto const layout = DeviceArray<std::byte, max_rank>(nullptr, Layout::contiguous(shape, order)).layout();
     if (layout.size() > static_cast<std::int64_t>(MemoryResource::largest_block / type.bytes)) {
-      throw OutOfMemory("an array of shape {} is too large for any device", to_string(shape));
+      throw OutOfMemory("an array of shape {} is too large for any device", detail::describe_axes(shape));
     }
     if (!resource) resource = device_memory(device);
     auto const& stream = current_stream(device);

@@ -64,7 +64,8 @@ namespace sluice::python {
       for (auto const& [name, column] : product) {
         names.push_back(name);
         if (column.layout.rank() != 1)
-          throw Error("column '{}' has the shape {}, but needs one axis", name, to_string(column.layout.shape));
+          throw Error("column '{}' has the shape {}, but needs one axis", name,
+                      detail::describe_axes(column.layout.shape));
         if (column.layout.size() == first.layout.size()) continue;
         throw Error("column '{}' has {} rows, but '{}' has {}", name, column.layout.size(), first_name,
                     first.layout.size());
@@ -73,7 +74,7 @@ namespace sluice::python {
       for (std::size_t i = 0; auto const& column : output.type.columns) {
         auto const* const given = find(product, column.name);
         // A default stands in only for a column that the first event lacks too.
-        bool const is_expected = !output.offered || find_column(*output.offered, column.name);
+        bool const is_expected = !output.offered || detail::find_column(*output.offered, column.name);
         if (!given && is_expected)
           throw Error("there is no column '{}' of numbers{}", column.name, detail::suggest(column.name, names));
         try {
@@ -90,15 +91,15 @@ namespace sluice::python {
                    Stream const& lane) {
       auto const* const given = find(product, "");
       if (!given) throw Error("'{}' must be an array, not a table", output.name);
-      if (given->layout.rank() > usual_max_rank)
-        throw Error("'{}' has more than {} axes, the limit for a product", output.name, usual_max_rank);
+      if (given->layout.rank() > detail::usual_max_rank)
+        throw Error("'{}' has more than {} axes, the limit for a product", output.name, detail::usual_max_rank);
       visit_number(element_type(output.type).value_or(ColumnType::text), [&]<class T>(std::type_identity<T>) {
         auto const& type = DType::of(column_type_of<T>);
         auto const ready = (given->type == &type ? *given : given->copy(type)).to(lane.device());
         order_after(lane, ready.stream);
         store.declare(output, event, 1);
         auto const held = std::make_shared<DeviceArray<T>>(reinterpret_cast<T*>(ready.base),
-                                                           detail::with_max_rank<usual_max_rank>(ready.layout));
+                                                           detail::with_max_rank<detail::usual_max_rank>(ready.layout));
         store.adopt(output.slots[0], event, store.hold(output.slots[0], event, held),
                     std::make_shared<AnyArray>(ready));
       });

@@ -13,7 +13,7 @@ namespace sluice::python {
         throw Error(
             "it returned the shape {}, but a tile has channels, and {} by {} pixels with a halo of up to {} on each "
             "side",
-            to_string(shape), tiling.tile_height, tiling.tile_width, tiling.halo);
+            detail::describe_axes(shape), tiling.tile_height, tiling.tile_width, tiling.halo);
       }
       if (!pixels.type->column) throw Error("a tile cannot hold {}; convert it to float32", pixels.type->name);
       tiling.halo = static_cast<Index>(margin / 2);

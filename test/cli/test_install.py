@@ -114,6 +114,12 @@ def test_without_an_nvcc_to_find_the_package_compiles_kernels_as_plain_cpp(packa
     assert first_compile_command(build)[0] == package.settings["CMAKE_CXX_COMPILER"]
 
 
+def test_a_project_that_asks_for_an_earlier_version_takes_this_one(package, tmp_path):
+    project = shutil.copytree(package.examples / "port", tmp_path / "port") / "CMakeLists.txt"
+    project.write_text(re.sub(r"Sluice [\d.]+", "Sluice 0.0.1", project.read_text()))
+    package.configure(project.parent, "SLUICE_CUDA=OFF")
+
+
 def test_a_project_that_asks_for_what_the_package_lacks_is_refused(package, tmp_path):
     project = (package.examples / "port" / "CMakeLists.txt").read_text()
     (tmp_path / "CMakeLists.txt").write_text(project.replace("Sluice 0.1", "Sluice 99"))

@@ -62,16 +62,16 @@ namespace sluice {
     void for_each_pair(Launcher& launcher, ArrayLayout<MaxRank> const& to, ArrayLayout<MaxRank> const& from,
                        Visit visit) {
       if (!std::ranges::equal(to.shape, from.shape)) {
-        throw ShapeError("an array of shape {} cannot be copied to one of {}", to_string(from.shape),
-                         to_string(to.shape));
+        throw ShapeError("an array of shape {} cannot be copied to one of {}", detail::describe_axes(from.shape),
+                         detail::describe_axes(to.shape));
       }
       if (to.size() == 0) return;
       auto const [target, source] = simplified(to, from);
-      if constexpr (MaxRank > usual_max_rank) {
+      if constexpr (MaxRank > detail::usual_max_rank) {
         // Each thread carries the layouts.
-        if (target.rank() <= usual_max_rank) {
-          return for_each_pair<WithDeviceCode>(launcher, with_max_rank<usual_max_rank>(target),
-                                               with_max_rank<usual_max_rank>(source), visit);
+        if (target.rank() <= detail::usual_max_rank) {
+          return for_each_pair<WithDeviceCode>(launcher, with_max_rank<detail::usual_max_rank>(target),
+                                               with_max_rank<detail::usual_max_rank>(source), visit);
         }
       }
       auto const threads = static_cast<Index>(min<std::int64_t>(to.size(), max_index));

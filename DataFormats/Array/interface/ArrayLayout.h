@@ -9,10 +9,12 @@ namespace sluice {
   /// Which axis runs fastest: the last, or the first.
   enum class Order { c, fortran };
 
-  inline constexpr int usual_max_rank = 6;
+  namespace detail {
+    inline constexpr int usual_max_rank = 6;
+  }
 
   /// A number for each axis. Given more than fit, it has a rank of -1, and so has what is made from it.
-  template <int MaxRank = usual_max_rank>
+  template <int MaxRank = detail::usual_max_rank>
   struct Axes {
     constexpr Axes() = default;
     constexpr Axes(std::initializer_list<std::int64_t> list) {
@@ -39,7 +41,7 @@ namespace sluice {
   /// Where the elements of an array lie, in elements from some address. Strides may be negative or 0.
   ///
   /// What cannot be done gives a layout that is not `ok()`, and so does anything done to that.
-  template <int MaxRank = usual_max_rank>
+  template <int MaxRank = detail::usual_max_rank>
   struct ArrayLayout {
     using Shape = Axes<MaxRank>;
 

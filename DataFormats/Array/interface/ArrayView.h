@@ -6,7 +6,7 @@
 
 namespace sluice {
   /// A strided array that the code holding the view may read, and write unless `T` is const. It owns nothing.
-  template <class T, int MaxRank = usual_max_rank>
+  template <class T, int MaxRank = detail::usual_max_rank>
   class ArrayView {
    public:
     using Layout = ArrayLayout<MaxRank>;

@@ -14,18 +14,20 @@ namespace sluice {
     using Error::Error;
   };
 
-  /// Like "(2, 3)".
-  template <int MaxRank>
-  std::string to_string(Axes<MaxRank> const& axes) {
-    if (axes.rank < 0) return fmt::format("(more than {} axes)", MaxRank);
-    std::string text;
-    for (auto const value : axes) text += fmt::format("{}{}", text.empty() ? "" : ", ", value);
-    return fmt::format("({}{})", text, axes.rank == 1 ? "," : "");
-  }
+  namespace detail {
+    /// Like "(2, 3)".
+    template <int MaxRank>
+    std::string describe_axes(Axes<MaxRank> const& axes) {
+      if (axes.rank < 0) return fmt::format("(more than {} axes)", MaxRank);
+      std::string text;
+      for (auto const value : axes) text += fmt::format("{}{}", text.empty() ? "" : ", ", value);
+      return fmt::format("({}{})", text, axes.rank == 1 ? "," : "");
+    }
+  }  // namespace detail
 
   /// A strided array in device memory. It owns nothing and gives no element access; a kernel receives it as an
   /// `ArrayView`. What cannot be done throws a `ShapeError`.
-  template <class T, int MaxRank = usual_max_rank>
+  template <class T, int MaxRank = detail::usual_max_rank>
   class DeviceArray : public detail::Handle {
    public:
     using Layout = ArrayLayout<MaxRank>;
@@ -84,7 +86,9 @@ namespace sluice {
    private:
     template <int Rank>
     DeviceArray with(Layout const& layout, std::string_view failure, Axes<Rank> const& given) const {
-      if (!layout.ok()) throw ShapeError("an array of shape {} {} {}", to_string(shape()), failure, to_string(given));
+      if (!layout.ok())
+        throw ShapeError("an array of shape {} {} {}", detail::describe_axes(shape()), failure,
+                         detail::describe_axes(given));
       return DeviceArray(base_, layout);
     }
 

@@ -180,14 +180,16 @@ namespace sluice {
     detail::ParameterState chosen_;
   };
 
-  /// A source's table that has whatever columns the other modules read from it, in the order that they ask.
-  /// A column that only a `JoinedInput` asks for is text.
-  class OpenOutput : public detail::OutputPort {
-   public:
-    OpenOutput(detail::PortOwner* module, std::string product_name)
-        : OutputPort(module, std::move(product_name), detail::Side::host, {}, true) {}
+  namespace detail {
+    /// A source's table that has whatever columns the other modules read from it, in the order that they ask.
+    /// A column that only a `JoinedInput` asks for is text.
+    class OpenOutput : public OutputPort {
+     public:
+      OpenOutput(PortOwner* module, std::string product_name)
+          : OutputPort(module, std::move(product_name), Side::host, {}, true) {}
 
-    /// Known from `open` on.
-    Schema const& schema() const { return type.columns; }
-  };
+      /// Known from `open` on.
+      Schema const& schema() const { return type.columns; }
+    };
+  }  // namespace detail
 }  // namespace sluice

@@ -88,7 +88,7 @@ namespace sluice::detail {
     reader->product = 0;
     if (port.type.identity) reader->slots = port.slots;
     for (auto const& wanted : reader->type.columns) {
-      auto const place = find_column(port.type.columns, wanted.name);
+      auto const place = detail::find_column(port.type.columns, wanted.name);
       if (!place || describe_type(port.type.columns[*place]) != describe_type(wanted)) {
         throw Error("output '{}' has no column '{}' as {}", port.name, wanted.name, describe_type(wanted));
       }

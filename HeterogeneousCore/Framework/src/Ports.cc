@@ -13,7 +13,7 @@ namespace sluice {
   }
 
   void detail::InputPort::read_as(std::string_view declared, std::string const& actual) {
-    auto const place = find_column(type.columns, declared);
+    auto const place = detail::find_column(type.columns, declared);
     if (!place) throw Error("its input '{}' declares no column '{}'", name, declared);
     type.columns[*place].name = actual;
   }

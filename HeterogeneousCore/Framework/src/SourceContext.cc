@@ -3,7 +3,7 @@
 #include "HeterogeneousCore/Utilities/interface/Error.h"
 
 namespace sluice {
-  std::span<void* const> SourceContext::make(OpenOutput const& output, Index rows) {
+  std::span<void* const> SourceContext::make(detail::OpenOutput const& output, Index rows) {
     store_->declare(output, event_, rows);
     columns_.resize(output.slots.size());
     for (std::size_t i = 0; i < columns_.size(); ++i) {

@@ -64,10 +64,10 @@ namespace sluice {
 
   JitKernel JitKernel::from_expression(std::string_view text, Schema const& inputs, Schema const& parameters) {
     auto const find = [&](std::string const& name) {
-      auto const place = find_column(inputs, name);
+      auto const place = detail::find_column(inputs, name);
       return place ? std::optional(inputs[*place]) : std::nullopt;
     };
-    detail::ExpressionCompiler compiler({find, [&] { return column_names(inputs); }});
+    detail::ExpressionCompiler compiler({find, [&] { return detail::column_names(inputs); }});
     for (auto const& input : inputs) compiler.add_input(input);
     for (auto const& parameter : parameters) compiler.add_parameter(parameter.name, parameter.type);
     compiler.add_output("result", detail::Expression(std::string(text), "the expression"));

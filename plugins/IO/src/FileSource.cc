@@ -24,7 +24,7 @@ namespace sluice::io {
 
   detail::Survey FileSource::survey(detail::SurveyRequest const& request) {
     feeds_expressions_ = request.needs_names;
-    auto wanted = column_names(typed_);
+    auto wanted = detail::column_names(typed_);
     wanted.insert(wanted.end(), request.wanted.begin(), request.wanted.end());
     bool const takes_all = request.wanted.empty() && !request.needs_names;
     std::optional<FileHeader> header;
@@ -35,7 +35,7 @@ namespace sluice::io {
       } else if (takes_all && !detail::is_pipe(first)) {
         header = survey_by_shape(first, renames_, false);
         auto const lacks_type = [&](std::string const& name) {
-          return !find_column(typed_, name) && std::ranges::count(header->keys, name) == 0;
+          return !detail::find_column(typed_, name) && std::ranges::count(header->keys, name) == 0;
         };
         if (request.will_run && std::ranges::any_of(header->names, lacks_type)) {
           header = survey_by_shape(first, renames_, true);
@@ -49,8 +49,8 @@ namespace sluice::io {
     if (!header) return survey_csv(request, wanted);
     detail::Survey found{takes_all ? Schema() : typed_, header->names, header->keys, false, header->stored};
     for (auto const& name : takes_all ? header->names : std::vector<std::string>()) {
-      auto const chosen = find_column(typed_, name);
-      auto const stored = find_column(header->stored, name);
+      auto const chosen = detail::find_column(typed_, name);
+      auto const stored = detail::find_column(header->stored, name);
       if (std::ranges::count(header->keys, name) > 0) continue;
       found.typed.push_back({name, chosen   ? typed_[*chosen].type
                                    : stored ? header->stored[*stored].type
@@ -74,7 +74,7 @@ namespace sluice::io {
       if (!header) return found;
     }
     if (header && header->is_there) return {typed_, header->names, header->keys};
-    if (!typed_.empty()) found.names = column_names(typed_);
+    if (!typed_.empty()) found.names = detail::column_names(typed_);
     // Otherwise the fields would get their names in the order in which expressions happen to use them.
     found.has_only_declared = header.has_value();
     return found;
@@ -84,13 +84,13 @@ namespace sluice::io {
     if (files_->empty())
       throw ConfigError("there is no input; name files after the configuration, or '-' for standard input");
     if (table_.schema().empty()) throw ConfigError("no module reads a column of the input");
-    ReadOptions options{.fields = column_names(typed_),
+    ReadOptions options{.fields = detail::column_names(typed_),
                         .renames = renames_,
                         .tree = *tree_,
                         .shard = shard,
                         .first_file = std::move(surveyed_)};
     for (auto const& column : table_.schema()) {
-      if (feeds_expressions_ && column.type == ColumnType::float64 && !find_column(typed_, column.name)) {
+      if (feeds_expressions_ && column.type == ColumnType::float64 && !detail::find_column(typed_, column.name)) {
         options.untyped.push_back(column.name);
       }
     }

@@ -14,7 +14,7 @@ namespace sluice::io {
     void prepare() override;
 
    protected:
-    OpenOutput const& table() const { return table_; }
+    detail::OpenOutput const& table() const { return table_; }
     std::vector<std::string> files() const { return {files_->begin(), files_->end()}; }
 
     std::unique_ptr<EventReader> open_files(Shard shard = {});
@@ -31,7 +31,7 @@ namespace sluice::io {
     Parameter<detail::Entries> rename_{this, "rename", std::nullopt,
                                        "For a column of the files, the name that modules use"};
     Parameter<std::string> tree_{this, "tree", std::nullopt, "The TTree or RNTuple, where a ROOT file has several"};
-    OpenOutput table_{this, "table"};
+    detail::OpenOutput table_{this, "table"};
     Schema typed_;
     Renames renames_;
     bool feeds_expressions_ = false;

@@ -85,7 +85,8 @@ namespace sluice::io {
     }
     match.sufficient = match.sufficient && match.known > 0;
     // Titles often mention a run, so the word counts only in what is a header without it.
-    if (match.sufficient && !find_column(schema, run_column) && !fields_named(names, run_column).empty()) ++match.known;
+    if (match.sufficient && !detail::find_column(schema, run_column) && !fields_named(names, run_column).empty())
+      ++match.known;
     return match;
   }
 

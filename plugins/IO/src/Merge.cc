@@ -126,7 +126,7 @@ namespace sluice::io {
       std::optional<std::pair<std::string, std::vector<StoredColumn>>> first;
       for (auto const& path : parts.paths) {
         auto const plan = plan_for_all(path);
-        require_events(find_column(plan.schema, event_column).has_value(), parts, path);
+        require_events(detail::find_column(plan.schema, event_column).has_value(), parts, path);
         if (plan.file->chunks == 0) continue;
         if (!first) output.start(first.emplace(path, columns_to_write(plan, keeps_lists)).second);
         if (first->second != columns_to_write(plan, keeps_lists)) refuse_columns(path, first->first);

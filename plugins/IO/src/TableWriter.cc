@@ -102,7 +102,7 @@ namespace sluice::io {
         bool const has_lists = shape_.is_set() ? *shape_ == "lists" : format_ == Format::root;
         std::vector<StoredColumn> all;
         auto const add_own = [&](std::string const& name) {
-          if (find_column(table_.schema(), name)) {
+          if (detail::find_column(table_.schema(), name)) {
             throw ConfigError("it writes a column '{}' of its own; leave that name out of its columns", name);
           }
           all.push_back({name, ColumnType::uint64});

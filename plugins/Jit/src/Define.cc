@@ -18,7 +18,7 @@ namespace sluice {
         detail::ExpressionCompiler compiler(finder);
         declare_parameters(compiler, finder);
         for (std::size_t i = 0; i < expressions_.size(); ++i) {
-          auto const place = find_column(asked, names_added[i]);
+          auto const place = detail::find_column(asked, names_added[i]);
           bool const is_asked = place && asked[*place].type != ColumnType::text;
           compiler.add_output(names_added[i], expressions_[i],
                               is_asked ? std::optional(asked[*place].type) : std::nullopt);

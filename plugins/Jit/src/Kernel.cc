@@ -19,8 +19,9 @@ namespace sluice {
         }
         for (auto const& entry : *parameters_) add_parameter(entry);
         for (auto const& entry : *types_) {
-          if (find_column(signature_.parameters, entry.name)) continue;
-          entry.reject("there is no such parameter" + detail::suggest(entry.name, column_names(signature_.parameters)));
+          if (detail::find_column(signature_.parameters, entry.name)) continue;
+          entry.reject("there is no such parameter" +
+                       detail::suggest(entry.name, detail::column_names(signature_.parameters)));
         }
       }
 

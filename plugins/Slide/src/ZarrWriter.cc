@@ -28,7 +28,7 @@ namespace sluice::slide {
       return form;
     }
 
-    class ZarrWriter final : public FolderWriter, public detail::DeviceWriter, public detail::ReportsRoutes {
+    class ZarrWriter final : public detail::FolderWriter, public detail::DeviceWriter, public detail::ReportsRoutes {
      public:
       std::string_view extension() const override { return ".zarr"; }
 

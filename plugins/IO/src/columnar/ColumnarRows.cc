@@ -11,7 +11,10 @@ namespace sluice::io {
     class ColumnarRows final : public detail::RowReader {
      public:
       explicit ColumnarRows(std::string const& path)
-          : path_(path), plan_(plan_for_all(path)), columns_(column_names(plan_.schema)), texts_(columns_.size()) {
+          : path_(path),
+            plan_(plan_for_all(path)),
+            columns_(detail::column_names(plan_.schema)),
+            texts_(columns_.size()) {
         row_.cells.resize(columns_.size());
       }
 
@@ -70,7 +73,8 @@ namespace sluice::io {
     for (std::size_t field = 0; field < plan.file->columns.size(); ++field) {
       auto const& column = plan.file->columns[field];
       if (column.is_auxiliary) continue;
-      if (find_column(plan.schema, column.name)) throw Error("{}: duplicate column {}", path, excerpt(column.name));
+      if (detail::find_column(plan.schema, column.name))
+        throw Error("{}: duplicate column {}", path, excerpt(column.name));
       plan.schema.push_back({column.name, column.type});
       plan.layout->fields.emplace_back(field);
     }
