@@ -57,36 +57,39 @@ namespace sluice::clue {
   template <bool Wraps>
   SLUICE_KERNEL void find_nearest_higher(Strip whole, Tiles<Wraps> tiles, SortedHits hits, Height const* heights,
                                          float reach_squared, bool is_first, Nearest* nearest) {
+    constexpr auto nobody = UINT32_MAX;
     auto const search = [&](Strip strip) {
       PointStrip const own(strip, hits.points);
       std::int32_t densities[Strip::width];
       Index indices[Strip::width];
       // The bits of squared distances order as those do, and those of a NaN come after all.
       std::int32_t best_distances[Strip::width];
-      Index best_indices[Strip::width];
+      std::uint32_t best_indices[Strip::width];
       Strip::for_each_slot([&](Index slot) {
         densities[slot] = heights[strip[slot]].density;
         indices[slot] = heights[strip[slot]].index;
         best_distances[slot] = bit_cast<std::int32_t>(reach_squared);
-        best_indices[slot] = max_index;
+        best_indices[slot] = nobody;
       });
       tiles.template for_each_near<2>(strip, hits, [&](Index place, Point const& other) {
         Height const height = heights[place];
         Strip::for_each_slot([&](Index slot) {
-          auto const distance = bit_cast<std::int32_t>(abs(tiles.distance_squared(own, slot, other)));
           // Moving the bar by 1 lets the index break a tie.
           bool const higher = height.density > densities[slot] - (height.index > indices[slot]);
-          bool const nearer = distance < best_distances[slot] + (height.index < best_indices[slot]);
-          bool const better = higher & nearer & (other.layer == own.layer[slot]);
-          best_distances[slot] = better ? distance : best_distances[slot];
-          best_indices[slot] = better ? height.index : best_indices[slot];
+          bool const counts = higher & (other.layer == own.layer[slot]);
+          auto const distance =
+              (bit_cast<std::int32_t>(tiles.distance_squared(own, slot, other)) | -!counts) & INT32_MAX;
+          // Two minima, so that each hit waits for little of the one before.
+          best_indices[slot] = min<std::uint32_t>(best_indices[slot] | -(distance < best_distances[slot]),
+                                                  height.index | -(distance > best_distances[slot]));
+          best_distances[slot] = min(best_distances[slot], distance);
         });
       });
       for (Index slot = 0; slot < strip.size(); ++slot) {
-        bool const found = best_indices[slot] != max_index;
+        bool const found = best_indices[slot] != nobody;
         constexpr auto infinity = std::int32_t{0x7f800000};
         nearest[indices[slot]] = {bit_cast<float>(max(best_distances[slot], infinity & -!found)),
-                                  best_indices[slot] | -!found};
+                                  static_cast<Index>(best_indices[slot])};
       }
     };
     if (is_first) return tiles.share_searches(whole, hits, search);

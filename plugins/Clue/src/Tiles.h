@@ -25,19 +25,31 @@ namespace sluice::clue {
   /// A strip's points, laid out for vector instructions.
   struct PointStrip {
     SLUICE_KERNEL PointStrip(Strip strip, Point const* points) {
+      // Masks, so that each vector is stored whole: loading one that was stored in parts stalls the CPU.
+      std::int32_t x_bits[Strip::width] = {};
+      std::int32_t y_bits[Strip::width] = {};
+      std::int32_t weight_bits[Strip::width] = {};
+      for (Index source = 0; source < Strip::width; ++source) {
+        Point const& point = points[strip[source]];
+        Strip::for_each_slot([&](Index slot) {
+          Index const mask = -(slot == source);
+          x_bits[slot] |= bit_cast<std::int32_t>(point.x) & mask;
+          y_bits[slot] |= bit_cast<std::int32_t>(point.y) & mask;
+          layer[slot] |= point.layer & mask;
+          weight_bits[slot] |= bit_cast<std::int32_t>(point.weight) & mask;
+        });
+      }
       Strip::for_each_slot([&](Index slot) {
-        Point const& point = points[strip[slot]];
-        x[slot] = point.x;
-        y[slot] = point.y;
-        layer[slot] = point.layer;
-        weight[slot] = point.weight;
+        x[slot] = bit_cast<float>(x_bits[slot]);
+        y[slot] = bit_cast<float>(y_bits[slot]);
+        weight[slot] = bit_cast<float>(weight_bits[slot]);
       });
     }
 
-    float x[Strip::width];
-    float y[Strip::width];
-    std::int32_t layer[Strip::width];
-    float weight[Strip::width];
+    float x[Strip::width] = {};
+    float y[Strip::width] = {};
+    std::int32_t layer[Strip::width] = {};
+    float weight[Strip::width] = {};
   };
 
   /// An endless grid of cells on every layer, folded into a table of tiles whose size follows the number of hits.
