@@ -3,6 +3,9 @@
 import re
 import subprocess
 
+import tifffile
+from slides import level, noise, planar
+
 SOURCE_SUFFIXES = {".cc", ".cu", ".cuh", ".h", ".sbatch", ".toml", ".txt"}
 
 
@@ -23,6 +26,19 @@ def test_the_example_of_a_type_with_its_own_copy_marks_dead_layers(sluice, backe
     """)
     result = sluice("run", tmp_path / "job.toml", "-", "--backend", backend, input="x,y,layer\n0,0,2\n0,0,3\n0,0,5\n")
     assert result.stdout == "event,is_dead\n0,1\n0,0\n0,1\n"
+
+
+def test_the_example_module_for_tiles_makes_a_mask(sluice, backend, tmp_path):
+    image = noise((20, 30, 3))
+    tifffile.imwrite(tmp_path / "in.tif", image, tile=(16, 16))
+    (tmp_path / "job.toml").write_text(f"""
+        job.plugins = ['{sluice.build}/examples/Examples.so']
+        source = {{type = 'SlideReader', tile_size = [16, 12], halo = 1}}
+        modules.mask = {{type = 'Threshold', input = 'source', level = 99}}
+        modules.out = {{type = 'ZarrWriter', input = 'mask'}}
+    """)
+    sluice("run", tmp_path / "job.toml", tmp_path / "in.tif", "-o", tmp_path / "out.zarr", "--backend", backend)
+    assert level(tmp_path / "out.zarr").tolist() == planar(image > 99).tolist()
 
 
 def test_the_including_configuration_changes_what_it_names(sluice, backend):

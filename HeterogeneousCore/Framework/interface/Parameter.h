@@ -93,6 +93,13 @@ namespace sluice {
       has_default = false;
     }
 
+    template <class A, class B, class Last>
+      requires(!std::is_convertible_v<A const&, detail::Configurable*> ||
+               !std::is_convertible_v<Last const&, std::string>)
+    Parameter(A const&, B const&, Last const&) : Parameter(nullptr, std::string(), std::string()) {
+      static_assert(sizeof(A) == 0, "a parameter is declared with this, its key, any default, and a description");
+    }
+
     T const& operator*() const { return std::get<T>(value); }
     T const* operator->() const { return &**this; }
 

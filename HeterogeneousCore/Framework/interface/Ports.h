@@ -109,12 +109,22 @@ namespace sluice {
     struct DeclaredInput : InputPort {
       DeclaredInput(PortOwner* module, std::string const& key, std::string description)
           : InputPort(module, key, std::move(description), Where, product_type_on<T, Where>()) {}
+
+      template <class A, class B>
+      DeclaredInput(A const&, B const&) : DeclaredInput(nullptr, {}, {}) {
+        static_assert(sizeof(A) == 0, "an input is declared with this, its key and a description");
+      }
     };
 
     template <class T, Side Where>
     struct DeclaredOutput : OutputPort {
       DeclaredOutput(PortOwner* module, std::string product_name)
           : OutputPort(module, std::move(product_name), Where, product_type_on<T, Where>()) {}
+
+      template <class A, class B, class C>
+      DeclaredOutput(A const&, B const&, C const&) : DeclaredOutput(nullptr, {}) {
+        static_assert(sizeof(A) == 0, "an output is declared with this and its name, and has no description");
+      }
     };
   }  // namespace detail
 

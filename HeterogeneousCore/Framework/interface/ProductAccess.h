@@ -167,6 +167,9 @@ namespace sluice::detail {
     /// read when the module ends. Another type takes its constructor's arguments, and gives a handle or a pointer.
     template <class T, Side Where, class... Args>
     auto make(DeclaredOutput<T, Where> const& output, Args&&... args) {
+      static_assert(
+          sizeof...(Args) > 0 || (form_of<T>() != ProductType::Form::table && form_of<T>() != ProductType::Form::array),
+          "a table or an array is made with its size, as in make(output, rows)");
       return Access<T, Where>::make(*store_, output, event_, std::forward<Args>(args)...);
     }
 

@@ -71,6 +71,10 @@ namespace sluice::detail {
       if constexpr (std::is_base_of_v<Handle, Given>) {
         return given.template as_argument<Parameter>();
       } else {
+        static_assert(std::is_convertible_v<Given const&, Parameter>,
+                      "a launch's argument does not fit the kernel's parameter; a Parameter's value is *parameter");
+        static_assert(!std::is_floating_point_v<Given> || !std::is_integral_v<Parameter>,
+                      "a launch's argument would lose its fraction in the kernel's integer parameter");
         return given;
       }
     }
@@ -99,7 +103,10 @@ namespace sluice::detail {
   inline constexpr bool is_point = std::is_same_v<Subject, Index2> || std::is_same_v<Subject, Index3>;
 
   template <class Function>
-  struct Signature;
+  struct Signature {
+    static_assert(sizeof(Function) == 0,
+                  "a kernel is a plain function that returns void, and not a lambda or a member");
+  };
 
   template <class First, class... Parameters>
   struct Signature<void (*)(First, Parameters...)> {

@@ -41,7 +41,7 @@ namespace sluice {
       requires(!detail::is_point<detail::SubjectOf<Kernel>>)
     void launch(Extent size, Args const&... args) {
       static_assert(detail::takes<Kernel, Index> || detail::takes<Kernel, Strip>,
-                    "an element kernel's first parameter is an Index or a Strip; a team kernel needs launch_teams");
+                    "a kernel's first parameter is an Index, Index2, Index3 or Strip; a Team needs launch_teams");
       record<Kernel, WithDeviceCode>(size, args...);
     }
 

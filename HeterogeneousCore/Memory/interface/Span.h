@@ -49,6 +49,8 @@ namespace sluice {
       if constexpr (std::is_pointer_v<Parameter>) {
         return data_;
       } else {
+        static_assert(std::is_convertible_v<View<T>, Parameter>,
+                      "a kernel takes device memory as a View or a pointer of its own type, and an input as const");
         return View<T>(data_, size_);
       }
     }

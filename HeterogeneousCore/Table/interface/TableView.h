@@ -85,6 +85,8 @@ namespace sluice::detail {
     /// For `launch`.
     template <class Parameter>
     Parameter as_argument() const {
+      static_assert(std::is_convertible_v<TableView<Declared, Const>, Parameter>,
+                    "a kernel takes an input table as its ConstView, and an output as its View, in the launch's order");
       using Views = typename TableView<Declared, Const>::Views;
       return TableView<Declared, Const>(
           Declared::template map<Views>(*this, [](auto const& span) { return as_view(span); }), extent_);
