@@ -72,7 +72,7 @@ def _conversion(context: Context, compression: str, side: int, *libraries: str) 
     way = sluice_way(backend, " and ".join(libraries))
 
     def measure() -> list[Sample]:
-        command = [context.build / "bin" / "sluice", "convert", _slide(context, compression, side)]
+        command: list[str | Path] = [context.build / "bin" / "sluice", "convert", _slide(context, compression, side)]
         with tempfile.TemporaryDirectory(dir=context.scratch) as folder:
             report_file = Path(folder) / "report.json"
             start = time.perf_counter()
