@@ -90,7 +90,7 @@ namespace sluice {
     template <class T, std::ranges::contiguous_range Range>
       requires detail::CopyableTo<T, std::ranges::range_value_t<Range>>
     void upload(DeviceSpan<T> const& to, Range const& from) {
-      recorder_->upload(to.device_pointer(), std::ranges::data(from),
+      recorder_->upload(static_cast<void*>(to.device_pointer()), static_cast<void const*>(std::ranges::data(from)),
                         common_bytes<T>(to.capacity(), std::ranges::size(from)));
     }
 

@@ -42,6 +42,7 @@ namespace {
           at, std::min<Index>(memory.capacity() - at, static_cast<Index>(random() % (memory.capacity() / 7 + 2))));
     std::shuffle(cuts.begin(), cuts.begin() + std::ssize(cuts) / 2, random);
     std::vector<FileRange> ranges;
+    ranges.reserve(cuts.size());
     Index place = 0;
     for (auto const& [offset, bytes] : cuts)
       ranges.push_back(

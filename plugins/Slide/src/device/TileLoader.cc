@@ -57,12 +57,13 @@ namespace sluice::slide {
     auto const words = divide_up(pieces.size() * image_.form().piece_bytes(), sizeof(Word));
     auto* const memory = reinterpret_cast<std::byte*>(
         batch.scratch<Word>(detail::checked_size(static_cast<std::int64_t>(words))).device_pointer());
-    raw_file_ ? read_raw(batch, pieces, memory) : decode_jpeg(batch, pieces, memory);
+    raw_file_ ? read_raw(batch, *raw_file_, pieces, memory) : decode_jpeg(batch, pieces, memory);
     decode_rest(batch, pieces);
     batch.each([&](ScopedContext& ctx) { assemble(ctx, output, pieces); });
   }
 
-  void TileLoader::read_raw(detail::BatchContext& batch, Pieces& pieces, std::byte* memory) const {
+  void TileLoader::read_raw(detail::BatchContext& batch, DeviceFile const& file, Pieces& pieces,
+                            std::byte* memory) const {
     auto const bytes = static_cast<Index>(image_.form().piece_bytes());
     // In the order of the file, so that neighbours there join.
     std::multimap<std::optional<std::uint64_t>, Piece*> by_offset;
@@ -73,7 +74,7 @@ namespace sluice::slide {
       if (offset) ranges.push_back({*offset, DeviceSpan(piece->memory, bytes)});
     }
     try {
-      raw_file_.value().read(batch, ranges);
+      file.read(batch, ranges);
     } catch (OutOfMemory const&) {
       throw;
     } catch (DeviceError const&) {

@@ -35,7 +35,7 @@ namespace sluice::slide {
     };
     using Pieces = std::map<PieceId, Piece>;
 
-    void read_raw(detail::BatchContext& batch, Pieces& pieces, std::byte* memory) const;
+    void read_raw(detail::BatchContext& batch, DeviceFile const& file, Pieces& pieces, std::byte* memory) const;
     void decode_jpeg(detail::BatchContext& batch, Pieces& pieces, std::byte* memory) const;
     void decode_rest(detail::BatchContext& batch, Pieces& pieces) const;
     void assemble(ScopedContext& ctx, detail::OutputPort const& output, Pieces const& pieces) const;
