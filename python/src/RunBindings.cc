@@ -207,6 +207,7 @@ namespace sluice::python {
       made["seconds"] = report.seconds;
       made["launches_recorded"] = report.counts.launches_recorded;
       made["launches_issued"] = report.counts.launches_issued;
+      made["launches_replayed"] = report.counts.launches_replayed;
       made["copies_recorded"] = report.counts.copies_recorded;
       made["copies_issued"] = report.counts.copies_issued;
       made["peak_device_bytes"] = report.peak_device_bytes;

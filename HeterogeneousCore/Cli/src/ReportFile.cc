@@ -21,6 +21,7 @@ namespace sluice::cli {
     nlohmann::ordered_json to_json(WorkCounts const& counts) {
       return {{"launches_recorded", counts.launches_recorded},
               {"launches_issued", counts.launches_issued},
+              {"launches_replayed", counts.launches_replayed},
               {"copies_recorded", counts.copies_recorded},
               {"copies_issued", counts.copies_issued}};
     }

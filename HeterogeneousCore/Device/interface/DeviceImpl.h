@@ -6,9 +6,10 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <span>
 #include <string>
 
-#include "HeterogeneousCore/Device/interface/KernelInfo.h"
+#include "HeterogeneousCore/Device/interface/LaunchGraph.h"
 #include "HeterogeneousCore/Device/interface/Stream.h"
 
 // What a back end implements for each of its devices. Not for users.
@@ -106,6 +107,8 @@ namespace sluice::detail {
 
     virtual std::shared_ptr<StreamImpl> stream(Device self) = 0;
     virtual std::shared_ptr<EventImpl> event() = 0;
+    /// Of kernels that were compiled ahead of time. Null if it cannot be had.
+    virtual std::unique_ptr<LaunchGraph> make_graph(std::span<KernelLaunch const> /*launches*/) { return nullptr; }
 
     std::once_flag service_stream_made;
     std::optional<Stream> service_stream;

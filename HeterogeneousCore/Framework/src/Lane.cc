@@ -14,6 +14,7 @@ namespace sluice::detail {
         profile_(batch_, number) {
     for (auto const& stage : shared.schedule.stages) accounts_.push_back({stage.module->name, accounts_.size(), {}});
     if (shared.execution.debug) recorder_.debug();
+    recorder_.replay_repeats();
   }
 
   Lane::~Lane() {

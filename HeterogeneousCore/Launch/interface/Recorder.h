@@ -77,6 +77,9 @@ namespace sluice::detail {
     void debug();
     bool debugs() const { return debugs_; }
 
+    /// From now on, kernels that follow each other batch after batch are issued as a graph.
+    void replay_repeats();
+
     /// The events are numbered from `first` up to `end`. If `timed`, see `take_times`.
     void begin_batch(Index first, Index end, bool timed = false);
     bool in_batch() const { return in_batch_; }

@@ -11,6 +11,7 @@ namespace sluice::detail {
     explicit CommandTimer(Recorder& recorder) : recorder_(&recorder) {}
 
     void enable(bool on) { enabled_ = on; }
+    bool is_enabled() const { return enabled_; }
     /// At the end of a batch, whose memory holds the readings.
     void reset() noexcept;
 

@@ -14,8 +14,17 @@ namespace sluice::detail {
     // A copy this large is worth a call of its own to the copy engine; smaller ones share one kernel.
     constexpr std::size_t large_copy_bytes = std::size_t{128} << 10;
     constexpr std::size_t few_copies = 2;
+    // As a kernel it can be part of a graph, and is then no call at all.
+    constexpr std::size_t tiny_copy_bytes = std::size_t{16} << 10;
+    // Past so many blocks a GPU is long full, and a thread that takes several elements saves the start of a block.
+    constexpr std::uint32_t plenty_of_blocks = 8192;
+    constexpr std::uint32_t most_elements_per_thread = 8;
     // A capacity may be far above its size, so such a row gets only enough blocks to fill a GPU, and they loop.
     constexpr std::uint32_t most_blocks_for_unknown_size = 4096;
+
+    std::size_t room_of(Copy const& copy, DeviceImpl const& device) {
+      return std::min(device.bytes_to_end_of_block(copy.to), device.bytes_to_end_of_block(copy.from));
+    }
 
     /// Neighbours join only within one block: CUDA refuses a copy across two, even where they touch.
     void join_neighbours(std::vector<Copy>& copies, DeviceImpl const& device) {
@@ -26,7 +35,7 @@ namespace sluice::detail {
           return next != copies.end() && run.to + run.bytes == next->to && run.from + run.bytes == next->from;
         };
         if (continues()) {
-          auto const room = std::min(device.bytes_to_end_of_block(run.to), device.bytes_to_end_of_block(run.from));
+          auto const room = room_of(run, device);
           while (continues() && run.bytes + next->bytes <= room) run.bytes += next++->bytes;
         }
         *kept = run;
@@ -35,12 +44,18 @@ namespace sluice::detail {
     }
 
     /// Joins neighbouring copies, and turns many small ones into rows of a kernel.
-    void join_copies(Group& group, DeviceImpl const& device) {
+    void join_copies(Group& group, Device device, bool for_graph) {
       auto& copies = group.copies;
-      join_neighbours(copies, device);
+      join_neighbours(copies, device.impl());
 
       auto const small = [](Copy const& copy) { return copy.bytes < large_copy_bytes; };
-      if (static_cast<std::size_t>(std::ranges::count_if(copies, small)) <= few_copies) return;
+      auto const tiny = [&](Copy const& copy) {
+        // On emulated, one that leaves its block stays a copy, since a copy is checked.
+        return copy.bytes <= tiny_copy_bytes &&
+               (device.backend() == Backend::cuda || copy.bytes <= room_of(copy, device.impl()));
+      };
+      bool const many = static_cast<std::size_t>(std::ranges::count_if(copies, small)) > few_copies;
+      if (!many && !(for_graph && std::ranges::all_of(copies, tiny))) return;
       for (auto const& copy : copies) {
         if (small(copy)) add_copy_row(group, copy);
       }
@@ -50,7 +65,13 @@ namespace sluice::detail {
     std::uint32_t blocks_for(Group const& group, std::size_t row) {
       auto const extent = group.extent(row);
       auto const capacity = static_cast<std::uint32_t>(extent.capacity());
-      auto const needed = group.kernel->items_per_block == 1 ? capacity : divide_up(capacity, block_threads);
+      auto needed = capacity;
+      if (group.kernel->items_per_block > 1) {
+        needed = divide_up(capacity, block_threads);
+        if (needed > plenty_of_blocks) {
+          needed = divide_up(needed, std::min(needed / plenty_of_blocks, most_elements_per_thread));
+        }
+      }
       return std::clamp(needed, 1U, extent.device_pointer() ? most_blocks_for_unknown_size : UINT32_MAX);
     }
 
@@ -72,9 +93,31 @@ namespace sluice::detail {
       }
     }
 
+    /// A kernel that was compiled at run time may be unloaded while a graph still names it.
+    bool fits_a_graph(Group const& group) {
+      return group.row_count() > 0 && group.copies.empty() && !group.kernel->name;
+    }
+
+    std::uint64_t& issued_count(Group const& group) {
+      auto& counts = group.account->counts;
+      return group.kind == Group::Kind::copy ? counts.copies_issued : counts.launches_issued;
+    }
+
     std::string describe(Group const& group) {
       if (group.kind == Group::Kind::launch) return fmt::format("kernel '{}'", kernel_name(*group.kernel));
       return group.kind == Group::Kind::native ? "a native call" : "a copy";
+    }
+
+    [[noreturn]] void rethrow_about(std::string const& command) {
+      try {
+        throw;
+      } catch (OutOfMemory const&) {
+        throw;
+      } catch (std::bad_alloc const& error) {
+        throw OutOfMemory("{}", error.what());
+      } catch (std::exception const& error) {
+        throw DeviceError("{}: {}", command, error.what());
+      }
     }
   }  // namespace
 
@@ -109,7 +152,7 @@ namespace sluice::detail {
     std::size_t table_bytes = 0;
     layouts_.clear();
     for (std::size_t i = 0; i < plan.size(); ++i) {
-      join_copies(plan[i], stream.device().impl());
+      join_copies(plan[i], stream.device(), replays && !bounds_fault_);
       layouts_.push_back(lay_out(plan[i], table_bytes));
     }
 
@@ -139,22 +182,48 @@ namespace sluice::detail {
     }
 
     timer.begin_plan(plan.size());
+    bool const may_replay = replays && !timer.is_enabled() && !bounds_fault_;
     for (std::size_t i = 0; i < plan.size(); ++i) {
-      auto const& module = plan[i].account->name;
-      try {
-        NvtxRange const range(module.c_str());
-        issue_group(plan[i], layouts_[i].grid);
-        timer.after(plan[i]);
-        if (bounds_fault_) await_group();
-      } catch (OutOfMemory const&) {
-        throw;
-      } catch (std::bad_alloc const& error) {
-        throw OutOfMemory("{}", error.what());
-      } catch (std::exception const& error) {
-        // While debugging, the error passes through the module's own call, which adds its name and the event.
-        auto const whose = module.empty() || bounds_fault_ ? "" : fmt::format("module '{}', ", module);
-        throw DeviceError("{}{}: {}", whose, describe(plan[i]), error.what());
+      if (may_replay) i += issue_kernels(plan, i);
+      if (i < plan.size()) issue_named(plan[i], layouts_[i].grid);
+    }
+  }
+
+  std::size_t Issuer::issue_kernels(Plan& plan, std::size_t first) {
+    launches_.clear();
+    auto end = first;
+    for (; end < plan.size() && fits_a_graph(plan[end]); ++end) {
+      launches_.push_back({plan[end].kernel, layouts_[end].grid, plan[end].rows.data()});
+    }
+    if (end == first) return 0;
+    bool replayed = false;
+    try {
+      replayed = replayer_.replay({plan[first].account, first}, launches_, recorder_->stream());
+    } catch (...) {
+      rethrow_about(fmt::format("the graph from {} to {}", describe(plan[first]), describe(plan[end - 1])));
+    }
+    for (auto i = first; i < end; ++i) {
+      if (replayed) {
+        ++issued_count(plan[i]);
+        if (plan[i].kind == Group::Kind::launch) ++plan[i].account->counts.launches_replayed;
+      } else {
+        issue_named(plan[i], layouts_[i].grid);
       }
+    }
+    return end - first;
+  }
+
+  void Issuer::issue_named(Group const& group, Grid const& grid) {
+    auto const& module = group.account->name;
+    try {
+      NvtxRange const range(module.c_str());
+      issue_group(group, grid);
+      timer.after(group);
+      if (bounds_fault_) await_group();
+    } catch (...) {
+      // While debugging, the error passes through the module's own call, which adds its name and the event.
+      auto const whose = module.empty() || bounds_fault_ ? "" : fmt::format("module '{}', ", module);
+      rethrow_about(whose + describe(group));
     }
   }
 
@@ -180,7 +249,7 @@ namespace sluice::detail {
       stream.submit()->copy(copy.to, copy.from, copy.bytes);
     }
     if (grid.row_count > 0) {
-      ++(group.kind == Group::Kind::copy ? counts.copies_issued : counts.launches_issued);
+      ++issued_count(group);
       stream.submit()->launch(*group.kernel, grid, group.rows.data());
     }
   }

@@ -7,6 +7,7 @@
 #include "HeterogeneousCore/Launch/src/CommandTimer.h"
 #include "HeterogeneousCore/Launch/src/FailureWatch.h"
 #include "HeterogeneousCore/Launch/src/Plan.h"
+#include "HeterogeneousCore/Launch/src/Replayer.h"
 
 namespace sluice::detail {
   /// Gives a plan to the stream: one upload with all argument tables, then one command for each group.
@@ -20,6 +21,7 @@ namespace sluice::detail {
     void debug();
 
     CommandTimer timer;
+    bool replays = false;
 
    private:
     /// Where a group's rows and block numbers go in the upload.
@@ -32,6 +34,9 @@ namespace sluice::detail {
     };
 
     Layout lay_out(Group const& group, std::size_t& table_bytes);
+    /// Issues the groups from `first` on that are a kernel and nothing else, and returns their number.
+    std::size_t issue_kernels(Plan& plan, std::size_t first);
+    void issue_named(Group const& group, Grid const& grid);
     void issue_group(Group const& group, Grid const& grid);
     void await_group();
 
@@ -39,5 +44,7 @@ namespace sluice::detail {
     FailureWatch* failures_;
     std::optional<PinnedBuffer<BoundsFault>> bounds_fault_;
     std::vector<Layout> layouts_;
+    std::vector<KernelLaunch> launches_;
+    Replayer replayer_;
   };
 }  // namespace sluice::detail

@@ -143,6 +143,8 @@ namespace sluice::detail {
     issuer_->debug();
   }
 
+  void Recorder::replay_repeats() { issuer_->replays = true; }
+
   void Recorder::begin_batch(Index first, Index end, bool timed) {
     if (in_batch_) throw Error("a batch cannot start inside another");
     failures_->bound_backlog();

@@ -216,3 +216,15 @@ TEST_CASE("a queue works on the user's own stream and pointers") {
   cuda_check(cudaStreamDestroy(stream));
 }
 #endif
+
+TEST_CASE("a launch so large that its threads loop reaches each element once") {
+  FOR_EACH_BACKEND;
+  Queue queue{Device(backend)};
+  constexpr Index size = (1 << 22) + 777;
+  auto const data = queue.make<unsigned>(size);
+  queue.fill(data, 1U);
+  queue.launch<add_index>(size, data);
+  Words expected(size);
+  std::iota(expected.begin(), expected.end(), 1U);
+  CHECK((queue.read(data) == expected));
+}

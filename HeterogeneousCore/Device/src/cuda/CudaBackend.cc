@@ -5,6 +5,7 @@
 
 #include "HeterogeneousCore/Device/src/ReuseCache.h"
 #include "HeterogeneousCore/Device/src/cuda/AllocationRange.h"
+#include "HeterogeneousCore/Device/src/cuda/CudaGraph.h"
 #include "HeterogeneousCore/Device/src/cuda/CudaMemory.h"
 #include "HeterogeneousCore/Device/src/cuda/CudaStream.h"
 #include "HeterogeneousCore/Device/src/cuda/Probe.h"
@@ -103,6 +104,11 @@ namespace sluice::detail {
           DeviceGuard const guard(self());
           return std::make_unique<CudaEvent>();
         });
+      }
+
+      std::unique_ptr<LaunchGraph> make_graph(std::span<KernelLaunch const> launches) override {
+        DeviceGuard const guard(self());
+        return make_cuda_graph(launches);
       }
 
      private:

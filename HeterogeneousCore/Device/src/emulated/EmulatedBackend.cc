@@ -11,6 +11,19 @@ namespace sluice::detail {
     // What CUDA documents as its defaults.
     constexpr DeviceLimits initial_limits{.stack_bytes = 1 << 10, .heap_bytes = 8 << 20, .printf_bytes = 1 << 20};
 
+    class EmulatedGraph final : public LaunchGraph {
+     public:
+      explicit EmulatedGraph(std::span<KernelLaunch const> launches) : launches_(launches.begin(), launches.end()) {}
+
+      void change(std::size_t place, KernelLaunch const& launch) override { launches_[place].assign(launch); }
+      void launch(StreamImpl& stream) override {
+        for (auto const& [kernel, grid, first_row] : launches_) stream.launch(*kernel, grid, first_row.data());
+      }
+
+     private:
+      std::vector<KeptLaunch> launches_;
+    };
+
     class EmulatedDevice final : public DeviceImpl {
      public:
       std::string description() const override { return "a pretend GPU, for finding asynchronous bugs"; }
@@ -34,6 +47,9 @@ namespace sluice::detail {
       }
       std::shared_ptr<EventImpl> event() override {
         return events_.get([&] { return std::make_unique<EmulatedEvent>(state); });
+      }
+      std::unique_ptr<LaunchGraph> make_graph(std::span<KernelLaunch const> launches) override {
+        return std::make_unique<EmulatedGraph>(launches);
       }
 
       void configure(emulated::Options const& options) {
