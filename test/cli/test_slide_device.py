@@ -1,10 +1,12 @@
 """Tiles that are read, decoded and compressed on the device. On `emulated`, stand-ins play NVIDIA's libraries."""
 
+import io
 import json
 import os
 
 import imagecodecs
 import numpy as np
+import PIL.Image
 import pytest
 import tensorstore
 import tifffile
@@ -202,13 +204,70 @@ def test_nvjpeg_and_nvcomp_convert_real_files(sluice, job, device, data, name, d
     assert_close(level(job.store), planar(tifffile.imread(data / "tiff" / name)))
 
 
+def write_row_of_jpegs(path, tiles):
+    tifffile.imwrite(path, iter(tiles), shape=(32, 32 * len(tiles)), dtype="uint8", tile=(32, 32), compression="jpeg")
+
+
 @pytest.mark.usefixtures("nvidia_libraries")
-def test_a_jpeg_whose_scan_is_cut_short_is_refused(job):
+@pytest.mark.parametrize("marker", [b"\xff\xd0", b"\xff\xd9", b"\xff\x42"])
+def test_a_stray_marker_in_a_scan_is_refused_in_a_large_batch_too(job, device, marker):
     whole = imagecodecs.jpeg8_encode(noise((32, 32)))
-    tiles = [whole, whole[:-200] + whole[-2:]]
-    tifffile.imwrite(job.source, iter(tiles), shape=(32, 64), dtype="uint8", tile=(32, 32), compression="jpeg")
-    job.run("emulated", source__decoder="gpu", status=1)
+    write_row_of_jpegs(job.source, [whole] * 99 + [whole[:-400] + marker + whole[-398:]])
+    job.run(device, source__decoder="gpu", status=1)
+    assert "the tile at x = 3168, y = 0" in job.log
+
+
+@pytest.mark.usefixtures("nvidia_libraries")
+@pytest.mark.parametrize(
+    ("options", "way"), [({"restart_marker_blocks": 1}, "nvjpeg"), ({"progressive": True}, "host")], ids=str
+)
+def test_restart_markers_are_sound_and_several_scans_are_the_hosts(job, device, options, way):
+    tile = io.BytesIO()
+    PIL.Image.fromarray(noise((32, 32))).save(tile, "jpeg", **options)
+    write_row_of_jpegs(job.source, [tile.getvalue()] * 60)
+    found = job.run(device, source__decoder="gpu")
+    assert job.route("decode")["way"] == way
+    assert_close(found, job.run("cpu"))
+
+
+@pytest.mark.usefixtures("nvidia_libraries")
+@pytest.mark.parametrize("subsampling", ["4:4:4", "4:2:2", "4:2:0"])
+def test_a_scan_that_lacks_its_last_restart_is_refused(job, device, subsampling):
+    file = io.BytesIO()
+    PIL.Image.fromarray(noise((32, 32, 3))).save(file, "jpeg", restart_marker_rows=1, subsampling=subsampling)
+    whole = file.getvalue()
+    last = whole.rindex(b"\xff\xd0" if subsampling == "4:2:0" else b"\xff\xd2")
+    factors = {"4:4:4": (1, 1), "4:2:2": (2, 1), "4:2:0": (2, 2)}[subsampling]
+    options = {"shape": (32, 64, 3), "dtype": "uint8", "tile": (32, 32), "compression": "jpeg", "subsampling": factors}
+    tifffile.imwrite(job.source, iter([whole, whole[:last] + whole[-2:]]), **options)
+    job.run(device, source__decoder="gpu", source__tile_size=32, job__on_error="skip")
     assert "the tile at x = 32, y = 0" in job.log
+    assert job.route("decode")["way"] == "nvjpeg"
+
+
+@pytest.mark.usefixtures("nvidia_libraries")
+def test_a_tile_that_nvjpeg_refuses_fails_alone(job):
+    whole = imagecodecs.jpeg8_encode(noise((32, 32)))
+    table_number = whole.index(b"\xff\xc0") + 12
+    write_row_of_jpegs(job.source, [whole, whole[:table_number] + b"\3" + whole[table_number + 1 :]])
+    found = job.run("emulated", source__decoder="gpu", source__tile_size=32, job__on_error="skip")
+    assert "the tile at x = 32, y = 0" in job.log
+    assert job.route("decode")["way"] == "nvjpeg"
+    assert_close(found[0, :, :32], imagecodecs.jpeg8_decode(whole))
+
+
+@pytest.mark.usefixtures("nvidia_libraries")
+def test_nvjpeg_gets_larger_batches_unless_their_size_is_set(job, device):
+    tile = imagecodecs.jpeg8_encode(np.zeros((512, 512), "uint8"))
+    tifffile.imwrite(
+        job.source, iter([tile] * 40), shape=(512, 512 * 40), dtype="uint8", tile=(512, 512), compression="jpeg"
+    )
+
+    def batches(**settings):
+        job.run(device, source__decoder="gpu", **settings)
+        return json.loads(job.report.read_text())["modules"][1]["launches_issued"]
+
+    assert 2 * batches() == batches(job__batch_bytes="8MiB")
 
 
 @pytest.mark.usefixtures("nvidia_libraries")
@@ -233,7 +292,7 @@ def test_a_batch_is_bounded_by_what_it_loads_and_not_by_what_it_keeps(job, devic
 @pytest.mark.usefixtures("nvidia_libraries")
 def test_a_jpeg_of_another_size_than_its_tile_is_left_to_the_host(job, device):
     tiles = [imagecodecs.jpeg8_encode(smooth(height, 32)[..., 0].copy()) for height in (32, 64)]
-    tifffile.imwrite(job.source, iter(tiles), shape=(32, 64), dtype="uint8", tile=(32, 32), compression="jpeg")
+    write_row_of_jpegs(job.source, tiles)
     job.run(device, source__decoder="gpu", status=1)
     assert "the tile at x = 32, y = 0" in job.log
 

@@ -12,17 +12,12 @@ namespace sluice::detail {
    public:
     using Step = std::function<void(ScopedContext&)>;
 
-    BatchContext(Recorder& recorder, ScopedContext& any_event, std::function<void(Step const&)> each)
-        : Launcher(&recorder), any_event_(&any_event), each_(std::move(each)) {}
+    BatchContext(Recorder& recorder, std::function<void(Step const&)> each)
+        : Launcher(&recorder), each_(std::move(each)) {}
 
     /// Calls `step` for each event that is left; what it throws fails that event. The events' commands merge, and run
     /// between those that the batch gives before and after.
     void each(Step const& step) { each_(step); }
-
-    template <class T>
-    T& get(LaneLocal<T> const& local) {
-      return any_event_->get(local);
-    }
 
     /// Pinned memory that lasts until the batch ends.
     template <class T>
@@ -33,11 +28,10 @@ namespace sluice::detail {
     /// Like `native`, but the call is made now, so that its status is known. Off `cuda`, the stream is null and idle.
     void call_now(std::function<void(cudaStream_t)> const& call);
 
-    /// Blocks the thread, so it is for what has gone wrong.
+    /// Blocks the thread until the commands so far have run.
     void wait();
 
    private:
-    ScopedContext* any_event_;
     std::function<void(Step const&)> each_;
   };
 }  // namespace sluice::detail

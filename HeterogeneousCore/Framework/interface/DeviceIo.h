@@ -14,6 +14,9 @@ namespace sluice::detail {
 
     virtual bool choose_device(Device device, bool is_read_on_host) = 0;
 
+    /// After that choice: what the default of `batch_bytes` should be at least.
+    virtual std::size_t wanted_batch_bytes() const = 0;
+
     /// Makes the outputs, after `Claim::fill` has said which events these are.
     virtual void load(BatchContext& batch) const = 0;
   };

@@ -24,6 +24,8 @@ namespace sluice::detail {
 
     std::optional<std::filesystem::path> memory_log() const;
 
+    bool sets_batch_bytes() const { return batch_bytes_.is_set(); }
+
    private:
     void check_memory() const;
     void load_plugins(Section const& section) const;

@@ -58,7 +58,7 @@ namespace sluice::detail {
 
   BatchContext ModuleRun::whole_batch() {
     batch_.begin_section();
-    return {batch_.recorder, contexts_.front(), [this](BatchContext::Step const& step) {
+    return {batch_.recorder, [this](BatchContext::Step const& step) {
               step_events(batch_.first, batch_.end, std::cref(step));
               batch_.begin_section();
             }};

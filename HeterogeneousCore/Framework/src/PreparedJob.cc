@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "HeterogeneousCore/Framework/interface/DeviceIo.h"
 #include "HeterogeneousCore/Framework/interface/OwnFile.h"
 #include "HeterogeneousCore/Framework/src/ApplySettings.h"
 #include "HeterogeneousCore/Framework/src/CommandLineFiles.h"
@@ -69,6 +70,10 @@ namespace sluice::detail {
         schedule_(place_io(pipeline_, execution_.devices.front()),
                   execution_.devices.front().backend() == Backend::cpu) {
     if (execution_.devices.front().backend() == Backend::cuda) require_device_code(pipeline_);
+    auto const* const source = dynamic_cast<DeviceSource const*>(pipeline_.modules.front().object.get());
+    if (source && !settings_.sets_batch_bytes()) {
+      execution_.batch_bytes = std::max(execution_.batch_bytes, source->wanted_batch_bytes());
+    }
     if (!execution_.shard.is_whole()) keep_to({});
     make_output_folder(configuration, pipeline_);
   }

@@ -16,6 +16,7 @@ namespace sluice::slide {
     std::optional<double> progress() const override;
 
     bool choose_device(Device device, bool is_read_on_host) override;
+    std::size_t wanted_batch_bytes() const override { return loader_ ? loader_->wanted_batch_bytes() : 0; }
     void load(detail::BatchContext& batch) const override { loader_->load(batch, tile_); }
     std::vector<detail::Route> routes() const override;
 

@@ -1,5 +1,5 @@
-// nvJPEG for the emulated back end, built against NVIDIA's header. It decodes with libjpeg, and takes no progressive
-// image. NVJPEG_STAND_IN_IMAGES is the most that it has memory for at once.
+// nvJPEG for the emulated back end, built against NVIDIA's header. It decodes with libjpeg, and like the real one does
+// not mind a damaged scan. NVJPEG_STAND_IN_IMAGES is the most that it has memory for at once.
 
 #include <nvjpeg.h>
 
@@ -15,7 +15,6 @@
 // NOLINTBEGIN(readability-identifier-naming,readability-inconsistent-declaration-parameter-name)
 struct nvjpegHandle {
   bool interpolates;
-  bool is_strict;
 };
 
 struct nvjpegJpegState {
@@ -61,13 +60,15 @@ namespace {
 nvjpegStatus_t nvjpegCreateEx(nvjpegBackend_t backend, nvjpegDevAllocator_t* /*device*/,
                               nvjpegPinnedAllocator_t* /*pinned*/, unsigned flags, nvjpegHandle_t* handle) {
   if (backend != NVJPEG_BACKEND_GPU_HYBRID) return NVJPEG_STATUS_INVALID_PARAMETER;
-  *handle = new nvjpegHandle{(flags & (NVJPEG_FLAGS_UPSAMPLING_WITH_INTERPOLATION)) != 0,
-                             (flags & (NVJPEG_FLAGS_BITSTREAM_STRICT)) != 0};
+  *handle = new nvjpegHandle{(flags & (NVJPEG_FLAGS_UPSAMPLING_WITH_INTERPOLATION)) != 0};
   return NVJPEG_STATUS_SUCCESS;
 }
 
-nvjpegStatus_t nvjpegDestroy(nvjpegHandle_t handle) {
-  delete handle;
+nvjpegStatus_t nvjpegSetDeviceMemoryPadding(size_t /*bytes*/, nvjpegHandle_t /*handle*/) {
+  return NVJPEG_STATUS_SUCCESS;
+}
+
+nvjpegStatus_t nvjpegSetPinnedMemoryPadding(size_t /*bytes*/, nvjpegHandle_t /*handle*/) {
   return NVJPEG_STATUS_SUCCESS;
 }
 
@@ -112,13 +113,11 @@ nvjpegStatus_t nvjpegDecodeBatched(nvjpegHandle_t handle, nvjpegJpegState_t stat
   for (int i = 0; i < state->images; ++i) {
     Decoder decoder;
     decoder.read_header(data[i], bytes[i]);
-    if (decoder.progressive_mode != FALSE) return NVJPEG_STATUS_JPEG_NOT_SUPPORTED;
     bool const converts = state->format == NVJPEG_OUTPUT_RGB;
     decoder.jpeg_color_space = converts ? JCS_YCbCr : JCS_UNKNOWN;
     decoder.out_color_space = converts ? JCS_RGB : JCS_UNKNOWN;
     decoder.do_fancy_upsampling = handle->interpolates ? TRUE : FALSE;
     decoder.read_planes(images[i]);
-    if (handle->is_strict && decoder.errors.num_warnings > 0) return NVJPEG_STATUS_BAD_JPEG;
   }
   return NVJPEG_STATUS_SUCCESS;
 } catch (std::runtime_error const&) {

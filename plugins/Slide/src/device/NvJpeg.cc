@@ -1,5 +1,6 @@
 #include "plugins/Slide/src/device/NvJpeg.h"
 
+#include <algorithm>
 #include <array>
 
 #include "HeterogeneousCore/Device/interface/NvidiaLibrary.h"
@@ -20,6 +21,11 @@ namespace sluice::slide {
     constexpr unsigned refuse_damage = 1U << 2U;
     constexpr unsigned interpolate_chroma = 1U << 5U;
 
+    // More would only wait for the device.
+    constexpr int most_states = 4;
+    // Without it a buffer grows for each batch that is a little larger, and freeing the old one stops the device.
+    constexpr std::size_t padding_bytes = std::size_t{1} << 20;
+
     void check(int status, char const* call) {
       if (status == out_of_memory) throw OutOfMemory("{} ran out of memory", call);
       if (status != success) throw Error("{} failed with status {}", call, status);
@@ -29,47 +35,95 @@ namespace sluice::slide {
   struct NvJpeg::Library {
     explicit Library(Backend backend) : file({"nvjpeg", {}, "nvidia-nvjpeg"}, backend) {}
 
+    /// That of the current device. Making one takes a quarter of a second, so the process keeps it.
+    void* handle(Device device) const {
+      std::scoped_lock const lock(mutex);
+      auto& kept = handles[device.index()];
+      if (kept) return kept;
+      check(create(huffman_on_gpu, nullptr, nullptr, refuse_damage | interpolate_chroma, &kept), "nvjpegCreateEx");
+      check(pad_device_memory(4 * padding_bytes, kept), "nvjpegSetDeviceMemoryPadding");
+      check(pad_pinned_memory(padding_bytes, kept), "nvjpegSetPinnedMemoryPadding");
+      return kept;
+    }
+
     detail::NvidiaLibrary file;
     int (*create)(int, void*, void*, unsigned, void**) = file.function("nvjpegCreateEx");
-    int (*destroy)(void*) = file.function("nvjpegDestroy");
+    int (*pad_device_memory)(std::size_t, void*) = file.function("nvjpegSetDeviceMemoryPadding");
+    int (*pad_pinned_memory)(std::size_t, void*) = file.function("nvjpegSetPinnedMemoryPadding");
     int (*create_state)(void*, void**) = file.function("nvjpegJpegStateCreate");
     int (*destroy_state)(void*) = file.function("nvjpegJpegStateDestroy");
     int (*describe)(void*, std::byte const*, std::size_t, int*, int*, int*, int*) = file.function("nvjpegGetImageInfo");
     int (*prepare)(void*, void*, int, int, int) = file.function("nvjpegDecodeBatchedInitialize");
     int (*decode)(void*, void*, std::byte const* const*, std::size_t const*, Planes*,
                   cudaStream_t) = file.function("nvjpegDecodeBatched");
+    mutable std::mutex mutex;
+    mutable std::map<int, void*> handles;
   };
 
-  void NvJpeg::require(Backend backend) { detail::loaded_once<Library>(backend); }
+  /// The use of one state, which is null until its first user makes it.
+  class NvJpeg::Turn {
+   public:
+    Turn(NvJpeg const& owner, Device device) : owner_(owner) {
+      std::unique_lock lock(owner.mutex_);
+      states_ = &owner.states_[device.index()];
+      states_->idle.reserve(most_states);
+      owner.state_returned_.wait(lock, [&] { return states_->taken < most_states; });
+      ++states_->taken;
+      if (states_->idle.empty()) return;
+      state = states_->idle.back();
+      states_->idle.pop_back();
+    }
+    Turn(Turn const&) = delete;
+    Turn& operator=(Turn const&) = delete;
 
-  NvJpeg::NvJpeg(Device device) : library_(detail::loaded_once<Library>(device.backend())) {
-    check(library_.create(huffman_on_gpu, nullptr, nullptr, refuse_damage | interpolate_chroma, &handle_),
-          "nvjpegCreateEx");
-  }
+    ~Turn() {
+      std::scoped_lock const lock(owner_.mutex_);
+      if (state) states_->idle.push_back(state);
+      --states_->taken;
+      owner_.state_returned_.notify_all();
+    }
+
+    /// Their buffers only grow, and a smaller batch is to have the room.
+    void drop_states() {
+      std::scoped_lock const lock(owner_.mutex_);
+      if (state) owner_.library_.destroy_state(std::exchange(state, nullptr));
+      std::ranges::for_each(states_->idle, owner_.library_.destroy_state);
+      states_->idle.clear();
+    }
+
+    void* state = nullptr;
+
+   private:
+    NvJpeg const& owner_;
+    States* states_ = nullptr;
+  };
+
+  NvJpeg::NvJpeg(Backend backend) : backend_(backend), library_(detail::loaded_once<Library>(backend)) {}
 
   NvJpeg::~NvJpeg() {
-    drop_state();
-    library_.destroy(handle_);
+    for (auto const& [device, states] : states_) {
+      try {
+        DeviceGuard const guard(Device(backend_, device));
+        std::ranges::for_each(states.idle, library_.destroy_state);
+      } catch (Error const&) {  // NOLINT(bugprone-empty-catch): only a faulted device refuses, and waits report that
+      }
+    }
   }
 
-  void NvJpeg::drop_state() {
-    if (state_) library_.destroy_state(std::exchange(state_, nullptr));
-  }
-
-  bool NvJpeg::has_form(Image const& image, StoredForm const& form, bool is_ycbcr) const {
+  bool NvJpeg::has_form(void* handle, Image const& image, StoredForm const& form, bool is_ycbcr) const {
     int components = 0;
     int chroma = 0;
     std::array<int, 4> widths{};
     std::array<int, 4> heights{};
     return !image.stream.empty() &&
-           library_.describe(handle_, image.stream.data(), image.stream.size(), &components, &chroma, widths.data(),
+           library_.describe(handle, image.stream.data(), image.stream.size(), &components, &chroma, widths.data(),
                              heights.data()) == success &&
            components == form.piece_channels && widths[0] == form.pieces.tile_width &&
            heights[0] == form.pieces.tile_height && (is_ycbcr || components == 1 || chroma == full_chroma);
   }
 
   bool NvJpeg::decode_all(detail::BatchContext& batch, std::span<Image* const> images, StoredForm const& form,
-                          bool is_ycbcr) {
+                          bool is_ycbcr) const {
     std::vector<std::byte const*> streams;
     std::vector<std::size_t> sizes;
     std::vector<Planes> outputs;
@@ -83,19 +137,25 @@ namespace sluice::slide {
         planes.pitches.at(channel) = width;
       }
     }
+    auto* const handle = library_.handle(batch.device());
+    Turn turn(*this, batch.device());
     int status = success;
-    batch.call_now([&](cudaStream_t stream) {
-      if (!state_) status = library_.create_state(handle_, &state_);
-      if (status != success) return;
-      status = library_.prepare(handle_, state_, static_cast<int>(images.size()), 1, is_ycbcr ? planar_rgb : unchanged);
-      if (status == success)
-        status = library_.decode(handle_, state_, streams.data(), sizes.data(), outputs.data(), stream);
-    });
-    if (status == out_of_memory) {
-      // Its buffers only grow, and a smaller batch is to have their room.
+    try {
+      batch.call_now([&](cudaStream_t stream) {
+        if (!turn.state) status = library_.create_state(handle, &turn.state);
+        if (status != success) return;
+        status =
+            library_.prepare(handle, turn.state, static_cast<int>(images.size()), 1, is_ycbcr ? planar_rgb : unchanged);
+        if (status == success)
+          status = library_.decode(handle, turn.state, streams.data(), sizes.data(), outputs.data(), stream);
+      });
+      // The state's next user may have another stream.
       batch.wait();
-      drop_state();
+    } catch (...) {
+      turn.drop_states();
+      throw;
     }
+    if (status == out_of_memory) turn.drop_states();
     for (auto const not_the_images : {not_initialised, out_of_memory, execution_failed, wrong_architecture}) {
       if (status == not_the_images) check(status, "nvJPEG");
     }
@@ -104,19 +164,15 @@ namespace sluice::slide {
     return true;
   }
 
-  std::span<NvJpeg::Image const> NvJpeg::decode(detail::BatchContext& batch, std::vector<Image> images,
-                                                StoredForm const& form, bool is_ycbcr) {
-    images_ = std::move(images);
+  void NvJpeg::decode(detail::BatchContext& batch, std::span<Image> images, StoredForm const& form,
+                      bool is_ycbcr) const {
+    auto* const handle = library_.handle(batch.device());
     std::vector<Image*> sound;
-    for (auto& image : images_) {
-      if (has_form(image, form, is_ycbcr)) sound.push_back(&image);
+    for (auto& image : images) {
+      if (has_form(handle, image, form, is_ycbcr)) sound.push_back(&image);
     }
-    if (sound.empty() || decode_all(batch, sound, form, is_ycbcr)) return images_;
+    if (sound.empty() || decode_all(batch, sound, form, is_ycbcr)) return;
     // One by one, so that a tile's pixels do not depend on which others share its batch.
-    for (auto* const& image : sound) {
-      batch.wait();
-      decode_all(batch, {&image, 1}, form, is_ycbcr);
-    }
-    return images_;
+    for (auto* const& image : sound) decode_all(batch, {&image, 1}, form, is_ycbcr);
   }
 }  // namespace sluice::slide

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <condition_variable>
+#include <map>
+#include <mutex>
 #include <span>
 #include <vector>
 
@@ -7,7 +10,7 @@
 #include "plugins/Slide/src/StoredImage.h"
 
 namespace sluice::slide {
-  /// NVIDIA's JPEG decoder, for one lane.
+  /// NVIDIA's JPEG decoder. A job's lanes take turns at a few of its states, which are slow to make.
   class NvJpeg {
    public:
     struct Image {
@@ -17,28 +20,31 @@ namespace sluice::slide {
     };
 
     /// Throws `ConfigError` if the library is missing.
-    static void require(Backend backend);
-
-    explicit NvJpeg(Device device);
+    explicit NvJpeg(Backend backend);
     NvJpeg(NvJpeg const&) = delete;
     NvJpeg& operator=(NvJpeg const&) = delete;
     ~NvJpeg();
 
-    /// Decodes those that nvJPEG takes for sound pieces of this form. The result lasts until the next call, before
-    /// which the batch must have ended.
-    std::span<Image const> decode(detail::BatchContext& batch, std::vector<Image> images, StoredForm const& form,
-                                  bool is_ycbcr);
+    /// Decodes those that nvJPEG takes for sound pieces of this form, and waits for that. Any thread may call it.
+    void decode(detail::BatchContext& batch, std::span<Image> images, StoredForm const& form, bool is_ycbcr) const;
 
    private:
     struct Library;
+    class Turn;
 
-    void drop_state();
-    bool has_form(Image const& image, StoredForm const& form, bool is_ycbcr) const;
-    bool decode_all(detail::BatchContext& batch, std::span<Image* const> images, StoredForm const& form, bool is_ycbcr);
+    struct States {
+      std::vector<void*> idle;
+      int taken = 0;
+    };
 
+    bool has_form(void* handle, Image const& image, StoredForm const& form, bool is_ycbcr) const;
+    bool decode_all(detail::BatchContext& batch, std::span<Image* const> images, StoredForm const& form,
+                    bool is_ycbcr) const;
+
+    Backend backend_;
     Library const& library_;
-    void* handle_ = nullptr;
-    void* state_ = nullptr;
-    std::vector<Image> images_;
+    mutable std::mutex mutex_;
+    mutable std::condition_variable state_returned_;
+    mutable std::map<int, States> states_;  ///< By device.
   };
 }  // namespace sluice::slide

@@ -36,8 +36,14 @@ namespace sluice::slide {
     if (image_.coding() == Coding::raw) {
       raw_file_.emplace(backend, path);
     } else {
-      NvJpeg::require(backend);
+      decoder_.emplace(backend);
     }
+  }
+
+  std::size_t TileLoader::wanted_batch_bytes() const {
+    // nvJPEG leaves the Huffman decoding of up to 50 images to the host.
+    constexpr std::size_t pieces = 128;
+    return decoder_ ? std::min(pieces * image_.form().piece_bytes(), std::size_t{64} << 20) : 0;
   }
 
   Index TileLoader::tiles_within(std::uint64_t first, Index count, std::size_t bytes) const {
@@ -57,7 +63,8 @@ namespace sluice::slide {
     auto const words = divide_up(pieces.size() * image_.form().piece_bytes(), sizeof(Word));
     auto* const memory = reinterpret_cast<std::byte*>(
         batch.scratch<Word>(detail::checked_size(static_cast<std::int64_t>(words))).device_pointer());
-    raw_file_ ? read_raw(batch, *raw_file_, pieces, memory) : decode_jpeg(batch, pieces, memory);
+    if (raw_file_) read_raw(batch, *raw_file_, pieces, memory);
+    if (decoder_) decode_jpeg(batch, *decoder_, pieces, memory);
     decode_rest(batch, pieces);
     batch.each([&](ScopedContext& ctx) { assemble(ctx, output, pieces); });
   }
@@ -84,15 +91,15 @@ namespace sluice::slide {
     }
   }
 
-  void TileLoader::decode_jpeg(detail::BatchContext& batch, Pieces& pieces, std::byte* memory) const {
+  void TileLoader::decode_jpeg(detail::BatchContext& batch, NvJpeg const& decoder, Pieces& pieces,
+                               std::byte* memory) const {
     auto const all = list_of(pieces, [](Piece const&) { return true; });
     std::vector<NvJpeg::Image> images(all.size());
     detail::parallel_for_each(all.size(), [&](std::size_t i) {
       images[i] = {image_.jpeg_stream(all[i]->first), memory + i * image_.form().piece_bytes()};
     });
-    auto const decoded =
-        batch.get(decoder_).decode(batch, std::move(images), image_.form(), image_.coding() == Coding::ycbcr_jpeg);
-    for (std::size_t i = 0; i < all.size(); ++i) all[i]->second = {decoded[i].planes, decoded[i].is_decoded};
+    decoder.decode(batch, images, image_.form(), image_.coding() == Coding::ycbcr_jpeg);
+    for (std::size_t i = 0; i < all.size(); ++i) all[i]->second = {images[i].planes, images[i].is_decoded};
   }
 
   void TileLoader::decode_rest(detail::BatchContext& batch, Pieces& pieces) const {

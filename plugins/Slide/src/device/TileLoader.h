@@ -18,6 +18,8 @@ namespace sluice::slide {
 
     TileLoader(TileCutter const& cutter, std::filesystem::path const& path, Backend backend);
 
+    std::size_t wanted_batch_bytes() const;
+
     /// How many of `count` tiles from `first` on need no more than `bytes` of pieces; at least one.
     Index tiles_within(std::uint64_t first, Index count, std::size_t bytes) const;
 
@@ -36,14 +38,14 @@ namespace sluice::slide {
     using Pieces = std::map<PieceId, Piece>;
 
     void read_raw(detail::BatchContext& batch, DeviceFile const& file, Pieces& pieces, std::byte* memory) const;
-    void decode_jpeg(detail::BatchContext& batch, Pieces& pieces, std::byte* memory) const;
+    void decode_jpeg(detail::BatchContext& batch, NvJpeg const& decoder, Pieces& pieces, std::byte* memory) const;
     void decode_rest(detail::BatchContext& batch, Pieces& pieces) const;
     void assemble(ScopedContext& ctx, detail::OutputPort const& output, Pieces const& pieces) const;
 
     TileCutter const& cutter_;
     StoredImage const& image_;
     std::optional<DeviceFile> raw_file_;
-    LaneLocal<NvJpeg> decoder_;
+    std::optional<NvJpeg> decoder_;
     mutable std::atomic<bool> has_loaded_any_ = false;
     mutable std::atomic<bool> has_left_any_ = false;
   };
