@@ -21,6 +21,7 @@ namespace sluice::detail {
     bool backend_was_automatic = false;
     int threads = 1;
     int lanes = 1;
+    int spare_lanes = 0;  ///< How many more a long job may take while it holds little memory.
     Index batch = 1;
     std::size_t batch_bytes = 0;
     std::optional<std::uint64_t> events;

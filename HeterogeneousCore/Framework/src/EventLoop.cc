@@ -52,6 +52,7 @@ namespace sluice::detail {
     report.events = meter_.events();
     report.seconds = meter_.seconds();
     report.warm_events_per_second = meter_.warm_rate(lanes_.lanes().size());
+    report.execution.lanes = lanes_.most_lanes();
     report.restarts_for_memory = recoveries_;
     report.events_by_device.resize(execution_.devices.size());
     for (auto const& lane : lanes_.lanes()) lane->fill_in(report);

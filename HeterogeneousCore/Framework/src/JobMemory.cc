@@ -105,6 +105,12 @@ namespace sluice::detail {
     if (log_) log_->flush();
   }
 
+  std::size_t JobMemory::held_bytes() const {
+    std::size_t bytes = 0;
+    for (auto const& [device, own, pinned] : devices_) bytes += own.held->bytes().live + pinned.held->bytes().live;
+    return bytes;
+  }
+
   void JobMemory::fill_in(Report& report) const {
     report.memory = kind_;
     for (auto const& [device, own, pinned] : devices_) {

@@ -37,6 +37,9 @@ namespace sluice::detail {
     /// Throws if the log could not be written.
     void flush_log() const;
 
+    /// On all devices, pinned memory and idle blocks included.
+    std::size_t held_bytes() const;
+
     void fill_in(Report& report) const;
 
    private:

@@ -185,6 +185,7 @@ namespace sluice::detail {
     // download.
     int const waiting = on_cpu ? execution.threads - 1 : 4 * static_cast<int>(execution.devices.size());
     execution.lanes = *debug_ ? 1 : lanes_.is_set() ? *lanes_ : execution.threads + waiting;
+    if (!*debug_ && !lanes_.is_set() && !on_cpu) execution.spare_lanes = 3 * execution.threads / 4;
     if (events_.is_set()) execution.events = *events_;
     execution.shard = chosen_shard();
     execution.skips_failed_events = *on_error_ == "skip";

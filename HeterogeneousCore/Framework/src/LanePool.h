@@ -17,6 +17,7 @@ namespace sluice::detail {
     explicit LanePool(SharedState& shared);
 
     bool has_room() const { return taken_ < lane_limit_; }
+    int most_lanes() const { return most_lanes_; }
     Index batch_limit() const { return batch_limit_; }
 
     /// On the device that has the fewest batches.
@@ -32,7 +33,7 @@ namespace sluice::detail {
     void halve_lanes();
     void limit_batch(Index events);
 
-    /// A batch has passed without running out. Many of those loosen the limits again.
+    /// A batch has passed without running out. Many of those loosen the limits again, or add a spare lane.
     void note_success();
 
    private:
@@ -41,14 +42,18 @@ namespace sluice::detail {
       int taken = 0;
     };
 
+    bool may_take_spare_lane() const;
+
     SharedState& shared_;
     std::vector<std::unique_ptr<Lane>> lanes_;
     std::vector<OnDevice> devices_;
     std::size_t last_device_;
     int seats_ = 0;
     int taken_ = 0;
+    int most_lanes_;
     int lane_limit_;
     Index batch_limit_;
     int successes_ = 0;
+    bool has_run_out_ = false;
   };
 }  // namespace sluice::detail
