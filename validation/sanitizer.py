@@ -3,7 +3,9 @@
 import os
 import shutil
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 from benchmarks.programs import set_flags
@@ -19,9 +21,10 @@ _TOOLS = {
 }
 # No program here ends so by itself.
 _FINDING = 86
+_MOST_AT_ONCE = 8
 _DIRECT = set_flags({"job.memory": "direct"})
-# The first makes a CUDA call fail on purpose. In the second, an event skips its kernels, so it is copied unwritten.
-_SOUND_TESTS = "~[failing-cuda-call]~[failing-check]"
+# Tests in which a CUDA call fails on purpose, or an event skips its kernels and so is copied unwritten.
+_LEFT_OUT = {"memcheck": ["~[failing-cuda-call]"], "initcheck": ["~[failing-check]"]}
 _METHOD = (
     "Pipelines run with the direct allocator, so that cached blocks hide nothing. On emulated, memory is poisoned, "
     "work is shuffled and indices are checked. Each tool of compute-sanitizer must first find the fault in a kernel "
@@ -48,23 +51,27 @@ def _check_pipeline(pipeline: Pipeline, side: Side, launcher: list[str], name: s
         return _check(f"{name}: {pipeline.name}", command, pipeline.obstacle)
 
 
-def _under_tools(build: Path, pipelines: list[Pipeline], *, has_gpu: bool) -> Iterator[Check]:
+def _under_tools(build: Path, pipelines: list[Pipeline], *, has_gpu: bool) -> Iterator[Callable[[], Check]]:
     program = shutil.which("compute-sanitizer", path=f"{os.environ.get('PATH', '')}:/usr/local/cuda/bin")
     obstacle = "there is no GPU" if not has_gpu else None if program else "there is no compute-sanitizer"
     for tool, flags in _TOOLS.items():
         if obstacle:
-            yield Check(f"{tool}: the pipelines and the GPU tests", Verdict.NOT_RUN, obstacle)
+            yield partial(Check, f"{tool}: the pipelines and the GPU tests", Verdict.NOT_RUN, obstacle)
             continue
         launcher = [str(program), "--tool", tool, *flags, "--error-exitcode", str(_FINDING)]
-        yield _check(f"{tool} finds a fault", [*launcher, build / "bin" / "broken_kernels", tool], None, _FINDING)
+        broken = build / "bin" / "broken_kernels"
+        yield partial(_check, f"{tool} finds a fault", [*launcher, broken, tool], None, _FINDING)
         for pipeline in pipelines:
-            yield _check_pipeline(pipeline, Side(build, "cuda"), launcher, tool)
+            yield partial(_check_pipeline, pipeline, Side(build, "cuda"), launcher, tool)
         tests = build / "bin" / "sluice_tests"
         missing = None if tests.exists() else "the tests are not built"
-        yield _check(f"{tool}: the GPU tests", [*launcher, tests, _SOUND_TESTS], missing)
+        yield partial(_check, f"{tool}: the GPU tests", [*launcher, tests, *_LEFT_OUT.get(tool, [])], missing)
 
 
 def sanitize(build: Path, pipelines: list[Pipeline], *, has_gpu: bool) -> Section:
     """Look for faults of memory and of synchronisation."""
     checks = [_check_pipeline(pipeline, Side(build, "emulated"), [], "emulated") for pipeline in pipelines]
-    return Section("Memory and synchronisation", _METHOD, [*checks, *_under_tools(build, pipelines, has_gpu=has_gpu)])
+    # The tools slow a program down many times, and use about one core each.
+    with ThreadPoolExecutor(min(len(os.sched_getaffinity(0)), _MOST_AT_ONCE)) as threads:
+        checks += threads.map(lambda check: check(), _under_tools(build, pipelines, has_gpu=has_gpu))
+    return Section("Memory and synchronisation", _METHOD, checks)

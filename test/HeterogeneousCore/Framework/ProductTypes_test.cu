@@ -13,6 +13,7 @@ namespace {
   struct alignas(32) Range {
     int low;
     int high;
+    int rest[6] = {};  // Padding would be copied unwritten, which initcheck reports.
   };
 
   struct Odd {

@@ -59,7 +59,8 @@ namespace {
   SLUICE_KERNEL void explode(Index, View<int const> in, int* out) { *out = in[in[0]]; }
 }  // namespace
 
-TEST_CASE("a kernel's check names the module, the event and the least value, and later launches skip the event") {
+TEST_CASE("a kernel's check names the module, the event and the least value, and later launches skip the event",
+          "[failing-check]") {
   FOR_EACH_BACKEND;
   Bench bench({{{1, 0}}, {{0, -3, -7, -5}}, {{}}, {{-1}}, {{0}}}, backend, GENERATE(1, 8));
   bench.add<Lambda>("check", {{"input", "source"}}, refuse_negative);
@@ -78,7 +79,7 @@ TEST_CASE("a kernel's check names the module, the event and the least value, and
   }
 }
 
-TEST_CASE("a failed check stops no command that serves the whole batch") {
+TEST_CASE("a failed check stops no command that serves the whole batch", "[failing-check]") {
   FOR_EACH_BACKEND;
   Bench bench({{{0}}, {{1, 2}}, {{-1}}}, backend, 8);
   bench.add<Lambda>("check", {{"input", "source"}}, refuse_negative);

@@ -82,11 +82,20 @@ TEST_CASE("ranges of a file come to the device and go back, in any order") {
     CHECK(traffic.route == (backend == Backend::cpu ? FileRoute::host : FileRoute::pinned));
 }
 
-TEST_CASE("a file of several waves arrives whole, with or without cuFile") {
+TEST_CASE("a file of several waves arrives whole") {
   FOR_EACH_BACKEND;
+  Variable const choice("SLUICE_CUFILE", "off");
+  check_round_trip(backend, (33 << 20) + 5, false);
+}
+
+// The failing call is cuFile's own, as it opens without its driver.
+TEST_CASE("NVIDIA's cuFile moves a file whole, or says why it did not", "[failing-cuda-call]") {
+  SKIP_WITHOUT_GPU;
   Variable const choice("SLUICE_CUFILE", "on");
-  auto const [reading, writing] = check_round_trip(backend, (33 << 20) + 5, false);
-  CHECK(reading.reason.empty() == (reading.route == FileRoute::direct || backend == Backend::cpu));
+  for (auto const& traffic : check_round_trip(Backend::cuda, GENERATE(1000, (33 << 20) + 5), GENERATE(false, true))) {
+    CHECK(traffic.reason.empty() == (traffic.route == FileRoute::direct));
+    if (traffic.route == FileRoute::pinned) WARN("cuFile was not used: " << traffic.reason);
+  }
 }
 
 TEST_CASE("neighbouring ranges of a file are read in one call") {

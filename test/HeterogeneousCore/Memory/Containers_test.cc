@@ -82,6 +82,7 @@ TEST_CASE("containers grow inside a batch, where their copies are only recorded"
   auto const results = queue.make<int>(3);
   queue.batch(3, [&](Index event) {
     ByteBuffer bytes(6, queue);
+    queue.fill(bytes.as<char>(), 0);
     queue.fill(bytes.as<int>(), event);
     bytes.resize(5000, queue);
     queue.copy(results.subspan(event, 1), bytes.as<int>().subspan(0, 1));

@@ -76,7 +76,7 @@ TEST_CASE("gather_rows takes whole rows, with their links and the table's scalar
   }
 }
 
-TEST_CASE("gather_rows refuses more rows or links than there is room for") {
+TEST_CASE("gather_rows refuses more rows or links than there is room for", "[failing-check]") {
   FOR_EACH_BACKEND;
   auto const gather = std::make_shared<Gather>();
   gather->size_is_on_device = GENERATE(false, true);
