@@ -7,13 +7,13 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from benchmarks.jobs import Context, Job, Sample, sluice_way
-from benchmarks.programs import ROOT, BenchmarkError, run_driver, run_program, set_flags
+from benchmarks.programs import ROOT, BenchmarkError, Report, run_driver, run_program, set_flags
 
 _FOLDER = ROOT / "benchmarks" / "slide_programs"
 _PEERS = {"zarr": "tifffile with zarr-python", "vips": "libvips, to a TIFF pyramid"}
 _READERS = {"pread": "the file alone, to the host", "kvikio": "KvikIO, the file alone", "cucim": "cuCIM"}
 _ON_GPU = {
-    "nvJPEG": {"source.decoder": "gpu", "job.batch_bytes": "32MiB"},
+    "nvJPEG": {"source.decoder": "gpu"},
     "nvCOMP": {"modules.output.compressor": "gpu"},
 }
 _SIDE = 56 * 256
@@ -30,7 +30,7 @@ def jobs(context: Context) -> list[Job]:
     rows += [_conversion(context, "jpeg", _LARGE_SIDE, *used) for used in (["nvJPEG"], ["nvCOMP"], list(_ON_GPU))]
     rows += [_reading_by_peer(context, "raw", way) for way in _READERS]
     rows += [_reading(context, "raw"), _reading_by_peer(context, "jpeg", "cucim")]
-    return [*rows, _reading(context, "jpeg"), _reading(context, "jpeg", "nvJPEG")]
+    return [*rows, _reading(context, "jpeg"), _reading(context, "jpeg", "nvJPEG"), _reading_from_disk(context)]
 
 
 def _drive(context: Context, driver: str, *arguments: str | Path) -> float:
@@ -98,16 +98,36 @@ def _reading_by_peer(context: Context, compression: str, way: str) -> Job:
     return Job(f"{work}: {_READERS[way]}", "cuda", measure)
 
 
+def _to_device(context: Context, slide: Path, libraries: Sequence[str] = ()) -> tuple[float, str, Report]:
+    flags = [*set_flags({"job.plugins": context.build / "lib" / "SlideBenchmark.so"}), *_flags(libraries)]
+    report = context.sluice.run([_FOLDER / "to_device.toml", slide, "--backend", "cuda", *flags])
+    rate = report["warm_events_per_second"] * _LARGE_SIDE**2 / 1e6 / report["events"]
+    routes = ", ".join(f"{step}: {route['way']}" for step, route in report["modules"][0]["routes"].items())
+    return rate, f"{routes}; the whole job takes {report['seconds']:.3g} s", report
+
+
 def _reading(context: Context, compression: str, *libraries: str) -> Job:
     work = _work(compression, _LARGE_SIDE, ", to the GPU")
     way = sluice_way("cuda", " and ".join(libraries))
 
     def measure() -> list[Sample]:
-        flags = [*set_flags({"job.plugins": context.build / "lib" / "SlideBenchmark.so"}), *_flags(libraries)]
         slide = _slide(context, compression, _LARGE_SIDE)
-        report = context.sluice.run([_FOLDER / "to_device.toml", slide, "--backend", "cuda", *flags])
-        rate = report["warm_events_per_second"] * _LARGE_SIDE**2 / 1e6 / report["events"]
-        note = ", ".join(f"{step}: {route['way']}" for step, route in report["modules"][0]["routes"].items())
-        return [Sample(work, way, rate, note, report, tuple(_READERS.values()))]
+        return [Sample(work, way, *_to_device(context, slide, libraries), tuple(_READERS.values()))]
 
     return Job(f"{work}: {way}", "cuda", measure)
+
+
+def _reading_from_disk(context: Context) -> Job:
+    work = _work("raw", _LARGE_SIDE, ", from the disk to the GPU")
+    peer = _READERS["pread"]
+
+    def measure() -> list[Sample]:
+        slide = _slide(context, "raw", _LARGE_SIDE)
+        seconds = _drive(context, "read", "disk", slide)
+        _drive(context, "read", "evict", slide)
+        return [
+            Sample(work, peer, _LARGE_SIDE**2 / 1e6 / seconds, "", {"seconds": seconds}),
+            Sample(work, sluice_way("cuda", ""), *_to_device(context, slide), (peer,)),
+        ]
+
+    return Job(work, "cuda", measure)

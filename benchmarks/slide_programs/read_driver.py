@@ -1,4 +1,4 @@
-"""Times other ways to read a slide: read_driver.py pread|kvikio|cucim SLIDE."""
+"""Times other ways to read a slide: read_driver.py pread|disk|kvikio|cucim|evict SLIDE."""
 
 import json
 import os
@@ -18,7 +18,14 @@ def _seconds(work: Callable[[], object]) -> float:
     return time.perf_counter() - start
 
 
-def with_pread(path: Path) -> float:
+def evict(path: Path) -> float:
+    """Take the file out of the page cache."""
+    with path.open("rb") as file:
+        os.fsync(file.fileno())
+        return _seconds(lambda: os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED))
+
+
+def with_pread(path: Path, *, from_disk: bool = False) -> float:
     """Read the whole file on all threads, each into one small buffer, at the best of several sizes."""
     size = path.stat().st_size
 
@@ -29,6 +36,8 @@ def with_pread(path: Path) -> float:
                 os.preadv(file.fileno(), [buffer], offset)
 
     def read_all(block: int) -> float:
+        if from_disk:
+            evict(path)
         with ThreadPoolExecutor(_THREADS) as threads:
             return _seconds(lambda: list(threads.map(read_share, range(_THREADS), [block] * _THREADS)))
 
@@ -47,7 +56,7 @@ def with_kvikio(path: Path) -> float:
 
 
 def with_cucim(path: Path) -> float:
-    """Read the image to the GPU, region by region."""
+    """Read one row of regions to the GPU, and scale its time to the whole image."""
     import cucim
     import cupy
     import tifffile
@@ -66,9 +75,15 @@ def with_cucim(path: Path) -> float:
         cupy.cuda.Device().synchronize()
 
     read(1, 1)
-    return _seconds(lambda: read(width, height))
+    return _seconds(lambda: read(width, 1)) * float(height / min(_REGION, height))
 
 
 if __name__ == "__main__":
-    ways = {"pread": with_pread, "kvikio": with_kvikio, "cucim": with_cucim}
+    ways: dict[str, Callable[[Path], float]] = {
+        "pread": with_pread,
+        "disk": lambda path: with_pread(path, from_disk=True),
+        "kvikio": with_kvikio,
+        "cucim": with_cucim,
+        "evict": evict,
+    }
     print(json.dumps({"seconds": ways[sys.argv[1]](Path(sys.argv[2]))}))
