@@ -62,12 +62,19 @@ namespace sluice {
       std::vector<std::string> texts() const;
       bool names_files() const;
 
+      /// Writes nothing once the value is final, so threads may call it.
+      void note_read() const {
+        if (!is_final) was_read_too_early = true;
+      }
+
       std::string key;
       std::string description;
       ParameterValue value;
       bool required;
       bool has_default = !required;
       bool given = false;
+      bool is_final = false;  ///< The configuration has been applied.
+      mutable bool was_read_too_early = false;
       std::string origin;  ///< Starts a message: where it was set, and whose it is.
     };
   }  // namespace detail
@@ -100,11 +107,18 @@ namespace sluice {
       static_assert(sizeof(A) == 0, "a parameter is declared with this, its key, any default, and a description");
     }
 
-    T const& operator*() const { return std::get<T>(value); }
+    /// From `prepare` on. A job refuses a module that has read it sooner.
+    T const& operator*() const {
+      note_read();
+      return std::get<T>(value);
+    }
     T const* operator->() const { return &**this; }
 
     /// Whether the configuration or the command line set it.
-    bool is_set() const { return given; }
+    bool is_set() const {
+      note_read();
+      return given;
+    }
 
     /// For `prepare`: unless `holds`, refuses the job with the value, its place, and a rule like "it must be positive".
     void require(bool holds, std::string_view rule) const {

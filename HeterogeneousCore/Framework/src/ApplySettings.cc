@@ -165,7 +165,14 @@ namespace sluice::detail {
       if (std::ranges::count(keys, parameter->key) > 0) {
         throw ConfigError("{}: {} declares the key '{}' twice", section.origin, owner, parameter->key);
       }
+      if (parameter->was_read_too_early) {
+        throw ConfigError(
+            "{}: {} reads its parameter '{}' before the configuration has set it, as in a constructor or a member's "
+            "initialiser; read it in prepare",
+            section.origin, owner, parameter->key);
+      }
       keys.push_back(parameter->key);
+      parameter->is_final = true;
       parameter->origin = fmt::format("{}: {}", section.origin, owner);
     }
     for (auto const& entry : section.settings) {

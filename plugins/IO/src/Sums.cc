@@ -41,6 +41,7 @@ namespace sluice::io {
       std::shared_ptr<Module> module(detail::find_module_type(described.at("type"), context).make());
       auto const& values = described.at("parameters");
       for (auto* const parameter : module->parameters) {
+        parameter->is_final = true;
         if (!values.contains(parameter->key)) continue;
         std::visit([&](auto& value) { read_value(values[parameter->key], value); }, parameter->value);
         parameter->given = true;

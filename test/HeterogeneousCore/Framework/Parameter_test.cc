@@ -1,5 +1,6 @@
 #include <filesystem>
 
+#include "HeterogeneousCore/Framework/interface/Job.h"
 #include "HeterogeneousCore/Framework/interface/RunJob.h"
 #include "HeterogeneousCore/Framework/interface/Source.h"
 #include "test/plugins/IO/Scratch.h"
@@ -72,6 +73,27 @@ TEST_CASE("a path or a list that its type cannot hold is refused") {
   CHECK_THROWS_WITH(check(R"(table = "a\u0000b")"), mentions("table must be a path"));
   CHECK_THROWS_WITH(check("gains = [1e39]"), mentions("gains must be a list of numbers (float32)"));
   CHECK_THROWS_WITH(check("ids = [1.5]"), mentions("ids must be a list of whole numbers"));
+}
+
+TEST_CASE("a module that reads a parameter before it has its value is refused, whether or not the key is set") {
+  struct TakesValue : ParameterProbe {
+    std::size_t count = gains->size();
+  };
+  struct AsksIfSet : ParameterProbe {
+    bool has_gains = gains.is_set();
+  };
+  bool const sets_key = GENERATE(false, true);
+  auto const run = [&](auto module) {
+    Job job;
+    auto keys = job.set("backend", "cpu").add("source", module);
+    if (sets_key) keys.set("gains", std::vector{2.0F});
+    job.run();
+  };
+  auto const complaint = mentions("module 'source' reads its parameter 'gains' before the configuration has set it");
+  CHECK_THROWS_WITH(run(std::make_shared<TakesValue>()), complaint);
+  CHECK_THROWS_WITH(run(std::make_shared<AsksIfSet>()), complaint);
+  run(std::make_shared<ParameterProbe>());
+  CHECK(seen.gains.size() == (sets_key ? 1 : 0));
 }
 
 TEST_CASE("a program sets values by their types") {
