@@ -19,7 +19,7 @@ add_custom_command(OUTPUT EmbeddedHeaders.cc DEPENDS ${embedded_headers} "${embe
   COMMAND "${CMAKE_COMMAND}" "-DROOT=${PROJECT_SOURCE_DIR}" "-DHEADERS=${embedded_headers}"
           -DOUTPUT=EmbeddedHeaders.cc -P "${embedder}")
 
-add_library(sluice_core SHARED ${core_sources} ${cuda_sources} EmbeddedHeaders.cc)
+add_library(sluice_core SHARED ${core_sources} ${cuda_sources} "${CMAKE_CURRENT_BINARY_DIR}/EmbeddedHeaders.cc")
 add_library(Sluice::Core ALIAS sluice_core)
 set_target_properties(sluice_core PROPERTIES OUTPUT_NAME sluice EXPORT_NAME Core)
 sluice_compile_options(sluice_core)

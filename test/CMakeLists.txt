@@ -4,6 +4,7 @@ file(GLOB test_sources CONFIGURE_DEPENDS support/*.cc HeterogeneousCore/*/*.cc H
      DataFormats/*/*.cu plugins/*/*.cc)
 add_executable(sluice_tests ${test_sources})
 sluice_compile_options(sluice_tests)
+set_source_files_properties(support/main.cc PROPERTIES COMPILE_DEFINITIONS CATCH_CONFIG_RUNNER)
 # What is slow to compile here is Catch2, not the code under test.
 target_compile_options(sluice_tests PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O0> $<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-O0>)
 target_link_libraries(sluice_tests PRIVATE Sluice::Core sluice_tables Catch2::Catch2)

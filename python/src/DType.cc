@@ -28,7 +28,7 @@ namespace sluice::python {
                                          {"complex128", 16, complex, "Zd", {}}}};
 
     template <class Matches, class Describe>
-    DType const& find(Matches matches, Describe describe) {
+    DType const& find_dtype(Matches matches, Describe describe) {
       auto const found = std::ranges::find_if(all, matches);
       if (found != all.end()) return *found;
       throw std::invalid_argument(
@@ -37,16 +37,16 @@ namespace sluice::python {
   }  // namespace
 
   DType const& DType::named(std::string_view name) {
-    return find([&](DType const& type) { return type.name == name; }, [&] { return name; });
+    return find_dtype([&](DType const& type) { return type.name == name; }, [&] { return name; });
   }
 
   DType const& DType::of(ColumnType column) {
-    return find([&](DType const& type) { return type.column == column; }, [&] { return name_of(column); });
+    return find_dtype([&](DType const& type) { return type.column == column; }, [&] { return name_of(column); });
   }
 
   DType const& DType::of_dlpack(std::uint8_t code, std::uint8_t bits) {
-    return find([&](DType const& type) { return type.dlpack_code == code && 8 * type.bytes == bits; },
-                [&] { return fmt::format("DLPack's type {} of {} bits", code, bits); });
+    return find_dtype([&](DType const& type) { return type.dlpack_code == code && 8 * type.bytes == bits; },
+                      [&] { return fmt::format("DLPack's type {} of {} bits", code, bits); });
   }
 
   DType const& DType::of_buffer(std::string_view format, std::size_t bytes) {
@@ -55,7 +55,7 @@ namespace sluice::python {
     auto const is_among = [&](std::string_view letters) {
       return bare.size() == 1 && letters.find(bare) != std::string_view::npos;
     };
-    return find(
+    return find_dtype(
         [&](DType const& type) {
           if (type.bytes != bytes) return false;
           if (type.dlpack_code == signed_int) return is_among("bhilqn");

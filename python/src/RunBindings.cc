@@ -189,7 +189,7 @@ namespace sluice::python {
 
     /// (events, failures of skipped ones, whether the job is over, whether it has room for an event). It returns soon
     /// enough for Python to notice a signal.
-    nb::tuple take(Run& run, bool feeds) {
+    nb::tuple take_results(Run& run, bool feeds) {
       Channel::Delivery delivery;
       {
         GilRelease const unlocked;
@@ -266,7 +266,7 @@ namespace sluice::python {
         .def("run_here", &Run::run_here, WithoutGil())
         .def("feed", &feed, nb::arg(), nb::arg().none(), nb::arg().none())
         .def("end_input", [](Run& run, bool has_failed) { run.channel->end_input(has_failed); })
-        .def("take", &take)
+        .def("take", &take_results)
         .def("stop", &Run::stop, WithoutGil())
         // For a forked process, which has none of its threads: it is never stopped or destroyed.
         .def("abandon", [](nb::handle run) { run.inc_ref(); })

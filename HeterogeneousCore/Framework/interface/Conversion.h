@@ -1,7 +1,7 @@
 #pragma once
 
 #include <functional>
-#include <ranges>
+#include <span>
 #include <type_traits>
 #include <vector>
 
@@ -35,12 +35,12 @@ namespace sluice {
     ToDevice(detail::Recorder& recorder, detail::Arena& memory) : recorder_(&recorder), memory_(&memory) {}
 
     /// Copies to device memory that lasts as long as the product. `from` is read during the call.
-    template <std::ranges::contiguous_range Range, class T = std::ranges::range_value_t<Range>>
+    template <class Range, class T = detail::ElementOf<Range>>
       requires std::is_trivially_copyable_v<T>
     DeviceSpan<T> copy(Range const& from) {
-      Index const size = detail::checked_size(std::ranges::ssize(from));
+      Index const size = detail::checked_size(std::ssize(std::span(from)));
       void* const to = memory_->take(size * sizeof(T), alignof(T));
-      recorder_->upload(to, std::ranges::data(from), size * sizeof(T));
+      recorder_->upload(to, std::span(from).data(), size * sizeof(T));
       return DeviceSpan<T>(static_cast<T*>(to), size);
     }
 

@@ -9,13 +9,13 @@
 
 #include "HeterogeneousCore/Framework/interface/FolderWriter.h"
 #include "HeterogeneousCore/Framework/src/ApplySettings.h"
+#include "HeterogeneousCore/Utilities/interface/Paths.h"
 
 namespace sluice::detail {
   namespace {
     namespace fs = std::filesystem;
 
     constexpr std::array table_extensions{".csv", ".tsv", ".gz", ".parquet", ".arrow", ".feather"};
-    constexpr int most_links = 40;
 
     /// Null unless the module is a writer that has one.
     ParameterState const* path_parameter(PipelineModule const& module) {
@@ -76,16 +76,6 @@ namespace sluice::detail {
       }
       auto const* const of_folders = as_folder_writer(writer);
       return fmt::format("{}{}", writer.name, of_folders ? of_folders->extension() : ".csv");
-    }
-
-    /// Follows links, also to a file that does not exist yet.
-    fs::path resolved(fs::path path) {
-      std::error_code error;
-      for (int links = 0; links < most_links && fs::is_symlink(path, error); ++links) {
-        path = path.parent_path() / fs::read_symlink(path, error);
-      }
-      auto const canonical = fs::weakly_canonical(fs::absolute(path, error), error);
-      return error ? path : canonical;
     }
 
     std::optional<std::pair<dev_t, ino_t>> identity(std::string const& path) {

@@ -6,15 +6,11 @@
 #include <filesystem>
 
 #include "HeterogeneousCore/Utilities/interface/Error.h"
+#include "HeterogeneousCore/Utilities/interface/Paths.h"
 
 namespace sluice::detail {
   namespace {
     namespace fs = std::filesystem;
-
-    fs::path resolved(fs::path const& path) {
-      std::error_code ignored;
-      return fs::weakly_canonical(fs::absolute(path, ignored), ignored);
-    }
 
     /// The job makes its output folder when it starts.
     bool is_in_new_output_folder(std::string const& path, Configuration const& configuration) {

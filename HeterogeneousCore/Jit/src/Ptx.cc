@@ -41,31 +41,31 @@ namespace sluice::detail {
       return widths;
     }
 
-    struct Function {
+    struct PtxFunction {
       std::string name;
       int result_bits;  ///< 0 if it returns nothing.
       std::vector<int> parameter_bits;
     };
 
-    std::vector<Function> device_functions(std::string_view ptx) {
-      std::vector<Function> functions;
+    std::vector<PtxFunction> device_functions(std::string_view ptx) {
+      std::vector<PtxFunction> functions;
       std::string_view before;
       for (auto token = take_token(ptx); !token.empty(); before = token, token = take_token(ptx)) {
         if (before == ".extern" || token != ".func") continue;
-        Function function{std::string(take_token(ptx)), 0, {}};
+        PtxFunction function{std::string(take_token(ptx)), 0, {}};
         if (function.name == "(") {
           for (int const bits : take_widths(ptx)) function.result_bits += bits;
           function.name = take_token(ptx);
         }
         if (take_token(ptx) == "(") function.parameter_bits = take_widths(ptx);
-        if (std::ranges::count(functions, function.name, &Function::name) == 0) functions.push_back(function);
+        if (std::ranges::count(functions, function.name, &PtxFunction::name) == 0) functions.push_back(function);
       }
       return functions;
     }
 
-    Function find_function(Program const& program, std::string_view ptx) {
+    PtxFunction find_function(Program const& program, std::string_view ptx) {
       auto const mangled = fmt::format("{}{}", program.name.size(), program.name);
-      std::vector<Function> found;
+      std::vector<PtxFunction> found;
       std::vector<std::string> names;
       for (auto const& function : device_functions(ptx)) {
         if (function.name == program.name) return function;

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <functional>
-#include <ranges>
+#include <span>
 #include <type_traits>
 
 #include "HeterogeneousCore/Kernel/interface/Atomic.h"
@@ -87,11 +87,11 @@ namespace sluice {
     }
 
     /// Copies from any host memory, such as a `std::vector`, which may change or go as soon as the call returns.
-    template <class T, std::ranges::contiguous_range Range>
-      requires detail::CopyableTo<T, std::ranges::range_value_t<Range>>
+    template <class T, class Range>
+      requires detail::CopyableTo<T, detail::ElementOf<Range>>
     void upload(DeviceSpan<T> const& to, Range const& from) {
-      recorder_->upload(static_cast<void*>(to.device_pointer()), static_cast<void const*>(std::ranges::data(from)),
-                        common_bytes<T>(to.capacity(), std::ranges::size(from)));
+      recorder_->upload(static_cast<void*>(to.device_pointer()), static_cast<void const*>(std::span(from).data()),
+                        common_bytes<T>(to.capacity(), std::span(from).size()));
     }
 
     template <class T>

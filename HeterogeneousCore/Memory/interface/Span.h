@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <type_traits>
 
 #include "HeterogeneousCore/Kernel/interface/View.h"
@@ -94,4 +95,10 @@ namespace sluice {
       return PinnedSpan(this->data() + first, count);
     }
   };
+
+  namespace detail {
+    /// The element type of a contiguous range. Going through `std::span` spares each module the header <ranges>.
+    template <class Range>
+    using ElementOf = typename decltype(std::span(std::declval<Range const&>()))::value_type;
+  }  // namespace detail
 }  // namespace sluice

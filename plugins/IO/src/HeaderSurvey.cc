@@ -15,7 +15,7 @@ namespace sluice::io {
   namespace {
     namespace fs = std::filesystem;
 
-    constexpr std::size_t block_bytes = std::size_t{16} << 10;
+    constexpr std::size_t survey_block_bytes = std::size_t{16} << 10;
 
     /// Any of them may be a mistake, which is for whoever made it to report.
     Schema as_optional(std::vector<std::string> const& wanted) {
@@ -33,7 +33,7 @@ namespace sluice::io {
         return layout = read_preamble(top, complete, schema, file.name(), renames);
       };
       try {
-        BlockCutter cutter(file, file.name(), find, block_bytes);
+        BlockCutter cutter(file, file.name(), find, survey_block_bytes);
         bool has_more = true;
         while (has_more) has_more = !cutter.next() && !layout && file.wait(detail::Deadline::max());
       } catch (Error const&) {

@@ -14,7 +14,7 @@ namespace sluice::io {
   namespace {
     namespace fs = std::filesystem;
 
-    constexpr std::size_t block_bytes = std::size_t{1} << 20;
+    constexpr std::size_t copy_block_bytes = std::size_t{1} << 20;
 
     [[noreturn]] void refuse_columns(std::string const& path, std::string const& first) {
       throw Error("{}: its columns are not those of {}", path, first);
@@ -35,7 +35,7 @@ namespace sluice::io {
         for (bool quoted = false; end < held_.size() || read_more(); ++end) {
           quoted = quoted != (held_[end] == '"');
           if (!quoted && held_[end] == '\n') break;
-          if (end > block_bytes) throw Error("{}: its first line is longer than 1 MiB", path);
+          if (end > copy_block_bytes) throw Error("{}: its first line is longer than 1 MiB", path);
         }
         if (end == held_.size()) refuse_as_cut();
         header = held_.substr(0, end + 1);
@@ -58,7 +58,7 @@ namespace sluice::io {
      private:
       bool read_more() {
         auto const size = held_.size();
-        held_.resize(size + block_bytes);
+        held_.resize(size + copy_block_bytes);
         held_.resize(size + text_.read(std::span(held_).subspan(size)).value_or(0));
         return held_.size() > size;
       }

@@ -18,7 +18,7 @@ namespace sluice::io {
     constexpr std::size_t enough_bytes = std::size_t{64} << 20;
     constexpr std::size_t enough_events = std::size_t{1} << 16;
 
-    constexpr std::size_t usual_columns = 16;
+    constexpr std::size_t usual_addresses = 16;
 
     class RepeatReader final : public FileSource {
      public:
@@ -62,7 +62,7 @@ namespace sluice::io {
         std::uint64_t first_;
       };
 
-      using Addresses = boost::container::small_vector<void*, usual_columns>;
+      using Addresses = boost::container::small_vector<void*, usual_addresses>;
 
       EventBatch::Event const& original(std::size_t event) const {
         return parsed_.events[event % parsed_.events.size()];

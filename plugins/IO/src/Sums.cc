@@ -8,7 +8,7 @@ namespace sluice::io {
   namespace {
     using detail::WideWord;
 
-    constexpr std::size_t chunk_rows = 1 << 16;
+    constexpr std::size_t flushed_rows = 1 << 16;
     constexpr int half_bits = 64;
 
     /// Undoes what the provenance does to a parameter.
@@ -85,7 +85,7 @@ namespace sluice::io {
     }
     runs_.resize(rows, run);
     rows_.schema = table.schema;
-    if (rows >= chunk_rows || output_.format() == Format::csv) flush();
+    if (rows >= flushed_rows || output_.format() == Format::csv) flush();
   }
 
   void SumsOutput::flush() {

@@ -6,7 +6,7 @@
 
 namespace sluice::io {
   namespace {
-    constexpr std::size_t input_bytes = std::size_t{64} << 10;
+    constexpr std::size_t utf16_input_bytes = std::size_t{64} << 10;
     constexpr char32_t replacement_character = 0xFFFD;
 
     bool is_high_surrogate(char32_t unit) { return (unit & 0xFC00U) == 0xD800U; }
@@ -29,7 +29,7 @@ namespace sluice::io {
   std::optional<std::size_t> Utf16Stream::read(std::span<char> into) {
     while (taken_ == decoded_.size()) {
       auto const left_over = input_.size();
-      input_.resize(left_over + input_bytes);
+      input_.resize(left_over + utf16_input_bytes);
       auto const count = source_->read(std::span(input_).subspan(left_over));
       input_.resize(left_over + count.value_or(0));
       if (count == 0 && left_over > 0) {

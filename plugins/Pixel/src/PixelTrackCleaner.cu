@@ -15,7 +15,7 @@ namespace sluice::pixel {
     constexpr Bid no_bid = 0;
     constexpr Bid taken = UINT64_MAX;
 
-    struct Rules {
+    struct CleaningRules {
       float min_pt;
       float displaced_chi2;
       float hit_worth;
@@ -51,7 +51,7 @@ namespace sluice::pixel {
       View<bool> const& is_kept;
     };
 
-    SLUICE_KERNEL void open_bid(Index i, PixelTracks::ConstView tracks, Rules rules, Links::ConstView hits,
+    SLUICE_KERNEL void open_bid(Index i, PixelTracks::ConstView tracks, CleaningRules rules, Links::ConstView hits,
                                 View<Bid> bids, View<Bid> highest, View<bool> is_kept) {
       Index const size = hits[i].size();
       float const quality =
@@ -111,7 +111,8 @@ namespace sluice::pixel {
         auto const highest = ctx.scratch<Bid>(ctx.get(hits).size());
         auto const is_kept = ctx.scratch<bool>(in.size());
         ctx.fill(highest, no_bid);
-        ctx.launch<open_bid>(in.size(), in, Rules{*min_pt, *displaced_chi2, *hit_worth}, links, bids, highest, is_kept);
+        ctx.launch<open_bid>(in.size(), in, CleaningRules{*min_pt, *displaced_chi2, *hit_worth}, links, bids, highest,
+                             is_kept);
         ctx.launch<keep_winner>(in.size(), links, bids, highest, is_kept);
         ctx.launch<drop_loser>(in.size(), links, bids, highest, is_kept);
         auto const room = ctx.scratch<Index>(in.capacity());

@@ -8,7 +8,7 @@
 namespace sluice::slide {
   namespace {
     // The layouts and the numbers of nvjpeg.h, which a build need not have.
-    struct Planes {
+    struct DecodedImage {
       std::array<std::byte*, 4> starts;
       std::array<std::size_t, 4> pitches;
     };
@@ -54,7 +54,7 @@ namespace sluice::slide {
     int (*destroy_state)(void*) = file.function("nvjpegJpegStateDestroy");
     int (*describe)(void*, std::byte const*, std::size_t, int*, int*, int*, int*) = file.function("nvjpegGetImageInfo");
     int (*prepare)(void*, void*, int, int, int) = file.function("nvjpegDecodeBatchedInitialize");
-    int (*decode)(void*, void*, std::byte const* const*, std::size_t const*, Planes*,
+    int (*decode)(void*, void*, std::byte const* const*, std::size_t const*, DecodedImage*,
                   cudaStream_t) = file.function("nvjpegDecodeBatched");
     mutable std::mutex mutex;
     mutable std::map<int, void*> handles;
@@ -126,7 +126,7 @@ namespace sluice::slide {
                           bool is_ycbcr) const {
     std::vector<std::byte const*> streams;
     std::vector<std::size_t> sizes;
-    std::vector<Planes> outputs;
+    std::vector<DecodedImage> outputs;
     std::size_t const width = form.pieces.tile_width;
     for (auto const* const image : images) {
       streams.push_back(image->stream.data());

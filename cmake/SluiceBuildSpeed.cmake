@@ -1,0 +1,60 @@
+# What makes Sluice's own build quick: ccache, and unity builds.
+
+option(SLUICE_CCACHE "Compile through ccache, if it is installed" ON)
+option(SLUICE_UNITY "Compile the sources of a folder several at a time" ON)
+
+find_program(SLUICE_CCACHE_PROGRAM ccache)
+if(SLUICE_CCACHE AND SLUICE_CCACHE_PROGRAM AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
+  # With the build folder as its base, ccache knows a unit again in another build of the same tree, such as the wheel's.
+  set(CMAKE_CXX_COMPILER_LAUNCHER env "CCACHE_BASEDIR=${PROJECT_BINARY_DIR}" "${SLUICE_CCACHE_PROGRAM}")
+  set(CMAKE_CUDA_COMPILER_LAUNCHER ${CMAKE_CXX_COMPILER_LAUNCHER})
+endif()
+
+set(SLUICE_UNITY_SIZE 20 CACHE STRING "The most sources in one unit of a unity build")
+
+# Compiles a target's sources in units, each of one package and language, which parse the headers and instantiate their
+# templates once. CMake's own UNITY_BUILD takes CUDA only from version 3.31. A source with flags of its own stays alone.
+function(sluice_unity_build target)
+  get_target_property(sources ${target} SOURCES)
+  get_target_property(source_folder ${target} SOURCE_DIR)
+  set(compiled "")
+  set(groups "")
+  foreach(source IN LISTS sources)
+    cmake_path(ABSOLUTE_PATH source BASE_DIRECTORY "${source_folder}" OUTPUT_VARIABLE path)
+    get_source_file_property(definitions "${path}" TARGET_DIRECTORY ${target} COMPILE_DEFINITIONS)
+    cmake_path(IS_PREFIX PROJECT_BINARY_DIR "${path}" is_generated)
+    if(definitions OR is_generated)
+      list(APPEND compiled "${source}")
+      continue()
+    endif()
+    file(RELATIVE_PATH name "${source_folder}" "${path}")
+    cmake_path(GET name PARENT_PATH package)
+    string(REGEX REPLACE "src/.*" "src" package "${package}")
+    string(MAKE_C_IDENTIFIER "${package}" package)
+    set(group "${package}.cc")
+    if(SLUICE_CUDA AND name MATCHES "\\.cu$")
+      set(group "${package}.cu")
+    endif()
+    list(APPEND groups ${group})
+    list(APPEND members_${group} "#include \"${path}\"\n")
+  endforeach()
+
+  list(REMOVE_DUPLICATES groups)
+  foreach(group IN LISTS groups)
+    list(LENGTH members_${group} count)
+    math(EXPR units "(${count} + ${SLUICE_UNITY_SIZE} - 1) / ${SLUICE_UNITY_SIZE}")
+    math(EXPR size "(${count} + ${units} - 1) / ${units}")
+    math(EXPR last "${count} - 1")
+    foreach(first RANGE 0 ${last} ${size})
+      list(SUBLIST members_${group} ${first} ${size} lines)
+      list(JOIN lines "" lines)
+      set(unit "${PROJECT_BINARY_DIR}/unity/${target}/${first}${group}")
+      file(CONFIGURE OUTPUT "${unit}" CONTENT "@lines@" @ONLY)
+      list(APPEND compiled "${unit}")
+    endforeach()
+  endforeach()
+  set_property(TARGET ${target} PROPERTY SOURCES ${compiled})
+  # gcc takes every included file for a header, in which a member of a file-local type would be a mistake.
+  target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-Wno-subobject-linkage>
+                         $<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-Wno-subobject-linkage>)
+endfunction()
