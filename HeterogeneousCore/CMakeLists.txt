@@ -28,7 +28,8 @@ target_include_directories(sluice_core PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURC
 target_compile_definitions(sluice_core PUBLIC "$<$<COMPILE_LANGUAGE:CUDA>:BOOST_PP_VARIADICS=1;FMT_USE_CONSTEXPR=1>")
 target_link_libraries(sluice_core
   PUBLIC Boost::headers fmt::fmt
-  PRIVATE TBB::tbb PkgConfig::hwloc tomlplusplus::tomlplusplus nlohmann_json::nlohmann_json Threads::Threads ${CMAKE_DL_LIBS})
+  PRIVATE TBB::tbb PkgConfig::hwloc tomlplusplus::tomlplusplus nlohmann_json::nlohmann_json Threads::Threads
+          ZLIB::ZLIB ${CMAKE_DL_LIBS})
 set_source_files_properties(Framework/src/Provenance.cc PROPERTIES COMPILE_DEFINITIONS SLUICE_VERSION="${PROJECT_VERSION}")
 if(SKBUILD)
   # From sluice/_native/lib.

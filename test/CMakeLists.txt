@@ -10,6 +10,7 @@ target_compile_options(sluice_tests PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O0> $<$<C
 target_link_libraries(sluice_tests PRIVATE Sluice::Core sluice_tables Catch2::Catch2)
 add_dependencies(sluice_tests sluice_program)
 add_test(NAME sluice_tests COMMAND sluice_tests)
+set_tests_properties(sluice_tests PROPERTIES ENVIRONMENT SLUICE_ASSERTIONS=1)
 
 # scripts/fuzz has a build of its own. This one is for clang-tidy.
 add_library(fuzz_target OBJECT EXCLUDE_FROM_ALL fuzz/Csv.cc)
@@ -33,6 +34,12 @@ if(SLUICE_CUDA)
   target_include_directories(NvtxLog SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
   set_target_properties(NvtxLog PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/test/plugins")
 endif()
+
+# It is loaded before a sanitizer's runtime is ready.
+add_library(file_faults MODULE support/preload/FileFaults.cc)
+target_compile_options(file_faults PRIVATE -fno-sanitize=all)
+target_link_options(file_faults PRIVATE -fno-sanitize=all)
+set_target_properties(file_faults PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/test")
 
 # NVIDIA's libraries for the emulated back end. Being built against the real headers, they also test Sluice's own copy of
 # the declarations.

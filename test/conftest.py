@@ -15,6 +15,8 @@ PACKAGE = BUILD / "python" / "package"
 collect_ignore = [] if PACKAGE.is_dir() else ["python"]
 sys.path.insert(0, str(PACKAGE))
 
+os.environ["SLUICE_ASSERTIONS"] = "1"
+
 # A shell's background job ignores Ctrl-C, and the processes that tests interrupt would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 

@@ -202,7 +202,8 @@ class _Output:
                 raise ValueError(f"column {name!r} is text, and a TTree takes no lists of that; write an RNTuple")
             types[name] = ("var * " if column["is_list"] else "") + ("string" if is_text else column["type"])
         self._stream = os.fdopen(_OUTPUT_DESCRIPTOR, "r+b")
-        self._file = uproot.recreate(self._stream, uuid_function=lambda: uuid.UUID(int=0))
+        # Caches tell files apart by their UUIDs. uproot's own kind would hold the address of the host's network card.
+        self._file = uproot.recreate(self._stream, uuid_function=uuid.uuid4)
         if request["class"] == "TTree":
             counter = next(name for size in itertools.count() if (name := "n_rows" + "_" * size) not in types)
             self._table = self._file.mktree(request["tree"], types, counter_name=lambda _: counter)

@@ -63,11 +63,6 @@ namespace sluice::python {
     for_job_.notify_all();
   }
 
-  bool Channel::wait_for_end(std::chrono::milliseconds patience) {
-    Lock lock(mutex_);
-    return for_python_.wait_for(lock, patience, [&] { return is_over_; });
-  }
-
   void Channel::throw_if_cancelled() const {
     if (is_cancelled_) throw Error("{}", cancelled);
   }

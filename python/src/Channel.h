@@ -42,7 +42,6 @@ namespace sluice::python {
     /// Throws what the job threw, after its results.
     Delivery take(std::chrono::milliseconds patience, bool feeds);
     void cancel();
-    bool wait_for_end(std::chrono::milliseconds patience);
 
     // For the job. Those that wait throw when it is cancelled.
 

@@ -10,7 +10,6 @@
 #include "HeterogeneousCore/Framework/interface/Job.h"
 #include "HeterogeneousCore/Framework/interface/Registry.h"
 #include "HeterogeneousCore/Framework/interface/RunJob.h"
-#include "HeterogeneousCore/Utilities/interface/InputFile.h"
 #include "HeterogeneousCore/Utilities/interface/Interrupt.h"
 #include "python/src/Bindings.h"
 #include "python/src/PythonModules.h"
@@ -58,14 +57,6 @@ namespace sluice::python {
       auto const* const text =
           found == section.settings.end() ? nullptr : std::get_if<std::string>(&found->second.value);
       return text ? std::optional(*text) : std::nullopt;
-    }
-
-    bool names_pipe(detail::Setting const& files) {
-      if (auto const* const list = std::get_if<std::vector<detail::Setting>>(&files.value))
-        return std::ranges::any_of(*list, names_pipe);
-      auto const* const name = std::get_if<std::string>(&files.value);
-      return name && (*name == "-" ||
-                      (detail::is_pipe(files.folder / *name) && !std::filesystem::is_directory(files.folder / *name)));
     }
 
     template <class Type>
@@ -129,8 +120,6 @@ namespace sluice::python {
       }
 
       void start() {
-        auto const files = configuration_.source.settings.find("files");
-        reads_pipe_ = files != configuration_.source.settings.end() && names_pipe(files->second);
         thread_ = std::thread([this] { work([this] { channel->wait_until_handled(); }); });
       }
 
@@ -142,11 +131,8 @@ namespace sluice::python {
         std::scoped_lock const lock(stopping_);
         if (!thread_.joinable()) return;
         channel->cancel();
-        // A source that waits for a pipe hears of nothing but an interrupt, which reaches every job of the process.
-        bool const interrupts = reads_pipe_ && !channel->wait_for_end(1s);
-        if (interrupts) detail::set_interrupted(true);
+        stop_flag_ = true;  // A source that waits for a pipe hears of nothing else.
         thread_.join();
-        if (interrupts) detail::set_interrupted(false);
       }
 
       std::shared_ptr<Channel> const channel = std::make_shared<Channel>();
@@ -154,6 +140,7 @@ namespace sluice::python {
 
      private:
       void work(std::function<void()> before_closing) noexcept {
+        detail::StopScope const scope(&stop_flag_);
         detail::JobObserver observer;
         observer.on_start = [&](detail::Execution const& execution) {
           for (auto const device : execution.devices) device_memory(device);
@@ -173,7 +160,7 @@ namespace sluice::python {
       }
 
       Configuration configuration_;
-      bool reads_pipe_ = false;
+      detail::StopScope::Flag stop_flag_ = false;
       std::mutex stopping_;
       std::thread thread_;
     };

@@ -117,3 +117,11 @@ def test_a_failure_ends_the_job_while_its_pipe_stays_open(sluice, backend):
         job.stdin.flush()
         assert job.wait(timeout=60) == 1
         assert b"module 'check', event 4 (-:2): it has 0 clusters, not 1" in job.stderr.read()
+
+
+def test_assertions_are_on_in_the_tests_and_off_for_users(sluice):
+    job = ["run", "config/showers.toml", "--events", 2, "--set", "modules.broken.type=BreaksAssertion"]
+    job += ["--set", f"job.plugins=['{sluice.build}/test/plugins/Faulty.so']"]
+    assert "the assertion `ctx.event().number != 1` failed" in sluice(*job, status=-signal.SIGABRT).stderr
+    as_for_users = {key: value for key, value in os.environ.items() if key != "SLUICE_ASSERTIONS"}
+    sluice(*job, env=as_for_users, status=-signal.SIGABRT if sluice.sanitized else 0)

@@ -177,7 +177,7 @@ def test_an_input_that_grows_under_a_job_in_parts_fails_it(sluice, hits, killer,
         with hits.open("a") as file:
             file.write("7,0,0,0,1\n")
         job.send_signal(signal.SIGCONT)
-        assert "the inputs have changed" in job.communicate()[1]
+        assert "input has changed" in job.communicate()[1]
     assert job.returncode == 1
     assert not (tmp_path / "out.csv").exists()
 

@@ -10,8 +10,13 @@ namespace sluice::cli {
   namespace {
     detail::Ranks* joined = nullptr;
 
+    bool has_value(char const* variable, std::string_view value) {
+      char const* const text = std::getenv(variable);
+      return text && text == value;
+    }
+
     bool is_one_of_several() {
-      if (char const* const choice = std::getenv("SLUICE_MPI"); choice && std::string_view(choice) == "0") return false;
+      if (has_value("SLUICE_MPI", "0")) return false;
       // Those of Open MPI, of MPICH and its kin, and of srun where that serves MPI.
       char const* size = std::getenv("OMPI_COMM_WORLD_SIZE");
       if (!size) size = std::getenv("PMI_SIZE");
@@ -30,6 +35,23 @@ namespace sluice::cli {
       throw ConfigError("the launcher is not that of the MPI that Sluice was built with");
     }
     return joined;
+  }
+
+  void refuse_unshared_tasks() {
+    if (has_value("SLUICE_MPI", "0") || !std::getenv("SLURM_PROCID")) return;
+    // mpirun -n 1 inherits the variables of its allocation.
+    if (std::getenv("OMPI_COMM_WORLD_SIZE") || std::getenv("PMI_SIZE")) return;
+    char const* tasks = std::getenv("SLURM_STEP_NUM_TASKS");
+    // A batch script is told the tasks of its whole allocation, but runs once, and in no step.
+    bool const is_batch_script =
+        std::getenv("SLURM_JOB_ID") && !std::getenv("SLURM_STEP_ID") && has_value("SLURM_PROCID", "0");
+    if (!tasks && !is_batch_script) tasks = std::getenv("SLURM_NTASKS");
+    if (!tasks || std::string_view(tasks) == "1") return;
+    throw ConfigError(
+        "srun has started {} tasks without MPI, and each would run the whole job. To share it out, use srun --mpi=pmix "
+        "or mpirun, or give each task --shard $SLURM_PROCID/$SLURM_NTASKS and an output of its own. If the tasks are "
+        "meant as separate jobs, set SLUICE_MPI=0",
+        tasks);
   }
 
   int end_ranks(int status) {

@@ -1,10 +1,9 @@
 #include "HeterogeneousCore/Cli/src/ReportFile.h"
 
-#include <cstring>
 #include <fstream>
 #include <nlohmann/json.hpp>
 
-#include "HeterogeneousCore/Utilities/interface/Error.h"
+#include "HeterogeneousCore/Utilities/interface/OutputFile.h"
 
 namespace sluice::cli {
   namespace {
@@ -45,7 +44,7 @@ namespace sluice::cli {
     return static_cast<double>(report.events - report.events_resumed) / report.seconds;
   }
 
-  void write_report(std::string const& path, detail::Report const& report) {
+  void stage_report(std::string const& path, detail::Report const& report, detail::Publication& publication) {
     auto const& execution = report.execution;
     nlohmann::ordered_json json{{"events", report.events},
                                 {"seconds", report.seconds},
@@ -83,9 +82,8 @@ namespace sluice::cli {
                                  {"events", report.events_by_device[place]}});
     }
     for (auto const& module : report.modules) json["modules"].push_back(to_json(module));
-    std::ofstream file(path);
-    file << json.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) << '\n';
-    file.close();
-    if (!file) throw Error("cannot write the report '{}': {}", path, std::strerror(errno));
+    detail::OutputFile file(std::filesystem::absolute(path));
+    file.write(json.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) + '\n');
+    file.stage(publication);
   }
 }  // namespace sluice::cli

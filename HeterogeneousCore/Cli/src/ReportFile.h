@@ -7,5 +7,5 @@
 namespace sluice::cli {
   double events_per_second(detail::Report const& report);
 
-  void write_report(std::string const& path, detail::Report const& report);
+  void stage_report(std::string const& path, detail::Report const& report, detail::Publication& publication);
 }  // namespace sluice::cli

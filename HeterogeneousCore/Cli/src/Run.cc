@@ -1,10 +1,8 @@
-#include <csignal>
-#include <cstdlib>
-
 #include "HeterogeneousCore/Cli/src/Commands.h"
 #include "HeterogeneousCore/Cli/src/Launcher.h"
 #include "HeterogeneousCore/Cli/src/ProgressBar.h"
 #include "HeterogeneousCore/Cli/src/ReportFile.h"
+#include "HeterogeneousCore/Cli/src/Signals.h"
 #include "HeterogeneousCore/Cli/src/Summary.h"
 #include "HeterogeneousCore/Cli/src/TraceFile.h"
 #include "HeterogeneousCore/Framework/interface/FileFormat.h"
@@ -14,10 +12,6 @@
 
 namespace sluice::cli {
   namespace {
-    void on_signal(int) {
-      if (detail::set_interrupted(true)) std::_Exit(was_interrupted);
-    }
-
     /// So that a mistake that all would find is reported once.
     template <class Action>
     void rank_0_first(detail::Ranks* ranks, Action action) {
@@ -35,6 +29,14 @@ namespace sluice::cli {
         taken.push_back(*options.report);
       }
       if (options.trace) detail::require_own_file("trace", *options.trace, taken, configuration);
+    }
+
+    /// Only a job that has thereby lost no file ends quietly.
+    [[noreturn]] void end_for_lost_reader(detail::Configuration const& configuration) {
+      auto const outputs = detail::check_job(configuration).outputs;
+      if (outputs.empty()) end_by_sigpipe();
+      throw Error("the reader of standard output has gone, so the job has stopped without writing '{}'",
+                  outputs.front());
     }
 
     /// `ranks` is null unless the job runs in parts. Then only one of them has a report.
@@ -57,9 +59,12 @@ namespace sluice::cli {
         skips.add(failure);
       };
       observer.on_last_event = [&] { bar.erase(); };
+      observer.on_success = [&](detail::Report const& report, detail::Publication& publication) {
+        if (trace) trace->stage(publication);
+        if (options.report) stage_report(*options.report, report, publication);
+      };
       auto report = ranks ? detail::run_in_parts(configuration, observer, *ranks, options.resumes)
                           : detail::run_job(configuration, observer);
-      if (trace) trace->close();
       if (report) print_skipped(*report);
       return report;
     }
@@ -81,18 +86,14 @@ namespace sluice::cli {
   }
 
   ExitStatus run(JobOptions const& options) {
-    std::signal(SIGINT, on_signal);
-    std::signal(SIGTERM, on_signal);
-    // Writes then fail with an error, and the job can clean up after itself.
-    std::signal(SIGPIPE, SIG_IGN);
-    std::signal(SIGXFSZ, SIG_IGN);
-
+    handle_signals();
     detail::Ranks alone;
-    auto* ranks = join_ranks();
-    if (!ranks && options.resumes) ranks = &alone;
+    auto* const joined = join_ranks();
+    auto* const ranks = !joined && options.resumes ? &alone : joined;
     detail::Configuration configuration;
     rank_0_first(ranks, [&] {
       configuration = load_configuration(options);
+      if (!joined && !configuration.job.settings.contains("shard")) refuse_unshared_tasks();
       if (ranks && (options.trace || configuration.job.settings.contains("memory_log"))) {
         throw ConfigError("a job in parts has no one trace or memory log; run it without MPI and --resume");
       }
@@ -102,6 +103,7 @@ namespace sluice::cli {
     try {
       report = run_observed(options, configuration, ranks);
     } catch (Error const& error) {
+      if (!interrupted() && has_lost_reader()) end_for_lost_reader(configuration);
       if (!interrupted()) throw;
       fmt::print(stderr, "sluice: interrupted, with nothing kept: {}\n", error.what());
       return was_interrupted;
@@ -111,7 +113,6 @@ namespace sluice::cli {
       print_interruption(*report);
       return was_interrupted;
     }
-    if (options.report) write_report(*options.report, *report);
     if (!options.quiet) print_summary(*report);
     return done;
   }

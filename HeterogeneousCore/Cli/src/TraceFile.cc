@@ -1,6 +1,5 @@
 #include "HeterogeneousCore/Cli/src/TraceFile.h"
 
-#include <cstring>
 #include <nlohmann/json.hpp>
 #include <utility>
 
@@ -21,9 +20,8 @@ namespace sluice::cli {
     double microseconds(std::int64_t nanoseconds) { return static_cast<double>(nanoseconds) / 1000; }
   }  // namespace
 
-  TraceFile::TraceFile(std::string path, detail::Execution const& execution) : path_(std::move(path)), file_(path_) {
-    check();
-    file_ << R"({"displayTimeUnit":"ns","traceEvents":[)";
+  TraceFile::TraceFile(std::string const& path, detail::Execution const& execution)
+      : file_(std::filesystem::absolute(path)), buffer_(R"({"displayTimeUnit":"ns","traceEvents":[)") {
     write(naming("process_name", host_process, 0, "host"));
     for (std::size_t place = 0; place < execution.devices.size(); ++place) {
       auto const device = execution.devices[place];
@@ -31,10 +29,6 @@ namespace sluice::cli {
       write(naming("process_name", host_process + 1 + place, 0,
                    fmt::format("{} device {}", name_of(device.backend()), device.index())));
     }
-  }
-
-  TraceFile::~TraceFile() {
-    if (file_.is_open()) file_ << "\n]}\n";
   }
 
   void TraceFile::add(std::vector<detail::TraceSpan> const& spans) {
@@ -58,15 +52,32 @@ namespace sluice::cli {
     }
   }
 
-  void TraceFile::close() {
-    file_ << "\n]}\n";
-    file_.close();
-    check();
+  void TraceFile::stage(detail::Publication& publication) {
+    buffer_ += "\n]}\n";
+    flush();
+    is_sound_ = false;
+    file_.stage(publication);
   }
 
-  void TraceFile::write(std::string const& event) { file_ << std::exchange(separator_, ",\n") << event; }
+  TraceFile::~TraceFile() {
+    try {
+      detail::Publication publication;
+      if (is_sound_) stage(publication);
+      publication.commit();
+    } catch (std::exception const&) {  // NOLINT(bugprone-empty-catch)
+    }
+  }
 
-  void TraceFile::check() const {
-    if (!file_) throw Error("cannot write the trace '{}': {}", path_, std::strerror(errno));
+  void TraceFile::write(std::string const& event) {
+    constexpr std::size_t buffer_bytes = std::size_t{64} << 10;
+    buffer_.append(std::exchange(separator_, ",\n")).append(event);
+    if (buffer_.size() >= buffer_bytes) flush();
+  }
+
+  void TraceFile::flush() {
+    is_sound_ = false;
+    file_.write(buffer_);
+    is_sound_ = true;
+    buffer_.clear();
   }
 }  // namespace sluice::cli

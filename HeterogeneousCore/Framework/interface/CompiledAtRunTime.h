@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 
 #include "HeterogeneousCore/Device/interface/Device.h"
 #include "HeterogeneousCore/Utilities/interface/Unavailable.h"
@@ -23,5 +24,8 @@ namespace sluice::detail {
     virtual void check_kernels(Backend backend) = 0;
 
     virtual JitCounts jit_counts() const = 0;
+
+    /// The user's code with all that it includes, and without their paths.
+    virtual std::string sources() const = 0;
   };
 }  // namespace sluice::detail

@@ -15,6 +15,8 @@
 #include "HeterogeneousCore/Launch/interface/WorkCounts.h"
 
 namespace sluice::detail {
+  class Publication;
+
   /// A job's settings, with all defaults worked out.
   struct Execution {
     std::vector<Device> devices;
@@ -60,7 +62,8 @@ namespace sluice::detail {
   struct JobOutline {
     std::vector<ModuleReport> modules;  ///< In the order that they run.
     std::vector<ModuleReport> unneeded;
-    std::vector<std::string> files;  ///< That the modules' parameters name.
+    std::vector<std::string> files;    ///< That the modules' parameters name.
+    std::vector<std::string> outputs;  ///< Those of them that are written, and are no streams.
   };
 
   struct PartialOutput {
@@ -122,6 +125,8 @@ namespace sluice::detail {
     std::function<void(std::vector<TraceSpan> const&)> on_trace;
     /// Before the modules close, and may print.
     std::function<void()> on_last_event;
+    /// When the job has succeeded, and its outputs are about to appear. It may add files to them.
+    std::function<void(Report const&, Publication&)> on_success;
   };
 
   /// Checks the table [job], and loads the plugins that it names.

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "HeterogeneousCore/Utilities/interface/Assert.h"
+
 namespace sluice::detail {
   Batch::Batch(SharedState& job, std::size_t device_place, Recorder& lane_recorder, std::deque<Account>& lane_accounts)
       : shared(job),
@@ -25,6 +27,7 @@ namespace sluice::detail {
   }
 
   void Batch::begin_attempt(Index events) {
+    SLUICE_ASSERT(events > 0 && first >= 0 && first <= limit_ && limit_ <= size);
     end = first + std::min(events, limit_ - first);
     stage = 0;
     verdicts.clear();

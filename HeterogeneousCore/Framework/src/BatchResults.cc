@@ -4,6 +4,7 @@
 
 #include "HeterogeneousCore/Framework/src/Journal.h"
 #include "HeterogeneousCore/Framework/src/ModuleErrors.h"
+#include "HeterogeneousCore/Utilities/interface/Assert.h"
 
 namespace sluice::detail {
   namespace {
@@ -49,6 +50,7 @@ namespace sluice::detail {
   std::int64_t* BatchResults::words_of(AccumulatorPort const& accumulator, Index event) {
     auto const stretches = attempt();
     auto const stretch = std::ranges::upper_bound(stretches, event, {}, &Stretch::end) - stretches.begin();
+    SLUICE_ASSERT(stretch < std::ssize(stretches));
     auto const& words = open_.at(accumulator.place);
     return words.data + stretch * words.count;
   }

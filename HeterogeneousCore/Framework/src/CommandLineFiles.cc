@@ -10,6 +10,7 @@
 #include "HeterogeneousCore/Framework/interface/FolderWriter.h"
 #include "HeterogeneousCore/Framework/src/ApplySettings.h"
 #include "HeterogeneousCore/Utilities/interface/Paths.h"
+#include "HeterogeneousCore/Utilities/interface/Publication.h"
 
 namespace sluice::detail {
   namespace {
@@ -131,9 +132,7 @@ namespace sluice::detail {
   }
 
   void make_output_folder(Configuration const& configuration, Pipeline const& pipeline) {
-    if (!configuration.output || !takes_folder(*configuration.output, pipeline.modules)) return;
-    std::error_code error;
-    fs::create_directories(*configuration.output, error);
-    if (error) throw ConfigError("cannot make the folder '{}': {}", *configuration.output, error.message());
+    if (configuration.output && takes_folder(*configuration.output, pipeline.modules))
+      make_folders(*configuration.output);
   }
 }  // namespace sluice::detail

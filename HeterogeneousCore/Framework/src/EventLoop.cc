@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <thread>
 
+#include "HeterogeneousCore/Utilities/interface/Assert.h"
 #include "HeterogeneousCore/Utilities/interface/Interrupt.h"
 
 namespace sluice::detail {
@@ -43,6 +44,7 @@ namespace sluice::detail {
     is_worker = was_worker;
     if (error) std::rethrow_exception(error);
     Lock const lock(mutex_);
+    SLUICE_ASSERT(turns_.empty() && workers_ == 0 && at_work_ == 0);
     if (batch_error_) std::rethrow_exception(batch_error_);
     // A signal often ends the writer of an input pipe too, and the cut input is then not the news.
     if (source_error_ && !interrupted()) std::rethrow_exception(source_error_);
@@ -217,6 +219,7 @@ namespace sluice::detail {
   }
 
   void EventLoop::commit(Lock& lock) {
+    SLUICE_ASSERT(!committing_ && turns_.front().lane->batch_number() == batches_ - turns_.size());
     committing_ = true;
     auto const turn = turns_.front();
     if (!batch_error_) {

@@ -1,6 +1,7 @@
 #include "HeterogeneousCore/Framework/src/Journal.h"
 
 #include <algorithm>
+#include <cstdio>
 
 #include "HeterogeneousCore/Framework/src/ModuleErrors.h"
 #include "HeterogeneousCore/Utilities/interface/FileDescriptor.h"
@@ -9,6 +10,12 @@
 namespace sluice::detail {
   namespace {
     namespace fs = std::filesystem;
+
+    constexpr std::size_t journal_buffer_bytes = std::size_t{64} << 10;
+
+    struct CloseFile {
+      void operator()(std::FILE* file) const { std::fclose(file); }
+    };
 
     enum class Record : std::uint8_t { begin_run = 1, bytes, sum, end_run, figures };
 
@@ -140,17 +147,6 @@ namespace sluice::detail {
     };
   }  // namespace
 
-  Journal::Journal(fs::path path)
-      : path_(std::move(path)),
-        temporary_(path_.string() + ".unfinished"),
-        file_(std::fopen(temporary_.c_str(), "wbe")) {
-    if (!file_) fail();
-  }
-
-  Journal::~Journal() {
-    if (!temporary_.empty()) std::remove(temporary_.c_str());
-  }
-
   void Journal::begin_run(EventId const& first) {
     put(Record::begin_run);
     put(first);
@@ -177,7 +173,7 @@ namespace sluice::detail {
     put(last);
   }
 
-  void Journal::publish(Report const& report) {
+  void Journal::stage(Report const& report, Publication& publication) {
     put(Record::figures);
     put(JobFigures{report.events, report.events_skipped, report.restarts_for_memory, report.condition_uploads,
                    report.counts, report.jit, report.peak_device_bytes, report.peak_pinned_bytes});
@@ -185,19 +181,20 @@ namespace sluice::detail {
       put(ModuleFigures{module.events, module.rejected, module.host_seconds, module.device_seconds, module.counts,
                         module.peak_device_bytes, module.peak_pinned_bytes});
     }
-    // A part that has its name must be whole even after the machine has lost power.
-    if (std::fflush(file_.get()) != 0 || ::fdatasync(fileno(file_.get())) != 0 || std::fclose(file_.release()) != 0 ||
-        std::rename(temporary_.c_str(), path_.c_str()) != 0) {
-      fail();
-    }
-    temporary_.clear();
+    file_.write(buffer_);
+    file_.stage(publication);
   }
 
   void Journal::put_bytes(void const* data, std::size_t size) {
-    if (std::fwrite(data, 1, size, file_.get()) != size) fail();
+    std::string_view const bytes(static_cast<char const*>(data), size);
+    if (buffer_.size() + size <= journal_buffer_bytes) {
+      buffer_ += bytes;
+      return;
+    }
+    file_.write(buffer_);
+    buffer_.clear();
+    file_.write(bytes);
   }
-
-  void Journal::fail() const { throw Error("{}: cannot write: {}", path_.string(), system_failure()); }
 
   void replay_journal(fs::path const& path, Schedule const& schedule, Runs& runs, Report& total, bool is_fresh) {
     Replay(path, schedule, runs, total).run(is_fresh);

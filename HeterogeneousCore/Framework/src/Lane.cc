@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "HeterogeneousCore/Device/interface/NvtxRange.h"
+#include "HeterogeneousCore/Utilities/interface/Assert.h"
 
 namespace sluice::detail {
   Lane::Lane(SharedState& shared, std::size_t device, int number)
@@ -26,6 +27,7 @@ namespace sluice::detail {
   }
 
   void Lane::start(Work work) {
+    SLUICE_ASSERT(next_ == Next::finish && work.claim->events() > 0);
     work.claim_ended = shared_.nanoseconds();
     work_ = std::move(work);
     next_ = Next::begin;
@@ -263,6 +265,7 @@ namespace sluice::detail {
   }
 
   void Lane::commit() {
+    SLUICE_ASSERT(next_ == Next::finish && !entered_turnstile_);
     if (batch_.failure) throw Error("{}", *batch_.failure);
     if (shared_.schedule.has_writers || shared_.schedule.tracks_runs) {
       profile_.resume();

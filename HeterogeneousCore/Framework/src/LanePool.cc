@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "HeterogeneousCore/Utilities/interface/Assert.h"
+
 namespace sluice::detail {
   namespace {
     // Running out again costs the work of all lanes, so it must stay rare.
@@ -26,6 +28,7 @@ namespace sluice::detail {
       if (devices_[device].idle.empty() && seats_ == most_lanes_) continue;
       if (!best || devices_[device].taken < devices_[*best].taken) best = device;
     }
+    SLUICE_ASSERT(best.has_value());
     last_device_ = best.value_or(0);
     auto& [idle, taken] = devices_[last_device_];
     ++taken;
@@ -40,6 +43,7 @@ namespace sluice::detail {
   }
 
   void LanePool::give_back(Seat seat) {
+    SLUICE_ASSERT(seat.lane == nullptr || std::ranges::count(devices_[seat.device].idle, seat.lane) == 0);
     devices_[seat.device].idle.push_back(seat.lane);
     --devices_[seat.device].taken;
     --taken_;

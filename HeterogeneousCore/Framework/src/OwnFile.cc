@@ -6,6 +6,7 @@
 #include <filesystem>
 
 #include "HeterogeneousCore/Utilities/interface/Error.h"
+#include "HeterogeneousCore/Utilities/interface/OutputFile.h"
 #include "HeterogeneousCore/Utilities/interface/Paths.h"
 
 namespace sluice::detail {
@@ -22,8 +23,10 @@ namespace sluice::detail {
   void require_own_file(std::string_view what, std::string const& path, std::vector<std::string> taken,
                         Configuration const& configuration) {
     if (path.empty() || fs::is_directory(path)) throw ConfigError("the {} needs a file, not '{}'", what, path);
-    auto const written = fs::exists(path) ? fs::path(path) : resolved(path).parent_path();
-    if (!is_in_new_output_folder(path, configuration) && access(written.c_str(), W_OK) != 0) {
+    auto const is_writable = [](fs::path const& entry) { return ::access(entry.c_str(), W_OK) == 0; };
+    if (!is_in_new_output_folder(path, configuration) &&
+        ((fs::exists(path) && !is_writable(path)) ||
+         (!is_stream(path) && !is_writable(resolved(path).parent_path())))) {
       throw ConfigError("cannot write the {} '{}': {}", what, path, std::strerror(errno));
     }
     if (fs::is_other(path)) return;

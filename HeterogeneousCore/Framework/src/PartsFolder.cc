@@ -5,10 +5,11 @@
 #include <sys/stat.h>
 
 #include <algorithm>
-#include <charconv>
+#include <nlohmann/json.hpp>
 
-#include "HeterogeneousCore/Framework/src/JobIdentity.h"
+#include "HeterogeneousCore/Framework/src/IdentifyJob.h"
 #include "HeterogeneousCore/Framework/src/Provenance.h"
+#include "HeterogeneousCore/Utilities/interface/OutputFile.h"
 #include "HeterogeneousCore/Utilities/interface/WholeFile.h"
 
 namespace sluice::detail {
@@ -20,50 +21,55 @@ namespace sluice::detail {
     constexpr std::size_t most_manifest_bytes = std::size_t{1} << 30;
     constexpr std::size_t most_parts = std::size_t{1} << 24;
 
-    /// Differs between two jobs whose parts would.
-    std::string identity_of(PreparedJob const& job) {
+    /// A digest of what must be the same beside the job's identity, since a part holds its writers' own bytes.
+    std::string settings_and_build(PreparedJob const& job) {
       auto text = provenance_of(job.pipeline(), job.execution()) + "\n";
       text += job.execution().skips_failed_events ? "skips\n" : "";
       for (auto const& output : written_files(job.pipeline())) text += output.filename().string() + "\n";
-      return text + input_sizes(job.pipeline()) + change_times(job.pipeline());
+      return digest_of(text) + build_stamps(job.pipeline());
     }
 
-    fs::path folder_for(PreparedJob const& job, std::string const& identity) {
+    fs::path folder_for(PreparedJob const& job, std::string const& settings, JobIdentity const& identity) {
       for (auto const& output : written_files(job.pipeline())) {
-        std::error_code missing;
-        bool const is_stream = output == "-" || output.string().starts_with("/dev/") || fs::is_other(output, missing);
-        if (!is_stream && output.has_filename()) return fs::absolute(output.string() + ".parts");
+        if (!is_stream(output) && output.has_filename()) return fs::absolute(output.string() + ".parts");
       }
-      return fs::absolute(fmt::format("sluice-{}.parts", digest_of(identity)));
+      return fs::absolute(fmt::format("sluice-{}.parts", digest_of(settings + identity.inputs + identity.contents)));
+    }
+
+    bool is_part_name(std::string const& name) {
+      return name.starts_with(part_prefix) && name.find_first_not_of("0123456789", part_prefix.size()) == name.npos;
     }
   }  // namespace
 
-  PartsFolder::PartsFolder(PreparedJob const& job, std::size_t count, bool resumes) {
-    auto const identity = identity_of(job);
-    path_ = folder_for(job, identity);
+  PartsFolder::PartsFolder(PreparedJob const& job, JobIdentity const& identity, std::size_t count, bool resumes) {
+    auto const settings = settings_and_build(job);
+    path_ = folder_for(job, settings, identity);
     lock();
 
-    auto const earlier = resumes ? read_whole(manifest_.number(), most_manifest_bytes).value_or("") : "";
-    std::size_t earlier_count = 0;
-    std::from_chars(earlier.data(), earlier.data() + earlier.size(), earlier_count);
-    std::size_t finished = 0;
-    for (std::size_t part = 0; part < std::min(earlier_count, most_parts); ++part) {
-      finished += fs::exists(journal_in(path_, part)) ? 1 : 0;
-    }
-    if (finished == 0) {
-      remove_parts();
-      if (::ftruncate(manifest_.number(), 0) != 0 || ::lseek(manifest_.number(), 0, SEEK_SET) != 0 ||
-          !write_whole(manifest_.number(), fmt::format("{}\n{}", count, identity)) ||
-          ::fdatasync(manifest_.number()) != 0) {
-        throw Error("{}: cannot write: {}", path_.string(), system_failure());
+    auto earlier =
+        nlohmann::json::parse(read_whole(manifest_.number(), most_manifest_bytes).value_or(""), nullptr, false);
+    if (!earlier.is_object()) earlier = nlohmann::json::object();
+    bool const has_parts = std::ranges::any_of(fs::directory_iterator(path_),
+                                               [](auto const& entry) { return is_part_name(entry.path().filename()); });
+    if (resumes && has_parts) {
+      auto const& earlier_count = earlier["parts"];
+      bool const is_sound = earlier_count.is_number_unsigned() && earlier_count > 0 && earlier_count <= most_parts;
+      auto difference = identity.difference_from(JobIdentity::read_from(earlier));
+      if (!is_sound || earlier["settings"] != settings) difference = "their settings, or the build of their modules";
+      if (difference) {
+        throw ConfigError(
+            "the parts in '{}' are of another job: the two differ in {}; run without --resume to start afresh",
+            path_.string(), *difference);
       }
-    } else if (earlier == fmt::format("{}\n{}", earlier_count, identity)) {
       count = earlier_count;
     } else {
-      throw ConfigError(
-          "the parts in '{}' are of a job with other inputs, other settings or another build of its modules; "
-          "run without --resume to start afresh",
-          path_.string());
+      remove_parts();
+      nlohmann::json manifest{{"parts", count}, {"settings", settings}};
+      identity.write_to(manifest);
+      if (::ftruncate(manifest_.number(), 0) != 0 || ::lseek(manifest_.number(), 0, SEEK_SET) != 0 ||
+          !write_whole(manifest_.number(), manifest.dump()) || !manifest_.sync()) {
+        throw Error("{}: cannot write: {}", path_.string(), system_failure());
+      }
     }
     for (std::size_t part = 0; part < count; ++part) {
       auto const journal = journal_in(path_, part);
@@ -88,7 +94,7 @@ namespace sluice::detail {
 
   void PartsFolder::remove_parts() const {
     for (auto const& file : std::vector<fs::path>(fs::directory_iterator(path_), {})) {
-      if (file.filename().string().starts_with(part_prefix)) fs::remove(file);
+      if (is_part_name(file.filename())) fs::remove(file);
     }
   }
 

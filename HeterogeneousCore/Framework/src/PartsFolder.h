@@ -13,7 +13,7 @@ namespace sluice::detail {
    public:
     /// Starts afresh with `count` parts, unless it `resumes` and finds some. Throws `ConfigError` if those are of
     /// another job.
-    PartsFolder(PreparedJob const& job, std::size_t count, bool resumes);
+    PartsFolder(PreparedJob const& job, JobIdentity const& identity, std::size_t count, bool resumes);
     PartsFolder(PartsFolder const&) = delete;
     PartsFolder& operator=(PartsFolder const&) = delete;
 

@@ -4,14 +4,17 @@
 
 #include "HeterogeneousCore/Framework/interface/DeviceIo.h"
 #include "HeterogeneousCore/Framework/interface/OwnFile.h"
+#include "HeterogeneousCore/Framework/interface/StagingWriter.h"
 #include "HeterogeneousCore/Framework/src/ApplySettings.h"
 #include "HeterogeneousCore/Framework/src/CommandLineFiles.h"
 #include "HeterogeneousCore/Framework/src/CompileModules.h"
 #include "HeterogeneousCore/Framework/src/EventLoop.h"
+#include "HeterogeneousCore/Framework/src/IdentifyJob.h"
 #include "HeterogeneousCore/Framework/src/Journal.h"
 #include "HeterogeneousCore/Framework/src/PlaceIo.h"
 #include "HeterogeneousCore/Framework/src/Provenance.h"
 #include "HeterogeneousCore/Utilities/interface/Interrupt.h"
+#include "HeterogeneousCore/Utilities/interface/OutputFile.h"
 #include "HeterogeneousCore/Utilities/interface/Tasks.h"
 
 namespace sluice::detail {
@@ -27,20 +30,29 @@ namespace sluice::detail {
       }
     }
 
-    void close_modules(Schedule const& schedule, Role role) {
-      // Writers last: once one has put its file in place, the job should not fail.
-      for (bool const writers : {false, true}) {
-        for (auto const& stage : schedule.stages) {
-          if ((stage.writer != nullptr) != writers || !ends_in(role, stage)) continue;
-          in_module(*stage.module, [&] { stage.module->object->close(); });
+    void close_modules(Schedule const& schedule, Role role, Publication& publication) {
+      std::vector<Stage const*> own_publishers;
+      for (auto const& stage : schedule.stages) {
+        if (!stage.writer && ends_in(role, stage)) in_module(*stage.module, [&] { stage.module->object->close(); });
+      }
+      for (auto const& stage : schedule.stages) {
+        if (!stage.writer || !ends_in(role, stage)) continue;
+        if (auto* const writer = dynamic_cast<StagingWriter*>(stage.writer)) {
+          in_module(*stage.module, [&] { writer->stage(publication); });
+        } else {
+          own_publishers.push_back(&stage);
         }
       }
+      publication.prepare();
+      // These come last: once one has put its file in place, the job should not fail.
+      for (auto const* const stage : own_publishers) in_module(*stage->module, [&] { stage->writer->close(); });
     }
 
     /// A mistake among the files is found before any device is opened.
     Execution check_files_and_resolve(Pipeline const& pipeline, JobSettings const& settings,
                                       Configuration const& configuration, NodeShare share) {
       require_distinct_outputs(pipeline.modules, true);
+      require_outputs_apart_from_inputs(pipeline);
       if (auto const log = settings.memory_log()) {
         require_own_file("memory log", log->string(), outline_of(pipeline).files, configuration);
       }
@@ -59,6 +71,9 @@ namespace sluice::detail {
       }
       if (std::ranges::count(outline.modules, module.name, &ModuleReport::name) > 0) continue;
       outline.unneeded.push_back({module.name, module.type});
+    }
+    for (auto const& output : written_files(pipeline)) {
+      if (!is_stream(output)) outline.outputs.push_back(output);
     }
     return outline;
   }
@@ -87,10 +102,10 @@ namespace sluice::detail {
     }
   }
 
-  JobInfo PreparedJob::job_info() const {
+  JobInfo PreparedJob::job_info(JobIdentity const& identity) const {
     auto const* const files = find_parameter(*pipeline_.modules.front().object, "files");
     return {execution_.devices.front(), execution_.threads, execution_.events,
-            files ? files->texts() : std::vector<std::string>(), provenance_of(pipeline_, execution_)};
+            files ? files->texts() : std::vector<std::string>(), provenance_of(pipeline_, execution_, identity)};
   }
 
   Report PreparedJob::empty_report() const {
@@ -102,33 +117,47 @@ namespace sluice::detail {
 
   Report PreparedJob::run(JobObserver const& observer) {
     Report report;
-    with_threads(execution_.threads, [&] { report = run_events(observer, nullptr); });
+    Publication publication;
+    with_threads(execution_.threads, [&] { report = run_events(observer, nullptr, publication); });
+    if (report.interrupted) return report;
+    if (observer.on_success) observer.on_success(report, publication);
+    publication.commit();
     return report;
   }
 
   Report PreparedJob::run_part(Journal& journal, JobObserver const& observer) {
     Report report;
-    with_threads(execution_.threads, [&] { report = run_events(observer, &journal); });
-    if (!report.interrupted) journal.publish(report);
+    // A part that has its name must be whole even after the machine has lost power.
+    Publication publication(true);
+    with_threads(execution_.threads, [&] { report = run_events(observer, &journal, publication); });
+    if (report.interrupted) return report;
+    journal.stage(report, publication);
+    publication.commit();
     return report;
   }
 
-  Report PreparedJob::run_events(JobObserver const& observer, Journal* journal) {
-    auto job = job_info();
+  Report PreparedJob::run_events(JobObserver const& observer, Journal* journal, Publication& publication) {
+    auto job = job_info(journal || execution_.shard.is_whole() ? JobIdentity() : identify(pipeline_));
     job.is_part = journal != nullptr;
     load_kernels(pipeline_, execution_.devices, execution_.debug);
     SharedState shared(schedule_, execution_, job.inputs, observer, journal);
     for (auto const& stage : schedule_.stages) in_module(*stage.module, [&] { stage.module->object->open(job); });
 
     EventLoop loop(shared);
-    loop.run();
+    try {
+      loop.run();
+    } catch (Error const&) {
+      inputs_.require_unchanged();  // That would be the true cause.
+      throw;
+    }
+    auto report = empty_report();
+    report.interrupted = interrupted();
+    inputs_.require_unchanged();
     if (observer.on_last_event) observer.on_last_event();
     shared.runs.finish();
     shared.memory.flush_log();
-    auto report = empty_report();
     report.jit = jit_counts(pipeline_);
-    report.interrupted = interrupted();
-    if (!report.interrupted) close_modules(schedule_, journal ? Role::part : Role::whole);
+    if (!report.interrupted) close_modules(schedule_, journal ? Role::part : Role::whole, publication);
     loop.fill_in(report);
     shared.conditions.fill_in(report);
     shared.memory.fill_in(report);
@@ -146,10 +175,10 @@ namespace sluice::detail {
     return report;
   }
 
-  Report PreparedJob::gather(std::vector<Part> const& parts) {
+  Report PreparedJob::gather(std::vector<Part> const& parts, JobIdentity const& identity, Publication& publication) {
     auto report = empty_report();
     with_threads(execution_.threads, [&] {
-      auto const job = job_info();
+      auto const job = job_info(identity);
       Runs runs(schedule_, Role::gather, nullptr);
       for (auto const& stage : schedule_.stages) {
         if (ends_in(Role::gather, stage)) in_module(*stage.module, [&] { stage.module->object->open(job); });
@@ -158,7 +187,7 @@ namespace sluice::detail {
       report.interrupted = interrupted();
       if (report.interrupted) return;
       runs.finish();
-      close_modules(schedule_, Role::gather);
+      close_modules(schedule_, Role::gather, publication);
     });
     return report;
   }

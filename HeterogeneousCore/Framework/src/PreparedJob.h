@@ -3,6 +3,8 @@
 #include <filesystem>
 #include <vector>
 
+#include "HeterogeneousCore/Framework/interface/JobIdentity.h"
+#include "HeterogeneousCore/Framework/src/JobFiles.h"
 #include "HeterogeneousCore/Framework/src/JobSettings.h"
 #include "HeterogeneousCore/Framework/src/Schedule.h"
 
@@ -34,15 +36,17 @@ namespace sluice::detail {
     };
 
     /// Runs no event, but gives the writers and the accumulators what the parts have left.
-    Report gather(std::vector<Part> const& parts);
+    /// Unless it is interrupted, the outputs are then staged in `publication`.
+    Report gather(std::vector<Part> const& parts, JobIdentity const& identity, Publication& publication);
 
    private:
-    JobInfo job_info() const;
+    JobInfo job_info(JobIdentity const& identity) const;
     Report empty_report() const;
-    Report run_events(JobObserver const& observer, Journal* journal);
+    Report run_events(JobObserver const& observer, Journal* journal, Publication& publication);
 
     JobSettings settings_;
     Pipeline pipeline_;
+    InputWatch inputs_{pipeline_};
     Execution execution_;
     Schedule schedule_;
   };

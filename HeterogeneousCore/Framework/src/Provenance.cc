@@ -3,8 +3,6 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
-#include "HeterogeneousCore/Framework/src/JobIdentity.h"
-
 namespace sluice::detail {
   namespace {
     namespace fs = std::filesystem;
@@ -36,11 +34,12 @@ namespace sluice::detail {
     }
   }  // namespace
 
-  std::string provenance_of(Pipeline const& pipeline, Execution const& execution) {
+  std::string provenance_of(Pipeline const& pipeline, Execution const& execution, JobIdentity const& identity) {
     Json json{{"format_version", format_version}, {"sluice_version", SLUICE_VERSION}, {"seed", execution.seed}};
     if (execution.events) json["events"] = *execution.events;
     if (auto const shard = execution.shard; !shard.is_whole()) {
-      json["shard"] = {{"index", shard.index}, {"count", shard.count}, {"inputs", digest_of(input_sizes(pipeline))}};
+      json["shard"] = {{"index", shard.index}, {"count", shard.count}};
+      identity.write_to(json["shard"]);
     }
     for (auto const number : pipeline.order) {
       auto const& module = pipeline.modules[number];

@@ -2,11 +2,12 @@
 
 #include <string>
 
+#include "HeterogeneousCore/Framework/interface/JobIdentity.h"
 #include "HeterogeneousCore/Framework/interface/RunJob.h"
 #include "HeterogeneousCore/Framework/src/Pipeline.h"
 
 namespace sluice::detail {
   /// JSON with all that decides a job's results, and nothing about where, when or how it runs. So a path is only its
-  /// last name, and those of the writers are left out.
-  std::string provenance_of(Pipeline const& pipeline, Execution const& execution);
+  /// last name, and those of the writers are left out. A shard stores its `identity` too.
+  std::string provenance_of(Pipeline const& pipeline, Execution const& execution, JobIdentity const& identity = {});
 }  // namespace sluice::detail

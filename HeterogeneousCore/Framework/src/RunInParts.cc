@@ -7,7 +7,7 @@
 #include <nlohmann/json.hpp>
 
 #include "HeterogeneousCore/Device/interface/Topology.h"
-#include "HeterogeneousCore/Framework/src/JobIdentity.h"
+#include "HeterogeneousCore/Framework/src/IdentifyJob.h"
 #include "HeterogeneousCore/Framework/src/Journal.h"
 #include "HeterogeneousCore/Framework/src/PartsFolder.h"
 #include "HeterogeneousCore/Framework/src/Provenance.h"
@@ -63,25 +63,46 @@ namespace sluice::detail {
     }
 
     /// Each part lists and measures the inputs anew, and its borders must meet those of its neighbours.
-    void require_planned_job(PreparedJob const& job, Json const& plan, Shard rank) {
-      if (plan["settings"] == settings_digest(job) && plan["inputs"] == digest_of(input_sizes(job.pipeline()))) return;
-      if (rank.index == 0) throw Error("the inputs have changed while the job ran, so its parts would not fit");
-      throw Error(
-          "rank {} has other inputs, outputs or settings than rank 0 had at the start; "
-          "set SLUICE_MPI=0 to make each rank a job of its own",
-          rank.index);
-    }
+    class PlanCheck {
+     public:
+      PlanCheck(Json const& plan, Shard rank) : plan_(plan), rank_(rank.index) {
+        if (rank_ == 0) stamps_ = plan["stamps"];
+      }
 
-    Json plan_of(PreparedJob const& job, PartsFolder const& folder) {
+      void require_planned(PreparedJob const& job) {
+        auto const stamps = local_stamps(job.pipeline());
+        if (stamps_.empty() && plan_["settings"] == settings_digest(job) &&
+            !identify(job.pipeline()).difference_from(JobIdentity::read_from(plan_))) {
+          stamps_ = stamps;
+        }
+        if (stamps_.empty()) {
+          throw Error(
+              "rank {} has other inputs, outputs or settings than rank 0 had at the start; "
+              "set SLUICE_MPI=0 to make each rank a job of its own",
+              rank_);
+        }
+        if (stamps != stamps_) throw Error("an input has changed while the job ran, so its parts would not fit");
+      }
+
+     private:
+      Json const& plan_;
+      std::uint64_t rank_;
+      std::string stamps_;  ///< Empty until this rank is known to have the planned job.
+    };
+
+    Json plan_of(PreparedJob const& job, JobIdentity const& identity, std::string const& stamps,
+                 PartsFolder const& folder) {
       std::vector<std::size_t> fresh;
       for (std::size_t part = 0; part < folder.parts().size(); ++part) {
         if (folder.parts()[part].is_fresh) fresh.push_back(part);
       }
-      return {{"folder", folder.path().string()},
-              {"count", folder.parts().size()},
-              {"fresh", fresh},
-              {"settings", settings_digest(job)},
-              {"inputs", digest_of(input_sizes(job.pipeline()))}};
+      Json plan{{"folder", folder.path().string()},
+                {"count", folder.parts().size()},
+                {"fresh", fresh},
+                {"settings", settings_digest(job)},
+                {"stamps", stamps}};
+      identity.write_to(plan);
+      return plan;
     }
 
     struct RankWork {
@@ -101,6 +122,7 @@ namespace sluice::detail {
       RankWork work;
       work.rank.host = host_name();
       work.rank.cpus = bound_cpus();
+      PlanCheck check(plan, rank);
       auto of_part = observer;
       for (std::size_t done = 0; done < count && !work.interrupted; ++done) {
         if (observer.on_progress) {
@@ -111,10 +133,10 @@ namespace sluice::detail {
           };
         }
         PreparedJob job(configuration, share);
-        require_planned_job(job, plan, rank);
+        check.require_planned(job);
         of_part.on_last_event = [&] {
           if (observer.on_last_event) observer.on_last_event();
-          require_planned_job(job, plan, rank);
+          check.require_planned(job);
         };
         Journal journal(PartsFolder::journal_in(plan["folder"].get<std::string>(), fresh[first + done]));
         job.keep_to({fresh[first + done], plan["count"]});
@@ -147,14 +169,18 @@ namespace sluice::detail {
     // The others wait while rank 0 checks the job, so that a mistake is reported once.
     std::optional<PreparedJob> whole;
     std::optional<PartsFolder> folder;
+    JobIdentity identity;
+    Json planned;
     if (ranks.rank() == 0) {
       auto& job = whole.emplace(configuration, seat.share);
       job.keep_to({});  // Refuses a source that cannot.
-      folder.emplace(job, parts_per_rank * seat.ranks, resumes);
+      auto const stamps = local_stamps(job.pipeline());
+      identity = identify(job.pipeline());
+      planned = plan_of(job, identity, stamps, folder.emplace(job, identity, parts_per_rank * seat.ranks, resumes));
       if (observer.on_start) observer.on_start(job.execution());
     }
     auto const start = Clock::now();
-    auto const plan = exchange_json(ranks, whole && folder ? plan_of(*whole, *folder) : Json()).front();
+    auto const plan = exchange_json(ranks, planned).front();
 
     auto work = run_own_parts(configuration, observer, plan, {ranks.rank(), seat.ranks}, seat.share);
     Report report;
@@ -163,7 +189,9 @@ namespace sluice::detail {
       auto reports = exchange_reports(ranks, work.rank);
       ranks.leave();
       if (!whole || !folder) return std::nullopt;
-      report = whole->gather(folder->parts());
+      // The parts go only once the outputs are on the disk.
+      Publication publication(true);
+      report = whole->gather(folder->parts(), identity, publication);
       report.ranks = std::move(reports);
       report.parts = folder->parts().size();
       report.parts_resumed = report.parts - plan["fresh"].size();
@@ -171,7 +199,11 @@ namespace sluice::detail {
       report.events_by_device = std::move(work.events_by_device);
       report.events_by_device.resize(report.execution.devices.size());
       report.seconds = std::chrono::duration<double>(Clock::now() - start).count();
-      if (!report.interrupted) folder->remove();
+      if (!report.interrupted) {
+        if (observer.on_success) observer.on_success(report, publication);
+        publication.commit();
+        folder->remove();
+      }
     }
     report.parts_folder = plan["folder"];
     return report;

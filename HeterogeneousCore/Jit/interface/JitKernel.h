@@ -84,6 +84,8 @@ namespace sluice {
     // For modules and other runtimes, which learn the types at run time.
     void launch_with(Launcher& launcher, Extent size, std::span<detail::JitArgument const> arguments) const;
     detail::JitCounts counts() const;
+    /// As for `detail::CompiledAtRunTime`.
+    friend SLUICE_API std::string sources_of(JitKernel const& kernel);
 
    private:
     class State;

@@ -93,6 +93,15 @@ namespace sluice {
 
   detail::JitCounts JitKernel::counts() const { return {state_->compiled, state_->cached}; }
 
+  std::string sources_of(JitKernel const& kernel) {
+    auto const& program = kernel.state_->program;
+    auto text = program.linked;
+    // The first header is Sluice's own, and each other starts with a line that has its path.
+    for (auto const& header : std::span(program.headers).subspan(1))
+      text += header.text.substr(header.text.find('\n') + 1);
+    return text;
+  }
+
   void JitKernel::launch_with(Launcher& launcher, Extent size, std::span<detail::JitArgument const> arguments) const {
     auto const& program = state_->program;
     auto& recorder = recorder_of(launcher);

@@ -6,6 +6,7 @@
 
 #include "HeterogeneousCore/Kernel/interface/Math.h"
 #include "HeterogeneousCore/Launch/interface/Recorder.h"
+#include "HeterogeneousCore/Utilities/interface/Assert.h"
 
 namespace sluice::detail {
   namespace {
@@ -41,6 +42,7 @@ namespace sluice::detail {
     }
     slabs_.reserve(usual_sizes_.size());
     auto const slab = recorder_->memory(kind_).acquire(usual_sizes_[place], recorder_->stream());
+    SLUICE_ASSERT(slab.bytes >= bytes);
     slabs_.push_back(slab);
     slab_bytes_ += slab.bytes;
     next_ = reinterpret_cast<std::uintptr_t>(slab.data) + bytes;

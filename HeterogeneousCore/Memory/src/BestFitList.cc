@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "HeterogeneousCore/Memory/src/Blocks.h"
+#include "HeterogeneousCore/Utilities/interface/Assert.h"
 
 namespace sluice::detail {
   namespace {
@@ -19,6 +20,7 @@ namespace sluice::detail {
 
     void swallow_next(Block* block) {
       Block const* const next = block->after;
+      SLUICE_ASSERT(block->data + block->bytes == next->data);
       block->bytes += next->bytes;
       block->after = next->after;
       if (block->after) block->after->before = block;
@@ -46,6 +48,7 @@ namespace sluice::detail {
 
   Block* BestFitList::take(std::size_t bytes) {
     Block* const block = find(bytes);
+    SLUICE_ASSERT(block && block->bytes >= bytes);
     Block* const rest = block->bytes > bytes ? new Block(block->data + bytes, block->bytes - bytes) : nullptr;
     remove(block);
     if (rest) {
@@ -85,6 +88,7 @@ namespace sluice::detail {
   }
 
   void BestFitList::remove(Block* block) noexcept {
+    SLUICE_ASSERT(block->list == this);
     auto const place = class_of(block->bytes);
     classes_[place].erase(classes_[place].iterator_to(*block));
     if (classes_[place].empty()) filled_[place / 64] &= ~(std::uint64_t{1} << place % 64);

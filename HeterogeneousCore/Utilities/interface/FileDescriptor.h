@@ -25,6 +25,9 @@ namespace sluice::detail {
     int number() const { return number_; }
     bool is_open() const { return number_ >= 0; }
 
+    /// Waits until the disk has what was written. A file system that cannot do so counts as no failure.
+    bool sync() const { return ::fsync(number_) == 0 || errno == EINVAL; }
+
     /// False if the system reports a failure, as network file systems do for late write errors.
     bool close() { return !is_open() || ::close(std::exchange(number_, -1)) == 0; }
 

@@ -7,6 +7,7 @@
 
 #include "HeterogeneousCore/Utilities/interface/ByteStream.h"
 #include "HeterogeneousCore/Utilities/interface/FileDescriptor.h"
+#include "HeterogeneousCore/Utilities/interface/FileStamp.h"
 
 namespace sluice::detail {
   using Deadline = std::chrono::steady_clock::time_point;
@@ -30,6 +31,7 @@ namespace sluice::detail {
    public:
     explicit InputFile(std::string const& path);
 
+    /// Throws if a regular file has changed since it was opened.
     std::optional<std::size_t> read(std::span<char> into) override;
 
     /// Returns whether `read` has something to report, after waiting for it until `deadline` or an interrupt.
@@ -50,9 +52,11 @@ namespace sluice::detail {
    private:
     bool is_readable(std::chrono::milliseconds timeout) const;
     bool was_cut_short();
+    void require_unchanged() const;
 
     std::string name_;
     FileDescriptor file_;
+    FileStamp stamp_;
     bool regular_ = false;
     bool ended_ = false;
     std::size_t size_ = 0;

@@ -49,6 +49,7 @@ namespace sluice::detail {
       throw Error("{}: cannot open: {}", name_, system_failure());
     }
     if (S_ISDIR(status.st_mode)) throw Error("{}: is a directory; name the files in it", name_);
+    stamp_ = FileStamp(status);
     regular_ = S_ISREG(status.st_mode);
     size_ = regular_ ? static_cast<std::size_t>(status.st_size) : 0;
     if (S_ISFIFO(status.st_mode)) {
@@ -67,6 +68,7 @@ namespace sluice::detail {
       auto const count = ::read(file_.number(), into.data(), std::min(into.size(), most_bytes_ - bytes_read_));
       if (count == 0 && was_cut_short()) break;
       if (count >= 0) {
+        require_unchanged();
         bytes_read_ += static_cast<std::size_t>(count);
         if (remembers_) remembered_.append(into.data(), static_cast<std::size_t>(count));
         return static_cast<std::size_t>(count);
@@ -75,6 +77,11 @@ namespace sluice::detail {
       if (errno != EINTR) throw Error("{}: cannot read: {}", name_, system_failure());
     }
     return std::nullopt;
+  }
+
+  void InputFile::require_unchanged() const {
+    struct stat status{};
+    if (regular_ && (::fstat(file_.number(), &status) != 0 || FileStamp(status) != stamp_)) throw_changed_input(name_);
   }
 
   void InputFile::rewind() {

@@ -16,6 +16,8 @@
 #include <optional>
 #include <thread>
 
+#include "HeterogeneousCore/Utilities/interface/Interrupt.h"
+
 #ifdef SLUICE_THREAD_SANITIZER
 #include <sanitizer/tsan_interface.h>
 #endif
@@ -103,7 +105,10 @@ namespace sluice::detail {
       parallelism.emplace(tbb::global_control::max_allowed_parallelism, threads);
     BorrowedArena const arena(threads);
     AwaitEnqueued const await;
-    arena->execute(body);
+    arena->execute([&, stop = StopScope::current()] {
+      StopScope const scope(stop);
+      body();
+    });
   }
 
   int thread_count() { return tbb::this_task_arena::max_concurrency(); }
@@ -113,9 +118,11 @@ namespace sluice::detail {
     HandOver start;
     HandOver end;
     Fork const fork(start, end);
+    auto const* const stop = StopScope::current();
     tbb::this_task_arena::isolate([&] {
       tbb::parallel_for(tbb::blocked_range<std::size_t>(0, count, grain), [&](auto const& range) {
         Task const task(start, end);
+        StopScope const scope(stop);
         body(range.begin(), range.end());
       });
     });
@@ -129,8 +136,9 @@ namespace sluice::detail {
     auto* const pending = new Pending{std::move(task), {}};
     pending->start.give();
     ++enqueued_tasks;
-    tbb::this_task_arena::enqueue([pending] {
+    tbb::this_task_arena::enqueue([pending, stop = StopScope::current()] {
       pending->start.take();
+      StopScope const scope(stop);
       std::unique_ptr<Pending>(pending)->task();
       --enqueued_tasks;
     });
@@ -153,8 +161,9 @@ namespace sluice::detail {
   }
 
   void Crew::recruit() {
-    state_->tasks.run([state = state_.get()] {
+    state_->tasks.run([state = state_.get(), stop = StopScope::current()] {
       Task const task(state->start, state->end);
+      StopScope const scope(stop);
       state->work();
     });
   }

@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "HeterogeneousCore/Utilities/interface/Error.h"
+#include "HeterogeneousCore/Utilities/interface/OutputFile.h"
 #include "HeterogeneousCore/Utilities/interface/WholeFile.h"
 
 namespace sluice::io {
@@ -22,6 +23,10 @@ namespace sluice::io {
              std::ranges::all_of(record["modules"], is_module) && shard.is_object() &&
              shard.value("index", Json()).is_number_unsigned() && shard.value("count", Json()).is_number_unsigned() &&
              shard["index"] < shard["count"];
+    }
+
+    bool holds_record(std::string const& path) {
+      return detail::read_whole(path, most_record_bytes).value_or("").starts_with(record_start);
     }
   }  // namespace
 
@@ -47,11 +52,29 @@ namespace sluice::io {
 
   std::string shard_record_path(std::string const& csv_path) { return csv_path + std::string(shard_record_extension); }
 
-  std::optional<std::string> shard_record(std::string const& record, std::uint64_t file_bytes) {
-    auto json = parse_record(record, "");
-    if (!json.contains("shard")) return std::nullopt;
-    json["file_bytes"] = file_bytes;
-    return to_text(json) + "\n";
+  void require_room_for_shard_record(std::string const& csv_path, std::string const& record) {
+    auto const path = shard_record_path(csv_path);
+    if (std::error_code absent;
+        !std::filesystem::exists(path, absent) || holds_record(path) || !parse_record(record, "").contains("shard")) {
+      return;
+    }
+    throw ConfigError("'{}' is not replaced, since Sluice did not write it; a shard needs that name for its record",
+                      path);
+  }
+
+  void stage_shard_record(std::string const& csv_path, std::string const& record, std::uint64_t file_bytes,
+                          detail::Publication& publication) {
+    auto const path = shard_record_path(csv_path);
+    if (auto json = parse_record(record, ""); json.contains("shard")) {
+      require_room_for_shard_record(csv_path, record);
+      json["file_bytes"] = file_bytes;
+      detail::OutputFile file(path);
+      file.write(to_text(json) + "\n");
+      file.stage(publication);
+    } else if (holds_record(path)) {
+      publication.add(
+          std::make_unique<detail::StagedOutput>(std::filesystem::absolute(path), detail::StagedOutput::Kind::removal));
+    }
   }
 
   Json read_shard_record(std::string const& csv_path) {
@@ -64,9 +87,5 @@ namespace sluice::io {
     }
     record.erase("file_bytes");
     return record;
-  }
-
-  void remove_shard_record(std::string const& path) {
-    if (detail::read_whole(path, most_record_bytes).value_or("").starts_with(record_start)) std::remove(path.c_str());
   }
 }  // namespace sluice::io

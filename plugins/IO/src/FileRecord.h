@@ -5,6 +5,8 @@
 #include <optional>
 #include <string>
 
+#include "HeterogeneousCore/Utilities/interface/Publication.h"
+
 // A file's record is its job's provenance, and what `sluice merge` needs besides. CSV has no room for one, so that of a
 // shard lies beside the file.
 
@@ -22,12 +24,13 @@ namespace sluice::io {
 
   std::string shard_record_path(std::string const& csv_path);
 
-  /// For a CSV file of that size, if it is a shard's.
-  std::optional<std::string> shard_record(std::string const& record, std::uint64_t file_bytes);
+  /// If the record is a shard's, throws `ConfigError` where another kind of file has the name that it needs.
+  void require_room_for_shard_record(std::string const& csv_path, std::string const& record);
+
+  /// Beside a CSV file of that size, if it is a shard's. Otherwise one that an earlier output has left is removed.
+  void stage_shard_record(std::string const& csv_path, std::string const& record, std::uint64_t file_bytes,
+                          detail::Publication& publication);
 
   /// The one beside a CSV file, or null. Throws if the file has changed its size since.
   Json read_shard_record(std::string const& csv_path);
-
-  /// For one that an earlier output has left. Any other file of that name stays.
-  void remove_shard_record(std::string const& path);
 }  // namespace sluice::io

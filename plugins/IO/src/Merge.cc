@@ -1,7 +1,6 @@
 #include "plugins/IO/src/Merge.h"
 
 #include <algorithm>
-#include <deque>
 #include <set>
 
 #include "HeterogeneousCore/Utilities/interface/Error.h"
@@ -141,33 +140,20 @@ namespace sluice::io {
       return {file->tree, file->format.ends_with("RNTuple") ? "RNTuple" : "TTree"};
     }
 
-    /// One output, which is written whole before any is published.
-    class Merged {
-     public:
-      Merged(Parts const& parts, std::string const& path) {
-        if (!parts.records.empty() && parts.records.front().contains("accumulator")) {
-          try {
-            output_ = &sums_.emplace(parts.records, parts.whole_record, path, parts.paths).output();
-          } catch (Json::exception const&) {
-            throw Error("{}: the sums in its record, or in a later part's, are damaged", parts.paths.front());
-          }
-        } else {
-          auto const columnar = std::ranges::count_if(parts.paths, is_columnar);
-          if (columnar != 0 && columnar != std::ssize(parts.paths))
-            throw ConfigError("some parts are CSV, and some not");
-          output_ = &table_.emplace(path, parts.paths, parts.whole_record, root_options_of(parts.paths.front()));
-          columnar == 0 ? join_lines(parts, *output_) : join_chunks(parts, *output_);
+    void stage_merged(Parts const& parts, std::string const& path, detail::Publication& publication) {
+      if (!parts.records.empty() && parts.records.front().contains("accumulator")) {
+        try {
+          return MergedSums(parts.records, parts.whole_record, path, parts.paths).output().stage(publication);
+        } catch (Json::exception const&) {
+          throw Error("{}: the sums in its record, or in a later part's, are damaged", parts.paths.front());
         }
-        output_->finish();
       }
-
-      void publish() { output_->publish(); }
-
-     private:
-      std::optional<TableOutput> table_;
-      std::optional<MergedSums> sums_;
-      TableOutput* output_ = nullptr;
-    };
+      auto const columnar = std::ranges::count_if(parts.paths, is_columnar);
+      if (columnar != 0 && columnar != std::ssize(parts.paths)) throw ConfigError("some parts are CSV, and some not");
+      TableOutput output(path, parts.paths, parts.whole_record, root_options_of(parts.paths.front()));
+      columnar == 0 ? join_lines(parts, output) : join_chunks(parts, output);
+      output.stage(publication);
+    }
 
     void merge_folders(std::vector<std::string> const& folders, fs::path const& output) {
       std::set<std::string> names;
@@ -180,12 +166,11 @@ namespace sluice::io {
         for (auto const& folder : folders) files.push_back(fs::path(folder) / name);
         tables.emplace_back(std::move(files));
       }
-      if (std::error_code failure; fs::create_directories(output, failure), failure) {
-        throw ConfigError("cannot make the folder '{}': {}", output.string(), failure.message());
-      }
-      std::deque<Merged> merged;
-      for (auto const& name : names) merged.emplace_back(tables[merged.size()], output / name);
-      for (auto& table : merged) table.publish();
+      detail::make_folders(output);
+      detail::Publication publication;
+      auto parts = tables.begin();
+      for (auto const& name : names) stage_merged(*parts++, output / name, publication);
+      publication.commit();
     }
   }  // namespace
 
@@ -210,6 +195,8 @@ namespace sluice::io {
       return merge_folders(paths, output);
     }
     TableOutput::format_of(output);
-    Merged(Parts(paths), output).publish();
+    detail::Publication publication;
+    stage_merged(Parts(paths), output, publication);
+    publication.commit();
   }
 }  // namespace sluice::io

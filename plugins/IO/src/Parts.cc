@@ -4,6 +4,7 @@
 
 #include <map>
 
+#include "HeterogeneousCore/Framework/interface/JobIdentity.h"
 #include "HeterogeneousCore/Utilities/interface/Error.h"
 #include "HeterogeneousCore/Utilities/interface/InputFile.h"
 #include "plugins/IO/src/TableFiles.h"
@@ -30,25 +31,34 @@ namespace sluice::io {
       return record;
     }
 
-    /// What all shards of one output have in common.
-    Json common_part(Json record) {
-      record["shard"].erase("index");
+    /// What all shards of one output have in common, beside the job's identity.
+    Json settings_in(Json record) {
+      record["shard"] = {{"count", record["shard"]["count"]}};
       record.erase("sums");
       return record;
     }
 
-    std::string difference(Json const& left, Json const& right) {
-      if (left["shard"].value("inputs", Json()) != right["shard"].value("inputs", Json())) {
-        return "the names or sizes of their inputs";
+    using NamedRecord = std::pair<std::string, Json>;
+
+    void require_one_job(NamedRecord const& left, NamedRecord const& right) {
+      auto const identity = [](NamedRecord const& shard) {
+        return detail::JobIdentity::read_from(shard.second["shard"]);
+      };
+      std::string difference(identity(left).difference_from(identity(right)).value_or(""));
+      if (auto const ours = settings_in(left.second), theirs = settings_in(right.second); ours != theirs) {
+        auto const patch = Json::diff(ours, theirs);
+        difference = patch.empty() ? "the order of their modules" : patch.front()["path"].dump(-1, ' ', true);
       }
-      auto const patch = Json::diff(left, right);
-      return patch.empty() ? "the order of their modules" : patch.front()["path"].dump(-1, ' ', true);
+      if (!difference.empty()) {
+        throw Error("{} and {} are of different jobs: they differ in {}", left.first, right.first, difference);
+      }
     }
   }  // namespace
 
   Parts::Parts(std::vector<std::string> files) : paths(std::move(files)) {
     refuse_repeats(paths);
-    std::map<std::uint64_t, std::pair<std::string, Json>> shards;
+    std::map<std::uint64_t, NamedRecord> shards;
+    std::map<std::string, NamedRecord> first_by_place;
     std::optional<std::string> no_shard;
     for (auto const& path : paths) {
       auto record = record_of(path);
@@ -57,13 +67,10 @@ namespace sluice::io {
         no_shard = path;
         continue;
       }
-      if (!shards.empty()) {
-        auto const& [first_path, first] = shards.begin()->second;
-        if (common_part(first) != common_part(record)) {
-          throw Error("{} and {} are of different jobs: they differ in {}", first_path, path,
-                      difference(common_part(first), common_part(record)));
-        }
-      }
+      NamedRecord const shard(path, record);
+      if (!shards.empty()) require_one_job(shards.begin()->second, shard);
+      auto const inputs_place = detail::JobIdentity::read_from(record["shard"]).place;
+      require_one_job(first_by_place.try_emplace(inputs_place, shard).first->second, shard);
       auto const index = record["shard"]["index"].get<std::uint64_t>();
       if (auto const [place, is_new] = shards.try_emplace(index, path, std::move(record)); !is_new) {
         throw Error("shard {} is repeated: both {} and {} are that", index, place->second.first, path);

@@ -12,7 +12,7 @@
 namespace sluice::io {
   Format TableOutput::format_of(std::string const& path) {
     if (auto const* const extension = extension_of(path); extension && extension->is_written) return extension->format;
-    if (is_stream(path)) return Format::csv;
+    if (detail::is_stream(path)) return Format::csv;
     throw ConfigError(
         "cannot tell the format of the output '{}' from its extension; end it in .csv, .csv.gz, .parquet, .arrow or "
         ".root",
@@ -27,16 +27,15 @@ namespace sluice::io {
         root_(std::move(root)),
         format_(format_of(path)),
         file_(path) {
-    for (auto const& input : inputs_) {
-      if (is_same_file(path, input)) throw ConfigError("the output is also the input '{}'; choose another", input);
-    }
+    for (auto const& input : inputs_) detail::require_not_input(path, input);
     if (format_ == Format::root) {
       Uproot::require();
       if (file_.target().empty()) throw ConfigError("a ROOT file cannot be written to the stream '{}'", path);
     } else if (format_ != Format::csv) {
       arrow_bridge();
-    } else if (lower_case(path).ends_with(".csv.gz")) {
-      gzip_.emplace();
+    } else {
+      if (lower_case(path).ends_with(".csv.gz")) gzip_.emplace();
+      if (!file_.target().empty()) require_room_for_shard_record(path, record_);
     }
   }
 
@@ -86,35 +85,32 @@ namespace sluice::io {
   }
 
   void TableOutput::finish() {
-    if (std::exchange(has_finished_, true)) return;
     if (gzip_) put(gzip_->finish());
     if (encoder_) encode([&] { encoder_->finish(record_); });
   }
 
-  void TableOutput::publish() {
+  void TableOutput::stage(detail::Publication& publication) {
     finish();
-    if (format_ != Format::csv || file_.target().empty()) return file_.publish();
-    auto const beside = shard_record_path(path_);
-    auto const record = shard_record(record_, size_);
-    std::optional<OutputFile> record_file;
-    if (record) record_file.emplace(beside).write(*record);
-    file_.publish();
-    record_file ? record_file->publish() : remove_shard_record(beside);
+    file_.stage(publication);
+    if (format_ == Format::csv && !file_.target().empty()) stage_shard_record(path_, record_, size_, publication);
   }
 
   std::optional<std::string> TableOutput::publish_partial() {
     record_ = marked_as_partial(record_);
+    detail::Publication publication;
     if (file_.target().empty()) {
-      publish();
+      stage(publication);
       return std::nullopt;
     }
     // Beside the file that a link leads to, since the bytes are already on that file system.
-    auto partial = (file_.target().parent_path() / std::filesystem::path(path_).filename()).string();
+    std::filesystem::path const named = path_;
+    auto partial = is_symlink(named) ? (file_.target().parent_path() / named.filename()).string() : path_;
     do {
       partial.insert(partial.size() - extension_of(path_)->text.size(), ".partial");
-    } while (std::ranges::any_of(inputs_, [&](auto const& input) { return is_same_file(partial, input); }));
+    } while (std::ranges::any_of(inputs_, [&](auto const& input) { return detail::is_same_file(partial, input); }));
     finish();
-    file_.publish_as(partial);
+    file_.stage_as(publication, partial);
+    publication.commit();
     return partial;
   }
 }  // namespace sluice::io

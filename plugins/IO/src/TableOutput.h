@@ -5,8 +5,8 @@
 #include <string>
 #include <string_view>
 
+#include "HeterogeneousCore/Utilities/interface/OutputFile.h"
 #include "plugins/IO/src/GzipEncoder.h"
-#include "plugins/IO/src/OutputFile.h"
 #include "plugins/IO/src/TableFiles.h"
 
 namespace sluice::io {
@@ -43,16 +43,14 @@ namespace sluice::io {
     /// What is to be stored in place of the provenance.
     void set_record(std::string record) { record_ = std::move(record); }
 
-    /// Writes the last bytes, so that little can fail in `publish`.
-    void finish();
-
-    /// Without this or `publish_partial` the file never appears.
-    void publish();
+    /// Ends the file, which appears when the publication is committed.
+    void stage(detail::Publication& publication);
 
     /// Ends the file as NAME.partial.EXT, but never in the place of an input. Returns its path; a stream has none.
     std::optional<std::string> publish_partial();
 
    private:
+    void finish();
     void put(std::string_view bytes);
     template <class Action>
     void encode(Action action);
@@ -62,11 +60,10 @@ namespace sluice::io {
     std::string record_;
     RootOptions root_;
     Format format_;
-    OutputFile file_;
+    detail::OutputFile file_;
     std::optional<GzipEncoder> gzip_;
     std::unique_ptr<ColumnarEncoder> encoder_;
     std::uint64_t size_ = 0;
     bool has_started_ = false;
-    bool has_finished_ = false;
   };
 }  // namespace sluice::io

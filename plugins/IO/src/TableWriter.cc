@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "HeterogeneousCore/Framework/interface/Writer.h"
+#include "HeterogeneousCore/Framework/interface/StagingWriter.h"
 #include "HeterogeneousCore/Utilities/interface/InputFile.h"
 #include "plugins/IO/src/TableOutput.h"
 #include "plugins/IO/src/columnar/ChunkBuilder.h"
@@ -16,7 +16,7 @@ namespace sluice::io {
   namespace {
     constexpr std::size_t usual_columns = 16;
 
-    class TableWriter final : public Writer {
+    class TableWriter final : public detail::StagingWriter {
      public:
       void prepare() override {
         format_ = TableOutput::format_of(*path_);
@@ -28,8 +28,8 @@ namespace sluice::io {
 
       void open(JobInfo const& job) override {
         inputs_ = job.inputs;
-        columns(false);                                // Refuses a clash of names before the first event.
-        if (job.is_part && is_stream(*path_)) return;  // Its reader would take this part's end for the job's.
+        columns(false);                                        // Refuses a clash of names before the first event.
+        if (job.is_part && detail::is_stream(*path_)) return;  // Its reader would take this part's end for the job's.
         output_ = std::make_unique<TableOutput>(*path_, inputs_, job.provenance, RootOptions{*tree_, *root_class_});
       }
 
@@ -64,10 +64,10 @@ namespace sluice::io {
         }
       }
 
-      void close() override {
+      void stage(detail::Publication& publication) override {
         start_output();
         write_chunk();
-        output_->publish();
+        output_->stage(publication);
       }
 
       std::optional<std::string> close_partial() override {

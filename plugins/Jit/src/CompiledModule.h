@@ -14,6 +14,7 @@ namespace sluice {
     void load_kernels(Device device, bool debug) override;
     void check_kernels(Backend backend) override { kernel().compile(backend); }
     detail::JitCounts jit_counts() const override { return kernel().counts(); }
+    std::string sources() const override { return sources_of(kernel()); }
 
     /// Adds the kernel's outputs as columns.
     void produce(ScopedContext& ctx) const override;

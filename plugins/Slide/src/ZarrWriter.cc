@@ -7,10 +7,12 @@
 #include "HeterogeneousCore/Framework/interface/DeviceIo.h"
 #include "HeterogeneousCore/Framework/interface/FolderWriter.h"
 #include "HeterogeneousCore/Framework/interface/Routes.h"
+#include "HeterogeneousCore/Utilities/interface/Paths.h"
 #include "plugins/Slide/src/TileCutter.h"
 #include "plugins/Slide/src/device/BloscBatch.h"
 #include "plugins/Slide/src/device/NvComp.h"
 #include "plugins/Slide/src/zarr/OmeZarr.h"
+#include "plugins/Slide/src/zarr/PendingTiles.h"
 #include "plugins/Slide/src/zarr/Pyramid.h"
 #include "plugins/Slide/src/zarr/StoreFolder.h"
 
@@ -30,6 +32,11 @@ namespace sluice::slide {
 
     class ZarrWriter final : public detail::FolderWriter, public detail::DeviceWriter, public detail::ReportsRoutes {
      public:
+      ~ZarrWriter() override {
+        store_.reset();
+        if (std::error_code not_empty; !made_labels_.empty()) fs::remove(made_labels_, not_empty);
+      }
+
       std::string_view extension() const override { return ".zarr"; }
 
       void prepare() override {
@@ -43,17 +50,16 @@ namespace sluice::slide {
       void open(JobInfo const& job) override {
         path_.require(!path_->empty() && *path_ != "-", "a Zarr store is a folder; name it here or with -o");
         if (*labels_ && path_->parent_path().filename() == "labels") join_image(path_->parent_path());
-        store_ = std::make_unique<StoreFolder>(*path_);
-        path_.require(!job.events || !fs::exists(store_->target()) || fs::is_empty(store_->target()),
-                      "a job with a limit on its events does not replace a store");
         for (auto const& input : job.inputs) {
-          auto const within = fs::weakly_canonical(fs::absolute(input)).lexically_relative(store_->target());
+          auto const within = detail::resolved(input).lexically_relative(detail::resolved(*path_));
           path_.require(*within.begin() == "..", fmt::format("replacing it would remove the input '{}'", input));
         }
+        store_ = stage_store(*path_);
+        path_.require(!job.events || !fs::exists(store_->target()) || fs::is_empty(store_->target()),
+                      "a job with a limit on its events does not replace a store");
       }
 
-      // A chunk is a file of its own in a store that is not yet in place, so it need not wait for its turn.
-      void format(ScopedContext const& ctx, std::string& /*bytes*/) const override {
+      void format(ScopedContext const& ctx, std::string& bytes) const override {
         auto const& tile = ctx.get(input_);
         auto const& array = array_for(tile);
         auto const& place = tile.place;
@@ -66,12 +72,14 @@ namespace sluice::slide {
         thread_local std::vector<std::byte> chunk;
         chunk.resize(array.stored.piece_bytes());
         if (size.x < side.x || size.y < side.y) std::ranges::fill(chunk, std::byte{0});
-        for (Index group = 0; group < groups_of(array); ++group) {
-          copy_pixels(chunk.data(), Strides::of(false, together, side),
-                      tile.data() + cell * from.place(std::int64_t{group} * together, first.y, first.x), from, together,
-                      size, cell);
-          array.write({place.time, place.plane, group, place.row, place.column}, chunk);
-        }
+        pending_.write(place, bytes, [&] {
+          for (Index group = 0; group < groups_of(array); ++group) {
+            copy_pixels(chunk.data(), Strides::of(false, together, side),
+                        tile.data() + cell * from.place(std::int64_t{group} * together, first.y, first.x), from,
+                        together, size, cell);
+            array.write({place.time, place.plane, group, place.row, place.column}, chunk);
+          }
+        });
       }
 
       bool choose_device(Device device) override {
@@ -102,25 +110,28 @@ namespace sluice::slide {
           }
         });
         blosc.compress(batch);
-        return [this, array, blosc, first_chunks](ScopedContext const& ctx, std::string& /*bytes*/) {
+        return [this, array, blosc, first_chunks](ScopedContext const& ctx, std::string& bytes) {
           auto const& place = on_device(ctx).place;
-          for (Index group = 0; group < groups_of(*array); ++group) {
-            array->write_compressed({place.time, place.plane, group, place.row, place.column},
-                                    blosc.framed(first_chunks.at(place_in_batch(ctx)) + group));
-          }
+          pending_.write(place, bytes, [&] {
+            for (Index group = 0; group < groups_of(*array); ++group) {
+              array->write_compressed({place.time, place.plane, group, place.row, place.column},
+                                      blosc.framed(first_chunks.at(place_in_batch(ctx)) + group));
+            }
+          });
         };
       }
 
       std::vector<detail::Route> routes() const override { return {route_}; }
 
-      void commit(std::string_view /*bytes*/) override {}
+      void commit(std::string_view bytes) override { pending_.commit(bytes); }
 
-      void close() override {
-        if (!array_) throw Error("no tile has reached it, so there is no image to write");
+      void stage(detail::Publication& publication) override {
+        if (!pending_.has_committed()) throw Error("no tile has reached it, so there is no image to write");
+        pending_.take_back(*array_, groups_of(*array_));
         write_zarr_metadata(store_->path(), write_pyramid(*array_, *labels_), *format_, *labels_);
-        store_->publish();
-        if (*labels_) list_among_labels(store_->target(), *format_);
-        store_.reset();
+        auto const target = store_->target();
+        publication.add(std::move(store_));
+        if (*labels_) list_among_labels(target, *format_, publication);
       }
 
      private:
@@ -130,11 +141,11 @@ namespace sluice::slide {
         return detail::ObjectAccess<DeviceTile>::get(store_of(ctx), input_, place_in_batch(ctx));
       }
 
-      void join_image(fs::path const& labels) const {
+      void join_image(fs::path const& labels) {
         auto const has = [&](char const* name) { return fs::exists(labels.parent_path() / name); };
         path_.require(has("zarr.json") || has(".zgroup"), "the folder that holds 'labels' must be a Zarr store");
         format_.require(has(*format_ == 3 ? "zarr.json" : ".zgroup"), "labels must have the format of their image");
-        fs::create_directory(labels);
+        if (fs::create_directory(labels)) made_labels_ = labels;
       }
 
       /// The first tile tells what the image is.
@@ -179,7 +190,9 @@ namespace sluice::slide {
                               "The pixels name objects, so lower levels take the nearest, not the mean"};
       Codec codec_ = Codec::blosc;
       detail::Route route_{"compress"};
-      std::unique_ptr<StoreFolder> store_;
+      fs::path made_labels_;  ///< Removed again if the job leaves it empty.
+      std::unique_ptr<detail::StagedOutput> store_;
+      mutable PendingTiles pending_;
       mutable std::mutex mutex_;
       mutable std::unique_ptr<ZarrArray> array_;
     };

@@ -1,5 +1,8 @@
 #include "HeterogeneousCore/Framework/interface/Producer.h"
 
+#include "HeterogeneousCore/Framework/interface/Consumer.h"
+#include "HeterogeneousCore/Utilities/interface/Assert.h"
+
 namespace {
   SLUICE_TABLE(Column, (float, x));
 
@@ -19,6 +22,22 @@ namespace {
       co_await ctx.read(out.x);
     }
   };
+
+  SLUICE_KERNEL void require(sluice::Index /*i*/, bool holds, sluice::Check check) { check.require(holds, 0); }
+
+  struct FailsCheck : sluice::Consumer {
+    Parameter<int> event{this, "event", "The event whose check fails"};
+
+    void consume(sluice::ScopedContext& ctx) const override {
+      ctx.launch<require>(1, std::cmp_not_equal(ctx.event().number, *event), ctx.check("it fails, as it was told to"));
+    }
+  };
+
+  struct BreaksAssertion : sluice::Consumer {
+    void consume(sluice::ScopedContext& ctx) const override { SLUICE_ASSERT(ctx.event().number != 1); }
+  };
 }  // namespace
 
 SLUICE_MODULE(Faulty, "Makes a chosen mistake at event 37");
+SLUICE_MODULE(FailsCheck, "Fails a check on the device at one event");
+SLUICE_MODULE(BreaksAssertion, "Breaks an assertion at event 1");

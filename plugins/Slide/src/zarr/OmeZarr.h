@@ -3,6 +3,7 @@
 #include <memory>
 #include <vector>
 
+#include "HeterogeneousCore/Utilities/interface/Publication.h"
 #include "plugins/Slide/src/zarr/ZarrArray.h"
 
 // The metadata of OME-Zarr: version 0.4 on Zarr 2, and 0.5 on Zarr 3.
@@ -22,8 +23,8 @@ namespace sluice::slide {
   void write_zarr_metadata(std::filesystem::path const& store, std::vector<ZarrArray> const& levels, int format,
                            bool are_labels);
 
-  /// If the store lies in a folder named "labels", has that list it.
-  void list_among_labels(std::filesystem::path const& store, int format);
+  /// If the store lies in a folder named "labels", stages that group's metadata with the store listed in it.
+  void list_among_labels(std::filesystem::path const& store, int format, detail::Publication& publication);
 
   /// Like "u2", which is how Zarr 2 spells a type after its byte order.
   std::string type_code(ColumnType type);

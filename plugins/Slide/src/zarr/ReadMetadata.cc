@@ -3,9 +3,8 @@
 
 #include "HeterogeneousCore/Utilities/interface/Error.h"
 #include "HeterogeneousCore/Utilities/interface/Excerpt.h"
-#include "HeterogeneousCore/Utilities/interface/FileDescriptor.h"
-#include "HeterogeneousCore/Utilities/interface/WholeFile.h"
 #include "plugins/Slide/src/Micrometres.h"
+#include "plugins/Slide/src/zarr/JsonFile.h"
 #include "plugins/Slide/src/zarr/OmeZarr.h"
 
 namespace sluice::slide {
@@ -14,24 +13,6 @@ namespace sluice::slide {
     using nlohmann::json;
 
     constexpr std::string_view all_axes = "tczyx";
-
-    /// Adds the file's name to what `use` throws.
-    template <class Use>
-    auto with_json(fs::path const& path, Use use) {
-      constexpr std::size_t most_bytes = std::size_t{16} << 20;
-      static constexpr int deepest = 100;
-      try {
-        auto const text = detail::read_whole(path, most_bytes);
-        if (!text) throw Error("cannot read it: {}", detail::system_failure());
-        return use(json::parse(*text, [](int depth, json::parse_event_t, json&) {
-          return depth < deepest ? true : throw Error("it nests more than {} deep", deepest);
-        }));
-      } catch (json::exception const& error) {
-        throw Error("{}: it is not sound Zarr metadata: {}", path.string(), error.what());
-      } catch (Error const& error) {
-        throw Error("{}: {}", path.string(), error.what());
-      }
-    }
 
     [[noreturn]] void refuse(std::string_view what, json const& which) {
       throw Error("the {} {} is not supported", what,

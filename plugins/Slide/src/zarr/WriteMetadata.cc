@@ -1,6 +1,11 @@
 #include <nlohmann/json.hpp>
 
+#include <map>
+#include <set>
+
 #include "HeterogeneousCore/Utilities/interface/Error.h"
+#include "HeterogeneousCore/Utilities/interface/OutputFile.h"
+#include "plugins/Slide/src/zarr/JsonFile.h"
 #include "plugins/Slide/src/zarr/OmeZarr.h"
 #include "plugins/Slide/src/zarr/StoreFolder.h"
 
@@ -67,14 +72,22 @@ namespace sluice::slide {
       write_json(array.folder / "zarr.json", document);
     }
 
-    void write_group(fs::path const& folder, json attributes, int format) {
+    /// The files of a group by their names, with `attributes` added to those that it has in `folder`.
+    std::map<std::string, json> group_documents(fs::path const& folder, json const& attributes, int format) {
+      std::map<std::string, json> documents;
+      auto const load = [&](char const* name, json const& otherwise) -> json& {
+        auto const as_object = [](json const& document) { return json(document.get<json::object_t>()); };
+        return documents[name] = fs::exists(folder / name) ? with_json(folder / name, as_object) : otherwise;
+      };
       if (format == 2) {
-        write_json(folder / ".zattrs", attributes);
-        return write_json(folder / ".zgroup", {{"zarr_format", 2}});
+        load(".zgroup", {{"zarr_format", 2}});
+        load(".zattrs", json::object()).update(attributes);
+      } else {
+        auto& ome = load("zarr.json", {{"zarr_format", 3}, {"node_type", "group"}})["attributes"]["ome"];
+        ome.update(attributes);
+        ome.emplace("version", "0.5");
       }
-      attributes["version"] = "0.5";
-      write_json(folder / "zarr.json",
-                 {{"zarr_format", 3}, {"node_type", "group"}, {"attributes", {{"ome", attributes}}}});
+      return documents;
     }
 
     json space_axis(char const* name, double pixel_size) {
@@ -118,17 +131,27 @@ namespace sluice::slide {
     if (format == 2) image["version"] = "0.4";
     json attributes{{"multiscales", json::array({image})}};
     if (are_labels) attributes["image-label"] = {{"version", format == 2 ? "0.4" : "0.5"}};
-    write_group(store, attributes, format);
+    for (auto const& [name, document] : group_documents(store, attributes, format)) write_json(store / name, document);
   }
 
-  void list_among_labels(fs::path const& store, int format) {
+  void list_among_labels(fs::path const& store, int format, detail::Publication& publication) {
     auto const folder = store.parent_path();
     if (folder.filename() != "labels") return;
-    std::vector<std::string> names;
+    std::set<std::string> names{store.filename()};
     for (auto const& entry : fs::directory_iterator(folder)) {
-      if (fs::exists(entry.path() / (format == 2 ? ".zgroup" : "zarr.json"))) names.push_back(entry.path().filename());
+      if (fs::exists(entry.path() / (format == 2 ? ".zgroup" : "zarr.json"))) names.insert(entry.path().filename());
     }
-    std::ranges::sort(names);
-    write_group(folder, {{"labels", names}}, format);
+    auto documents = group_documents(folder, json::object(), format);
+    auto& listed = format == 2 ? documents[".zattrs"]["labels"] : documents["zarr.json"]["attributes"]["ome"]["labels"];
+    // Other programs list labels that lie deeper, such as "original/0".
+    for (auto const& name : listed) {
+      if (fs::exists(folder / name.get<std::string>())) names.insert(name.get<std::string>());
+    }
+    listed = names;
+    for (auto const& [name, document] : documents) {
+      detail::OutputFile file(folder / name);
+      file.write(document.dump(2) + '\n');
+      file.stage(publication);
+    }
   }
 }  // namespace sluice::slide

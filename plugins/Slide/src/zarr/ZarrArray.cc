@@ -50,4 +50,13 @@ namespace sluice::slide {
   void ZarrArray::write_compressed(PieceId const& chunk, std::string_view bytes) const {
     write_file(path_of(chunk), bytes);
   }
+
+  void ZarrArray::remove(PieceId const& chunk) const {
+    auto path = path_of(chunk);
+    std::filesystem::remove(path);
+    std::error_code not_empty;
+    do {
+      path = path.parent_path();
+    } while (path != folder && std::filesystem::remove(path, not_empty));
+  }
 }  // namespace sluice::slide

@@ -22,6 +22,9 @@ namespace sluice::slide {
     void write(PieceId const& chunk, std::span<std::byte const> bytes) const;
     void write_compressed(PieceId const& chunk, std::string_view bytes) const;
 
+    /// Takes a chunk back, with the folders that were made for it alone.
+    void remove(PieceId const& chunk) const;
+
     std::filesystem::path folder;
     StoredForm stored;
     std::string axes;  ///< Some of "tczyx", in that order.

@@ -4,30 +4,31 @@
 #include <string>
 #include <string_view>
 
-#include "HeterogeneousCore/Utilities/interface/FileDescriptor.h"
+#include "HeterogeneousCore/Utilities/interface/Publication.h"
 
-namespace sluice::io {
+namespace sluice::detail {
   /// Whether `path` is standard output ("-"), an open descriptor, a device or a FIFO, and so is written in place.
-  bool is_stream(std::string const& path);
+  SLUICE_API bool is_stream(std::string const& path);
 
   /// Whether `output` and `input`, either of which may be "-", are the same regular file.
-  bool is_same_file(std::string const& output, std::string const& input);
+  SLUICE_API bool is_same_file(std::string const& output, std::string const& input);
 
-  /// A file that appears under its name only when it is whole, or a stream.
-  class OutputFile {
+  /// Throws `ConfigError` if they are.
+  SLUICE_API void require_not_input(std::string const& output, std::string const& input);
+
+  /// A file that appears under its name only when it is whole, or a stream. Until then it leaves no trace.
+  class SLUICE_API OutputFile {
    public:
     explicit OutputFile(std::string const& path);
-    OutputFile(OutputFile const&) = delete;
-    OutputFile& operator=(OutputFile const&) = delete;
-    /// Without `publish`, leaves no trace.
-    ~OutputFile();
 
     /// After an interrupt, a stream whose reader has stalled or gone is given up, so that other outputs can be kept.
     void write(std::string_view bytes);
-    void publish();
 
-    /// Leaves `target` as it is, and gives the file another name in the same folder.
-    void publish_as(std::filesystem::path const& path);
+    /// Ends the file, which appears when the publication is committed.
+    void stage(Publication& publication);
+
+    /// The same, under another name in the folder of `target`, which stays as it is.
+    void stage_as(Publication& publication, std::filesystem::path const& path);
 
     /// For a library that writes the file itself. Unless it is a stream, it can read and seek too.
     int descriptor() const { return file_.number(); }
@@ -44,7 +45,7 @@ namespace sluice::io {
 
     std::string name_;
     std::filesystem::path target_;
-    std::filesystem::path temporary_;  ///< Empty while the file has no name.
-    detail::FileDescriptor file_;
+    std::unique_ptr<StagedOutput> temporary_;  ///< Null if the file has no name.
+    FileDescriptor file_;
   };
-}  // namespace sluice::io
+}  // namespace sluice::detail

@@ -1,4 +1,4 @@
-#include "plugins/IO/src/OutputFile.h"
+#include "HeterogeneousCore/Utilities/interface/OutputFile.h"
 
 #include <fcntl.h>
 #include <fmt/format.h>
@@ -9,17 +9,16 @@
 #include <chrono>
 #include <cstdio>
 #include <optional>
-#include <random>
 #include <thread>
 
 #include "HeterogeneousCore/Utilities/interface/Error.h"
 #include "HeterogeneousCore/Utilities/interface/Interrupt.h"
 
-namespace sluice::io {
+namespace sluice::detail {
   namespace {
     namespace fs = std::filesystem;
 
-    constexpr std::chrono::milliseconds interrupt_interval(20);
+    constexpr std::chrono::milliseconds writer_poll_interval(20);
     constexpr std::chrono::milliseconds stalled_reader_patience(2000);
     constexpr int most_links = 40;
     constexpr mode_t new_file_mode = 0666;
@@ -48,15 +47,10 @@ namespace sluice::io {
       return path;
     }
 
-    std::optional<struct stat> status_of(std::string const& path, int standard_stream) {
+    std::optional<struct stat> status_of_file_or(std::string const& path, int standard_stream) {
       struct stat status{};
       auto const result = path == "-" ? ::fstat(standard_stream, &status) : ::stat(path.c_str(), &status);
       return result == 0 ? std::optional(status) : std::nullopt;
-    }
-
-    fs::path temporary_beside(fs::path const& target) {
-      std::random_device random;
-      return target.parent_path() / fmt::format(".sluice-{:08x}{:08x}.tmp", random(), random());
     }
   }  // namespace
 
@@ -66,10 +60,14 @@ namespace sluice::io {
   }
 
   bool is_same_file(std::string const& output, std::string const& input) {
-    auto const written = status_of(output, STDOUT_FILENO);
-    auto const read = status_of(input, STDIN_FILENO);
+    auto const written = status_of_file_or(output, STDOUT_FILENO);
+    auto const read = status_of_file_or(input, STDIN_FILENO);
     return written && read && S_ISREG(written->st_mode) && written->st_dev == read->st_dev &&
            written->st_ino == read->st_ino;
+  }
+
+  void require_not_input(std::string const& output, std::string const& input) {
+    if (is_same_file(output, input)) throw ConfigError("the output is also the input '{}'; choose another", input);
   }
 
   OutputFile::OutputFile(std::string const& path) : name_(path == "-" ? "<stdout>" : path) {
@@ -78,50 +76,45 @@ namespace sluice::io {
     } else if (is_stream(path)) {
       open_device();
     } else {
-      target_ = follow_links(path);
+      target_ = fs::absolute(follow_links(path));
       open_temporary();
     }
     if (!file_.is_open()) fail("write");
   }
 
-  OutputFile::~OutputFile() {
-    if (!temporary_.empty()) ::unlink(temporary_.c_str());
-  }
-
   void OutputFile::open_descriptor(int number) {
     // Opened anew, a pipe can be non-blocking for us alone, so an interrupt is noticed while its reader stalls.
-    if (auto const status = status_of("-", number); status && S_ISFIFO(status->st_mode)) {
-      file_ = detail::FileDescriptor(::open(descriptor_path(number).c_str(), O_WRONLY | O_CLOEXEC | O_NONBLOCK));
+    if (auto const status = status_of_file_or("-", number); status && S_ISFIFO(status->st_mode)) {
+      file_ = FileDescriptor(::open(descriptor_path(number).c_str(), O_WRONLY | O_CLOEXEC | O_NONBLOCK));
     }
-    if (!file_.is_open()) file_ = detail::FileDescriptor(::fcntl(number, F_DUPFD_CLOEXEC, 0));
+    if (!file_.is_open()) file_ = FileDescriptor(::fcntl(number, F_DUPFD_CLOEXEC, 0));
   }
 
   void OutputFile::open_device() {
     std::error_code absent;
     bool const is_fifo = fs::is_fifo(name_, absent);
     while (true) {
-      file_ = detail::FileDescriptor(::open(name_.c_str(), O_WRONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY));
+      file_ = FileDescriptor(::open(name_.c_str(), O_WRONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY));
       if (file_.is_open() || !is_fifo || errno != ENXIO) return;
       if (interrupted()) throw Error("interrupted while waiting for a reader of {}", name_);
-      std::this_thread::sleep_for(interrupt_interval);
+      std::this_thread::sleep_for(writer_poll_interval);
     }
   }
 
   void OutputFile::open_temporary() {
-    auto const earlier = status_of(name_, STDOUT_FILENO);
+    auto const earlier = status_of_file_or(name_, STDOUT_FILENO);
     if (earlier ? ::access(name_.c_str(), W_OK) != 0 : errno != ENOENT) fail("write");
-    if (earlier && S_ISDIR(earlier->st_mode)) throw Error("{}: is a directory; name a file to write", name_);
+    if ((earlier && S_ISDIR(earlier->st_mode)) || !target_.has_filename())
+      throw Error("{}: is a directory; name a file to write", name_);
     // A file without a name vanishes even if the process is killed. Not every file system has them.
     if (::access(own_descriptors, X_OK) == 0) {
       auto const folder = target_.parent_path() / ".";
-      file_ = detail::FileDescriptor(::open(folder.c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, new_file_mode));
+      file_ = FileDescriptor(::open(folder.c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, new_file_mode));
     }
     if (!file_.is_open()) {
-      auto const temporary = temporary_beside(target_);
-      file_ = detail::FileDescriptor(::open(temporary.c_str(), O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, new_file_mode));
-      temporary_ = file_.is_open() ? temporary : fs::path();
+      temporary_ = std::make_unique<StagedOutput>(target_, StagedOutput::Kind::file);
+      file_ = FileDescriptor(::open(temporary_->path().c_str(), O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, new_file_mode));
     }
-    if (file_.is_open() && earlier) ::fchmod(file_.number(), earlier->st_mode & ACCESSPERMS);
   }
 
   void OutputFile::write(std::string_view bytes) {
@@ -143,29 +136,31 @@ namespace sluice::io {
   bool OutputFile::wait_until_writable() const {
     bool const last_chance = interrupted();
     pollfd request{.fd = file_.number(), .events = POLLOUT, .revents = 0};
-    auto const timeout = last_chance ? stalled_reader_patience : interrupt_interval;
+    auto const timeout = last_chance ? stalled_reader_patience : writer_poll_interval;
     return ::poll(&request, 1, static_cast<int>(timeout.count())) != 0 || !last_chance;
   }
 
-  void OutputFile::publish() {
-    if (!target_.empty() && temporary_.empty()) {
-      auto const temporary = temporary_beside(target_);
-      auto const unnamed = descriptor_path(file_.number());
-      if (::linkat(AT_FDCWD, unnamed.c_str(), AT_FDCWD, temporary.c_str(), AT_SYMLINK_FOLLOW) != 0) fail("create");
-      temporary_ = temporary;
+  void OutputFile::stage(Publication& publication) {
+    if (!target_.empty()) {
+      auto staged = std::make_unique<StagedOutput>(target_, StagedOutput::Kind::file);
+      auto const named = staged->path();
+      auto const result = temporary_ ? std::rename(temporary_->path().c_str(), named.c_str())
+                                     : ::linkat(AT_FDCWD, descriptor_path(file_.number()).c_str(), AT_FDCWD,
+                                                named.c_str(), AT_SYMLINK_FOLLOW);
+      if (result != 0) fail("create");
+      temporary_ = std::move(staged);
     }
     if (!file_.close()) fail("write");
-    if (!target_.empty() && std::rename(temporary_.c_str(), target_.c_str()) != 0) fail("replace");
-    temporary_.clear();
+    if (temporary_) publication.add(std::move(temporary_));
   }
 
-  void OutputFile::publish_as(fs::path const& path) {
+  void OutputFile::stage_as(Publication& publication, fs::path const& path) {
     name_ = path;
-    target_ = path;
-    publish();
+    target_ = fs::absolute(path);
+    stage(publication);
   }
 
   void OutputFile::fail(std::string_view action) const {
-    throw Error("{}: cannot {}: {}", name_, action, detail::system_failure());
+    throw Error("{}: cannot {}: {}", name_, action, system_failure());
   }
-}  // namespace sluice::io
+}  // namespace sluice::detail

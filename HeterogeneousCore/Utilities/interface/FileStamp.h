@@ -1,0 +1,33 @@
+#pragma once
+
+#include <sys/stat.h>
+
+#include <cstdint>
+#include <string_view>
+
+#include "HeterogeneousCore/Utilities/interface/Error.h"
+
+namespace sluice::detail {
+  /// What changes when a file is written to or replaced. For what is no regular file, only the latter.
+  struct FileStamp {
+    FileStamp() = default;
+    explicit FileStamp(struct stat const& status) : inode(status.st_ino), is_folder(S_ISDIR(status.st_mode)) {
+      if (!S_ISREG(status.st_mode)) return;
+      bytes = status.st_size;
+      seconds = status.st_mtim.tv_sec;
+      nanoseconds = status.st_mtim.tv_nsec;
+    }
+
+    bool operator==(FileStamp const&) const = default;
+
+    std::uint64_t inode = 0;  ///< 0 if there is no such file.
+    bool is_folder = false;
+    std::uint64_t bytes = 0;
+    std::int64_t seconds = 0;
+    std::int64_t nanoseconds = 0;
+  };
+
+  [[noreturn]] inline void throw_changed_input(std::string_view name) {
+    throw Error("{}: the input has changed while it was read; try again when nothing writes to it", name);
+  }
+}  // namespace sluice::detail

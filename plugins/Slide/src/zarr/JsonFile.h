@@ -1,0 +1,29 @@
+#pragma once
+
+#include <filesystem>
+#include <nlohmann/json.hpp>
+
+#include "HeterogeneousCore/Utilities/interface/Error.h"
+#include "HeterogeneousCore/Utilities/interface/FileDescriptor.h"
+#include "HeterogeneousCore/Utilities/interface/WholeFile.h"
+
+namespace sluice::slide {
+  /// Calls `use` with a file of Zarr metadata, and adds the file's name to what that throws.
+  template <class Use>
+  auto with_json(std::filesystem::path const& path, Use use) {
+    using nlohmann::json;
+    constexpr std::size_t most_bytes = std::size_t{16} << 20;
+    static constexpr int deepest = 100;
+    try {
+      auto const text = detail::read_whole(path, most_bytes);
+      if (!text) throw Error("cannot read it: {}", detail::system_failure());
+      return use(json::parse(*text, [](int depth, json::parse_event_t, json&) {
+        return depth < deepest ? true : throw Error("it nests more than {} deep", deepest);
+      }));
+    } catch (json::exception const& error) {
+      throw Error("{}: it is not sound Zarr metadata: {}", path.string(), error.what());
+    } catch (Error const& error) {
+      throw Error("{}: {}", path.string(), error.what());
+    }
+  }
+}  // namespace sluice::slide
