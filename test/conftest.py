@@ -4,6 +4,7 @@ import subprocess
 import sys
 import textwrap
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -12,7 +13,7 @@ BUILD = Path(os.environ.get("SLUICE_BUILD_DIR", ROOT / "build")).resolve()
 PACKAGE = BUILD / "python" / "package"
 
 # The sanitizers' builds have no Python package.
-collect_ignore = [] if PACKAGE.is_dir() else ["python"]
+collect_ignore = [] if PACKAGE.is_dir() else ["python", "release/python"]
 sys.path.insert(0, str(PACKAGE))
 
 # A shell's background job ignores Ctrl-C, and the processes that tests interrupt would inherit that.
@@ -56,6 +57,12 @@ class Sluice:
 @pytest.fixture(scope="session")
 def sluice():
     return Sluice()
+
+
+@pytest.fixture(scope="session")
+def examples():
+    """The manual's example files, and what was built from them. test/release puts a release's in their place."""
+    return SimpleNamespace(folder=ROOT / "docs" / "examples", built=lambda name: BUILD / "examples" / name)
 
 
 @pytest.fixture(scope="session")

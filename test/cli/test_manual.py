@@ -1,4 +1,4 @@
-"""The manual's examples are real files, and do what it says."""
+"""The manual's examples are real files, and do what it says. test/release runs these checks on earlier ones too."""
 
 import re
 import subprocess
@@ -9,16 +9,16 @@ from slides import level, noise, planar
 SOURCE_SUFFIXES = {".cc", ".cu", ".cuh", ".h", ".sbatch", ".toml", ".txt"}
 
 
-def test_the_example_modules_select_calibrate_and_share(sluice, backend):
+def test_the_example_modules_select_calibrate_and_share(sluice, examples, backend):
     hits = "event,x,y,weight\n1,10,0,2\n1,11,0,0.5\n1,12,0,6\n2,13,0,0.1\n3,14,0,4\n"
-    flags = ["--backend", backend, "--set", f"job.plugins=['{sluice.build}/examples/Examples.so']"]
-    result = sluice("run", "docs/examples/calibrate.toml", "-", *flags, input=hits)
+    flags = ["--backend", backend, "--set", f"job.plugins=['{examples.built('Examples.so')}']"]
+    result = sluice("run", examples.folder / "calibrate.toml", "-", *flags, input=hits)
     assert result.stdout == "event,x,energy,share\n1,10,1,0.25\n1,12,3,0.75\n3,14,2,1\n"
 
 
-def test_the_example_of_a_type_with_its_own_copy_marks_dead_layers(sluice, backend, tmp_path):
+def test_the_example_of_a_type_with_its_own_copy_marks_dead_layers(sluice, examples, backend, tmp_path):
     (tmp_path / "job.toml").write_text(f"""
-        job.plugins = ['{sluice.build}/examples/Examples.so']
+        job.plugins = ['{examples.built("Examples.so")}']
         source.type = 'TableReader'
         modules.dead = {{type = 'DeadLayers', layers = [5, 2]}}
         modules.mask = {{type = 'MaskLayers', hits = 'source', dead = 'dead'}}
@@ -28,11 +28,11 @@ def test_the_example_of_a_type_with_its_own_copy_marks_dead_layers(sluice, backe
     assert result.stdout == "event,is_dead\n0,1\n0,0\n0,1\n"
 
 
-def test_the_example_module_for_tiles_makes_a_mask(sluice, backend, tmp_path):
+def test_the_example_module_for_tiles_makes_a_mask(sluice, examples, backend, tmp_path):
     image = noise((20, 30, 3))
     tifffile.imwrite(tmp_path / "in.tif", image, tile=(16, 16))
     (tmp_path / "job.toml").write_text(f"""
-        job.plugins = ['{sluice.build}/examples/Examples.so']
+        job.plugins = ['{examples.built("Examples.so")}']
         source = {{type = 'SlideReader', tile_size = [16, 12], halo = 1}}
         modules.mask = {{type = 'Threshold', input = 'source', level = 99}}
         modules.out = {{type = 'ZarrWriter', input = 'mask'}}
@@ -41,25 +41,25 @@ def test_the_example_module_for_tiles_makes_a_mask(sluice, backend, tmp_path):
     assert level(tmp_path / "out.zarr").tolist() == planar(image > 99).tolist()
 
 
-def test_the_including_configuration_changes_what_it_names(sluice, backend):
-    result = sluice("run", "docs/examples/wide_clue.toml", "-", "--backend", backend, input="x,y\n0,0\n10,0\n")
+def test_the_including_configuration_changes_what_it_names(sluice, examples, backend):
+    result = sluice("run", examples.folder / "wide_clue.toml", "-", "--backend", backend, input="x,y\n0,0\n10,0\n")
     assert result.stdout == "event,x,rho\n0,0,1.5\n0,10,1.5\n"
 
 
-def test_the_standalone_program_runs(sluice):
-    result = subprocess.run([sluice.build / "examples" / "standalone"], capture_output=True, text=True, check=True)
+def test_the_standalone_program_runs(examples):
+    result = subprocess.run([examples.built("standalone")], capture_output=True, text=True, check=True)
     assert result.stdout.split() == ["0", "0", "3", "4", "10", "12"]
 
 
-def test_the_memory_example_counts_both_blocks_of_its_vector(sluice):
-    result = subprocess.run([sluice.build / "examples" / "memory"], capture_output=True, text=True, check=True)
+def test_the_memory_example_counts_both_blocks_of_its_vector(examples):
+    result = subprocess.run([examples.built("memory")], capture_output=True, text=True, check=True)
     total, peak = map(int, re.findall(r"\d+", result.stdout))
     assert total == 2005
     assert 4000 + 4004 <= peak < 1 << 20
 
 
-def test_the_embedded_job_counts_the_seeds_of_each_run(sluice):
-    result = subprocess.run([sluice.build / "examples" / "embedded"], capture_output=True, text=True, check=True)
+def test_the_embedded_job_counts_the_seeds_of_each_run(sluice, examples):
+    result = subprocess.run([examples.built("embedded")], capture_output=True, text=True, check=True)
     summaries = [sluice("run", "config/showers.toml", "--events", events).stdout for events in (10, 20)]
     first, both = (int(re.search(r"(\d+) clusters", summary)[1]) for summary in summaries)
     assert result.stdout == f"run 1: {first} seeds\nrun 2: {both - first} seeds\n{both} in all\n"
@@ -91,6 +91,6 @@ def test_each_link_in_the_manual_leads_somewhere(sluice):
                 assert anchor in [re.sub(r"[^\w -]", "", title).replace(" ", "-") for title in headings], page
 
 
-def test_the_example_of_an_expression_in_cpp_runs(sluice):
-    result = subprocess.run([sluice.build / "examples" / "expression"], capture_output=True, text=True, check=True)
+def test_the_example_of_an_expression_in_cpp_runs(examples):
+    result = subprocess.run([examples.built("expression")], capture_output=True, text=True, check=True)
     assert result.stdout.split() == ["2.5", "5", "7.5"]

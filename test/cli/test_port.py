@@ -12,11 +12,11 @@ BAD_WORD = [(0, 20), (9, 20), (7, 20)]
 
 
 @pytest.fixture
-def port(sluice, backend, tmp_path):
+def port(sluice, examples, backend, tmp_path):
     def run(raw, *flags, **options):
         (tmp_path / "data.raw").write_bytes(raw)
-        plugin = f"job.plugins=['{sluice.build}/examples/Detector.so']"
-        job = ["run", "docs/examples/port/job.toml", tmp_path / "data.raw", "--backend", backend, "--set", plugin]
+        plugin = f"job.plugins=['{examples.built('Detector.so')}']"
+        job = ["run", examples.folder / "port/job.toml", tmp_path / "data.raw", "--backend", backend, "--set", plugin]
         return sluice(*job, *flags, **options)
 
     return run
@@ -66,7 +66,7 @@ def test_a_cut_file_is_never_skipped_over(port):
     assert "the file ends inside a record" in port(records(EVENTS)[:-2], "--set", "job.on_error=skip", status=1).stderr
 
 
-def test_the_unit_test_passes_only_with_its_plugin(sluice):
-    program = sluice.build / "examples" / "unit_test"
-    subprocess.run(program, env={**os.environ, "SLUICE_PLUGIN_PATH": str(program.parent)}, check=True)
+def test_the_unit_test_passes_only_with_its_plugin(examples):
+    program, plugins = examples.built("unit_test"), examples.built("Detector.so").parent
+    subprocess.run(program, env={**os.environ, "SLUICE_PLUGIN_PATH": str(plugins)}, check=True)
     assert "Unpack" in subprocess.run(program, capture_output=True, text=True, check=False).stderr

@@ -17,8 +17,7 @@ def test_there_are_examples_and_one_plots():
     assert sum("savefig" in example.values[0] for example in EXAMPLES) == 1
 
 
-@pytest.mark.parametrize("code", EXAMPLES)
-def test_an_example_runs(python, has_gpu, code, tmp_path):
+def run_example(python, has_gpu, code, tmp_path):
     if code.startswith("# Needs a GPU.") and not has_gpu:
         pytest.skip("no GPU")
     for library in re.findall(r"^import (torch|matplotlib)", code, re.MULTILINE):
@@ -27,3 +26,8 @@ def test_an_example_runs(python, has_gpu, code, tmp_path):
     python("import runpy; runpy.run_path('example.py', run_name='__main__')", cwd=tmp_path)
     for name in re.findall(r'savefig\("(.*)"\)', code):
         assert (tmp_path / name).read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.mark.parametrize("code", EXAMPLES)
+def test_an_example_runs(python, has_gpu, code, tmp_path):
+    run_example(python, has_gpu, code, tmp_path)

@@ -75,11 +75,11 @@ def test_a_result_that_is_no_tile_is_refused(slide):
     assert not list(slide.parent.glob("out*"))
 
 
-def test_a_model_on_tiles_equals_the_model_on_the_whole_image(python, backend, slide, request):
+def test_a_model_on_tiles_equals_the_model_on_the_whole_image(python, examples, backend, slide):
     torch = pytest.importorskip("torch")
     if backend == "emulated":
         pytest.skip("PyTorch cannot use that device's memory")
-    example = request.config.rootpath / "docs" / "examples" / "slide_model.py"
+    example = examples.folder / "slide_model.py"
     script = f"import runpy; runpy.run_path({str(example)!r}, run_name='__main__')"
     image = np.tile(IMAGE, (1, 7, 7))
     image[:, 256:, :256] = 255
