@@ -71,3 +71,5 @@ add_mistake_test(PARAMETER_LACKS_DESCRIPTION "static assertion failed[^\n]*and a
 if(SLUICE_CUDA)
   add_mistake_test(KERNEL_CALLS_HOST_FUNCTION "calling a __host__ function")
 endif()
+
+add_subdirectory(release)
