@@ -1,12 +1,14 @@
 find_package(Catch2 REQUIRED)
 
+# What is slow to compile here is Catch2, not the code under test. nvcc's own -O3 would win over -Xcompiler.
+add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-O0>)
+string(REPLACE -O3 -O0 CMAKE_CUDA_FLAGS_RELEASE "${CMAKE_CUDA_FLAGS_RELEASE}")
+
 file(GLOB test_sources CONFIGURE_DEPENDS support/*.cc HeterogeneousCore/*/*.cc HeterogeneousCore/*/*.cu
      DataFormats/*/*.cu plugins/*/*.cc)
 add_executable(sluice_tests ${test_sources})
 sluice_compile_options(sluice_tests)
 set_source_files_properties(support/main.cc PROPERTIES COMPILE_DEFINITIONS CATCH_CONFIG_RUNNER)
-# What is slow to compile here is Catch2, not the code under test.
-target_compile_options(sluice_tests PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O0> $<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-O0>)
 target_link_libraries(sluice_tests PRIVATE Sluice::Core sluice_tables Catch2::Catch2)
 add_dependencies(sluice_tests sluice_program)
 add_test(NAME sluice_tests COMMAND sluice_tests)

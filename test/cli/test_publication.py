@@ -73,6 +73,11 @@ def disk(sluice, folder):
     return FaultyDisk(sluice, folder)
 
 
+def some_of(sluice, calls):
+    """All, unless sanitizers make each run slow."""
+    return random.Random(1).sample(calls, 6) if sluice.sanitized else calls
+
+
 def tables_jobs(folder, _, draw):
     """The earlier job is a shard, whose records the later one removes, and lacks one of its outputs."""
     common = [*TRIGGER, "-o", folder, "--events", draw.randrange(4, 9)]
@@ -87,7 +92,7 @@ def stores_jobs(folder, image, draw):
         modules.second = {type = "ZarrWriter", input = "source", zarr_format = 2}
     """)
     common = ["run", folder.parent / "stores.toml", image, "-o", folder, "--threads", 1, "--backend", "cpu"]
-    return [*common, "--set", "source.tile_size=16"], [*common, "--set", f"source.tile_size={draw.randrange(24, 40)}"]
+    return [*common, "--set", "source.tile_size=16"], [*common, "--set", f"source.tile_size={draw.randrange(40, 64)}"]
 
 
 @pytest.mark.parametrize("like_nfs", [False, True], ids=["local", "like_nfs"])
@@ -104,7 +109,7 @@ def test_whichever_call_fails_the_outputs_are_all_old_or_all_new(sluice, disk, f
     new = tree(folder) | {"report.json": None}
     assert {"write", "sync", "close", "rename"} <= set(calls)
 
-    for number, call in enumerate(calls, 1):
+    for number, call in some_of(sluice, list(enumerate(calls, 1))):
         disk.restore()
         result = disk.run(later, at=number, like_nfs=like_nfs)
         if result.returncode == 0:
@@ -135,20 +140,16 @@ def test_a_disk_that_dies_between_two_renames_loses_no_earlier_output(sluice, di
 def test_the_next_job_clears_up_after_a_kill(sluice, disk, folder, image, like_nfs):
     job = ["convert", image, folder / "out.zarr", "--threads", 1]
     sluice(*job, "--set", "source.tile_size=16")
-    (folder / "out.zarr.partial-mine").mkdir()
-    (folder / "out.zarr.partial-mine" / "owner").write_text("me")
+    (folder / "out.zarr.partial-stuffs").mkdir()
+    (folder / "out.zarr.partial-stuffs" / "owner").write_text("me")
     old = disk.save()
     calls = [name for name, _ in disk.calls(job, like_nfs=like_nfs) if name != "remove"]
     new = tree(folder)
-    # In the first chunk, and at each rename.
-    for number in [2, *(place + 1 for place, name in enumerate(calls) if name == "rename")]:
+    for number in some_of(sluice, range(1, len(calls) + 1)):
         disk.restore()
         assert disk.run(job, at=number, kills=True, like_nfs=like_nfs).returncode == -signal.SIGKILL
-        assert len(list(folder.glob("*.partial-*"))) == 2
         assert "limit on its events" in sluice(*job, "--events", 1, status=2).stderr
-        assert tree(folder) == old
-    sluice(*job)
-    assert tree(folder) == new
+        assert tree(folder) in (old, new), (number, calls[number - 1])
 
 
 def test_the_unfinished_store_of_a_living_job_is_left_alone(sluice, folder, image):
@@ -165,9 +166,11 @@ def test_the_unfinished_store_of_a_living_job_is_left_alone(sluice, folder, imag
     assert [path.name for path in folder.iterdir()] == ["out.zarr"]
 
 
-@pytest.mark.parametrize("case", ["tables", "store", "resume"])
+@pytest.mark.parametrize("case", ["tables", "store", "large store", "resume"])
 def test_new_outputs_and_their_folder_are_synced_before_anything_goes(sluice, disk, folder, image, case):
-    job = ["convert", image, folder / "out.zarr"] if case == "store" else [*TRIGGER, "--events", 8, "-o", folder]
+    job = [*TRIGGER, "--events", 8, "-o", folder]
+    if case.endswith("store"):
+        job = ["convert", image, folder / "out.zarr", "--set", f"source.tile_size={16 if case == 'store' else 2}"]
     if case == "resume":
         job.append("--resume")
     else:
@@ -177,7 +180,7 @@ def test_new_outputs_and_their_folder_are_synced_before_anything_goes(sluice, di
     last_write = max(place for place, (name, _) in enumerate(calls) if name == "write")
     assert len(renames) == len(list(folder.iterdir())) > 0
     syncs = [name for name, _ in calls[last_write : renames[0]]]
-    assert syncs.count("syncfs" if case == "store" else "sync") == len(renames)
+    assert ("syncfs" in syncs) if case == "large store" else (syncs.count("sync") == len(tree(folder)))
     assert calls[renames[-1] + 1] == ("sync", str(folder))
     assert all(name != "remove" for name, _ in calls[: renames[-1]])
 

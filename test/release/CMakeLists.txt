@@ -55,10 +55,6 @@ function(released_plugin name)
   set(built ${built} test/release/${name}.so PARENT_SCOPE)
 endfunction()
 
-# These programs do little work, so optimising them would only cost time. nvcc's own -O3 would win over -Xcompiler.
-add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-O0>)
-string(REPLACE -O3 -O0 CMAKE_CUDA_FLAGS_RELEASE "${CMAKE_CUDA_FLAGS_RELEASE}")
-
 released_plugin(Examples TOGETHER Calibrate.cu MaskLayers.cu SelectHits.cu Threshold.cu ALONE ShareOfTotal.cu)
 released_plugin(Detector TOGETHER port/RawReader.cc port/PedestalFile.cc port/Unpack.cu port/MergedCharge.cu
                 ALONE port/NativeCharge.cu HEADERS port/Products.h port/total_charge.cuh)

@@ -4,8 +4,10 @@
 #include <sys/file.h>
 #include <sys/stat.h>
 
+#include <algorithm>
 #include <cstdio>
 #include <cstdlib>
+#include <vector>
 
 #include "HeterogeneousCore/Utilities/interface/Assert.h"
 #include "HeterogeneousCore/Utilities/interface/Error.h"
@@ -44,13 +46,33 @@ namespace sluice::detail {
 
     void remove_if_abandoned(fs::path const& folder, fs::path const& target) {
       FileDescriptor owner(::open((folder / owner_name).c_str(), O_RDWR | O_CLOEXEC | O_NOFOLLOW));
-      auto const text = owner_text(target);
       // Where the file system has no locks, nothing shows that the owner is dead.
-      if (::flock(owner.number(), LOCK_EX | LOCK_NB) != 0 || read_whole(owner.number(), text.size()) != text) return;
+      if (owner.is_open() && ::flock(owner.number(), LOCK_EX | LOCK_NB) != 0) return;
+      auto const expected = owner_text(target);
+      if (auto const text = read_whole(owner.number(), expected.size()); text != expected) {
+        // The owner may have died before it had signed, or while it cleared up. Then the folder holds nothing.
+        if (text && text->empty() && !is_there(folder / new_name)) ::unlink((folder / owner_name).c_str());
+        ::rmdir(folder.c_str());
+        return;
+      }
       bool const died_between_renames = is_there(folder / old_name) && is_there(folder / new_name) && !is_there(target);
       if (died_between_renames && std::rename((folder / old_name).c_str(), target.c_str()) != 0) return;
       owner.close();  // NFS would keep an open file under another name.
       remove_private_folder(folder);
+    }
+
+    bool sync_entries(fs::path const& folder, FileDescriptor const& opened) {
+      // Past this many, syncing the whole file system is quicker, although it also waits for what others have written.
+      constexpr std::size_t most_synced_singly = 256;
+      std::vector<fs::path> entries;
+      for (auto const& entry : fs::recursive_directory_iterator(folder)) {
+        if (entries.size() == most_synced_singly) return ::syncfs(opened.number()) == 0;
+        entries.push_back(entry);
+      }
+      return std::ranges::all_of(entries, [](fs::path const& entry) {
+        FileDescriptor const file(::open(entry.c_str(), O_RDONLY | O_CLOEXEC));
+        return file.is_open() && file.sync();
+      });
     }
 
     bool exchange(fs::path const& first, fs::path const& second) {
@@ -64,14 +86,16 @@ namespace sluice::detail {
     // That of a file is hidden, so that a pattern such as parts/* never finds it.
     auto const prefix = fmt::format("{}{}.partial-", kind_ == Kind::folder ? "" : ".",
                                     target_.filename().string().substr(0, longest_stem));
+    auto const pattern = prefix + "XXXXXX";
     std::error_code unlisted;
     for (auto const& entry : fs::directory_iterator(target_.parent_path(), unlisted)) {
-      if (entry.path().filename().string().starts_with(prefix) && !entry.is_symlink(unlisted)) {
+      auto const other = entry.path().filename().string();
+      if (other.starts_with(prefix) && other.size() == pattern.size() && !entry.is_symlink(unlisted)) {
         remove_if_abandoned(entry, target_);
       }
     }
 
-    auto name = (target_.parent_path() / (prefix + "XXXXXX")).string();
+    auto name = (target_.parent_path() / pattern).string();
     if (!::mkdtemp(name.data())) fail("write");
     folder_ = name;
     owner_ = FileDescriptor(::open((folder_ / owner_name).c_str(), O_RDWR | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR));
@@ -101,8 +125,7 @@ namespace sluice::detail {
     FileDescriptor made(::open(path().c_str(), O_RDONLY | O_CLOEXEC));
     if (!made.is_open()) fail("write");
     if (replaces && !copy_permissions(target_, path())) fail("keep its permissions");
-    // A store may have a million files, and syncing them one by one would take far longer.
-    if ((kind_ == Kind::folder && ::syncfs(made.number()) != 0) || !made.sync() || !made.close()) fail("write");
+    if ((kind_ == Kind::folder && !sync_entries(path(), made)) || !made.sync() || !made.close()) fail("write");
   }
 
   void StagedOutput::check() const {
