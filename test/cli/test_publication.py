@@ -198,7 +198,8 @@ def test_a_size_limit_that_the_last_writer_hits_leaves_all_outputs_old(sluice, f
 def test_a_merge_of_folders_that_cannot_finish_replaces_nothing(sluice, disk, folder, tmp_path):
     for index in range(2):
         sluice(*TRIGGER, "--events", 4, "--shard", f"{index}/2", "-o", tmp_path / str(index))
-    sluice(*TRIGGER, "--events", 2, "-o", folder)
+    for name in ("clusters", "kept", "spectrum"):
+        (folder / f"{name}.csv").write_text("earlier")
     old = disk.save()
     job = ["merge", tmp_path / "0", tmp_path / "1", "-o", folder]
     calls = [name for name, _ in disk.calls(job) if name != "remove"]

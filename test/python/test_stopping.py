@@ -1,7 +1,7 @@
 """Closing one pipeline stops that one alone."""
 
 
-def test_closing_a_pipeline_on_a_quiet_pipe_leaves_another_running(python, backend, tmp_path):
+def test_closing_a_pipeline_on_a_quiet_pipe_leaves_others_running(python, backend, tmp_path):
     script = """
         import os, sys, sluice
 
@@ -16,12 +16,14 @@ def test_closing_a_pipeline_on_a_quiet_pipe_leaves_another_running(python, backe
             return pipe, events
 
         _, closed = start("closed")
-        pipe, kept = start("kept")
+        others = [start(name) for name in "abcd"]
         closed.close()
-        os.write(pipe, b"2,9,9\\n")
-        os.close(pipe)
-        print([event.number for event in kept])
+        for pipe, events in others:
+            os.write(pipe, b"2,9,9\\n")
+            os.close(pipe)
+            print([event.number for event in events])
     """
-    assert python(script, backend, cwd=tmp_path).stdout == "[1, 2]\n"
-    assert sorted(path.name for path in tmp_path.iterdir()) == ["closed", "kept", "kept.csv"]
-    assert [line[0] for line in (tmp_path / "kept.csv").read_text().splitlines()[1:]] == ["0", "1", "2"]
+    assert python(script, backend, cwd=tmp_path).stdout == "[1, 2]\n" * 4
+    assert sorted(path.stem for path in tmp_path.glob("*.csv")) == list("abcd")
+    for path in tmp_path.glob("*.csv"):
+        assert [line[0] for line in path.read_text().splitlines()[1:]] == ["0", "1", "2"]
