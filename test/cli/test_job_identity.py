@@ -8,7 +8,8 @@ import subprocess
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from slides import set_flags
+import zarr
+from slides import noise, set_flags
 
 JOB = """
 source.type = "TableReader"
@@ -153,6 +154,20 @@ def test_an_input_that_changes_under_the_job_fails_it(sluice, killer, tmp_path, 
     assert not (tmp_path / "out.csv").exists()
 
 
+def test_a_store_that_is_emptied_under_the_job_fails_it(sluice, killer, tmp_path):
+    zarr.create_array(tmp_path / "in.zarr", data=noise((32, 32)), chunks=(8, 8))
+    job = ["convert", tmp_path / "in.zarr", tmp_path / "out.zarr", "--set", "source.tile_size=8", "--batch", 1, *killer]
+    variables = os.environ | {"KILL_AT_EVENT": "0", "ONLY_STOP": "1"}
+    with sluice.start(*job, env=variables, stderr=subprocess.PIPE, text=True) as process:
+        assert os.WIFSTOPPED(os.waitpid(process.pid, os.WUNTRACED)[1])
+        shutil.rmtree(tmp_path / "in.zarr" / "c")
+        (tmp_path / "in.zarr" / "zarr.json").unlink()
+        process.send_signal(signal.SIGCONT)
+        assert "the input has changed" in process.stderr.read()
+    assert process.returncode == 1
+    assert not (tmp_path / "out.zarr").exists()
+
+
 STEP = {"SLURM_JOB_ID": "7", "SLURM_NTASKS": "4", "SLURM_STEP_ID": "0", "SLURM_PROCID": "0"}
 
 
@@ -163,6 +178,7 @@ STEP = {"SLURM_JOB_ID": "7", "SLURM_NTASKS": "4", "SLURM_STEP_ID": "0", "SLURM_P
         pytest.param({"SLURM_NTASKS": "4", "SLURM_PROCID": "3"}, ["--resume"], 2, id="the_last_task"),
         pytest.param(STEP | {"SLURM_STEP_NUM_TASKS": "4"}, [], 2, id="a_step_of_four"),
         pytest.param(STEP | {"SLURM_STEP_NUM_TASKS": "1"}, [], 0, id="a_step_of_one"),
+        pytest.param(STEP | {"SLURM_PTY_PORT": "4000"}, [], 0, id="an_interactive_shell"),
         pytest.param(STEP, ["--shard", "0/4"], 0, id="shards"),
         pytest.param(STEP | {"SLURM_PROCID": "1", "SLUICE_MPI": "0"}, [], 0, id="separate_jobs"),
         pytest.param({"SLURM_JOB_ID": "7", "SLURM_NTASKS": "4", "SLURM_PROCID": "0"}, [], 0, id="a_batch_script"),

@@ -51,6 +51,7 @@ def test_a_signal_keeps_the_whole_events_beside_the_earlier_output(
     sluice, copy, folder, name, partial, decode, sent, pipe_closes
 ):
     (folder / name).write_text("earlier")
+    (folder / name).chmod(0o600)
     with sluice.start(*copy, "-", *also_to(folder / name), **PIPES) as job:
         feed(job, AND_HALF_OF_ONE, WHOLE_EVENTS)
         job.send_signal(sent)
@@ -61,6 +62,7 @@ def test_a_signal_keeps_the_whole_events_beside_the_earlier_output(
         assert f"kept {folder / partial}, which holds 2 events" in job.stderr.read().decode()
     assert {path.name for path in folder.iterdir()} == {name, partial}
     assert (folder / name).read_text() == "earlier"
+    assert (folder / partial).stat().st_mode == (folder / name).stat().st_mode
     assert decode((folder / partial).read_bytes()).decode() == WHOLE_EVENTS
 
 

@@ -273,6 +273,35 @@ def test_listing_labels_keeps_the_attributes_of_their_group(sluice, folder, imag
     }
 
 
+def test_all_labels_of_one_job_are_listed(sluice, folder, image):
+    sluice("convert", image, folder / "out.zarr")
+    (folder / "job.toml").write_text("""
+        source.type = "SlideReader"
+        modules.a = {type = "ZarrWriter", input = "source", labels = true, path = "out.zarr/labels/a.zarr"}
+        modules.b = {type = "ZarrWriter", input = "source", labels = true, path = "out.zarr/labels/b.zarr"}
+    """)
+    sluice("run", folder / "job.toml", image)
+    assert zarr.open_group(folder / "out.zarr" / "labels").attrs["ome"]["labels"] == ["a.zarr", "b.zarr"]
+
+
+def test_a_report_within_the_store_is_refused_before_any_work(sluice, folder, image):
+    sluice("convert", image, folder / "a.zarr")
+    said = sluice("convert", image, folder / "a.zarr", "--report", folder / "a.zarr" / "r.json", status=2).stderr
+    assert "is replaced whole" in said
+
+
+def test_a_stream_that_an_interrupt_cuts_after_the_last_event_is_no_success(sluice, folder):
+    if sluice.delays_signals:
+        pytest.skip("TSan runs the handler too late for this")
+    os.mkfifo(folder / "out.parquet")
+    job = ["run", "config/clue.toml", "--set", "source.type=ShowerGenerator", "--events", 20]
+    with sluice.start(*job, "-o", folder / "out.parquet") as process, (folder / "out.parquet").open("rb") as stream:
+        # Rows are held back until the end, so these bytes come from the writer's last step.
+        stream.read(1000)
+        process.send_signal(signal.SIGTERM)
+        assert process.wait(timeout=60) == 130
+
+
 def test_a_file_that_is_named_like_a_shards_record_is_not_replaced(sluice, folder):
     (folder / "kept.csv.shard").write_text("mine")
     assert "kept.csv.shard" in sluice(*TRIGGER, "--events", 2, "--shard", "0/2", "-o", folder, status=2).stderr

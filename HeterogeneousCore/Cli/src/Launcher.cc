@@ -41,6 +41,8 @@ namespace sluice::cli {
     if (has_value("SLUICE_MPI", "0") || !std::getenv("SLURM_PROCID")) return;
     // mpirun -n 1 inherits the variables of its allocation.
     if (std::getenv("OMPI_COMM_WORLD_SIZE") || std::getenv("PMI_SIZE")) return;
+    // srun --pty gives its terminal, and so the user's commands, to the first task alone.
+    if (std::getenv("SLURM_PTY_PORT") && has_value("SLURM_PROCID", "0")) return;
     char const* tasks = std::getenv("SLURM_STEP_NUM_TASKS");
     // A batch script is told the tasks of its whole allocation, but runs once, and in no step.
     bool const is_batch_script =

@@ -9,6 +9,7 @@
 #include "HeterogeneousCore/Framework/interface/OwnFile.h"
 #include "HeterogeneousCore/Utilities/interface/Error.h"
 #include "HeterogeneousCore/Utilities/interface/Interrupt.h"
+#include "HeterogeneousCore/Utilities/interface/OutputFile.h"
 
 namespace sluice::cli {
   namespace {
@@ -23,7 +24,11 @@ namespace sluice::cli {
 
     void check_side_files(JobOptions const& options, detail::Configuration const& configuration) {
       if (!options.report && !options.trace) return;
-      auto taken = detail::check_job(configuration).files;
+      auto const outline = detail::check_job(configuration);
+      for (auto const& file : {options.report, options.trace}) {
+        if (file) detail::require_outside({*file}, outline.outputs);
+      }
+      auto taken = outline.files;
       if (options.report) {
         detail::require_own_file("report", *options.report, taken, configuration);
         taken.push_back(*options.report);
@@ -32,8 +37,9 @@ namespace sluice::cli {
     }
 
     /// Only a job that has thereby lost no file ends quietly.
-    [[noreturn]] void end_for_lost_reader(detail::Configuration const& configuration) {
-      auto const outputs = detail::check_job(configuration).outputs;
+    [[noreturn]] void end_for_lost_reader(JobOptions const& options, detail::Configuration const& configuration) {
+      auto outputs = detail::check_job(configuration).outputs;
+      if (options.report && !detail::is_stream(*options.report)) outputs.push_back(*options.report);
       if (outputs.empty()) end_by_sigpipe();
       throw Error("the reader of standard output has gone, so the job has stopped without writing '{}'",
                   outputs.front());
@@ -103,7 +109,7 @@ namespace sluice::cli {
     try {
       report = run_observed(options, configuration, ranks);
     } catch (Error const& error) {
-      if (!interrupted() && has_lost_reader()) end_for_lost_reader(configuration);
+      if (!interrupted() && has_lost_reader()) end_for_lost_reader(options, configuration);
       if (!interrupted()) throw;
       fmt::print(stderr, "sluice: interrupted, with nothing kept: {}\n", error.what());
       return was_interrupted;

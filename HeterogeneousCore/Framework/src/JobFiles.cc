@@ -38,12 +38,6 @@ namespace sluice::detail {
     }
   }
 
-  FileStamp stamp_of(std::filesystem::path const& file) {
-    struct stat status{};
-    return (file == "-" ? ::fstat(STDIN_FILENO, &status) : ::stat(file.c_str(), &status)) == 0 ? FileStamp(status)
-                                                                                               : FileStamp();
-  }
-
   InputWatch::InputWatch(Pipeline const& pipeline) {
     auto const* const files = find_parameter(*pipeline.modules.front().object, "files");
     for (auto const& file : files ? files->texts() : std::vector<std::string>()) {

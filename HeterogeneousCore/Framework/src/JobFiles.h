@@ -20,9 +20,6 @@ namespace sluice::detail {
   /// Throws `ConfigError` if a writer would replace a file that a module reads.
   void require_outputs_apart_from_inputs(Pipeline const& pipeline);
 
-  /// Of "-", that of standard input.
-  FileStamp stamp_of(std::filesystem::path const& file);
-
   /// Tells whether the source's files have stayed the same, whichever library reads them and however often.
   class InputWatch {
    public:

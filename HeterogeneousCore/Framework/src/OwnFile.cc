@@ -4,6 +4,7 @@
 
 #include <cstring>
 #include <filesystem>
+#include <set>
 
 #include "HeterogeneousCore/Utilities/interface/Error.h"
 #include "HeterogeneousCore/Utilities/interface/OutputFile.h"
@@ -38,6 +39,20 @@ namespace sluice::detail {
     for (auto const& file : taken) {
       if (std::error_code missing; resolved(file) == resolved(path) || fs::equivalent(file, path, missing)) {
         throw ConfigError("the {} would replace '{}'; give it another name", what, file);
+      }
+    }
+  }
+
+  void require_outside(std::vector<std::string> const& files, std::vector<std::string> const& outputs) {
+    // With a slash at its end, a folder has one spelling.
+    std::set<fs::path> folders;
+    for (auto const& output : outputs) folders.insert(resolved(output) / "");
+    for (auto const& file : files) {
+      for (auto above = (resolved(file) / "").parent_path(); above.has_relative_path();) {
+        above = above.parent_path();
+        if (!folders.contains(above / "")) continue;
+        throw ConfigError("'{}' lies within the output '{}', which is replaced whole; put it elsewhere", file,
+                          above.string());
       }
     }
   }

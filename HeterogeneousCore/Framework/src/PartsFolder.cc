@@ -54,7 +54,9 @@ namespace sluice::detail {
     if (resumes && has_parts) {
       auto const& earlier_count = earlier["parts"];
       bool const is_sound = earlier_count.is_number_unsigned() && earlier_count > 0 && earlier_count <= most_parts;
-      auto difference = identity.difference_from(JobIdentity::read_from(earlier));
+      auto before = JobIdentity::read_from(earlier);
+      before.place = identity.place;  // Large inputs must have kept their times, even if their folder is a new one.
+      auto difference = identity.difference_from(before);
       if (!is_sound || earlier["settings"] != settings) difference = "their settings, or the build of their modules";
       if (difference) {
         throw ConfigError(
@@ -82,7 +84,8 @@ namespace sluice::detail {
   }
 
   void PartsFolder::lock() {
-    if (::mkdir(path_.c_str(), ACCESSPERMS) == 0 || errno == EEXIST) {
+    // The parts hold the results, which may be private.
+    if (::mkdir(path_.c_str(), S_IRWXU) == 0 || errno == EEXIST) {
       manifest_ = FileDescriptor(::open((path_ / manifest_name).c_str(), O_RDWR | O_CREAT | O_CLOEXEC, DEFFILEMODE));
     }
     if (!manifest_.is_open()) throw Error("{}: cannot write: {}", path_.string(), system_failure());

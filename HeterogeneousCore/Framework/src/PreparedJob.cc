@@ -53,8 +53,11 @@ namespace sluice::detail {
                                       Configuration const& configuration, NodeShare share) {
       require_distinct_outputs(pipeline.modules, true);
       require_outputs_apart_from_inputs(pipeline);
+      auto const outline = outline_of(pipeline);
+      require_outside(outline.outputs, outline.outputs);
       if (auto const log = settings.memory_log()) {
-        require_own_file("memory log", log->string(), outline_of(pipeline).files, configuration);
+        require_own_file("memory log", log->string(), outline.files, configuration);
+        require_outside({log->string()}, outline.outputs);
       }
       return settings.resolve(share);
     }

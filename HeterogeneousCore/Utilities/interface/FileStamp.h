@@ -1,8 +1,10 @@
 #pragma once
 
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <cstdint>
+#include <string>
 #include <string_view>
 
 #include "HeterogeneousCore/Utilities/interface/Error.h"
@@ -26,6 +28,13 @@ namespace sluice::detail {
     std::int64_t seconds = 0;
     std::int64_t nanoseconds = 0;
   };
+
+  /// Of "-", that of standard input.
+  inline FileStamp stamp_of(std::string const& file) {
+    struct stat status{};
+    return (file == "-" ? ::fstat(STDIN_FILENO, &status) : ::stat(file.c_str(), &status)) == 0 ? FileStamp(status)
+                                                                                               : FileStamp();
+  }
 
   [[noreturn]] inline void throw_changed_input(std::string_view name) {
     throw Error("{}: the input has changed while it was read; try again when nothing writes to it", name);

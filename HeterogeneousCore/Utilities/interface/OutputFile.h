@@ -24,8 +24,9 @@ namespace sluice::detail {
     /// After an interrupt, a stream whose reader has stalled or gone is given up, so that other outputs can be kept.
     void write(std::string_view bytes);
 
-    /// Ends the file, which appears when the publication is committed.
-    void stage(Publication& publication);
+    /// Ends the file, which appears when the publication is committed. If it tells of another file, which is there
+    /// already, it takes the permissions of that `model`. Throws for a stream that was given up.
+    void stage(Publication& publication, std::filesystem::path const& model = {});
 
     /// The same, under another name in the folder of `target`, which stays as it is.
     void stage_as(Publication& publication, std::filesystem::path const& path);

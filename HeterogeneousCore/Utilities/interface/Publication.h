@@ -1,7 +1,10 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
+#include <map>
 #include <memory>
+#include <string>
 #include <vector>
 
 #include "HeterogeneousCore/Utilities/interface/StagedOutput.h"
@@ -18,6 +21,13 @@ namespace sluice::detail {
     /// It must be written whole.
     void add(std::unique_ptr<StagedOutput> output) { outputs_.push_back(std::move(output)); }
 
+    /// For a file that lists what a folder holds. `stage_index` is called just before the renames, with the names that
+    /// the folder is about to gain, and while no other job does so there. Only the first call for a folder counts.
+    void add_index(std::filesystem::path const& folder,
+                   std::function<void(std::vector<std::string> const&)> stage_index) {
+      indexes_.try_emplace(folder, std::move(stage_index));
+    }
+
     /// The slow part of `commit`, for the outputs so far. No target changes.
     void prepare();
 
@@ -32,6 +42,7 @@ namespace sluice::detail {
 
     bool always_syncs_;
     std::vector<std::unique_ptr<StagedOutput>> outputs_;
+    std::map<std::filesystem::path, std::function<void(std::vector<std::string> const&)>> indexes_;
   };
 
   /// Makes a folder for outputs, and those above it, and syncs their names. Throws `ConfigError`.

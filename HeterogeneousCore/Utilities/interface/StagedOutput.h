@@ -24,6 +24,9 @@ namespace sluice::detail {
     std::filesystem::path path() const;
     std::filesystem::path const& target() const { return target_; }
 
+    /// If there is a file at `model`, its permissions count in the place of the target's.
+    void take_permissions_of(std::filesystem::path const& model);
+
    private:
     friend class Publication;
 
@@ -36,6 +39,7 @@ namespace sluice::detail {
     [[noreturn]] void fail(std::string_view action) const;
 
     std::filesystem::path target_;
+    std::filesystem::path model_ = target_;
     Kind kind_;
     std::function<void()> require_replaceable_;
     std::filesystem::path folder_;

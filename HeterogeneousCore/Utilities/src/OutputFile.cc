@@ -140,8 +140,9 @@ namespace sluice::detail {
     return ::poll(&request, 1, static_cast<int>(timeout.count())) != 0 || !last_chance;
   }
 
-  void OutputFile::stage(Publication& publication) {
-    if (!target_.empty()) {
+  void OutputFile::stage(Publication& publication, fs::path const& model) {
+    if (!file_.is_open()) throw Error("{}: its reader has stalled or gone", name_);
+    if (!target_.empty() && (!temporary_ || temporary_->target() != target_)) {
       auto staged = std::make_unique<StagedOutput>(target_, StagedOutput::Kind::file);
       auto const named = staged->path();
       auto const result = temporary_ ? std::rename(temporary_->path().c_str(), named.c_str())
@@ -151,13 +152,14 @@ namespace sluice::detail {
       temporary_ = std::move(staged);
     }
     if (!file_.close()) fail("write");
-    if (temporary_) publication.add(std::move(temporary_));
+    if (!temporary_) return;
+    temporary_->take_permissions_of(model);
+    publication.add(std::move(temporary_));
   }
 
   void OutputFile::stage_as(Publication& publication, fs::path const& path) {
     name_ = path;
-    target_ = fs::absolute(path);
-    stage(publication);
+    stage(publication, std::exchange(target_, fs::absolute(path)));
   }
 
   void OutputFile::fail(std::string_view action) const {

@@ -1,6 +1,7 @@
 #include "HeterogeneousCore/Utilities/interface/Publication.h"
 
 #include <fcntl.h>
+#include <sys/file.h>
 
 #include <atomic>
 #include <set>
@@ -33,8 +34,20 @@ namespace sluice::detail {
 
   void Publication::commit() {
     prepare();
+    std::vector<FileDescriptor> locks;
+    for (auto const& [folder, stage_index] : indexes_) {
+      // Where the file system has no locks, the job goes on without.
+      ::flock(locks.emplace_back(::open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)).number(), LOCK_EX);
+      std::vector<std::string> names;
+      for (auto const& output : outputs_) {
+        if (output->target().parent_path() == folder) names.push_back(output->target().filename());
+      }
+      stage_index(names);
+    }
+    prepare();
     for (auto const& output : outputs_) output->check();
     swap_in_and_sync();
+    locks.clear();
     outputs_.clear();  // This removes the earlier outputs.
   }
 

@@ -1,5 +1,6 @@
 #include "HeterogeneousCore/Utilities/interface/StagedOutput.h"
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <sys/file.h>
 #include <sys/stat.h>
@@ -7,6 +8,7 @@
 #include <algorithm>
 #include <cstdio>
 #include <cstdlib>
+#include <memory>
 #include <vector>
 
 #include "HeterogeneousCore/Utilities/interface/Assert.h"
@@ -25,6 +27,10 @@ namespace sluice::detail {
 
     /// Leaves room for the rest of the folder's name within NAME_MAX.
     constexpr std::size_t longest_stem = 200;
+
+    struct CloseFolder {
+      void operator()(DIR* folder) const { ::closedir(folder); }
+    };
 
     bool is_there(fs::path const& path) {
       std::error_code absent;
@@ -45,6 +51,7 @@ namespace sluice::detail {
     }
 
     void remove_if_abandoned(fs::path const& folder, fs::path const& target) {
+      if (std::error_code absent; fs::is_symlink(folder, absent)) return;
       FileDescriptor owner(::open((folder / owner_name).c_str(), O_RDWR | O_CLOEXEC | O_NOFOLLOW));
       // Where the file system has no locks, nothing shows that the owner is dead.
       if (owner.is_open() && ::flock(owner.number(), LOCK_EX | LOCK_NB) != 0) return;
@@ -87,11 +94,13 @@ namespace sluice::detail {
     auto const prefix = fmt::format("{}{}.partial-", kind_ == Kind::folder ? "" : ".",
                                     target_.filename().string().substr(0, longest_stem));
     auto const pattern = prefix + "XXXXXX";
-    std::error_code unlisted;
-    for (auto const& entry : fs::directory_iterator(target_.parent_path(), unlisted)) {
-      auto const other = entry.path().filename().string();
-      if (other.starts_with(prefix) && other.size() == pattern.size() && !entry.is_symlink(unlisted)) {
-        remove_if_abandoned(entry, target_);
+    // A directory_iterator would make a path of each entry, which is slow in a folder of many shards.
+    if (std::unique_ptr<DIR, CloseFolder> const listing{::opendir(target_.parent_path().c_str())}) {
+      while (auto const* const entry = ::readdir(listing.get())) {
+        std::string_view const other = entry->d_name;
+        if (other.starts_with(prefix) && other.size() == pattern.size()) {
+          remove_if_abandoned(target_.parent_path() / other, target_);
+        }
       }
     }
 
@@ -117,14 +126,19 @@ namespace sluice::detail {
 
   fs::path StagedOutput::path() const { return folder_ / new_name; }
 
+  void StagedOutput::take_permissions_of(fs::path const& model) {
+    if (is_there(model)) model_ = model;
+  }
+
   void StagedOutput::prepare(bool always_syncs) {
     if (std::exchange(is_prepared_, true)) return;
-    bool const replaces = is_there(target_);
-    is_synced_ = replaces || always_syncs;
-    if (kind_ == Kind::removal || !is_synced_) return;
+    is_synced_ = always_syncs || is_there(target_);
+    if (kind_ == Kind::removal) return;
+    // It is opened first, since the permissions may not let us read.
     FileDescriptor made(::open(path().c_str(), O_RDONLY | O_CLOEXEC));
     if (!made.is_open()) fail("write");
-    if (replaces && !copy_permissions(target_, path())) fail("keep its permissions");
+    if (is_there(model_) && !copy_permissions(model_, path())) fail("keep its permissions");
+    if (!is_synced_) return;
     if ((kind_ == Kind::folder && !sync_entries(path(), made)) || !made.sync() || !made.close()) fail("write");
   }
 

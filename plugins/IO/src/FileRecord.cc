@@ -4,6 +4,7 @@
 
 #include "HeterogeneousCore/Utilities/interface/Error.h"
 #include "HeterogeneousCore/Utilities/interface/OutputFile.h"
+#include "HeterogeneousCore/Utilities/interface/Paths.h"
 #include "HeterogeneousCore/Utilities/interface/WholeFile.h"
 
 namespace sluice::io {
@@ -70,7 +71,7 @@ namespace sluice::io {
       json["file_bytes"] = file_bytes;
       detail::OutputFile file(path);
       file.write(to_text(json) + "\n");
-      file.stage(publication);
+      file.stage(publication, detail::resolved(csv_path));
     } else if (holds_record(path)) {
       publication.add(
           std::make_unique<detail::StagedOutput>(std::filesystem::absolute(path), detail::StagedOutput::Kind::removal));

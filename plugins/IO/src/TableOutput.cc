@@ -97,18 +97,15 @@ namespace sluice::io {
 
   std::optional<std::string> TableOutput::publish_partial() {
     record_ = marked_as_partial(record_);
-    detail::Publication publication;
-    if (file_.target().empty()) {
-      stage(publication);
-      return std::nullopt;
-    }
+    finish();
+    if (file_.target().empty()) return std::nullopt;
     // Beside the file that a link leads to, since the bytes are already on that file system.
     std::filesystem::path const named = path_;
     auto partial = is_symlink(named) ? (file_.target().parent_path() / named.filename()).string() : path_;
     do {
       partial.insert(partial.size() - extension_of(path_)->text.size(), ".partial");
     } while (std::ranges::any_of(inputs_, [&](auto const& input) { return detail::is_same_file(partial, input); }));
-    finish();
+    detail::Publication publication;
     file_.stage_as(publication, partial);
     publication.commit();
     return partial;

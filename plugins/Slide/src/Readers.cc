@@ -1,3 +1,4 @@
+#include "HeterogeneousCore/Utilities/interface/FileStamp.h"
 #include "plugins/Slide/src/TileSource.h"
 #include "plugins/Slide/src/tiff/TiffImage.h"
 #include "plugins/Slide/src/zarr/OmeZarr.h"
@@ -25,11 +26,24 @@ namespace sluice::slide {
     };
 
     class ZarrReader final : public TileSource {
+     public:
+      /// A chunk that has gone reads as empty, so only the metadata show that the array was removed or made anew.
+      void close() override {
+        if (detail::stamp_of(metadata_) != stamp_) detail::throw_changed_input(metadata_.string());
+      }
+
+     private:
       std::unique_ptr<StoredImage> open_image(std::filesystem::path const& path, Index level) const override {
         auto const levels = find_zarr_levels(path);
         if (level >= std::ssize(levels)) throw_no_level(path, level, levels.size());
+        auto const& folder = levels[level].folder;
+        metadata_ = folder / (std::filesystem::exists(folder / "zarr.json") ? "zarr.json" : ".zarray");
+        stamp_ = detail::stamp_of(metadata_);
         return open_zarr_level(levels[level]);
       }
+
+      mutable std::filesystem::path metadata_;
+      mutable detail::FileStamp stamp_;
     };
   }  // namespace
 

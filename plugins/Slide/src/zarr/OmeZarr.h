@@ -23,7 +23,7 @@ namespace sluice::slide {
   void write_zarr_metadata(std::filesystem::path const& store, std::vector<ZarrArray> const& levels, int format,
                            bool are_labels);
 
-  /// If the store lies in a folder named "labels", stages that group's metadata with the store listed in it.
+  /// If the store lies in a folder named "labels", has that group list it when it is published.
   void list_among_labels(std::filesystem::path const& store, int format, detail::Publication& publication);
 
   /// Like "u2", which is how Zarr 2 spells a type after its byte order.

@@ -137,21 +137,24 @@ namespace sluice::slide {
   void list_among_labels(fs::path const& store, int format, detail::Publication& publication) {
     auto const folder = store.parent_path();
     if (folder.filename() != "labels") return;
-    std::set<std::string> names{store.filename()};
-    for (auto const& entry : fs::directory_iterator(folder)) {
-      if (fs::exists(entry.path() / (format == 2 ? ".zgroup" : "zarr.json"))) names.insert(entry.path().filename());
-    }
-    auto documents = group_documents(folder, json::object(), format);
-    auto& listed = format == 2 ? documents[".zattrs"]["labels"] : documents["zarr.json"]["attributes"]["ome"]["labels"];
-    // Other programs list labels that lie deeper, such as "original/0".
-    for (auto const& name : listed) {
-      if (fs::exists(folder / name.get<std::string>())) names.insert(name.get<std::string>());
-    }
-    listed = names;
-    for (auto const& [name, document] : documents) {
-      detail::OutputFile file(folder / name);
-      file.write(document.dump(2) + '\n');
-      file.stage(publication);
-    }
+    publication.add_index(folder, [folder, format, &publication](std::vector<std::string> const& added) {
+      std::set names(added.begin(), added.end());
+      for (auto const& entry : fs::directory_iterator(folder)) {
+        if (fs::exists(entry.path() / (format == 2 ? ".zgroup" : "zarr.json"))) names.insert(entry.path().filename());
+      }
+      auto documents = group_documents(folder, json::object(), format);
+      auto& listed =
+          format == 2 ? documents[".zattrs"]["labels"] : documents["zarr.json"]["attributes"]["ome"]["labels"];
+      // Other programs list labels that lie deeper, such as "original/0".
+      for (auto const& name : listed) {
+        if (fs::exists(folder / name.get<std::string>())) names.insert(name.get<std::string>());
+      }
+      listed = names;
+      for (auto const& [name, document] : documents) {
+        detail::OutputFile file(folder / name);
+        file.write(document.dump(2) + '\n');
+        file.stage(publication);
+      }
+    });
   }
 }  // namespace sluice::slide
