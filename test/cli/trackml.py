@@ -6,7 +6,7 @@ import dataclasses
 import math
 import random
 
-HALF_U, HALF_V, PITCH, DEPTH, LORENTZ_SHIFT = 10, 50, 0.05, 0.1, 0.018
+HALF_U, HALF_V, PITCH, DEPTH, LORENTZ_SHIFT = 10, 50, 0.05, 0.1, 0.009
 DETECTOR_HEADER = (
     "volume_id,layer_id,module_id,cx,cy,cz,rot_xu,rot_xv,rot_xw,rot_yu,rot_yv,rot_yw,rot_zu,rot_zv,rot_zw,"
     "module_t,module_minhu,module_maxhu,module_hv,pitch_u,pitch_v"

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "DataFormats/Pixel/interface/PixelConditions.h"
+#include "plugins/Pixel/src/Deflection.h"
 #include "plugins/Pixel/src/Helix.h"
 #include "plugins/Pixel/src/KinkedFit.h"
 #include "plugins/Pixel/src/Scattering.h"
@@ -8,7 +9,7 @@
 namespace sluice::pixel {
   struct FitConditions {
     BeamSpot beam;
-    float pt_per_radius;
+    MagneticField field;
     float pipe_radius;
     Material pipe_material;
   };
@@ -44,15 +45,21 @@ namespace sluice::pixel {
   };
 
   /// Fits a circle, and a line in z along it, as small changes to a first guess. Each layer gives both a kink.
+  /// The curvature is that in the field of the coil's centre, so it stands for the momentum wherever the track runs.
   struct HelixFitter {
     SLUICE_KERNEL SpacePoint point(Index hit) const {
       return {double{hits.x[hit]} - conditions.beam.x, double{hits.y[hit]} - conditions.beam.y, hits.z[hit]};
     }
 
+    SLUICE_KERNEL Deflection deflection(Helix const& helix, Index last_hit) const {
+      return Deflection::along(helix, point(last_hit), conditions.field, conditions.beam);
+    }
+
     /// `track` is sorted by layer, and the first hit of each layer stands for its material.
-    SLUICE_KERNEL FittedHelix fit(View<Index const> const& track, Helix const& guess, double curvature_squared) const {
+    SLUICE_KERNEL FittedHelix fit(View<Index const> const& track, Helix const& guess, Deflection const& deflection,
+                                  double curvature_squared) const {
       auto const slope = static_cast<float>(guess.slope);
-      Scattering const scattering(static_cast<float>(curvature_squared), slope, conditions.pt_per_radius);
+      Scattering const scattering(static_cast<float>(curvature_squared), slope, conditions.field.pt_per_radius());
       double const curvature_per_slope = guess.curvature * guess.slope / (1 + guess.slope * guess.slope);
       KinkedFit<3> circle;
       KinkedFit<2> line;
@@ -64,8 +71,11 @@ namespace sluice::pixel {
       };
       auto const measure = [&](Index hit, Helix::Passage const& at, Kink const& kink, double from_kink) {
         HitVariances const variances(hits, hit, slope);
-        circle.measure({at.cosine, at.lever, at.sag()}, at.offset, variances.across + kink.phi * from_kink * from_kink);
-        line.measure({1, at.path}, hits.z[hit] - guess.z0 - guess.slope * at.path,
+        double const left = deflection.left.shift(at.path);
+        double const up = deflection.up.shift(at.path);
+        circle.measure({at.cosine, at.lever, at.sag() + left}, at.offset - guess.curvature * left,
+                       variances.across + kink.phi * from_kink * from_kink);
+        line.measure({1, at.path}, hits.z[hit] - guess.z0 - guess.slope * at.path - guess.curvature * up,
                      variances.along_z + kink.slope * from_kink * from_kink);
       };
 
@@ -80,6 +90,11 @@ namespace sluice::pixel {
           auto const at = guess.passage(point(track[other]));
           measure(track[other], at, kink, at.path - crossing.path);
         }
+        // A layer scatters a track that leaves no hit in it, too.
+        for (Index unlit = layer - 1, lit = first > 0 ? hits.layer[track[first - 1]] : -1; unlit > lit; --unlit) {
+          double const path = path_to(layers[unlit], guess);
+          if (path > 0 && path < crossing.path) scatter({0, path, 1, path}, scattering.in(layers[unlit]));
+        }
       }
       scatter({0, conditions.pipe_radius, 1, conditions.pipe_radius}, scattering.in(conditions.pipe_material, true));
       return corrected(guess, circle.solve(), line.solve());
@@ -90,6 +105,18 @@ namespace sluice::pixel {
     FitConditions conditions;
 
    private:
+    /// Where a track crosses the middle of a layer, or 0 if it misses. A straight line is near enough for a kink.
+    SLUICE_KERNEL static double path_to(PixelLayer const& layer, Helix const& helix) {
+      if (layer.is_barrel) {
+        double const path = (layer.min_r + layer.max_r) / 2;
+        double const z = helix.z0 + helix.slope * path;
+        return z > layer.min_z && z < layer.max_z ? path : 0;
+      }
+      double const rise = (layer.min_z + layer.max_z) / 2 - helix.z0;
+      bool const crosses = (rise - helix.slope * layer.min_r) * (rise - helix.slope * layer.max_r) < 0;
+      return crosses ? rise / helix.slope : 0;
+    }
+
     SLUICE_KERNEL FittedHelix corrected(Helix helix, KinkedFit<3>::Solution const& circle,
                                         KinkedFit<2>::Solution const& line) const {
       // Turned about its closest approach, the helix comes closest a little before or after it.

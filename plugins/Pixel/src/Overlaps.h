@@ -9,17 +9,20 @@ namespace sluice::pixel {
   /// Writes to `out` a hit of a track, and then the best match on each other module of its layer that has one. Returns
   /// their number.
   SLUICE_KERNEL Index attach_overlaps(HelixFitter const& fitter, PixelHitIndex const& index, FittedHelix const& track,
-                                      Index hit, float max_chi2, View<Index> const& out) {
+                                      Deflection const& deflection, Index hit, float max_chi2, View<Index> const& out) {
     auto const& hits = fitter.hits;
-    auto const& helix = track.helix;
+    Helix helix = track.helix;
     auto const& layer = fitter.layers[hits.layer[hit]];
     auto const at = helix.passage(fitter.point(hit));
+    helix.turn(helix.curvature * deflection.left.turn(at.path));
+    helix.slope += helix.curvature * deflection.up.turn(at.path);
     double const sine = helix.curvature * at.lever;
     auto const ahead_x = static_cast<float>(helix.cos_phi * at.cosine - helix.sin_phi * sine);
     auto const ahead_y = static_cast<float>(helix.sin_phi * at.cosine + helix.cos_phi * sine);
     auto const slope = static_cast<float>(helix.slope);
     Kink const kink =
-        Scattering(static_cast<float>(track.mean_square_curvature()), slope, fitter.conditions.pt_per_radius).in(layer);
+        Scattering(static_cast<float>(track.mean_square_curvature()), slope, fitter.conditions.field.pt_per_radius())
+            .in(layer);
     HitVariances const own(hits, hit, slope);
 
     float const depth = layer.is_barrel ? layer.max_r - layer.min_r : (layer.max_z - layer.min_z) / abs(slope);

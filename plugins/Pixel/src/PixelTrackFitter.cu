@@ -48,24 +48,27 @@ namespace sluice::pixel {
       auto const is_good = [&](FittedHelix const& fit, Index size) {
         return fit.chi2 <= cuts.max_chi2_per_ndf * static_cast<float>(degrees_of_freedom(size));
       };
+      float const pt_per_radius = conditions.field.pt_per_radius();
       counts[i] = 0;
       // The automaton prefers long chains, so a chain's last hits may be strays.
       FittedHelix fit{};
+      Deflection deflection;
       for (;; chain = chain.subview(0, chain.size() - 1)) {
-        if (chain.size() < cuts.min_layers) return write_track(out, i, {}, 0, conditions.pt_per_radius, 0);
+        if (chain.size() < cuts.min_layers) return write_track(out, i, {}, 0, pt_per_radius, 0);
         auto const guess = Helix::from_beam_line(fitter.point(chain[0]), fitter.point(chain[chain.size() - 1]));
-        fit = fitter.fit(chain, guess, guess.curvature * guess.curvature);
+        deflection = fitter.deflection(guess, chain[chain.size() - 1]);
+        fit = fitter.fit(chain, guess, deflection, guess.curvature * guess.curvature);
         if (is_good(fit, chain.size())) break;
       }
 
       auto const track = room.subview(chains.offsets[i] * most_hits_in_layer, chain.size() * most_hits_in_layer);
       Index size = 0;
       for (Index const hit : chain) {
-        size +=
-            attach_overlaps(fitter, {index}, fit, hit, cuts.max_overlap_chi2, track.subview(size, most_hits_in_layer));
+        size += attach_overlaps(fitter, {index}, fit, deflection, hit, cuts.max_overlap_chi2,
+                                track.subview(size, most_hits_in_layer));
       }
-      fit = fitter.fit(track.subview(0, size), fit.helix, fit.mean_square_curvature());
-      write_track(out, i, fit, size, conditions.pt_per_radius, cuts.max_beam_chi2);
+      fit = fitter.fit(track.subview(0, size), fit.helix, deflection, fit.mean_square_curvature());
+      write_track(out, i, fit, size, pt_per_radius, cuts.max_beam_chi2);
       if (is_good(fit, size)) counts[i] = size;
     }
 
@@ -102,8 +105,7 @@ namespace sluice::pixel {
         }
         auto const room = ctx.scratch<Index>(in.hits.targets.capacity() * most_hits_in_layer);
         auto const out = ctx.make(track_hits, in.size(), room.capacity());
-        FitConditions const conditions{ctx.get(beam), ctx.get(field).pt_per_radius(), detector.pipe_radius,
-                                       detector.pipe_material};
+        FitConditions const conditions{ctx.get(beam), ctx.get(field), detector.pipe_radius, detector.pipe_material};
         ctx.fill(out.hits.offsets, 0);
         ctx.launch<fit_chain>(in.size(), in.hits, ctx.get(hits), ctx.get(index), detector.layers, conditions,
                               FitCuts{*min_layers, *max_chi2, *max_overlap_chi2, *max_beam_chi2}, room,
