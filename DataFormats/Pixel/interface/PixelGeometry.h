@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
+#include <string>
 #include <vector>
 
 #include "HeterogeneousCore/Framework/interface/Conversion.h"
@@ -60,6 +62,8 @@ namespace sluice {
     std::vector<PixelLayer> layers;
     float pipe_radius = 0;
     Material pipe_material{};
+    /// What messages call each module. One that has no name here goes by its place in `modules`.
+    std::vector<std::string> module_names{};
   };
 
   struct PixelGeometryOnDevice {
@@ -70,6 +74,7 @@ namespace sluice {
     /// The most that any module has.
     Index channels_u;
     Index channels_v;
+    std::shared_ptr<std::vector<std::string> const> module_names{};  ///< On the host.
   };
 
   inline PixelGeometryOnDevice to_device(ToDevice& transfer, PixelGeometry const& from) {
@@ -84,6 +89,7 @@ namespace sluice {
             from.pipe_radius,
             from.pipe_material,
             channels_u,
-            channels_v};
+            channels_v,
+            std::make_shared<std::vector<std::string> const>(from.module_names)};
   }
 }  // namespace sluice

@@ -1,25 +1,20 @@
 #include <algorithm>
-#include <numbers>
+#include <numeric>
 
 #include "DataFormats/Pixel/interface/PixelConditions.h"
 #include "DataFormats/Pixel/interface/PixelGeometry.h"
 #include "DataFormats/Pixel/interface/PixelHits.h"
 #include "DataFormats/Pixel/interface/PixelTracks.h"
 #include "HeterogeneousCore/Framework/interface/Producer.h"
-#include "HeterogeneousCore/Kernel/interface/Bits.h"
+#include "HeterogeneousCore/Kernel/interface/Atomic.h"
+#include "HeterogeneousCore/Launch/interface/Reduce.h"
 #include "HeterogeneousCore/Launch/interface/Scan.h"
+#include "plugins/Pixel/src/Crowding.h"
+#include "plugins/Pixel/src/DoubletSearch.h"
 #include "plugins/Pixel/src/Requirements.h"
 
 namespace sluice::pixel {
   namespace {
-    /// All that the first cuts need, for one load.
-    struct alignas(16) Outline {
-      float r;
-      float z;
-      float min_slope;
-      float max_slope;
-    };
-
     /// While it counts, a hit notes this many of its partners. Only a hit with more has to search again.
     constexpr Index noted_partners = 32;
 
@@ -27,110 +22,52 @@ namespace sluice::pixel {
       Index outer[noted_partners];
     };
 
-    /// Candidates are tested so many at a time, without a branch. The outlines go on that far past the last hit.
-    constexpr Index block = 8;
-
-    struct Cuts {
-      /// How far in phi a track may move between two radii.
-      SLUICE_KERNEL float phi_reach(float inner_r, float outer_r) const {
-        float const sine = min(max_curvature * outer_r / 2, 0.95F);
-        // The secant of the angle to the radius, from above, without a root.
-        float const secant = 1 / (1 - sine * sine);
-        return (outer_r - inner_r) * (max_curvature / 2 * secant + max_d0 / (inner_r * outer_r)) + margin / inner_r;
-      }
-
-      float max_curvature;
-      float max_d0;
-      float margin;
-      float beam_offset;  ///< Hits have their radii from the beam line, and layers from the z axis.
-    };
-
-    /// A bit for each outline of the block that lies at a slope from `a` which is in range, and suits both clusters.
-    SLUICE_KERNEL std::uint32_t slopes_passed(Outline a, float low, float high, View<Outline const> const& outlines) {
-      std::uint32_t passed = 0;
-      for (Index first = 0; first < block; first += Strip::width) {
-        Strip::for_each_slot([&](Index slot) {
-          Outline const& b = outlines[first + slot];
-          float const dr = b.r - a.r;
-          float const dz = b.z - a.z;
-          bool const passes = (dr > 0) & (dz >= low * dr) & (dz <= high * dr) &
-                              (abs(dz) >= max(a.min_slope, b.min_slope) * dr) & (abs(dz) <= b.max_slope * dr);
-          passed |= std::uint32_t{passes} << (first + slot);
-        });
-      }
-      return passed;
-    }
-
-    struct Search {
-      /// Calls `found(outer)` for each doublet that starts at a hit, in a fixed order.
-      template <class Found>
-      SLUICE_KERNEL void from(Index inner, Found found) const {
-        Index const layer = hit_layers[inner];
-        Index pair = 0;
-        for (Index end = pairs.size(); pair < end;) {
-          Index const middle = (pair + end) / 2;
-          pairs.inner[middle] < layer ? pair = middle + 1 : end = middle;
-        }
-        for (; pair < pairs.size() && pairs.inner[pair] == layer; ++pair) on_pair(inner, pair, found);
-      }
-
-      template <class Found>
-      SLUICE_KERNEL void on_pair(Index inner, Index pair, Found found) const {
-        Outline const a = outlines[inner];
-        float low = max(max(pairs.min_slope[pair], (a.z - pairs.max_z0[pair]) / a.r), -a.max_slope);
-        float high = min(min(pairs.max_slope[pair], (a.z - pairs.min_z0[pair]) / a.r), a.max_slope);
-        if (low > -a.min_slope) low = max(low, a.min_slope);
-        if (high < a.min_slope) high = min(high, -a.min_slope);
-        PixelLayer layer = layers[pairs.outer[pair]];
-        layer.min_r -= cuts.beam_offset;
-        layer.max_r += cuts.beam_offset;
-        float const far_r = furthest_radius(a, layer, low, high);
-        if (low > high || far_r < max(layer.min_r, a.r)) return;
-
-        float const phi = phis[inner];
-        auto const search = [&](Index first, Index end) {
-          for (; first < end; first += block) {
-            std::uint32_t passed = slopes_passed(a, low, high, outlines.subview(first, block));
-            if (end - first < block) passed &= (1U << (end - first)) - 1;
-            for (; passed != 0; passed &= passed - 1) {
-              Index const outer = first + countr_zero(passed);
-              float const turn = abs(phis[outer] - phi);
-              if (min(turn, 2 * std::numbers::pi_v<float> - turn) <= cuts.phi_reach(a.r, outlines[outer].r))
-                found(outer);
-            }
-          }
-        };
-        index.for_each_range_near(pairs.outer[pair], phi, cuts.phi_reach(a.r, far_r), search);
-      }
-
-      /// Where a line with a slope from `low` to `high` has left the layer behind, at the latest.
-      SLUICE_KERNEL static float furthest_radius(Outline const& from, PixelLayer const& layer, float low, float high) {
-        if (low > 0) return min(layer.max_r, from.r + (layer.max_z - from.z) / low);
-        if (high < 0) return min(layer.max_r, from.r + (layer.min_z - from.z) / high);
-        return layer.max_r;
-      }
-
-      View<Outline const> const& outlines;
-      View<float const> const& phis;
-      View<Index const> const& hit_layers;
-      PixelHitIndex index;
-      View<PixelLayer const> const& layers;
-      PixelLayerPairs::ConstView const& pairs;
-      Cuts cuts;
-    };
-
-    SLUICE_KERNEL void outline_hit(Index i, PixelHits::ConstView hits, View<Outline> outlines) {
+    SLUICE_KERNEL void outline_hit(Index i, PixelHits::ConstView hits, View<Outline> outlines,
+                                   View<std::int64_t> hits_in_modules) {
       outlines[i] = i < hits.size() ? Outline{hits.r[i], hits.z[i], hits.min_slope[i], hits.max_slope[i]} : Outline{};
+      Index const module = i < hits.size() ? hits.module[i] : -1;
+      if (module >= 0 && module < hits_in_modules.size()) atomic_add(hits_in_modules[module], 1);
     }
 
-    /// `counts` has one element more than there are hits, so that its scan ends in the total.
+    constexpr Index sampled_hits = 1024;
+
+    /// The work that a sample's share of the hits gives this module and the automaton, in comparisons of two hits.
+    /// Counting it exactly would take about as long as doing it.
+    SLUICE_KERNEL void estimate_comparisons(Index sample, View<Outline const> outlines, View<float const> phis,
+                                            View<Index const> hit_layers, View<Index const> index,
+                                            View<PixelLayer const> layers, PixelLayerPairs::ConstView pairs,
+                                            DoubletCuts cuts, View<double> shares) {
+      constexpr double per_doublet = 50;
+      constexpr double per_kink = 2;
+      DoubletSearch const search{outlines, phis, hit_layers, {index}, layers, pairs, cuts};
+      auto const hit = static_cast<Index>(std::int64_t{sample} * phis.size() / shares.size());
+      // One partner stands for all. The least of these scrambled numbers picks it, wherever it lies.
+      Index partner = -1;
+      std::uint32_t least = UINT32_MAX;
+      Index doublets = 0;
+      auto const tried = search.from(hit, [&](Index outer) {
+        ++doublets;
+        std::uint32_t const lot = (static_cast<std::uint32_t>(outer) + static_cast<std::uint32_t>(hit)) * 0x9E3779B9U;
+        if (lot > least) return;
+        least = lot;
+        partner = outer;
+      });
+      Index onwards = 0;
+      if (partner >= 0) search.from(partner, [&](Index) { ++onwards; });
+      shares[sample] =
+          (static_cast<double>(tried) + doublets * (per_doublet + per_kink * onwards)) * phis.size() / shares.size();
+    }
+
+    /// `counts` has one element more than there are hits, so that its scan ends in the total. Nothing is counted
+    /// if the `fullest` module has more hits than `most_in_module`.
     SLUICE_KERNEL void count_doublets(Index i, View<Outline const> outlines, View<float const> phis,
                                       View<Index const> hit_layers, View<Index const> index,
-                                      View<PixelLayer const> layers, PixelLayerPairs::ConstView pairs, Cuts cuts,
-                                      View<Notes> notes, View<Index> counts) {
+                                      View<PixelLayer const> layers, PixelLayerPairs::ConstView pairs, DoubletCuts cuts,
+                                      View<std::int64_t const> fullest, std::int64_t most_in_module, View<Notes> notes,
+                                      View<Index> counts) {
       Index count = 0;
-      if (i < phis.size()) {
-        Search{outlines, phis, hit_layers, {index}, layers, pairs, cuts}.from(i, [&](Index outer) {
+      if (i < phis.size() && fullest[0] <= most_in_module) {
+        DoubletSearch{outlines, phis, hit_layers, {index}, layers, pairs, cuts}.from(i, [&](Index outer) {
           if (count < noted_partners) notes[i].outer[count] = outer;
           ++count;
         });
@@ -145,7 +82,7 @@ namespace sluice::pixel {
 
     SLUICE_KERNEL void write_doublets(Index i, View<Outline const> outlines, View<float const> phis,
                                       View<Index const> hit_layers, View<Index const> index,
-                                      View<PixelLayer const> layers, PixelLayerPairs::ConstView pairs, Cuts cuts,
+                                      View<PixelLayer const> layers, PixelLayerPairs::ConstView pairs, DoubletCuts cuts,
                                       View<Notes const> notes, View<std::int64_t const> starts,
                                       View<Index> first_of_hit, PixelDoublets::View out) {
       Index place = first_of_hit[i] = static_cast<Index>(starts[i]);
@@ -154,8 +91,10 @@ namespace sluice::pixel {
         out.outer[place++] = outer;
       };
       auto const count = i < phis.size() ? starts[i + 1] - place : 0;
-      if (count > noted_partners)
-        return Search{outlines, phis, hit_layers, {index}, layers, pairs, cuts}.from(i, write);
+      if (count > noted_partners) {
+        DoubletSearch{outlines, phis, hit_layers, {index}, layers, pairs, cuts}.from(i, write);
+        return;
+      }
       for (Index k = 0; k < count; ++k) write(notes[i].outer[k]);
     }
 
@@ -173,42 +112,86 @@ namespace sluice::pixel {
       Parameter<float> max_d0{this, "max_d0", 0.3F, "How far a track may pass from the beam line, in mm"};
       Parameter<float> margin{this, "margin", 0.1F, "Allowed across a track for errors and scattering, in mm"};
       Parameter<Index> max_doublets{this, "max_doublets", 50'000'000, "An event with more fails"};
+      Parameter<float> max_comparisons{this, "max_comparisons", 5e9F,
+                                       "An event fails if pairing and linking its hits would take more"};
+      Parameter<float> max_noisy_comparisons{this, "max_noisy_comparisons", 5e8F,
+                                             "The same for an event that has noisy modules"};
 
       void prepare() override {
-        require_positive({&min_pt});
+        require_positive({&min_pt, &max_comparisons, &max_noisy_comparisons});
         require_not_negative({&max_d0, &margin});
         max_doublets.require(*max_doublets >= 0, "it cannot be negative");
       }
 
       void produce(ScopedContext& ctx) const override {
         auto const in = ctx.get(hits);
-        auto const layers = ctx.get(geometry).layers;
+        auto const& detector = ctx.get(geometry);
+        auto const layers = detector.layers;
         auto const& spot = ctx.get(beam);
-        Cuts const cuts{abs(ctx.get(field).pt_per_radius()) / *min_pt, *max_d0, *margin,
-                        sqrt(spot.x * spot.x + spot.y * spot.y)};
-        auto const outlines = ctx.scratch<Outline>(in.capacity() + block);
+        DoubletCuts const cuts{abs(ctx.get(field).pt_per_radius()) / *min_pt, *max_d0, *margin,
+                               sqrt(spot.x * spot.x + spot.y * spot.y)};
+        auto const outlines = ctx.scratch<Outline>(in.capacity() + outline_block);
         auto const notes = ctx.scratch<Notes>(in.size());
         auto const counts = ctx.scratch<Index>(in.capacity() + 1);
         auto const starts = ctx.scratch<std::int64_t>(counts.size());
-        auto const layer_starts = ctx.scratch<std::int64_t>(layers.capacity() + 1);
-        ctx.launch<outline_hit>(outlines.size(), in, outlines);
-        ctx.launch<count_doublets>(counts.size(), outlines, in.phi, in.layer, ctx.get(index), layers, ctx.get(pairs),
-                                   cuts, notes, counts);
-        exclusive_scan(ctx, counts, starts);
-        ctx.launch<note_layer_start>(layer_starts.size(), ctx.get(index), starts, layer_starts);
+        auto const hits_in_modules = ctx.scratch<std::int64_t>(detector.modules.capacity());
+        // Where each layer's doublets start, their total, and the hits of the fullest module: one copy brings all.
+        auto const summary = ctx.scratch<std::int64_t>(layers.capacity() + 2);
+        auto const layer_starts = summary.subspan(0, layers.capacity() + 1);
+        auto const fullest = summary.subspan(layers.capacity() + 1, 1);
+        ctx.fill(hits_in_modules, 0);
+        ctx.launch<outline_hit>(outlines.size(), in, outlines, hits_in_modules);
+        reduce(ctx, hits_in_modules, fullest, 0, Max{});
+        auto const count_unless_above = [&](std::int64_t most_in_module) {
+          ctx.launch<count_doublets>(counts.size(), outlines, in.phi, in.layer, ctx.get(index), layers, ctx.get(pairs),
+                                     cuts, fullest, most_in_module, notes, counts);
+          exclusive_scan(ctx, counts, starts);
+          ctx.launch<note_layer_start>(layer_starts.size(), ctx.get(index), starts, layer_starts);
+        };
 
         // Their number grows with the square of the hits', so no capacity would be both safe and small.
-        auto const firsts = co_await ctx.read(layer_starts);
+        Index const usual_in_module = in.capacity() > Crowding::usual_hits ? -1 : Crowding::usual_hits_in_module;
+        count_unless_above(usual_in_module);
+        auto firsts = co_await ctx.read(summary);
+        if (firsts[layers.capacity() + 1] > usual_in_module) {
+          auto const shares = ctx.scratch<double>(sampled_hits);
+          ctx.launch<estimate_comparisons>(sampled_hits, outlines, in.phi, in.layer, ctx.get(index), layers,
+                                           ctx.get(pairs), cuts, shares);
+          auto const sampled = co_await ctx.read(shares);
+          double const comparisons = std::accumulate(sampled.begin(), sampled.end(), 0.0);
+          auto const tallies = co_await ctx.read(hits_in_modules);
+          require_affordable(comparisons, Crowding(tallies), *detector.module_names);
+          count_unless_above(max_index);
+          firsts = co_await ctx.read(summary);
+        }
         auto const total = firsts[layers.capacity()];
         if (total > *max_doublets) {
           throw Error("it has {} doublets, and max_doublets is {}; raise that or min_pt, or look for a noisy module",
                       total, *max_doublets);
         }
-        std::ranges::transform(firsts, ctx.make(first_of_layer, firsts.size()).begin(),
+        std::ranges::transform(firsts.subview(0, layers.capacity() + 1),
+                               ctx.make(first_of_layer, layers.capacity() + 1).begin(),
                                [](std::int64_t first) { return static_cast<Index>(first); });
         ctx.launch<write_doublets>(counts.size(), outlines, in.phi, in.layer, ctx.get(index), layers, ctx.get(pairs),
                                    cuts, notes, starts, ctx.make(first_of_hit, counts.size()),
                                    ctx.make(doublets, static_cast<Index>(total)));
+      }
+
+     private:
+      void require_affordable(double comparisons, Crowding const& crowding,
+                              std::vector<std::string> const& names) const {
+        if (auto const noisy = crowding.noisy_modules(); noisy > 0 && comparisons > *max_noisy_comparisons) {
+          throw Error(
+              "its hits need about {:.1e} comparisons, and max_noisy_comparisons is {:g}; raise that, or mask the "
+              "noisy modules: {}",
+              comparisons, *max_noisy_comparisons, crowding.describe(noisy, names));
+        }
+        if (comparisons > *max_comparisons) {
+          throw Error(
+              "its hits need about {:.1e} comparisons, and max_comparisons is {:g}; raise that, min_pt or the "
+              "threshold. The fullest modules are: {}",
+              comparisons, *max_comparisons, crowding.describe(3, names));
+        }
       }
     };
   }  // namespace

@@ -56,7 +56,10 @@ namespace sluice::pixel {
       Index const size = hits[i].size();
       float const quality =
           rules.hit_worth * static_cast<float>(size) - tracks.chi2[i] - min(tracks.beam_chi2[i], rules.displaced_chi2);
-      bool const passes = size > 0 && tracks.pt[i] >= rules.min_pt && quality > 0;
+      // A track just below the cut keeps its hits from a worse fit of the same particle that comes out just above.
+      constexpr float errors_below_cut = 2;
+      bool const may_be_fast = tracks.pt[i] + errors_below_cut * tracks.pt_error[i] >= rules.min_pt;
+      bool const passes = size > 0 && may_be_fast && quality > 0;
       is_kept[i] = false;
       bids[i] = passes ? Bid{bit_cast<std::uint32_t>(quality)} << 32 | static_cast<Bid>(max_index - i) : no_bid;
       if (passes) Auction{hits, bids, highest, is_kept}.bid(i);
@@ -74,9 +77,10 @@ namespace sluice::pixel {
 
     /// The first round leaves few tracks open, but only the device knows how many more rounds they take.
     SLUICE_KERNEL void settle_the_rest(Team<> team, View<Index const> open, Links::ConstView hits, View<Bid> bids,
-                                       View<Bid> highest, View<bool> is_kept) {
+                                       View<Bid> highest, View<bool> is_kept, Index max_rounds, Check settles) {
       Auction const auction{hits, bids, highest, is_kept};
-      for (Index left = open.size(); left > 0;) {
+      for (Index left = open.size(), rounds = 1; left > 0; ++rounds) {
+        if (rounds == max_rounds) return team.once([&] { settles.fail(left); });
         team.for_each(open.size(), [&](Index k) {
           if (bids[open[k]] != no_bid) auction.bid(open[k]);
         });
@@ -86,6 +90,10 @@ namespace sluice::pixel {
           return bids[open[k]] != no_bid ? 1 : 0;
         });
       }
+    }
+
+    SLUICE_KERNEL void drop_slow(Index i, View<float const> pts, float min_pt, View<bool> is_kept) {
+      if (pts[i] < min_pt) is_kept[i] = false;
     }
 
     struct PixelTrackCleaner : Producer {
@@ -98,10 +106,12 @@ namespace sluice::pixel {
       Parameter<float> hit_worth{this, "hit_worth", 10, "The chi2 that a track may pay for each of its hits"};
       Parameter<float> displaced_chi2{this, "displaced_chi2", 30,
                                       "The most chi2 that a track pays for missing the beam line"};
+      Parameter<Index> max_rounds{this, "max_rounds", 1000, "An event fails if its tracks take more rounds to settle"};
 
       void prepare() override {
         require_not_negative({&min_pt, &displaced_chi2});
         require_positive({&hit_worth});
+        max_rounds.require(*max_rounds >= 1, "it must be at least 1");
       }
 
       void produce(ScopedContext& ctx) const override {
@@ -116,8 +126,10 @@ namespace sluice::pixel {
         ctx.launch<keep_winner>(in.size(), links, bids, highest, is_kept);
         ctx.launch<drop_loser>(in.size(), links, bids, highest, is_kept);
         auto const room = ctx.scratch<Index>(in.capacity());
-        ctx.launch_teams<settle_the_rest>(1, select_indices(ctx, bids, room, ctx.scalar<Index>()), links, bids, highest,
-                                          is_kept);
+        ctx.launch_teams<settle_the_rest>(
+            1, select_indices(ctx, bids, room, ctx.scalar<Index>()), links, bids, highest, is_kept, *max_rounds,
+            ctx.check("{} of its tracks still compete for hits after max_rounds; raise that"));
+        ctx.launch<drop_slow>(in.size(), in.pt, *min_pt, is_kept);
 
         auto const count = ctx.scalar<Index>();
         select_indices(ctx, is_kept, room, count);

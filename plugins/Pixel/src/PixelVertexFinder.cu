@@ -15,6 +15,9 @@ namespace sluice::pixel {
   namespace {
     constexpr float left_out = std::numeric_limits<float>::infinity();
 
+    /// A parabola squared is about a Gaussian that ends at this many standard deviations.
+    constexpr float foot = 2.65F;
+
     SLUICE_TABLE(TrackEnds, (float, z0), (float, z0_error), (float, beam_chi2), (float, pt));
 
     struct Rules {
@@ -24,6 +27,10 @@ namespace sluice::pixel {
       SLUICE_KERNEL float reach_of_seed(BeamPoint point) const { return 2 * max_pull * width(point); }
 
       SLUICE_KERNEL BeamPoint widest() const { return {0, max_z0_error * max_z0_error}; }
+
+      SLUICE_KERNEL float furthest_reach() const {
+        return max(max(foot * width(widest()), reach_of_seed(widest())), separation);
+      }
 
       float max_z0_error;
       float max_beam_chi2;
@@ -62,11 +69,17 @@ namespace sluice::pixel {
       points[i] = {keys[order[i]], z0_errors[order[i]] * z0_errors[order[i]]};
     }
 
+    /// Each track is compared with all that are near it, so the work grows with the square of their number.
+    SLUICE_KERNEL void limit_neighbours(Index i, View<BeamPoint const> points, Rules rules, Index most,
+                                        Check is_sparse) {
+      if (most >= points.size() - i || points[i + most].z == left_out) return;
+      is_sparse.require(points[i + most].z - points[i].z > rules.furthest_reach(),
+                        saturating_cast<Index>(floor(points[i].z + 0.5F)));
+    }
+
     /// Each track adds a bump as wide as its error, and of the same area.
     SLUICE_KERNEL void find_density(Index i, View<BeamPoint const> points, Rules rules, View<float> densities) {
       float density = 0;
-      // A parabola squared is about a Gaussian that ends at this many standard deviations.
-      constexpr float foot = 2.65F;
       for_each_near(points, i, foot * rules.width(rules.widest()), [&](Index j) {
         float const weight = 1 / (points[j].variance + rules.added_variance);
         float const dz = points[j].z - points[i].z;
@@ -160,11 +173,15 @@ namespace sluice::pixel {
       Parameter<float> split_gain{this, "split_gain", 12,
                                   "A peak is cut in two if its chi2 falls by this much more than it has tracks"};
       Parameter<Index> min_tracks{this, "min_tracks", 3, "The fewest tracks of a vertex"};
+      Parameter<Index> max_near_tracks{this, "max_near_tracks", 10'000,
+                                       "An event fails if more tracks are within reach of one vertex"};
 
       void prepare() override {
         require_positive({&max_z0_error, &max_beam_chi2, &max_pull});
         require_not_negative({&smoothing, &separation, &split_gain});
-        min_tracks.require(*min_tracks >= 1, "it must be at least 1");
+        for (auto const* const count : {&min_tracks, &max_near_tracks}) {
+          count->require(**count >= 1, "it must be at least 1");
+        }
       }
 
       void produce(ScopedContext& ctx) const override {
@@ -177,6 +194,10 @@ namespace sluice::pixel {
         ctx.launch<choose_track>(size, in, rules, keys);
         auto const order = sort_indices(ctx, keys, ctx.scratch<Index>(size));
         ctx.launch<place_point>(size, order, keys, in.z0_error, points);
+        if (in.capacity() > *max_near_tracks) {
+          ctx.launch<limit_neighbours>(size, points, rules, *max_near_tracks,
+                                       ctx.check("it has more tracks near z = {} mm than max_near_tracks; raise that"));
+        }
 
         auto const densities = ctx.scratch<float>(size);
         auto const is_seed = ctx.scratch<bool>(size);

@@ -119,6 +119,7 @@ namespace sluice::trackml {
     for (auto const& [id, module] : modules) {
       ids_.push_back(id);
       geometry_.modules.push_back(module);
+      geometry_.module_names.push_back(id.describe());
     }
     add_layers(geometry_, ids_);
     if (std::ssize(geometry_.layers) > PixelGeometry::most_layers) {

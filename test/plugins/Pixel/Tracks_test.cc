@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <map>
 #include <numbers>
@@ -58,6 +59,22 @@ namespace {
     event.give_hits(fitter);
     event.give_index(fitter);
     test::give_lists(fitter, "chains", chains);
+  }
+
+  /// Tracks of 1 GeV that differ in their hits alone.
+  PixelTracks::View give_to_cleaner(Harness& cleaner, Lists const& lists) {
+    constexpr Index hit_count = 4000;
+    std::ranges::fill(cleaner.make<PixelHits>("hits", hit_count).x, 0);
+    test::give_lists(cleaner, "track_hits", lists);
+    auto const tracks = cleaner.make<PixelTracks>("tracks", static_cast<Index>(lists.size()));
+    for (auto const& column : {tracks.eta, tracks.phi, tracks.d0, tracks.z0, tracks.pt_error, tracks.eta_error,
+                               tracks.phi_error, tracks.d0_error, tracks.z0_error, tracks.chi2, tracks.beam_chi2}) {
+      std::ranges::fill(column, 0);
+    }
+    std::ranges::fill(tracks.pt, 1);
+    std::ranges::fill(tracks.charge, 1);
+    std::ranges::fill(tracks.ndf, 1);
+    return tracks;
   }
 
   std::vector<Index> sorted(std::vector<Index> hits) {
@@ -177,6 +194,28 @@ TEST_CASE("a stray last hit is dropped, and a chain that stays bad is left witho
   CHECK(test::lists_of(fitter, "track_hits") == Lists{own, own, {}, {}});
 }
 
+TEST_CASE("a track just below min_pt keeps its hits from a worse one above it", "[pixel]") {
+  FOR_EACH_BACKEND;
+  Harness cleaner("PixelTrackCleaner");
+  auto const tracks = give_to_cleaner(cleaner, {{0, 1, 2, 3, 4}, {0, 1, 2, 3}, {5, 6, 7, 8, 9}, {5, 6, 7, 8}});
+  std::ranges::copy(std::array{0.55F, 0.65F, 0.3F, 0.65F}, tracks.pt.begin());
+  std::ranges::fill(tracks.pt_error, 0.05F);
+  cleaner.run(backend);
+  CHECK(test::lists_of(cleaner, "track_hits") == Lists{{5, 6, 7, 8}});
+}
+
+TEST_CASE("tracks that take more rounds to settle than the limit fail their event", "[pixel]") {
+  FOR_EACH_BACKEND;
+  // Each shares a hit with the one before it, so a round settles two.
+  Lists ladder;
+  for (Index i = 0; i < 20; ++i) ladder.push_back({3 * i, 3 * i + 1, 3 * i + 2, 3 * i + 3});
+  Harness cleaner("PixelTrackCleaner");
+  give_to_cleaner(cleaner, ladder);
+  cleaner.set("max_rounds", 10).run(backend);
+  CHECK(cleaner.get<PixelTracks>("tracks").size() == 10);
+  CHECK_THROWS_WITH(cleaner.set("max_rounds", 9).run(backend), mentions("2 of its tracks still compete"));
+}
+
 TEST_CASE("the cleaner keeps what taking the tracks one by one, best first, would keep", "[pixel]") {
   FOR_EACH_BACKEND;
   Index const count = GENERATE(0, 1, 300, 3000);
@@ -184,25 +223,20 @@ TEST_CASE("the cleaner keeps what taking the tracks one by one, best first, woul
   constexpr Index hit_count = 4000;
   std::mt19937 random(count);
   Harness cleaner("PixelTrackCleaner");
-  std::ranges::fill(cleaner.make<PixelHits>("hits", hit_count).x, 0);
-  auto const tracks = cleaner.make<PixelTracks>("tracks", count);
-  for (auto const& column : {tracks.eta, tracks.phi, tracks.d0, tracks.z0, tracks.pt_error, tracks.eta_error,
-                             tracks.phi_error, tracks.d0_error, tracks.z0_error}) {
-    std::ranges::fill(column, 0);
-  }
-  std::ranges::fill(tracks.charge, 1);
   Lists lists(count);
   for (Index i = 0; i < count; ++i) {
     // On a ladder each track must wait for the one before it, which takes the most rounds.
     auto const first = is_ladder ? i % 300 * 3 : static_cast<Index>(random() % (hit_count - 8));
     lists[i].resize(is_ladder ? 4 : random() % 8);
     std::iota(lists[i].begin(), lists[i].end(), first);
+  }
+  auto const tracks = give_to_cleaner(cleaner, lists);
+  for (Index i = 0; i < count; ++i) {
     tracks.pt[i] = is_ladder || random() % 10 > 0 ? 1 : 0.1F;
     tracks.chi2[i] = is_ladder ? 1 : static_cast<float>(random() % 20);
     tracks.beam_chi2[i] = is_ladder ? 1 : static_cast<float>(random() % 50);
     tracks.ndf[i] = i;
   }
-  test::give_lists(cleaner, "track_hits", lists);
   cleaner.run(backend);
 
   auto const quality = [&](Index i) {
