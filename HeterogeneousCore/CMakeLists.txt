@@ -30,7 +30,7 @@ target_link_libraries(sluice_core
   PUBLIC Boost::headers fmt::fmt
   PRIVATE TBB::tbb PkgConfig::hwloc tomlplusplus::tomlplusplus nlohmann_json::nlohmann_json Threads::Threads
           ZLIB::ZLIB ${CMAKE_DL_LIBS})
-set_source_files_properties(Framework/src/Provenance.cc PROPERTIES COMPILE_DEFINITIONS SLUICE_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(sluice_core PRIVATE SLUICE_VERSION="${PROJECT_VERSION}")
 if(SKBUILD)
   # From sluice/_native/lib.
   set(SLUICE_NVIDIA_WHEELS ../../../nvidia)

@@ -7,7 +7,7 @@ namespace sluice {
 
   namespace detail {
     /// Rises whenever a plugin built against earlier headers would misbehave.
-    inline constexpr int abi_version = 1;
+    inline constexpr int abi_version = 2;
   }  // namespace detail
 }  // namespace sluice
 

@@ -14,7 +14,8 @@ namespace sluice::test {
   std::atomic<int> live_coroutines{0};
   std::atomic<int> native_calls{0};
 
-  namespace {
+  // It has a name, since nvcc would confuse an unnamed one with those of the tests that use `sluice::test`.
+  namespace modules {
     SLUICE_TABLE(Numbers, (int, value));
     SLUICE_TABLE(Weighted, (int, value), (int, factor, 3));
     SLUICE_TABLE(Wide, (int, value), (float, half), (std::int8_t, sign));
@@ -165,15 +166,15 @@ namespace sluice::test {
           throw Error("as asked");
       }
     };
-  }  // namespace
 
-  SLUICE_MODULE(Add, "Adds a constant");
-  SLUICE_MODULE(KeepEven, "Selects the even numbers");
-  SLUICE_MODULE(RepeatSum, "Sizes its output from a result on the device");
-  SLUICE_MODULE(UploadCount, "Uploads a local vector");
-  SLUICE_MODULE(Misbehave, "Breaks a rule");
-  SLUICE_MODULE(Weigh, "Multiplies by an optional column");
-  SLUICE_MODULE(Widen, "Makes three columns");
-  SLUICE_MODULE(ReverseOnHost, "Makes two products on the host");
-  SLUICE_MODULE(ThrowAt, "Throws at given events");
+    SLUICE_MODULE(Add, "Adds a constant");
+    SLUICE_MODULE(KeepEven, "Selects the even numbers");
+    SLUICE_MODULE(RepeatSum, "Sizes its output from a result on the device");
+    SLUICE_MODULE(UploadCount, "Uploads a local vector");
+    SLUICE_MODULE(Misbehave, "Breaks a rule");
+    SLUICE_MODULE(Weigh, "Multiplies by an optional column");
+    SLUICE_MODULE(Widen, "Makes three columns");
+    SLUICE_MODULE(ReverseOnHost, "Makes two products on the host");
+    SLUICE_MODULE(ThrowAt, "Throws at given events");
+  }  // namespace modules
 }  // namespace sluice::test
