@@ -88,7 +88,8 @@ namespace sluice {
                                  size);
     }
 
-    /// A generator whose numbers depend only on the job's seed, the event's run and number, and the module's name.
+    /// A generator whose numbers depend only on the job's seed, the event's file, run and number, and the module's
+    /// name. A file counts by its place among the inputs.
     Random random() const;
 
     /// The modules that need this one are skipped for this event, and its outputs need not be made.

@@ -20,14 +20,15 @@ namespace sluice {
       store_->id(event_).has_run = true;
     }
 
-    /// For messages: the place of the event's file among the job's inputs, and the line where it starts, if any.
+    /// The place of the event's file among the job's inputs, on which random numbers depend too, and for messages the
+    /// line where it starts, if any.
     void set_origin(std::size_t input, std::uint64_t line = 0) {
       store_->id(event_).input = static_cast<std::uint32_t>(input);
       store_->id(event_).line = line;
     }
 
-    /// As in `ScopedContext`, for the run and the number that are set by now.
-    Random random() const { return {seed_, event().run, event().number, random_key_}; }
+    /// As in `ScopedContext`, for the file, the run and the number that are set by now.
+    Random random() const { return {seed_, event().run, event().number, random_key_, event().input}; }
 
     using EventAccess::make;
 

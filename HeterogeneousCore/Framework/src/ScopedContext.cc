@@ -14,9 +14,10 @@ namespace sluice {
         suspension_{{}, {}, &batch.recorder} {}
 
   Random ScopedContext::random() const {
-    return {batch_->shared.execution.seed, event().run, event().number, batch_->current().random_key};
+    return {batch_->shared.execution.seed, event().run, event().number, batch_->current().random_key, event().input};
   }
 
+  // `Module::may_reject` looks for these two among what a plugin imports, so they cannot be inline.
   void ScopedContext::reject() { batch_->verdicts.push_back({event_, nullptr}); }
 
   void ScopedContext::keep_if(DeviceScalar<bool const> const& flag) {

@@ -50,8 +50,10 @@ namespace sluice {
   /// A copy repeats the draws of its original. So a kernel takes one by value, and draws from `stream(i)`.
   class Random {
    public:
-    SLUICE_KERNEL Random(std::uint64_t seed, std::uint64_t run, std::uint64_t event, std::uint64_t module)
-        : Random(detail::philox(detail::philox({event, run}, seed), module)) {}
+    /// `file` is the place of the event's file among the inputs, since each file may number its events from 0.
+    SLUICE_KERNEL Random(std::uint64_t seed, std::uint64_t run, std::uint64_t event, std::uint64_t module,
+                         std::uint64_t file = 0)
+        : Random(in_file(detail::philox(detail::philox({event, run}, seed), module), file)) {}
 
     /// An independent generator for each `i`, whatever this one has drawn. It has streams of its own.
     SLUICE_KERNEL Random stream(Index i) const {
@@ -110,6 +112,11 @@ namespace sluice {
 
    private:
     SLUICE_KERNEL explicit Random(detail::PhiloxBlock identity) : key_(identity.low), stream_(identity.high) {}
+
+    /// The first file's events draw as events without a file do.
+    SLUICE_KERNEL static detail::PhiloxBlock in_file(detail::PhiloxBlock identity, std::uint64_t file) {
+      return file == 0 ? identity : detail::philox(identity, file);
+    }
 
     std::uint64_t key_;
     std::uint64_t stream_;
