@@ -56,6 +56,7 @@ namespace sluice {
 
       ParameterState reads;
       bool optional;
+      bool keeps_column_types = false;                 ///< Its columns take on the types that their table gives them.
       ParameterState const* chosen_columns = nullptr;  ///< Only a `JoinedInput` has them.
       std::vector<int> joined_products;
 
@@ -68,6 +69,7 @@ namespace sluice {
       std::vector<std::string> wanted;  ///< The names that modules use, which settle how a column's name is spelled.
       bool needs_names;                 ///< An expression reads the table.
       bool will_run;                    ///< Otherwise nothing may be taken from a pipe.
+      bool takes_any_type = false;      ///< A module reads a column without choosing its type.
     };
 
     /// What the source of an open output has found out about its input before the first event.
@@ -171,6 +173,13 @@ namespace sluice {
 
     detail::PortOwner items_owner_;
     std::deque<Item> items_;
+  };
+
+  /// One column of numbers that the module's kernels read, in whatever type its table has it, so that no value is
+  /// rounded on the way. A context's `visit` gives it.
+  class SLUICE_API ColumnInput : public detail::InputPort {
+   public:
+    ColumnInput(detail::PortOwner* module, std::string const& key, std::string description, std::string column);
   };
 
   /// One host table, joined row by row from the products under the key `inputs`. The key `columns` chooses and orders

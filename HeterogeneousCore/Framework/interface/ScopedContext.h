@@ -66,6 +66,15 @@ namespace sluice {
     /// Throws if the joined products differ in size. The table lasts until the module ends.
     Table get(JoinedInput const& input) const;
 
+    /// Calls `use` with the column as a `DeviceSpan<T const>`, where `T` is the type of its cells.
+    template <class Use>
+    void visit(ColumnInput const& input, Use use) const {
+      visit_type(input.type.columns.front().type, [&]<class T>(std::type_identity<T>) {
+        if constexpr (std::is_arithmetic_v<T>)
+          use(detail::Access<T[], detail::Side::device>::get(*store_, input, event_));
+      });
+    }
+
     /// A handle for launches; for a `HostAccumulator`, the view itself.
     template <class Tally, detail::Side Where>
     auto get(detail::DeclaredAccumulator<Tally, Where> const& accumulator) {

@@ -78,6 +78,10 @@ namespace sluice {
    public:
     struct View {
       SLUICE_KERNEL void fill(double x) const { atomic_add(words[bins.slot_of(x)], 1); }
+      template <std::integral T>
+      SLUICE_KERNEL void fill(T x) const {
+        fill(detail::rounded_down(x));
+      }
       std::int64_t* words;
       detail::BinSlots bins;
     };
@@ -115,6 +119,10 @@ namespace sluice {
         atomic_add(*slot, 1);
         Sum::add(slot + 1, weight);
         Sum::add(slot + 1 + Sum::words, weight * weight);
+      }
+      template <std::integral T>
+      SLUICE_KERNEL void fill(T x, float weight) const {
+        fill(detail::rounded_down(x), weight);
       }
       std::int64_t* words;
       detail::BinSlots bins;

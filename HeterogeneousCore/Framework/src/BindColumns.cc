@@ -51,6 +51,13 @@ namespace sluice::detail {
       return bindings;
     }
 
+    void adopt_column_types(ColumnRoutes& routes, InputPort& input) {
+      for (auto& wanted : input.type.columns) {
+        auto const found = routes.bind(input.product, wanted.name);
+        if (found && routes.column(*found).type != ColumnType::text) wanted.type = routes.column(*found).type;
+      }
+    }
+
     /// What a module makes goes before a column of the same name in a file.
     Binding find_joined_column(ColumnRoutes& routes, InputPort const& input, std::string const& name) {
       std::optional<Binding> found;
@@ -161,7 +168,8 @@ namespace sluice::detail {
     close_offered_outputs(pipeline);
     routes.settle_derivations();
     auto& bindings = pipeline.bindings;
-    for (auto const* const input : declared) {
+    for (auto* const input : declared) {
+      if (input->keeps_column_types) adopt_column_types(routes, *input);
       if (!bindings.contains(input)) bindings[input] = bind_declared(routes, *input);
     }
     for (auto* const input : joined) bindings[input] = bind_joined(routes, static_cast<JoinedInput&>(*input));

@@ -15,17 +15,6 @@ namespace sluice::detail {
         if (!has(names, name)) names.push_back(name);
       }
     }
-
-    void take_on(Schema& schema, Column const& wanted, InputPort const& asker) {
-      auto const place = find_column(schema, wanted.name);
-      if (!place) return schema.push_back(wanted);
-      auto& column = schema[*place];
-      if (column.fallback && wanted.fallback && column.fallback != wanted.fallback) {
-        throw ConfigError("{} gives column '{}' another default than an earlier module does", asker.reads.origin,
-                          wanted.name);
-      }
-      if (!wanted.fallback) column.fallback.reset();
-    }
   }  // namespace
 
   int ColumnRoutes::root(int product) const {
@@ -50,6 +39,7 @@ namespace sluice::detail {
         if (std::ranges::none_of(products_of(*input), comes_from_source)) continue;
         add_new(request.wanted,
                 input->chosen_columns ? input->chosen_columns->texts() : column_names(input->type.columns));
+        request.takes_any_type |= input->keeps_column_types;
       }
       for (auto const* const output : module.outputs) {
         if (!output->derivation || !comes_from_source(output->product)) continue;
@@ -82,11 +72,11 @@ namespace sluice::detail {
     if (wanted.shape != ColumnShape::rows) return;
     auto& made = port(origin(product, wanted.name));
     if (made.derivation) {
-      made.derivation->asked.push_back(wanted);
+      if (!asker.keeps_column_types) made.derivation->asked.push_back(wanted);
       return request_replaced(*made.derivation, wanted, asker);
     }
     bool const can_have = !made.offered || wanted.fallback || find_column(*made.offered, wanted.name);
-    if (made.open && can_have) take_on(made.type.columns, wanted, asker);
+    if (made.open && can_have) take_on(made, wanted, asker);
   }
 
   // A file's column keeps its type, its default and its place among the fields when an expression replaces it.
@@ -98,8 +88,34 @@ namespace sluice::detail {
     auto const& names = survey->second.names;
     bool const can_have = wanted.fallback || !names || has(*names, wanted.name);
     if (survey->second.has_only_declared || (can_have && has(derivation.names_read, wanted.name))) {
-      take_on(before.type.columns, wanted, asker);
+      take_on(before, wanted, asker);
     }
+  }
+
+  void ColumnRoutes::take_on(OutputPort& made, Column wanted, InputPort const& asker) {
+    auto& schema = made.type.columns;
+    auto const place = find_column(schema, wanted.name);
+    if (!place) {
+      if (asker.keeps_column_types) {
+        wanted.type = own_number_type(made, wanted.name);
+        unchosen_.emplace(made.product, wanted.name);
+      }
+      return schema.push_back(std::move(wanted));
+    }
+    auto& column = schema[*place];
+    if (!asker.keeps_column_types && unchosen_.erase({made.product, wanted.name}) > 0) column.type = wanted.type;
+    if (column.fallback && wanted.fallback && column.fallback != wanted.fallback) {
+      throw ConfigError("{} gives column '{}' another default than an earlier module does", asker.reads.origin,
+                        wanted.name);
+    }
+    if (!wanted.fallback) column.fallback.reset();
+  }
+
+  ColumnType ColumnRoutes::own_number_type(OutputPort const& made, std::string const& name) const {
+    auto const survey = surveys_.find(made.product);
+    auto const stored = survey != surveys_.end() ? survey->second.stored : made.offered.value_or(Schema());
+    auto const place = find_column(stored, name);
+    return place && stored[*place].type != ColumnType::text ? stored[*place].type : default_type(made.product, name);
   }
 
   ColumnType ColumnRoutes::default_type(int product, std::string const& name) const {

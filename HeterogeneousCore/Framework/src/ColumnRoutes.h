@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 
 #include "HeterogeneousCore/Framework/interface/Derivation.h"
 #include "HeterogeneousCore/Framework/src/Pipeline.h"
@@ -41,11 +42,15 @@ namespace sluice::detail {
    private:
     int root(int product) const;
     void request_replaced(Derivation const& derivation, Column const& wanted, InputPort const& asker);
+    void take_on(OutputPort& made, Column wanted, InputPort const& asker);
+    ColumnType own_number_type(OutputPort const& made, std::string const& name) const;
     ColumnType default_type(int product, std::string const& name) const;
     SurveyRequest request_for(int source, bool will_run) const;
     std::optional<std::vector<std::string>> known_names(int source) const;
 
     Pipeline& pipeline_;
     std::map<int, Survey> surveys_;
+    /// By product and name: the columns that so far only modules which take any type have asked for.
+    std::set<std::pair<int, std::string>> unchosen_;
   };
 }  // namespace sluice::detail

@@ -29,6 +29,13 @@ namespace sluice {
     module->lists.push_back(this);
   }
 
+  ColumnInput::ColumnInput(detail::PortOwner* module, std::string const& key, std::string description,
+                           std::string column)
+      : InputPort(module, key, std::move(description), detail::Side::device, {}) {
+    type.columns.push_back({std::move(column), ColumnType::float64});
+    keeps_column_types = true;
+  }
+
   JoinedInput::JoinedInput(detail::PortOwner* module)
       : InputPort(module, "inputs", "The products whose rows are joined", detail::Side::host, {}, false,
                   std::vector<std::string>()),

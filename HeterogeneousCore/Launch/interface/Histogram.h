@@ -64,8 +64,8 @@ namespace sluice {
 
   /// Counts values in bins of equal width that cover [low, high). Values outside, and NaN, are not counted.
   template <std::floating_point T, bool WithDeviceCode = detail::compiled_by_nvcc>
-  void histogram(Launcher& launcher, DeviceSpan<T> const& values, std::remove_const_t<T> low,
-                 std::remove_const_t<T> high, DeviceSpan<Index> const& counts) {
+  void histogram(Launcher& launcher, DeviceSpan<T> const& values, double low, double high,
+                 DeviceSpan<Index> const& counts) {
     detail::UniformBins const bins{low, high};
     if (!(low < high) || !std::isfinite((bins.high - bins.low) * counts.capacity())) {
       throw Error("a histogram cannot range from {} to {}; it needs a positive, finite width", low, high);

@@ -23,7 +23,7 @@ namespace sluice::io {
   }
 
   detail::Survey FileSource::survey(detail::SurveyRequest const& request) {
-    feeds_expressions_ = request.needs_names;
+    has_untyped_readers_ = request.needs_names || request.takes_any_type;
     auto wanted = detail::column_names(typed_);
     wanted.insert(wanted.end(), request.wanted.begin(), request.wanted.end());
     bool const takes_all = request.wanted.empty() && !request.needs_names;
@@ -90,7 +90,7 @@ namespace sluice::io {
                         .shard = shard,
                         .first_file = std::move(surveyed_)};
     for (auto const& column : table_.schema()) {
-      if (feeds_expressions_ && column.type == ColumnType::float64 && !detail::find_column(typed_, column.name)) {
+      if (has_untyped_readers_ && column.type == ColumnType::float64 && !detail::find_column(typed_, column.name)) {
         options.untyped.push_back(column.name);
       }
     }

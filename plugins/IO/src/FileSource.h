@@ -34,7 +34,7 @@ namespace sluice::io {
     detail::OpenOutput table_{this, "table"};
     Schema typed_;
     Renames renames_;
-    bool feeds_expressions_ = false;
+    bool has_untyped_readers_ = false;
     std::shared_ptr<detail::InputFile> surveyed_;
   };
 }  // namespace sluice::io

@@ -2,15 +2,14 @@
 
 namespace sluice::trigger {
   namespace {
-    SLUICE_TABLE(Values, (float, value));
-
-    SLUICE_KERNEL void fill_histogram(Index i, View<float const> values, Histogram::View histogram) {
+    template <class T>
+    SLUICE_KERNEL void fill_histogram(Index i, View<T const> values, Histogram::View histogram) {
       histogram.fill(values[i]);
     }
 
     struct ColumnHistogram : Consumer {
-      Input<Values> input{this, "input", "Any table"};
-      Parameter<std::string> column{this, "column", "Its float32 column to count"};
+      ColumnInput input{this, "input", "Any table", "value"};
+      Parameter<std::string> column{this, "column", "Its column to count, of any type of number"};
       Parameter<Index> bins{this, "bins", 100, "Bins of equal width"};
       Parameter<double> low{this, "low", "Where the first bin starts"};
       Parameter<double> high{this, "high", "Where the last bin ends"};
@@ -22,8 +21,9 @@ namespace sluice::trigger {
       }
 
       void consume(ScopedContext& ctx) const override {
-        auto const in = ctx.get(input);
-        ctx.launch<fill_histogram>(in.size(), in.value, ctx.get(histogram));
+        ctx.visit(input, [&]<class T>(DeviceSpan<T const> const& values) {
+          ctx.launch<fill_histogram<T>>(values.size(), values, ctx.get(histogram));
+        });
       }
     };
   }  // namespace

@@ -4,11 +4,11 @@
 
 namespace sluice::trigger {
   namespace {
-    SLUICE_TABLE(Energies, (float, energy));
-
-    SLUICE_KERNEL void decide(Team<> team, View<float const> energy, float threshold, Index least, Counter::View kept,
+    template <class T>
+    SLUICE_KERNEL void decide(Team<> team, View<T const> energy, double threshold, Index least, Counter::View kept,
                               bool* keeps) {
-      Index const count = team.sum(energy.size(), [&](Index i) { return energy[i] >= threshold ? 1 : 0; });
+      Index const count =
+          team.sum(energy.size(), [&](Index i) { return detail::rounded_down(energy[i]) >= threshold ? 1 : 0; });
       team.once([&] {
         *keeps = count >= least;
         if (*keeps) kept.add();
@@ -16,8 +16,8 @@ namespace sluice::trigger {
     }
 
     struct EnergyTrigger : Producer {
-      Input<Energies> input{this, "input", "Any table with a column `energy`"};
-      Parameter<float> threshold{this, "threshold", "The least energy of a row that counts"};
+      ColumnInput input{this, "input", "Any table with a column `energy`, of any type of number", "energy"};
+      Parameter<double> threshold{this, "threshold", "The least energy of a row that counts"};
       Parameter<Index> count{this, "count", 1, "How many such rows an event needs"};
       Accumulator<Counter> kept{this, "kept"};
 
@@ -28,7 +28,11 @@ namespace sluice::trigger {
 
       void produce(ScopedContext& ctx) const override {
         auto const keeps = ctx.scalar<bool>();
-        ctx.launch_teams<decide>(1, ctx.get(input).energy, *threshold, *count, ctx.get(kept), keeps);
+        ctx.visit(input, [&]<class T>(DeviceSpan<T const> const& energy) {
+          // As in an expression, a float32 energy of 0.7 reaches a threshold of 0.7.
+          double const least_energy = std::is_same_v<T, float> ? static_cast<float>(*threshold) : *threshold;
+          ctx.launch_teams<decide<T>>(1, energy, least_energy, *count, ctx.get(kept), keeps);
+        });
         ctx.keep_if(keeps);
       }
     };

@@ -197,6 +197,21 @@ TEST_CASE("a histogram leaves out NaN, its upper edge and all outside") {
   });
 }
 
+TEST_CASE("each bin of a histogram holds its lower edge, whatever the type of the values") {
+  FOR_EACH_BACKEND;
+  check_events({backend}, {1}, [](Trial& trial, Index) {
+    auto const floats = trial.input<float>({0.5F});
+    auto const doubles = trial.input<double>({0x1p53});
+    auto const of_floats = trial.expect(Numbers{0, 0, 0, 0, 1, 0, 0, 0, 0, 0}, 10);
+    // Doubles are 2 apart here, so the first five edges coincide.
+    auto const of_doubles = trial.expect(Numbers{0, 0, 0, 0, 1, 0, 0, 0}, 8);
+    trial.run([=, &queue = trial.queue] {
+      histogram(queue, floats, 0.1, 1.1, of_floats);
+      histogram(queue, doubles, 0x1p53, 0x1p53 + 2, of_doubles);
+    });
+  });
+}
+
 TEST_CASE("a selection that does not fit is reported, and writes nothing past its output") {
   FOR_EACH_BACKEND;
   bool const by_gather = GENERATE(false, true);
