@@ -151,6 +151,11 @@ class Pipeline:
             if function := self._functions.get(name):
                 readable += [name] if function.returns else []
                 if not function.returns:
+                    if configuration.has(name, "only_if"):
+                        raise _core.ConfigError(
+                            f"module {name!r} is a consumer in Python, which has no only_if; "
+                            "put it on a producer that the consumer reads"
+                        )
                     configuration.remove(name)
             elif (type_name := configuration.text(name, "type")) is not None:
                 kind, products, prints = configuration.describe(name, type_name)

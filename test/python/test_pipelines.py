@@ -380,3 +380,16 @@ def test_ctrl_c_stops_a_job_that_waits_for_a_pipe_and_the_next_job_runs(python):
             print(sluice.clue([0], [0], dc=1, rhoc=1))
     """
     assert python(script).stdout == "[0]\n"
+
+
+def test_only_if_names_a_python_producer_and_never_a_consumer():
+    pipeline = sl.Pipeline(backend="cpu")
+    pipeline.add_producer("long", lambda t: t["x"] if len(t["x"]) > 1 else None, inputs={"t": "source"}, returns=float)
+    pipeline.add_producer("copy", lambda t: t["x"], inputs={"t": "source"}, returns=float).set("copy", only_if="long")
+    pipeline.add_consumer("look", lambda t: None, inputs={"t": "source"})
+    events = [{"x": np.ones(size)} for size in (1, 2)]
+    assert ["copy" in event for event in pipeline.run(events)] == [False, True]
+    with pytest.raises(sl.ConfigError, match="there is no producer 'look'"):
+        list(pipeline.set("copy", only_if="look").run(events))
+    with pytest.raises(sl.ConfigError, match="put it on a producer"):
+        list(pipeline.set("copy", only_if="long").set("look", only_if="long").run(events))

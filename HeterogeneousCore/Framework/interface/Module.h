@@ -49,6 +49,11 @@ namespace sluice {
     /// After the last event, and only if the job has succeeded.
     virtual void close() {}
 
+    /// Whether a producer ever rejects an event, and so whether `only_if` can name it. The default is true if any code
+    /// in its plugin, or in a library that the plugin links, calls `reject` or `keep_if`. So only a module that shares
+    /// its plugin with a filter has reason to override it.
+    virtual bool may_reject() const;
+
    protected:
     template <class T>
     using Parameter = sluice::Parameter<T>;
@@ -82,6 +87,7 @@ namespace sluice {
     Module* make_module() {
       Module* const made = new Type;
       made->may_have_run_hooks = !WithoutRunHooks<Type>;
+      made->is_made_by_type = true;
       return made;
     }
   }  // namespace detail

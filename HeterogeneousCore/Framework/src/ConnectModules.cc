@@ -79,6 +79,11 @@ namespace sluice::detail {
           module.only_if->reject("it reads only accumulators, so put this on the module that fills them");
         }
         if (std::ranges::count(producers, name) == 0) {
+          if (auto const other = std::ranges::find(pipeline.modules, name, &PipelineModule::name);
+              other != pipeline.modules.end()) {
+            module.only_if->reject(fmt::format("'{}' is a {}, which cannot reject an event; {}", name,
+                                               kind_of(*other->object), name_a_filter));
+          }
           module.only_if->reject(fmt::format("there is no producer '{}'{}", name, suggest(name, producers)));
         }
         module.gates.push_back(std::ranges::find(pipeline.modules, name, &PipelineModule::name) -

@@ -107,6 +107,7 @@ namespace sluice {
     source->id = {.run = run, .number = event};
     auto const sink = std::make_shared<KeepOutputs>();
     sink->kept = &outputs_;
+    sink->takes_any_gate = true;
 
     Job job;
     job.set("backend", name_of(backend)).set("events", 1).set("threads", 1).set("debug", true);

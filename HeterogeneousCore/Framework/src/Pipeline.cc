@@ -84,6 +84,7 @@ namespace sluice::detail {
     }
     connect_modules(*this);
     order = module_order(*this);
+    check_gates(*this);
     bind_columns(*this, will_run);
     require_distinct_outputs(modules, false);
   }

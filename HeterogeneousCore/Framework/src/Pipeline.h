@@ -46,6 +46,13 @@ namespace sluice::detail {
   /// Fills `products`, and finds what each input, `only_if` and reader of an accumulator names.
   void connect_modules(Pipeline& pipeline);
 
+  /// Throws `ConfigError` if an `only_if` names a module that keeps every event.
+  void check_gates(Pipeline const& pipeline);
+
+  /// The way out, in a message about an `only_if`.
+  inline constexpr std::string_view name_a_filter =
+      "name a filter, such as an EnergyTrigger or a producer of your own that rejects events";
+
   /// Fills `bindings`, and gives open outputs, derivations and joined inputs their columns.
   void bind_columns(Pipeline& pipeline, bool will_run);
 

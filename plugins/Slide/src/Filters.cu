@@ -37,6 +37,8 @@ namespace sluice::slide {
         for (double const height : heights) weights_.push_back(static_cast<float>(height / total));
       }
 
+      bool may_reject() const override { return false; }
+
       void produce(ScopedContext& ctx) const override {
         auto const& tile = ctx.get(input_);
         auto const radius = static_cast<Index>(weights_.size() / 2);
@@ -80,6 +82,8 @@ namespace sluice::slide {
     struct SobelFilter : Producer {
       Input<Tile> input{this, "input", "Tiles with a halo of at least 1"};
       Output<Tile> output{this, "tile"};
+
+      bool may_reject() const override { return false; }
 
       void produce(ScopedContext& ctx) const override {
         auto const& tile = ctx.get(input);

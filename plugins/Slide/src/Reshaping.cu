@@ -14,6 +14,8 @@ namespace sluice::slide {
         order.require(*order == "planar" || *order == "interleaved", "it must be planar or interleaved");
       }
 
+      bool may_reject() const override { return false; }
+
       void produce(ScopedContext& ctx) const override {
         auto const& in = ctx.get(input);
         auto const out = make_tile(
@@ -44,6 +46,8 @@ namespace sluice::slide {
       Parameter<Index> factor{this, "factor", 2, "The side of the blocks of pixels that become one"};
 
       void prepare() override { factor.require(*factor >= 1 && *factor <= 128, "it must be from 1 to 128"); }
+
+      bool may_reject() const override { return false; }
 
       void produce(ScopedContext& ctx) const override {
         auto const& in = ctx.get(input);

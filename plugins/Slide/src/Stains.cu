@@ -55,6 +55,8 @@ namespace sluice::slide {
         }
       }
 
+      bool may_reject() const override { return false; }
+
       void produce(ScopedContext& ctx) const override {
         auto const& tile = ctx.get(input_);
         if (tile.channels < 3)

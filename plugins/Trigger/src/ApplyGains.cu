@@ -23,6 +23,8 @@ namespace sluice::trigger {
 
       void prepare() override { smearing.require(*smearing >= 0 && *smearing <= 1, "it must be from 0 to 1"); }
 
+      bool may_reject() const override { return false; }
+
       void produce(ScopedContext& ctx) const override {
         auto const in = ctx.get(hits);
         ctx.launch<apply_gain>(in.size(), in, ctx.get(gains), *smearing, ctx.random(),

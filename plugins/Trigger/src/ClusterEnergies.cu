@@ -35,6 +35,8 @@ namespace sluice::trigger {
       Input<ClusterNumbers> numbers{this, "clusters", "The cluster of each hit, or -1"};
       Output<Clusters> clusters{this, "clusters"};
 
+      bool may_reject() const override { return false; }
+
       void produce(ScopedContext& ctx) const override {
         auto const in = ctx.get(hits);
         auto const of_hits = ctx.get(numbers);

@@ -14,6 +14,14 @@ namespace {
       ctx.copy(ctx.make(output, in.size()).x, in.x);
     }
   };
+
+  /// A filter that declares nothing about being one.
+  struct EvenEvents : sluice::Producer {
+    void produce(sluice::ScopedContext& ctx) const override {
+      if (ctx.event().number % 2 != 0) ctx.reject();
+    }
+  };
 }  // namespace
 
 SLUICE_MODULE(Duplicate, "Copies a column");
+SLUICE_MODULE(EvenEvents, "Rejects the events with odd numbers");
