@@ -78,6 +78,45 @@ def test_debug_pins_a_fault_to_its_module_kernel_and_event(run_plugins, backend,
     assert cause in message
 
 
+@pytest.mark.parametrize(
+    "reader",
+    [
+        "reduce",
+        "exclusive_scan",
+        "inclusive_scan",
+        "histogram",
+        "select",
+        "gather",
+        "radix_sort",
+        "merge_sort",
+        "associate",
+        "kernel",
+    ],
+)
+def test_a_count_past_its_capacity_fails_its_event_whatever_reads_it(run_plugins, backend, reader):
+    modules = f"bad = {{type = 'Overfull', input = 'source', reader = '{reader}'}}\n"
+    modules += "out = {type = 'TableWriter', inputs = ['bad']}"
+    events = "event,x\n0,1\n0,2\n1,3\n1,4\n1,5\n2,6\n"
+    result = run_plugins(["Faulty"], modules, "--backend", backend, "--set", "job.on_error=skip", input=events)
+    assert result.stdout == "event,x\n0,1\n0,2\n2,6\n"
+    assert re.search(r"module 'bad', event 1 .*a size of 3 on the device, but its capacity is 2", result.stderr)
+
+
+def test_a_plugins_filter_needs_no_declaration(run_plugins, backend):
+    modules = """
+        even.type = 'EvenEvents'
+        copy = {type = 'Duplicate', input = 'source'}
+        out = {type = 'TableWriter', inputs = 'copy', only_if = 'even'}
+    """
+    result = run_plugins(["Duplicate"], modules, "--backend", backend, input="event,x\n1,5\n2,6\n3,7\n")
+    assert result.stdout == "event,x\n2,6\n"
+
+
+def test_only_if_cannot_name_a_module_whose_plugin_never_rejects(run_plugins):
+    modules = "a = {type = 'Twice', input = 'source'}\nout = {type = 'TableWriter', inputs = 'a', only_if = 'a'}"
+    assert "'a' (Twice) cannot reject an event" in run_plugins(["Twice", "Duplicate"], modules, status=2).stderr
+
+
 @pytest.mark.skipif(not shutil.which("objdump"), reason="no objdump")
 def test_no_host_kernel_holds_a_fused_multiply_add(sluice):
     libraries = [sluice.build / "lib" / "libsluice.so", *(sluice.build / "lib" / "sluice").glob("*.so")]

@@ -100,7 +100,7 @@ namespace sluice::detail {
     recorder.begin_event(event);
     auto* const kept = static_cast<Index*>(size_memory_.take(sizeof(Index), alignof(Index)));
     recorder.copy(kept, extent.device_pointer(), sizeof(Index));
-    extent = {extent.capacity(), kept};
+    extent = Overflow::watched({extent.capacity(), kept});
     arrivals_.expect_size(product, event,
                           static_cast<Index const*>(download(recorder, kept, sizeof(Index), alignof(Index))));
   }

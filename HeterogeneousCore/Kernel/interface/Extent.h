@@ -3,6 +3,10 @@
 #include "HeterogeneousCore/Kernel/interface/Index.h"
 
 namespace sluice {
+  namespace detail {
+    struct Overflow;
+  }
+
   /// A number of elements: either known on the host, or held on the device under a capacity that the host knows.
   class Extent {
    public:
@@ -17,12 +21,24 @@ namespace sluice {
     constexpr Index const* device_pointer() const { return on_device_; }
 
    private:
+    friend struct detail::Overflow;
+
     Index const* on_device_ = nullptr;
     Index capacity_ = 0;
+    bool is_watched_ = false;
   };
 
   namespace detail {
     constexpr bool fits(Index size, Index capacity) { return size >= 0 && size <= capacity; }
+
+    /// Spares launches the check of a size whose overflow is reported anyway, or which cannot overflow.
+    struct Overflow {
+      static constexpr Extent watched(Extent size) {
+        size.is_watched_ = true;
+        return size;
+      }
+      static constexpr bool is_unwatched(Extent size) { return size.on_device_ != nullptr && !size.is_watched_; }
+    };
 
     /// A size past the capacity counts as 0, so that dependent kernels skip the event until the host reports it.
     SLUICE_KERNEL Index resolve(Extent extent) {

@@ -24,8 +24,12 @@ namespace sluice::detail {
 #endif
   }
 
-  /// Has a size on the device reported if it is past its capacity, as a launch over it would.
-  SLUICE_API void report_overflow(Launcher& launcher, Extent size);
+  /// Has a size on the device reported if it is past its capacity. Launches do not check the returned span again.
+  template <class T>
+  DeviceSpan<T> report_overflow(Launcher& launcher, DeviceSpan<T> const& span) {
+    recorder_of(launcher).check_size(span.size());
+    return DeviceSpan<T>(span.device_pointer(), Overflow::watched(span.size()));
+  }
 
   SLUICE_API void check_bytes_apart(char const* algorithm, void const* in, std::size_t in_bytes, void const* out,
                                     std::size_t out_bytes);

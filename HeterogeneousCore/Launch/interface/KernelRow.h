@@ -32,6 +32,30 @@ namespace sluice::detail {
     }
   };
 
+  /// Whether a kernel's parameter has a size and is only read, so that the size must be known before the launch.
+  template <class Parameter>
+  inline constexpr bool is_sized_input = std::is_same_v<Parameter, Extent>;
+
+  template <class T>
+  inline constexpr bool is_sized_input<View<T const>> = true;
+
+  template <class Declared, bool Const>
+  class TableView;
+
+  template <class Declared>
+  inline constexpr bool is_sized_input<TableView<Declared, true>> = true;
+
+  template <class Parameter, class Given>
+  Extent size_read(Given const& given) {
+    if constexpr (is_sized_input<Parameter> && std::is_same_v<Given, Extent>) {
+      return given;
+    } else if constexpr (is_sized_input<Parameter> && std::is_base_of_v<Handle, Given>) {
+      return given.size();
+    } else {
+      return {};
+    }
+  }
+
   template <std::size_t Place, class T>
   struct Slot {
     typename Passing<T>::Packed value;
@@ -57,6 +81,12 @@ namespace sluice::detail {
       static_assert(sizeof...(Given) == sizeof...(Parameters),
                     "launch takes the size, and then one argument for each kernel parameter after the first");
       return {extent, {{Passing<Parameters>::pack(convert<Parameters>(given))}...}};
+    }
+
+    /// Calls `use` with the size of each input among the arguments.
+    template <class Use, class... Given>
+    static void for_each_size_read([[maybe_unused]] Use use, Given const&... given) {
+      if constexpr (sizeof...(Given) == sizeof...(Parameters)) (use(size_read<Parameters>(given)), ...);
     }
 
     template <auto Kernel, class First>

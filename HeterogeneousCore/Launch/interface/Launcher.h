@@ -149,6 +149,7 @@ namespace sluice {
     template <auto Kernel, bool WithDeviceCode, class... Args>
     void record(Extent size, Args const&... args) {
       auto const row = detail::RowOf<Kernel>::pack(size, args...);
+      check_sizes_read<Kernel>(row.extent, args...);
       recorder_->launch(detail::kernel_info<Kernel, WithDeviceCode>(), &row);
       (settle(args), ...);
     }
@@ -156,8 +157,16 @@ namespace sluice {
     template <auto Kernel, bool WithDeviceCode, class... Args>
     void record_box(Index3 size, Args const&... args) {
       detail::RowOf<Kernel> const row{detail::RowOf<Kernel>::pack(detail::volume(size), args...), size.x, size.y};
+      check_sizes_read<Kernel>(row.extent, args...);
       recorder_->launch(detail::kernel_info<Kernel, WithDeviceCode>(), &row);
       (settle(args), ...);
+    }
+
+    /// A kernel sees a size past its capacity as 0, which must not pass for a result.
+    template <auto Kernel, class... Args>
+    void check_sizes_read(Extent launched, Args const&... args) {
+      detail::RowOf<Kernel>::for_each_size_read([&](Extent size) { recorder_->check_read_size(size, launched); },
+                                                args...);
     }
 
     template <class Argument>

@@ -58,8 +58,9 @@ namespace sluice::detail {
   template <bool WithDeviceCode, class T, class Compare>
   DeviceSpan<SortItem<T>> merge_sort(Launcher& launcher, DeviceSpan<T const> const& keys, Compare less) {
     constexpr std::int64_t longest_serial_piece = 512;
-    auto items = launcher.scratch<SortItem<T>>(keys.size());
-    auto spare = launcher.scratch<SortItem<T>>(keys.size());
+    // The first launch, which reads the keys, checks their size.
+    auto items = launcher.scratch<SortItem<T>>(Overflow::watched(keys.size()));
+    auto spare = launcher.scratch<SortItem<T>>(items.size());
     launcher.launch<sort_run<T, Compare>>(divide_up(keys.capacity(), first_run), keys, items, less);
     for (std::int64_t run = first_run; run < keys.capacity(); run *= 2) {
       auto const length =

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "HeterogeneousCore/Device/interface/KernelInfo.h"
+#include "HeterogeneousCore/Kernel/interface/Extent.h"
 #include "HeterogeneousCore/Launch/interface/HoldingResource.h"
 #include "HeterogeneousCore/Launch/interface/WorkCounts.h"
 
@@ -66,6 +67,11 @@ namespace sluice::detail {
     void fill(void* to, Extent size, void const* value, std::size_t value_bytes);
     /// Has a size on the device reported as an overflow, if it is one.
     void check_size(Extent size);
+    /// The same before a launch that reads a span of that size, unless the launch's own size tells as much.
+    void check_read_size(Extent size, Extent launched) {
+      bool const is_told = size.device_pointer() == launched.device_pointer() && size.capacity() >= launched.capacity();
+      if (Overflow::is_unwatched(size) && !is_told) check_size(size);
+    }
     void native(NativeCall call);
 
     /// The word on the device that a `Check` fails into.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "HeterogeneousCore/Launch/interface/Launcher.h"
+#include "HeterogeneousCore/Launch/interface/AlgorithmSupport.h"
 
 namespace sluice {
   struct Sum {
@@ -69,11 +69,12 @@ namespace sluice {
               std::type_identity_t<T> initial = {}, Combine combine = {}) {
     detail::check_subspan(0, 1, result.capacity());
     launcher.with_scratch([&] {
-      DeviceSpan<T const> values = in;
+      DeviceSpan<T const> values = detail::report_overflow(launcher, in);
+      Extent const size = values.size();
       for (int level = 0;; ++level) {
         Index const chunks = max(1, divide_up(values.capacity(), detail::reduce_chunk));
         auto const out = chunks == 1 ? result : launcher.scratch<T>(chunks);
-        launcher.launch_teams<detail::reduce_level<T, Combine>>(chunks, in.size(), level, values, out, combine, initial,
+        launcher.launch_teams<detail::reduce_level<T, Combine>>(chunks, size, level, values, out, combine, initial,
                                                                 chunks == 1);
         if (chunks == 1) return;
         values = out;

@@ -64,8 +64,9 @@ namespace sluice {
       launcher.with_scratch([&] {
         auto const chunks = scan_chunks(launcher, in.capacity());
         auto const sums = launcher.scratch<T>(chunks.count - 1);
-        launcher.launch_teams<sum_chunk<T, Value>>(chunks.count - 1, in, chunks.length, sums);
-        launcher.launch_teams<scan_chunk<T, Value, Inclusive>>(chunks.count, in, chunks.length, sums, out, total);
+        auto const values = report_overflow(launcher, in);
+        launcher.launch_teams<sum_chunk<T, Value>>(chunks.count - 1, values, chunks.length, sums);
+        launcher.launch_teams<scan_chunk<T, Value, Inclusive>>(chunks.count, values, chunks.length, sums, out, total);
       });
     }
   }  // namespace detail

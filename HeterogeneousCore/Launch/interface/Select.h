@@ -47,10 +47,11 @@ namespace sluice {
       launcher.with_scratch([&] {
         auto const chunks = scan_chunks(launcher, tested.capacity());
         auto const sums = launcher.scratch<Index>(chunks.count - 1);
-        launcher.launch_teams<count_kept<Tested, Keep>>(chunks.count - 1, tested, keep, chunks.length, sums);
-        launcher.launch_teams<write_kept<Tested, Keep, Source, T>>(chunks.count, tested, keep, chunks.length, sums,
-                                                                   source, out, out.capacity(), count);
-        if (out.capacity() < tested.capacity()) report_overflow(launcher, kept.size());
+        auto const in = report_overflow(launcher, tested);
+        launcher.launch_teams<count_kept<Tested, Keep>>(chunks.count - 1, in, keep, chunks.length, sums);
+        launcher.launch_teams<write_kept<Tested, Keep, Source, T>>(chunks.count, in, keep, chunks.length, sums, source,
+                                                                   out, out.capacity(), count);
+        if (out.capacity() < tested.capacity()) report_overflow(launcher, kept);
       });
       return kept;
     }
@@ -77,6 +78,7 @@ namespace sluice {
                        DeviceSpan<T> const& out, DeviceSpan<Index> const& count) {
     detail::check_same_capacity(flags, in);
     detail::check_apart("select", in, out);
+    if (in.size().device_pointer()) recorder_of(launcher).check_read_size(flags.size(), in.size());
     DeviceSpan<Flag> const tested(flags.device_pointer(), in.size().device_pointer() ? in.size() : flags.size());
     return detail::select<View<T const>, WithDeviceCode>(launcher, tested, detail::IsSet{}, in, out, count);
   }

@@ -6,14 +6,6 @@
 #include "HeterogeneousCore/Utilities/interface/Error.h"
 
 namespace sluice::detail {
-  namespace {
-    SLUICE_KERNEL void check_size(Index) {}
-  }  // namespace
-
-  void report_overflow(Launcher& launcher, Extent size) {
-    if (size.device_pointer()) launcher.launch<check_size>(size);
-  }
-
   void check_bytes_apart(char const* algorithm, void const* in, std::size_t in_bytes, void const* out,
                          std::size_t out_bytes) {
     auto const in_begin = reinterpret_cast<std::uintptr_t>(in);

@@ -61,7 +61,6 @@ namespace sluice {
       auto const has_group = launcher.check("an association has the key {}, which is past its last group");
       if (!detail::has_serial_teams(launcher))
         return associate_in_parallel(launcher, keys, groups, has_group, all_offsets, targets);
-      detail::report_overflow(launcher, keys.size());
       launcher.launch<associate_serially>(1, keys, groups, has_group, all_offsets, targets);
     });
   }

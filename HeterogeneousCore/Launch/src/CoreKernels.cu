@@ -135,7 +135,10 @@ namespace sluice::detail {
     copy_by_kernel(kernel_info<copy_used_links, compiled_by_nvcc>(), &row);
   }
 
+  bool is_size_check(KernelInfo const& kernel) { return &kernel == &kernel_info<read, compiled_by_nvcc>(); }
+
   void Recorder::check_size(Extent size) {
+    if (!Overflow::is_unwatched(size)) return;
     auto const row = RowOf<read>::pack(size);
     launch(kernel_info<read, compiled_by_nvcc>(), &row);
   }

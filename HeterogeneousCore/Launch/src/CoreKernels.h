@@ -13,4 +13,7 @@ namespace sluice::detail {
 
   /// Has the device write the time, in nanoseconds on its own clock.
   void submit_clock_reading(Stream const& stream, std::int64_t* time);
+
+  /// Whether it is the kernel of `Recorder::check_size`, whose name would mean nothing to a user.
+  bool is_size_check(KernelInfo const& kernel);
 }  // namespace sluice::detail

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "HeterogeneousCore/Kernel/interface/Check.h"
+#include "HeterogeneousCore/Launch/src/CoreKernels.h"
 
 namespace sluice::detail {
   namespace {
@@ -40,9 +41,12 @@ namespace sluice::detail {
   }
 
   void FailureWatch::add_overflow(Launch const& launch, Index size) {
-    found_.push_back({KernelFailure::Kind::overflow, launch.account, launch.event,
-                      fmt::format("kernel '{}' was launched over a size of {} on the device, but its capacity is {}",
-                                  kernel_name(*launch.kernel), size, launch.capacity)});
+    auto const subject = is_size_check(*launch.kernel)
+                             ? std::string("a span has")
+                             : fmt::format("kernel '{}' was launched over", kernel_name(*launch.kernel));
+    found_.push_back(
+        {KernelFailure::Kind::overflow, launch.account, launch.event,
+         fmt::format("{} a size of {} on the device, but its capacity is {}", subject, size, launch.capacity)});
   }
 
   void FailureWatch::bound_backlog() {

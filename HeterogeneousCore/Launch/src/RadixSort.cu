@@ -185,7 +185,7 @@ namespace sluice::detail {
     void sort_long_input(Launcher& launcher, DeviceSpan<RadixItem> from, DeviceSpan<RadixItem> to, int passes,
                          Strategy strategy) {
       auto const table_size = launcher.scalar<Index>();
-      auto const table = launcher.scratch<Index>(size_on_device(table_size, strategy.teams * radix));
+      auto const table = launcher.scratch<Index>(Overflow::watched(size_on_device(table_size, strategy.teams * radix)));
       for (int pass = 0; pass < passes; ++pass) {
         launcher.launch_teams<count_digits>(strategy.teams, from, pass, strategy, table, table_size);
         exclusive_scan(launcher, table, table);

@@ -1,4 +1,9 @@
 #include "HeterogeneousCore/Framework/interface/Producer.h"
+#include "HeterogeneousCore/Launch/interface/Association.h"
+#include "HeterogeneousCore/Launch/interface/Histogram.h"
+#include "HeterogeneousCore/Launch/interface/Reduce.h"
+#include "HeterogeneousCore/Launch/interface/Select.h"
+#include "HeterogeneousCore/Launch/interface/Sort.h"
 
 #include "HeterogeneousCore/Framework/interface/Consumer.h"
 #include "HeterogeneousCore/Utilities/interface/Assert.h"
@@ -36,8 +41,46 @@ namespace {
   struct BreaksAssertion : sluice::Consumer {
     void consume(sluice::ScopedContext& ctx) const override { SLUICE_ASSERT(ctx.event().number != 1); }
   };
+
+  using sluice::Index;
+
+  struct Rising {
+    SLUICE_KERNEL bool operator()(Index a, Index b) const { return a < b; }
+  };
+
+  SLUICE_KERNEL void take_size(Index, sluice::View<Index const> in, Index* size) { *size = in.size(); }
+
+  struct Overfull : sluice::Producer {
+    Input<Column> input{this, "input", "Values, whose number is the count"};
+    Output<Column> output{this, "values"};
+    Parameter<std::string> reader{this, "reader", "What reads the span"};
+
+    void produce(sluice::ScopedContext& ctx) const override {
+      constexpr Index capacity = 2;
+      auto const in = ctx.get(input);
+      ctx.copy(ctx.make(output, in.size()).x, in.x);
+      auto const count = ctx.scalar<Index>();
+      auto const zeros = ctx.scratch<Index>(capacity);
+      auto const out = ctx.scratch<Index>(capacity);
+      auto const result = ctx.scalar<Index>();
+      ctx.fill(count, in.capacity());
+      ctx.fill(zeros, 0);
+      sluice::DeviceSpan<Index const> const counted(zeros.device_pointer(), size_on_device(count, capacity));
+      if (*reader == "reduce") sluice::reduce(ctx, counted, result);
+      if (*reader == "exclusive_scan") sluice::exclusive_scan(ctx, counted, out);
+      if (*reader == "inclusive_scan") sluice::inclusive_scan(ctx, counted, out);
+      if (*reader == "histogram") sluice::histogram(ctx, counted, out);
+      if (*reader == "select") sluice::select_indices(ctx, counted, out, result);
+      if (*reader == "gather") sluice::gather(ctx, zeros, counted, out);
+      if (*reader == "radix_sort") sluice::sort(ctx, counted, out);
+      if (*reader == "merge_sort") sluice::sort(ctx, counted, out, Rising{});
+      if (*reader == "associate") sluice::associate(ctx, counted, ctx.scratch<Index>(2), out);
+      if (*reader == "kernel") ctx.launch<take_size>(1, counted, result);
+    }
+  };
 }  // namespace
 
 SLUICE_MODULE(Faulty, "Makes a chosen mistake at event 37");
 SLUICE_MODULE(FailsCheck, "Fails a check on the device at one event");
 SLUICE_MODULE(BreaksAssertion, "Breaks an assertion at event 1");
+SLUICE_MODULE(Overfull, "Reads a span of two cells whose size on the device is the number of rows");
