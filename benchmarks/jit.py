@@ -65,6 +65,7 @@ def _measure_kernel(context: Context, backend: str) -> list[Sample]:
     return [
         Sample(work, _AHEAD, report["ahead_of_time"], "", report),
         Sample(work, "expression", report["at_run_time"], "", report, (_AHEAD,)),
+        Sample(work, "function, with checked indices", report["function"], "", report, (_AHEAD,)),
     ]
 
 

@@ -26,6 +26,13 @@ namespace {
     return JitKernel::from_expression("sqrt(x*x + y*y)", {{"x", ColumnType::float32}, {"y", ColumnType::float32}});
   }
 
+  /// The same as a function, whose indices are checked.
+  JitKernel function() {
+    return JitKernel::from_source(
+        "void radius(Index i, auto x, auto y, auto r) { r[i] = sqrt(x[i] * x[i] + y[i] * y[i]); }", "radius",
+        {{{"x", ColumnType::float32}, {"y", ColumnType::float32}}, {}, {{"r", ColumnType::float32}}});
+  }
+
   struct Arrays {
     Arrays(Device device, Index size)
         : queue(device), x(queue.make<float>(size)), y(queue.make<float>(size)), r(queue.make<float>(size)) {
@@ -61,6 +68,7 @@ namespace {
     int const launches = device.backend() == Backend::cuda ? 20 : 1'000;
     Arrays arrays(device, size);
     auto const kernel = expression();
+    auto const checked = function();
     auto const rate_of = [&](auto launch) {
       auto const seconds = seconds_of([&] {
         for (int i = 0; i < launches; ++i) launch(arrays.queue, arrays.x, arrays.y, arrays.r);
@@ -71,12 +79,15 @@ namespace {
     };
     double ahead_of_time = 0;
     double at_run_time = 0;
+    double with_checks = 0;
     for (int round = 0; round < 40; ++round) {
       ahead_of_time =
           max(ahead_of_time, rate_of([&](Queue& queue, auto&... all) { queue.launch<radius>(size, all...); }));
       at_run_time = max(at_run_time, rate_of([&](Queue& queue, auto&... all) { kernel.launch(queue, size, all...); }));
+      with_checks = max(with_checks, rate_of([&](Queue& queue, auto&... all) { checked.launch(queue, size, all...); }));
     }
-    fmt::print("{{\"rows\": {}, \"ahead_of_time\": {}, \"at_run_time\": {}}}\n", size, ahead_of_time, at_run_time);
+    fmt::print("{{\"rows\": {}, \"ahead_of_time\": {}, \"at_run_time\": {}, \"function\": {}}}\n", size, ahead_of_time,
+               at_run_time, with_checks);
   }
 }  // namespace
 

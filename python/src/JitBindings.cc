@@ -59,23 +59,16 @@ namespace sluice::python {
         return static_cast<Index>(size);
       };
       auto const size = count(Layout::contiguous(shape, Order::c).size());
-      // A short array may be a table to look up, or a mistake by someone who expects it to broadcast.
-      bool checks_bounds = false;
-      for (std::size_t i = 0; i < inputs.size(); ++i) {
-        checks_bounds |=
-            count(inputs[i].layout.size()) < size && kernel.signature().inputs.at(i).shape == ColumnShape::rows;
-      }
-      kernel.load(device, checks_bounds);
+      kernel.load(device);
       ContextGuard const guard(device);
       std::vector<AnyArray> packed;
       std::vector<AnyArray> outputs;
       std::vector<detail::JitArgument> arguments;
       Queue queue(current_stream(device), device_memory(device), pinned_memory(device));
-      if (checks_bounds) recorder_of(queue).debug();
       auto const add = [&](AnyArray const& array, bool is_output) {
         order_after(queue.stream(), array.stream);
-        arguments.emplace_back(
-            detail::JitArgument::Cells{number_type(*array.type), array.data(), count(array.layout.size()), is_output});
+        arguments.emplace_back(detail::JitArgument::Cells{number_type(*array.type), array.data(),
+                                                          count(array.layout.size()), is_output, is_output});
       };
       for (auto const& input : inputs) add(packed.emplace_back(input.packed(*input.type)), false);
       for (auto const& number : parameters) std::visit([&](auto value) { arguments.emplace_back(value); }, number);

@@ -100,11 +100,59 @@ def test_a_mistake_in_the_source_names_its_line_and_the_call(kernel, has_cuda_bu
     assert len(message.splitlines()) <= 15
 
 
-def test_an_index_past_the_end_is_caught(kernel, backend, tmp_path):
-    (tmp_path / "code").write_text("#define FACTOR x[i + 1]\n" + TIMES)
-    message = kernel(backend, *([] if backend == "emulated" else ["job.debug=true"]), status=1)
-    assert "kernel 'f'" in message
-    assert "index 2" in message
+@pytest.fixture
+def run_body(sluice, tmp_path, backend):
+    """Runs a kernel's body on events of 3, 2 and 3 rows. A Select leaves each with room for one more."""
+    (tmp_path / "job.toml").write_text("""
+        source = {type = 'TableReader', columns = {x = 'int32'}}
+        modules.cut = {type = 'Select', input = 'source', where = 'x > 0'}
+        modules.k = {type = 'Kernel', input = 'cut', file = 'code', function = 'f', inputs = ['x'], outputs.y = 'int32'}
+        modules.out = {type = 'TableWriter', inputs = ['k'], columns = ['y']}
+    """)
+    events = "event,x\n0,1\n0,2\n0,3\n0,0\n1,4\n1,5\n1,0\n2,6\n2,7\n2,8\n2,0\n"
+
+    def run(body, *flags, status=0):
+        (tmp_path / "code").write_text(f"void f(Index i, View<int const> in, View<int> out) {{ {body} }}")
+        result = sluice("run", tmp_path / "job.toml", "-", "--backend", backend, *flags, input=events, status=status)
+        return [int(line.split(",")[1]) for line in result.stdout.splitlines()[1:]], result.stderr
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("body", "fault"),
+    [
+        ("out[i] = in[i + 1];", "row 2: index 3"),
+        ("out[i] = in[i - 1];", "row 0: index -1"),
+        ("out[i + 1] = in[i];", "row 2: index 3"),
+        ("out[-1000000 * i] = 1;", "row 1: index -1000000"),
+        ("out[i] = in[i + (1L << 32)];", "row 0: index 2147483647"),
+        ("out[i] = in.subview(1, 1)[i];", "row 1: index 1"),
+        ("Index j = i; while (in[j] != 9) ++j; out[i] = j;", "row 0: index 3"),
+    ],
+)
+def test_an_index_outside_the_events_rows_fails_the_event(run_body, body, fault):
+    message = run_body(body, status=1)[1]
+    assert f"module 'k', event 0 (-:2): kernel 'f', {fault} is outside its view" in message
+
+
+@pytest.mark.parametrize("batch", [1, 3])
+def test_a_wrong_index_leaves_the_other_events_alone(run_body, batch):
+    values, message = run_body("out[i] = in[i] + in[2];", "--batch", batch, "--set", "job.on_error=skip")
+    assert values == [4, 5, 6, 14, 15, 16]
+    assert "event 1 (-:6): kernel 'f', row 0: index 2" in message
+
+
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        ("if (in[i] % 2 == 0) out[i] = in[i];", [0, 2, 0, 4, 0, 6, 0, 8]),
+        ("if (i > 0) out[i - 1] = in[i];", [2, 3, 0, 5, 0, 7, 8, 0]),
+        ("atomic_add(out[0], in[i]);", [6, 0, 0, 9, 0, 21, 0, 0]),
+    ],
+)
+def test_each_cell_starts_at_zero(run_body, body, expected):
+    assert run_body(body, "--batch", 1, "--threads", 1)[0] == expected
 
 
 @pytest.mark.parametrize(

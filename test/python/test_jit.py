@@ -68,7 +68,24 @@ def test_a_short_array_is_a_table_with_checked_indices(backend):
     pick = sluice.Kernel(code, "pick", returns="int32")
     assert pick(on(backend, [1, 0, 1]), on(backend, [5, 7])).tolist() == [7, 5, 7]
     with pytest.raises(sluice.Error, match="index 2"):
-        pick(np.arange(3), np.array([5, 7]))
+        pick(on(backend, [0, 1, 2]), on(backend, [5, 7]))
+
+
+@pytest.mark.parametrize(("by", "fault"), [(1, "row 69999: index 70000"), (-1, "row 0: index -1")])
+def test_an_index_outside_an_array_raises_and_leaves_the_device_usable(backend, by, fault):
+    code = "void shift(Index i, auto x, long by, View<long> out) { out[i] = x[i + by]; }"
+    shift = sluice.Kernel(code, "shift", returns=int)
+    x = on(backend, np.arange(70000))
+    with pytest.raises(sluice.Error, match=f"kernel 'shift', {fault} is outside"):
+        shift(x, by)
+    assert shift(x, 0).tolist() == list(range(70000))
+
+
+def test_a_cell_that_a_kernel_leaves_out_is_zero(backend):
+    code = "void some(Index i, long step, View<long> out) { if (i % step == 0) out[i] = 7; }"
+    some = sluice.Kernel(code, "some", returns=int)
+    assert some(1, shape=4, device=backend).tolist() == [7, 7, 7, 7]
+    assert some(2, shape=4, device=backend).tolist() == [7, 0, 7, 0]
 
 
 def test_ctrl_c_during_a_compilation_is_a_keyboard_interrupt(python, tmp_path, monkeypatch):

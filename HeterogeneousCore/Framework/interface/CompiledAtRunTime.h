@@ -18,7 +18,7 @@ namespace sluice::detail {
     virtual ~CompiledAtRunTime() = default;
 
     /// Compiles and loads. Modules do so side by side.
-    virtual void load_kernels(Device device, bool debug) = 0;
+    virtual void load_kernels(Device device) = 0;
 
     /// Only compiles, and touches no device.
     virtual void check_kernels(Backend backend) = 0;

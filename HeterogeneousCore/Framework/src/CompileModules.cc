@@ -20,14 +20,14 @@ namespace sluice::detail {
     }
   }  // namespace
 
-  void load_kernels(Pipeline const& pipeline, std::vector<Device> const& devices, bool debug) {
+  void load_kernels(Pipeline const& pipeline, std::vector<Device> const& devices) {
     auto const modules = compiled_modules(pipeline);
     if (modules.empty()) return;
     std::vector<std::exception_ptr> errors(modules.size());
     parallel_for_each(modules.size(), [&](std::size_t i) {
       try {
         for (auto const device : devices) {
-          in_module(*modules[i].first, [&] { modules[i].second->load_kernels(device, debug); });
+          in_module(*modules[i].first, [&] { modules[i].second->load_kernels(device); });
         }
       } catch (...) {
         errors[i] = std::current_exception();

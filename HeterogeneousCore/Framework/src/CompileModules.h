@@ -6,7 +6,7 @@
 // For the modules that run and are `CompiledAtRunTime`.
 
 namespace sluice::detail {
-  void load_kernels(Pipeline const& pipeline, std::vector<Device> const& devices, bool debug);
+  void load_kernels(Pipeline const& pipeline, std::vector<Device> const& devices);
 
   /// Without a back end it tries the host and cuda, and one of them is enough. Returns a sentence for each.
   std::vector<std::string> check_kernels(Pipeline const& pipeline, std::optional<Backend> backend);

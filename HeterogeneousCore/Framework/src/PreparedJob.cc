@@ -142,7 +142,7 @@ namespace sluice::detail {
   Report PreparedJob::run_events(JobObserver const& observer, Journal* journal, Publication& publication) {
     auto job = job_info(journal || execution_.shard.is_whole() ? JobIdentity() : identify(pipeline_));
     job.is_part = journal != nullptr;
-    load_kernels(pipeline_, execution_.devices, execution_.debug);
+    load_kernels(pipeline_, execution_.devices);
     SharedState shared(schedule_, execution_, job.inputs, observer, journal);
     for (auto const& stage : schedule_.stages) in_module(*stage.module, [&] { stage.module->object->open(job); });
 

@@ -29,6 +29,7 @@ namespace sluice {
         void const* data;
         Extent size;
         bool is_writable;
+        bool is_new = false;  ///< It holds no values yet, so a cell that the kernel does not write becomes 0.
       };
 
       JitArgument(Cells cells) : value(cells) {}
@@ -69,13 +70,14 @@ namespace sluice {
 
     JitSignature const& signature() const;
 
-    /// Compiles and loads now, and not at the first launch. `debug` is as for a job.
+    /// Compiles and loads now, and not at the first launch. The code is the same with and without `debug`.
     void load(Device device, bool debug = false) const;
 
     /// Only compiles, and needs no device. For `cuda`, 0 stands for the compute capability that Sluice was built for.
     void compile(Backend backend, int compute_capability = 0) const;
 
     /// Runs it for each index below `size`. The arguments are the signature's: spans, numbers, and spans again.
+    /// An index outside a span's size fails the event. A cell that the function does not write keeps its value.
     template <class... Args>
     void launch(Launcher& launcher, Extent size, Args const&... args) const {
       launch_with(launcher, size, std::array<detail::JitArgument, sizeof...(Args)>{detail::JitArgument(args)...});

@@ -19,10 +19,10 @@ namespace sluice::detail {
     }
   }  // namespace
 
-  std::vector<std::string> common_options(Program const& program, bool checked) {
-    std::vector<std::string> options{
-        "-std=c++20", "-DSLUICE_JIT", fmt::format("-DSLUICE_WORDS={}", std::max<std::size_t>(program.words(), 1)),
-        fmt::format("-DSLUICE_CHECKED={}", checked), fmt::format("-DSLUICE_BLOCK_THREADS={}", block_threads)};
+  std::vector<std::string> common_options(Program const& program) {
+    std::vector<std::string> options{"-std=c++20", "-DSLUICE_JIT",
+                                     fmt::format("-DSLUICE_WORDS={}", std::max<std::size_t>(program.words(), 1)),
+                                     fmt::format("-DSLUICE_BLOCK_THREADS={}", block_threads)};
     if (!program.takes_views) options.emplace_back("-DSLUICE_OWN_ROW_ONLY");
     return options;
   }

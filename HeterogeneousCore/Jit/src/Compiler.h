@@ -19,13 +19,13 @@ namespace sluice::detail {
     virtual std::string compile() const = 0;
   };
 
-  /// These throw `Unavailable` if there is no such compiler. If `checked`, views check their bounds.
-  std::unique_ptr<Compiler> host_compiler(Program const& program, bool checked);
+  /// These throw `Unavailable` if there is no such compiler.
+  std::unique_ptr<Compiler> host_compiler(Program const& program);
   /// 0 stands for the build's own compute capability.
-  std::unique_ptr<Compiler> cuda_compiler(Program const& program, bool checked, int compute_capability);
+  std::unique_ptr<Compiler> cuda_compiler(Program const& program, int compute_capability);
 
   /// Those that both kinds of compiler take.
-  std::vector<std::string> common_options(Program const& program, bool checked);
+  std::vector<std::string> common_options(Program const& program);
 
   /// The program's own, and the embedded ones that they do not override.
   std::vector<Header> all_headers(Program const& program);

@@ -46,16 +46,21 @@ namespace sluice::detail {
         }
       }
 
-      void add_views(Schema const& columns, std::string_view constness) {
+      void add_views(Schema const& columns, std::string_view constness, std::size_t check_word) {
         for (auto const& column : columns) {
           auto const cell = fmt::format("{}{}", cpp_name(column.type), constness);
+          bool const has_rows = column.shape == ColumnShape::rows;
           add(fmt::format("View<{}>", cell), column.name,
-              fmt::format("Word::view<{}>(words + {}, checked)", cell, word));
+              fmt::format("Word::view<{}>(words + {}, words[{}], i, {})", cell, word, check_word,
+                          has_rows ? "holds_row" : "false"));
+          auto const size = fmt::format("Word::resolve_size(words + {})", word);
+          sizes += has_rows ? fmt::format("sluice_rows = (sluice::min)(sluice_rows, {}); ", size) : size + "; ";
           word += 3;
         }
       }
 
       int word = 0;
+      std::string sizes;  ///< Statements that resolve the views' sizes.
       std::vector<std::string> types;
       std::vector<std::string> shown;
       std::vector<std::string> arguments;
@@ -63,11 +68,12 @@ namespace sluice::detail {
 
     void call_cpp(Program& program, std::string code, std::filesystem::path const& file) {
       program.takes_views = true;
+      program.add_check(fmt::format("kernel '{}'", program.name));
       Call call;
       call.add("Index", "i", "i");
-      call.add_views(program.signature.inputs, " const");
+      call.add_views(program.signature.inputs, " const", program.words() - 1);
       call.add_parameters(program.signature.parameters);
-      call.add_views(program.signature.outputs, "");
+      call.add_views(program.signature.outputs, "", program.words() - 1);
       program.advice = fmt::format("The call is {}({}).", program.name, fmt::join(call.shown, ", "));
       if (code.find("namespace sluice {") != std::string::npos) {
         program.advice += " The source is compiled inside the namespace sluice, and must not open that itself.";
@@ -76,7 +82,8 @@ namespace sluice::detail {
                                    add_source(program.headers, std::move(code), file)),
                        fmt::format("user::{0}({1}); static_assert(std::is_same_v<decltype(user::{0}({1})), void>, "
                                    "\"the function must write to its outputs, and return nothing\");",
-                                   program.name, fmt::join(call.arguments, ", ")));
+                                   program.name, fmt::join(call.arguments, ", ")),
+                       fmt::format("Index sluice_rows = max_index; {}return sluice_rows;", call.sizes));
     }
 
     void call_linked(Program& program) {

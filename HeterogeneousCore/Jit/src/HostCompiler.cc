@@ -95,8 +95,8 @@ namespace sluice::detail {
 
     class HostCompiler : public Compiler {
      public:
-      HostCompiler(Program const& program, bool checked)
-          : program_(program), installed_(find_compiler()), options_(common_options(program, checked)) {
+      HostCompiler(Program const& program)
+          : program_(program), installed_(find_compiler()), options_(common_options(program)) {
         options_.insert(options_.end(),
                         {"-O3", "-funroll-loops", "-fno-fast-math", "-ffp-contract=off", "-fno-math-errno",
                          "-fno-trapping-math", "-nostdinc", "-fno-exceptions", "-fno-rtti", "-fno-threadsafe-statics",
@@ -144,11 +144,11 @@ namespace sluice::detail {
     };
   }  // namespace
 
-  std::unique_ptr<Compiler> host_compiler(Program const& program, bool checked) {
+  std::unique_ptr<Compiler> host_compiler(Program const& program) {
     if (program.linked_kind != CodeKind::cpp) {
       throw Unavailable("{} is {}, which runs only on the cuda back end", program.subject,
                         program.linked_kind == CodeKind::ptx ? "PTX" : "LTO-IR");
     }
-    return std::make_unique<HostCompiler>(program, checked);
+    return std::make_unique<HostCompiler>(program);
   }
 }  // namespace sluice::detail

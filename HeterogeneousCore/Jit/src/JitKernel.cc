@@ -16,22 +16,20 @@ namespace sluice {
     explicit State(detail::Program made) : program(std::move(made)) {}
 
     /// On the path of every event, so it takes no lock once the kernel is loaded.
-    std::shared_ptr<detail::KernelInfo const> const& kernel_on(Device device, bool debug) {
-      bool const checked = program.takes_views && (debug || device.backend() == Backend::emulated);
-      if (auto const* const found = find(device, checked)) return found->kernel;
+    std::shared_ptr<detail::KernelInfo const> const& kernel_on(Device device) {
+      if (auto const* const found = find(device)) return found->kernel;
       std::scoped_lock const lock(loading_);
-      if (auto const* const found = find(device, checked)) return found->kernel;
+      if (auto const* const found = find(device)) return found->kernel;
       int const capability = device.backend() == Backend::cuda ? device.properties().compute_capability : 0;
-      auto kernel = obtain(device.backend(), capability, checked, device);
-      loaded_.push_front({device, checked, std::move(kernel), latest_.load()});
+      auto kernel = obtain(device.backend(), capability, device);
+      loaded_.push_front({device, std::move(kernel), latest_.load()});
       latest_.store(&loaded_.front(), std::memory_order_release);
       return loaded_.front().kernel;
     }
 
-    std::shared_ptr<detail::KernelInfo const> obtain(Backend backend, int capability, bool checked,
-                                                     std::optional<Device> device) {
-      auto const compiler = backend == Backend::cuda ? detail::cuda_compiler(program, checked, capability)
-                                                     : detail::host_compiler(program, checked);
+    std::shared_ptr<detail::KernelInfo const> obtain(Backend backend, int capability, std::optional<Device> device) {
+      auto const compiler =
+          backend == Backend::cuda ? detail::cuda_compiler(program, capability) : detail::host_compiler(program);
       auto answer = detail::cached_program(program, *compiler, device);
       ++(answer.was_compiled ? compiled : cached);
       return std::move(answer.kernel);
@@ -44,14 +42,13 @@ namespace sluice {
    private:
     struct Loaded {
       Device device;
-      bool checked;
       std::shared_ptr<detail::KernelInfo const> kernel;
       Loaded const* earlier;
     };
 
-    Loaded const* find(Device device, bool checked) const {
+    Loaded const* find(Device device) const {
       auto const* at = latest_.load(std::memory_order_acquire);
-      while (at && (at->device != device || at->checked != checked)) at = at->earlier;
+      while (at && at->device != device) at = at->earlier;
       return at;
     }
 
@@ -85,10 +82,10 @@ namespace sluice {
 
   JitSignature const& JitKernel::signature() const { return state_->program.signature; }
 
-  void JitKernel::load(Device device, bool debug) const { state_->kernel_on(device, debug); }
+  void JitKernel::load(Device device, bool /*debug*/) const { state_->kernel_on(device); }
 
   void JitKernel::compile(Backend backend, int compute_capability) const {
-    state_->obtain(backend, compute_capability, state_->program.takes_views && backend == Backend::emulated, {});
+    state_->obtain(backend, compute_capability, {});
   }
 
   detail::JitCounts JitKernel::counts() const { return {state_->compiled, state_->cached}; }
@@ -105,7 +102,7 @@ namespace sluice {
   void JitKernel::launch_with(Launcher& launcher, Extent size, std::span<detail::JitArgument const> arguments) const {
     auto const& program = state_->program;
     auto& recorder = recorder_of(launcher);
-    auto const& kernel = state_->kernel_on(launcher.device(), recorder.debugs());
+    auto const& kernel = state_->kernel_on(launcher.device());
     detail::ProgramRow row(program, size, arguments);
     if (program.checks.empty()) return row.launch(recorder, kernel);
     launcher.with_scratch([&] { row.launch(recorder, kernel); });

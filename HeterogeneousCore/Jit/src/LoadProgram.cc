@@ -26,6 +26,19 @@ namespace sluice::detail {
       return path + std::to_string(file);
     }
 
+    struct RowsStopped {};
+
+    [[noreturn]] void throw_rows_stopped() { throw RowsStopped(); }
+
+    /// Compiled code cannot catch. The rows have failed their check before they stop.
+    void run_until_stopped(decltype(KernelInfo::vector_entry) rows, void const* packed, Index begin, Index end) {
+      try {
+        rows(packed, begin, end);
+      } catch (RowsStopped const&) {
+        return;
+      }
+    }
+
     /// From memory, so that what is loaded is what was checked, and no folder has to allow execution.
     void load_on_host(std::string const& binary, Loaded& loaded) {
       FileDescriptor const file(::memfd_create("sluice-kernel", MFD_CLOEXEC));
@@ -42,7 +55,8 @@ namespace sluice::detail {
       };
       loaded.info.host_entry = reinterpret_cast<KernelInfo::HostEntry>(symbol("sluice_entry"));
       loaded.info.vector_entry = reinterpret_cast<decltype(KernelInfo::vector_entry)>(symbol("sluice_vector_entry"));
-      *static_cast<void (**)(Index, Index)>(symbol("sluice_out_of_bounds")) = throw_out_of_bounds;
+      *static_cast<void (**)()>(symbol("sluice_stop_rows")) = throw_rows_stopped;
+      *static_cast<decltype(&run_until_stopped)*>(symbol("sluice_run_until_stopped")) = run_until_stopped;
     }
   }  // namespace
 

@@ -5,16 +5,17 @@
 #include <set>
 
 namespace sluice::detail {
-  void Program::set_code(std::string_view before, std::string_view body) {
-    if (words() > most_words) {
-      throw ConfigError("{} has too many columns and parameters: they count {}, and the limit is {}", subject, words(),
+  void Program::set_code(std::string_view before, std::string_view body, std::string_view sizes) {
+    if (auto const count = words() - (takes_views ? 1 : 0); count > most_words) {
+      throw ConfigError("{} has too many columns and parameters: they count {}, and the limit is {}", subject, count,
                         most_words);
     }
     headers.front().text = fmt::format(
         "{}\n#line 1 \"the call\"\n"
-        "namespace sluice::detail {{ SLUICE_KERNEL void run_program(Index i, Word const* words, bool checked) {{ {} }} "
-        "}}\n",
-        before, body);
+        "namespace sluice::detail {{ SLUICE_KERNEL void run_program(Index i, Word const* words, bool holds_row) {{ {} "
+        "}}\n"
+        "SLUICE_KERNEL Index resolve_sizes(Word* words) {{ {} }} }}\n",
+        before, body, sizes);
   }
 
   std::size_t Program::add_check(std::string const& message) {

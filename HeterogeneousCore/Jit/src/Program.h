@@ -15,7 +15,7 @@ namespace sluice::detail {
   inline constexpr char const* entry_header = "HeterogeneousCore/Jit/src/embedded/Entry.h";
   inline constexpr char const* placeholder_header = "HeterogeneousCore/Jit/src/embedded/Placeholder.h";
 
-  /// A row must fit into the 4 KiB that a CUDA kernel's parameters have.
+  /// A row must fit into the 4 KiB that a CUDA kernel's parameters have. The check of indices comes on top.
   inline constexpr std::size_t most_words = 480;
 
   enum class CodeKind { cpp, ptx, lto_ir };
@@ -30,14 +30,16 @@ namespace sluice::detail {
     }
 
     /// Makes the first header, which overrides the placeholder. Throws if the words are too many.
-    void set_code(std::string_view before, std::string_view body);
+    /// `body` and `sizes` are the statements of `run_program` and `resolve_sizes`, which Entry.h declares.
+    void set_code(std::string_view before, std::string_view body, std::string_view sizes = "return max_index;");
 
     /// A check whose message has the row in place of its first `{}`. Returns its number.
     std::size_t add_check(std::string const& message);
 
     std::string name;  ///< Of the kernel, in messages and traces.
     JitSignature signature;
-    bool takes_views = false;  ///< Otherwise it takes pointers, and touches only its own row.
+    /// Then its one check is that of the indices. Otherwise it takes pointers, and writes its own row and no other.
+    bool takes_views = false;
     std::vector<char const*> checks;
     std::vector<Header> headers{{placeholder_header, {}}};
     CodeKind linked_kind = CodeKind::cpp;

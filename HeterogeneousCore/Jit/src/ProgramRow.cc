@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "HeterogeneousCore/Jit/src/embedded/Arithmetic.h"
+#include "HeterogeneousCore/Jit/src/embedded/IndexFault.h"
 
 namespace sluice::detail {
   namespace {
@@ -19,6 +20,12 @@ namespace sluice::detail {
     }
 
     std::optional<std::uint64_t> word_for(ColumnType, JitArgument::Cells const&) { return std::nullopt; }
+
+    std::string describe_index_fault(char const* kernel, std::int64_t value) {
+      auto const [row, index] = IndexFault::unpack(value);
+      return fmt::format("{}, row {}: index {} is outside its view; keep it from 0 to the view's size() - 1", kernel,
+                         row, index);
+    }
   }  // namespace
 
   bool JitArgument::fits(ColumnType type) const {
@@ -26,7 +33,7 @@ namespace sluice::detail {
   }
 
   ProgramRow::ProgramRow(Program const& program, Extent size, std::span<JitArgument const> arguments)
-      : program_(program) {
+      : program_(program), arguments_(arguments) {
     auto const& [inputs, parameters, outputs] = program.signature;
     if (arguments.size() != inputs.size() + parameters.size() + outputs.size()) {
       throw Error("kernel '{}' was given {} arguments, but has {} inputs, {} parameters and {} outputs", program.name,
@@ -67,13 +74,28 @@ namespace sluice::detail {
     packed_.words[count_++] = *word;
   }
 
+  void ProgramRow::prepare_cells(Recorder& recorder) const {
+    for (auto const& input : arguments_.first(program_.signature.inputs.size())) {
+      recorder.check_read_size(std::get<JitArgument::Cells>(input.value).size, packed_.extent);
+    }
+    if (!program_.takes_views) return;
+    // A launch of its own, since a row may write or add to any cell.
+    for (auto const& output : arguments_.last(program_.signature.outputs.size())) {
+      auto const& cells = std::get<JitArgument::Cells>(output.value);
+      constexpr std::uint64_t zero = 0;
+      if (cells.is_new) recorder.fill(const_cast<void*>(cells.data), cells.size, &zero, size_of(cells.type));
+    }
+  }
+
   void ProgramRow::launch(Recorder& recorder, std::shared_ptr<KernelInfo const> const& kernel) {
+    prepare_cells(recorder);
     auto first_check = count_;
     while (count_ < program_.words()) add(recorder.open_check());
     recorder.keep(kernel);
     recorder.launch(*kernel, &packed_);
     for (auto const* const message : program_.checks) {
-      recorder.settle_check(reinterpret_cast<std::int64_t const*>(packed_.words[first_check++]), message);
+      recorder.settle_check(reinterpret_cast<std::int64_t const*>(packed_.words[first_check++]), message,
+                            program_.takes_views ? describe_index_fault : nullptr);
     }
   }
 }  // namespace sluice::detail

@@ -5,6 +5,8 @@
 #include "HeterogeneousCore/Kernel/interface/Bounds.h"
 #include "HeterogeneousCore/Kernel/interface/Extent.h"
 
+// Code that is compiled at run time has a view of its own, which always checks.
+#ifndef SLUICE_JIT
 namespace sluice {
   /// Elements that the code holding the view may read, and write unless `T` is const. It owns nothing.
   ///
@@ -58,3 +60,4 @@ namespace sluice {
     bool checked_ = false;
   };
 }  // namespace sluice
+#endif

@@ -32,6 +32,9 @@ namespace sluice::detail {
     std::string message;
   };
 
+  /// Makes the text of a failed check from its message and the least value that failed it.
+  using DescribeCheck = std::string (*)(char const* message, std::int64_t value);
+
   /// When a merged command ran, in nanoseconds on the device's own clock.
   struct TimedCommand {
     Account const* account;
@@ -77,11 +80,11 @@ namespace sluice::detail {
     /// The word on the device that a `Check` fails into.
     std::int64_t* open_check();
     /// Follows each launch that takes a `Check`: reports a failure, and has the event's later launches skipped.
-    void settle_check(std::int64_t const* least, char const* message);
+    /// Without `describe`, the value takes the place of the message's `{}`.
+    void settle_check(std::int64_t const* least, char const* message, DescribeCheck describe = nullptr);
 
     /// From now on each command is issued alone, with checked views, and waited for.
     void debug();
-    bool debugs() const { return debugs_; }
 
     /// From now on, kernels that follow each other batch after batch are issued as a graph.
     void replay_repeats();

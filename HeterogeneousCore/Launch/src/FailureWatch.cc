@@ -12,7 +12,8 @@ namespace sluice::detail {
     constexpr Index checks_per_buffer = 1024;
     constexpr std::size_t most_buffers = 4096;
 
-    std::string with_value(std::string message, std::int64_t value) {
+    std::string with_value(char const* pattern, std::int64_t value) {
+      std::string message = pattern;
       if (auto const at = message.find("{}"); at != std::string::npos) message.replace(at, 2, std::to_string(value));
       return message;
     }
@@ -32,11 +33,12 @@ namespace sluice::detail {
     return reports;
   }
 
-  std::int64_t* FailureWatch::watch_check(Account const& account, Index event, char const* message) {
+  std::int64_t* FailureWatch::watch_check(Account const& account, Index event, char const* message,
+                                          DescribeCheck describe) {
     auto const place = static_cast<Index>(checks_.size() % checks_per_buffer);
     if (place == 0) check_reports_.emplace_back(checks_per_buffer, pinned_, stream_);
     auto& report = check_reports_.back()[place] = Check::passed;
-    checks_.push_back({&report, &account, event, message});
+    checks_.push_back({&report, &account, event, message, describe ? describe : with_value});
     return &report;
   }
 
@@ -56,9 +58,9 @@ namespace sluice::detail {
   }
 
   void FailureWatch::collect() {
-    for (auto const& [report, account, event, message] : checks_) {
+    for (auto const& [report, account, event, message, describe] : checks_) {
       if (*report != Check::passed) {
-        found_.push_back({KernelFailure::Kind::check, account, event, with_value(message, *report)});
+        found_.push_back({KernelFailure::Kind::check, account, event, describe(message, *report)});
       }
     }
     for (auto const& [report, launch] : launches_) {

@@ -26,7 +26,7 @@ namespace sluice::detail {
     Index* watch_overflows(Group const& group);
 
     /// A word that holds `Check::passed`.
-    std::int64_t* watch_check(Account const& account, Index event, char const* message);
+    std::int64_t* watch_check(Account const& account, Index event, char const* message, DescribeCheck describe);
 
     void add_overflow(Launch const& launch, Index size);
 
@@ -48,6 +48,7 @@ namespace sluice::detail {
       Account const* account;
       Index event;
       char const* message;
+      DescribeCheck describe;
     };
 
     void collect();

@@ -128,12 +128,12 @@ namespace sluice::detail {
     return least;
   }
 
-  void Recorder::settle_check(std::int64_t const* least, char const* message) {
+  void Recorder::settle_check(std::int64_t const* least, char const* message, DescribeCheck describe) {
     if (!in_batch_) throw Error("a check was used after its `batch` or `with_scratch` had ended");
     guards_.resize(progress_.end);
     // A word of its own each time: a guard that changed during a launch would stop some of its threads only.
     auto* const guard = static_cast<Index*>(guard_memory_.take(sizeof(Index), alignof(Index)));
-    auto* const report = failures_->watch_check(*account_, progress_.event, message);
+    auto* const report = failures_->watch_check(*account_, progress_.event, message, describe);
     record_verdict(*this, least, std::exchange(guards_[progress_.event], nullptr), guard, report);
     guards_[progress_.event] = guard;
   }

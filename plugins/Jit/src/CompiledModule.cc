@@ -13,9 +13,9 @@ namespace sluice {
     return (*std::ranges::find(parameters, key, &detail::ParameterState::key))->origin;
   }
 
-  void CompiledModule::load_kernels(Device device, bool debug) {
+  void CompiledModule::load_kernels(Device device) {
     for (auto const& warning : std::exchange(warnings_, {})) fmt::print(stderr, "sluice: warning: {}\n", warning);
-    kernel().load(device, debug);
+    kernel().load(device);
   }
 
   void CompiledModule::note_names(detail::Expression const& expression) {
@@ -80,7 +80,7 @@ namespace sluice {
       auto const bytes = size_of(column.type);
       outputs.emplace_back(Cells{column.type,
                                  store.allocate(output.slots[outputs.size()], event, rows.capacity() * bytes, bytes),
-                                 rows, true});
+                                 rows, true, true});
     }
     launch(ctx, {outputs.data(), outputs.size()});
   }

@@ -11,7 +11,7 @@ namespace sluice {
   /// A producer that runs one kernel, compiled at run time, over the rows of a table.
   class CompiledModule : public Producer, protected detail::Derivation, public detail::CompiledAtRunTime {
    public:
-    void load_kernels(Device device, bool debug) override;
+    void load_kernels(Device device) override;
     void check_kernels(Backend backend) override { kernel().compile(backend); }
     detail::JitCounts jit_counts() const override { return kernel().counts(); }
     std::string sources() const override { return sources_of(kernel()); }

@@ -78,10 +78,18 @@ TEST_CASE_METHOD(EmptyCache, "a compiled function sees a size that is on the dev
   Queue queue{Device(backend)};
   auto const kernel = JitKernel::from_source(shifted, "shift", {{{"in", int64}}, {{"by", int32}}, {{"out", int64}}});
   auto const in = on_device<std::int64_t>(queue, {10, 20, 30, 40});
-  auto const out = on_device<std::int64_t>(queue, {0, 0, 0});
+  auto const out = on_device<std::int64_t>(queue, {7, 7, 7});
   auto const count = on_device<Index>(queue, {2});
-  kernel.launch(queue, size_on_device(count, 3), DeviceSpan(in.device_pointer(), size_on_device(count, 4)), 1, out);
-  CHECK(queue.read(out) == std::vector<std::int64_t>{22, 32, 0});
+  DeviceSpan const counted(in.device_pointer(), size_on_device(count, 4));
+  kernel.launch(queue, size_on_device(count, 3), counted, 0, out);
+  CHECK(queue.read(out) == std::vector<std::int64_t>{12, 22, 7});
+  kernel.launch(queue, size_on_device(count, 3), counted, 1, out);
+  CHECK_THROWS_WITH(queue.wait(), mentions("kernel 'shift', row 1: index 2 is outside its view"));
+  kernel.launch(queue, 3, counted, 0, out);
+  CHECK_THROWS_WITH(queue.wait(), mentions("row 2: index 2 is outside its view"));
+  queue.fill(count, 5);
+  kernel.launch(queue, 0, counted, 0, out);
+  CHECK_THROWS_WITH(queue.wait(), mentions("a size of 5 on the device, but its capacity is 4"));
 }
 
 TEST_CASE_METHOD(EmptyCache, "a kernel stays loaded for its launches after it and the cache have gone", "[jit]") {
@@ -129,14 +137,14 @@ TEST_CASE_METHOD(EmptyCache, "threads that want one program compile it once", "[
   CHECK(compiled() == 1);
 }
 
-TEST_CASE_METHOD(EmptyCache, "each target and each set of options has an entry of its own", "[jit]") {
+TEST_CASE_METHOD(EmptyCache, "each target has an entry of its own, and cpu and emulated share one", "[jit]") {
   auto const kernel = JitKernel::from_source(shifted, "shift", {{{"in", int8}}, {{"by", int32}}, {{"out", int8}}});
   for (auto const backend : {Backend::cpu, Backend::emulated, Backend::cpu}) kernel.compile(backend);
-  CHECK(jit_cache::status().programs == 2);
+  CHECK(jit_cache::status().programs == 1);
   if (!has_cuda_build()) return;
   for (int const capability : {75, 90, 75}) kernel.compile(Backend::cuda, capability);
-  CHECK(jit_cache::status().programs == 4);
-  CHECK(compiled() == 4);
+  CHECK(jit_cache::status().programs == 3);
+  CHECK(compiled() == 3);
   CHECK_THROWS_WITH(kernel.compile(Backend::cuda, 30), mentions("does not compile for sm_30"));
 }
 

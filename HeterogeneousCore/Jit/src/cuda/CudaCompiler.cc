@@ -51,11 +51,11 @@ namespace sluice::detail {
 
     class CudaCompiler : public Compiler {
      public:
-      CudaCompiler(Program const& program, bool checked, int capability)
+      CudaCompiler(Program const& program, int capability)
           : program_(program),
             capability_(capability),
             architecture_(fmt::format("-arch=sm_{}", capability)),
-            options_(common_options(program, checked)) {
+            options_(common_options(program)) {
         options_.insert(options_.end(), {architecture_, "-default-device", "-device-int128", "-fmad=false", "-w"});
         // A function that lacks its return.
         options_.emplace_back("--diag-error=117,940");
@@ -150,7 +150,7 @@ namespace sluice::detail {
     };
   }  // namespace
 
-  std::unique_ptr<Compiler> cuda_compiler(Program const& program, bool checked, int compute_capability) {
-    return std::make_unique<CudaCompiler>(program, checked, compute_capability != 0 ? compute_capability : built_for);
+  std::unique_ptr<Compiler> cuda_compiler(Program const& program, int compute_capability) {
+    return std::make_unique<CudaCompiler>(program, compute_capability != 0 ? compute_capability : built_for);
   }
 }  // namespace sluice::detail

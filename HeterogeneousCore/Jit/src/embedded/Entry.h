@@ -5,7 +5,10 @@
 
 #ifdef SLUICE_JIT
 namespace sluice::detail {
-  SLUICE_KERNEL void run_program(Index i, Word const* words, bool checked);
+  /// Readies the words of the views, and returns the number of rows that all columns have.
+  SLUICE_KERNEL Index resolve_sizes(Word* words);
+  /// `holds_row` promises that `i` is one of those rows.
+  SLUICE_KERNEL void run_program(Index i, Word const* words, bool holds_row);
 
   struct ProgramRow {
     Extent extent;
@@ -13,38 +16,53 @@ namespace sluice::detail {
   };
 
 #ifdef __CUDACC__
-  extern "C" __global__ void __launch_bounds__(SLUICE_BLOCK_THREADS)
-      sluice_entry(Grid const grid, __grid_constant__ ProgramRow const only_row) {
-    if constexpr (SLUICE_CHECKED) {
-      if (threadIdx.x == 0) block_bounds_fault() = grid.bounds_fault;
-      __syncthreads();
-    }
-    auto const share = share_of(grid, blockIdx.x);
-    auto const row = *(grid.rows ? reinterpret_cast<ProgramRow const*>(grid.rows) + share.row : &only_row);
-    auto const size = static_cast<unsigned>(launch_size(row.extent, grid, share));
-    constexpr unsigned threads = SLUICE_BLOCK_THREADS;
-    for (unsigned i = share.block * threads + threadIdx.x; i < size; i += share.blocks * threads) {
-      run_program(static_cast<Index>(i), row.words, SLUICE_CHECKED);
-    }
-  }
-#else
-  // The loader sets it: Python loads the core library so that others cannot see its symbols.
-  extern "C" {
-  SLUICE_API void (*sluice_out_of_bounds)(Index, Index);
-  }
-
-  void throw_out_of_bounds(Index index, Index capacity) {
-    sluice_out_of_bounds(index, capacity);
+  SLUICE_KERNEL void stop_rows() {
+    // Unlike a trap, this ends only the thread. Programs have no teams, so no other thread waits for it.
+    asm volatile("exit;");
     __builtin_unreachable();
   }
 
-  extern "C" SLUICE_API __attribute__((flatten)) void sluice_vector_entry(void const* packed, Index begin, Index end) {
-    auto const row = *static_cast<ProgramRow const*>(packed);
+  extern "C" __global__ void __launch_bounds__(SLUICE_BLOCK_THREADS)
+      sluice_entry(Grid const grid, __grid_constant__ ProgramRow const only_row) {
+    auto const share = share_of(grid, blockIdx.x);
+    auto row = *(grid.rows ? reinterpret_cast<ProgramRow const*>(grid.rows) + share.row : &only_row);
+    auto const size = static_cast<unsigned>(launch_size(row.extent, grid, share));
+    if (size == 0) return;
+    resolve_sizes(row.words);
+    constexpr unsigned threads = SLUICE_BLOCK_THREADS;
+    for (unsigned i = share.block * threads + threadIdx.x; i < size; i += share.blocks * threads) {
+      run_program(static_cast<Index>(i), row.words, false);
+    }
+  }
+#else
+  using Rows = void(void const* packed, Index begin, Index end);
+
+  // The loader sets them: Python loads the core library so that others cannot see its symbols.
+  extern "C" {
+  SLUICE_API void (*sluice_stop_rows)();
+  SLUICE_API void (*sluice_run_until_stopped)(Rows* rows, void const* packed, Index begin, Index end);
+  }
+
+  SLUICE_KERNEL void stop_rows() {
+    sluice_stop_rows();
+    __builtin_unreachable();
+  }
+
+  __attribute__((flatten)) static void run_rows(void const* packed, Index begin, Index end) {
+    auto row = *static_cast<ProgramRow const*>(packed);
+    if (resolve_sizes(row.words) < end) {
+      for (Index i = begin; i < end; ++i) run_program(i, row.words, false);
+      return;
+    }
     // Otherwise the compiler gives up on vectors when there are more than a few columns that might overlap.
 #if defined(SLUICE_OWN_ROW_ONLY) && !defined(__clang__)
 #pragma GCC ivdep
 #endif
-    for (Index i = begin; i < end; ++i) run_program(i, row.words, SLUICE_CHECKED);
+    for (Index i = begin; i < end; ++i) run_program(i, row.words, true);
+  }
+
+  extern "C" SLUICE_API void sluice_vector_entry(void const* packed, Index begin, Index end) {
+    sluice_run_until_stopped(run_rows, packed, begin, end);
   }
 
   extern "C" SLUICE_API void sluice_entry(void const* packed, Index begin, Index end, std::uint64_t*, bool) {

@@ -2,8 +2,8 @@
 
 #include <cstdint>
 
+#include "HeterogeneousCore/Jit/src/embedded/CheckedView.h"
 #include "HeterogeneousCore/Kernel/interface/Check.h"
-#include "HeterogeneousCore/Kernel/interface/View.h"
 
 namespace sluice::detail {
   /// The arguments of a kernel that is compiled at run time follow its extent as words, so that the host can lay them
@@ -27,10 +27,23 @@ namespace sluice::detail {
 
     SLUICE_KERNEL Check check() const { return {pointer<std::int64_t>(), nullptr}; }
 
-    template <class T>
-    SLUICE_KERNEL static View<T> view(Word const* three, bool checked) {
-      return {three[0].pointer<T>(), {three[1].value<Index>(), three[2].pointer<Index const>()}, checked};
+    /// Puts a view's size in the place of its address on the device, so that no row reads it again. Returns the size.
+    SLUICE_KERNEL static Index resolve_size(Word* three) {
+      Index const size = resolve({three[1].value<Index>(), three[2].pointer<Index const>()});
+      three[2].bits = size;
+      return size;
     }
+
+#ifdef SLUICE_JIT
+    /// After `resolve_size`. `check` is the word that a wrong index fails into.
+    template <class T>
+    SLUICE_KERNEL static View<T> view(Word const* three, Word check, Index row, bool holds_row) {
+      return {three[0].pointer<T>(),
+              three[2].value<Index>(),
+              three[1].value<Index>(),
+              {check.pointer<std::int64_t>(), row, true, holds_row}};
+    }
+#endif
 
     std::uint64_t bits;
   };
