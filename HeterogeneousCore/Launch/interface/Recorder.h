@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "HeterogeneousCore/Device/interface/KernelInfo.h"
+#include "HeterogeneousCore/Kernel/interface/Extent.h"
 #include "HeterogeneousCore/Launch/interface/HoldingResource.h"
 #include "HeterogeneousCore/Launch/interface/WorkCounts.h"
 
@@ -30,6 +31,9 @@ namespace sluice::detail {
     Index event;
     std::string message;
   };
+
+  /// Makes the text of a failed check from its message and the least value that failed it.
+  using DescribeCheck = std::string (*)(char const* message, std::int64_t value);
 
   /// When a merged command ran, in nanoseconds on the device's own clock.
   struct TimedCommand {
@@ -66,16 +70,21 @@ namespace sluice::detail {
     void fill(void* to, Extent size, void const* value, std::size_t value_bytes);
     /// Has a size on the device reported as an overflow, if it is one.
     void check_size(Extent size);
+    /// The same before a launch that reads a span of that size, unless the launch's own size tells as much.
+    void check_read_size(Extent size, Extent launched) {
+      bool const is_told = size.device_pointer() == launched.device_pointer() && size.capacity() >= launched.capacity();
+      if (Overflow::is_unwatched(size) && !is_told) check_size(size);
+    }
     void native(NativeCall call);
 
     /// The word on the device that a `Check` fails into.
     std::int64_t* open_check();
     /// Follows each launch that takes a `Check`: reports a failure, and has the event's later launches skipped.
-    void settle_check(std::int64_t const* least, char const* message);
+    /// Without `describe`, the value takes the place of the message's `{}`.
+    void settle_check(std::int64_t const* least, char const* message, DescribeCheck describe = nullptr);
 
     /// From now on each command is issued alone, with checked views, and waited for.
     void debug();
-    bool debugs() const { return debugs_; }
 
     /// From now on, kernels that follow each other batch after batch are issued as a graph.
     void replay_repeats();

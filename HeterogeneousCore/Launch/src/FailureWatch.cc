@@ -5,13 +5,15 @@
 #include <algorithm>
 
 #include "HeterogeneousCore/Kernel/interface/Check.h"
+#include "HeterogeneousCore/Launch/src/CoreKernels.h"
 
 namespace sluice::detail {
   namespace {
     constexpr Index checks_per_buffer = 1024;
     constexpr std::size_t most_buffers = 4096;
 
-    std::string with_value(std::string message, std::int64_t value) {
+    std::string with_value(char const* pattern, std::int64_t value) {
+      std::string message = pattern;
       if (auto const at = message.find("{}"); at != std::string::npos) message.replace(at, 2, std::to_string(value));
       return message;
     }
@@ -31,18 +33,22 @@ namespace sluice::detail {
     return reports;
   }
 
-  std::int64_t* FailureWatch::watch_check(Account const& account, Index event, char const* message) {
+  std::int64_t* FailureWatch::watch_check(Account const& account, Index event, char const* message,
+                                          DescribeCheck describe) {
     auto const place = static_cast<Index>(checks_.size() % checks_per_buffer);
     if (place == 0) check_reports_.emplace_back(checks_per_buffer, pinned_, stream_);
     auto& report = check_reports_.back()[place] = Check::passed;
-    checks_.push_back({&report, &account, event, message});
+    checks_.push_back({&report, &account, event, message, describe ? describe : with_value});
     return &report;
   }
 
   void FailureWatch::add_overflow(Launch const& launch, Index size) {
-    found_.push_back({KernelFailure::Kind::overflow, launch.account, launch.event,
-                      fmt::format("kernel '{}' was launched over a size of {} on the device, but its capacity is {}",
-                                  kernel_name(*launch.kernel), size, launch.capacity)});
+    auto const subject = is_size_check(*launch.kernel)
+                             ? std::string("a span has")
+                             : fmt::format("kernel '{}' was launched over", kernel_name(*launch.kernel));
+    found_.push_back(
+        {KernelFailure::Kind::overflow, launch.account, launch.event,
+         fmt::format("{} a size of {} on the device, but its capacity is {}", subject, size, launch.capacity)});
   }
 
   void FailureWatch::bound_backlog() {
@@ -52,9 +58,9 @@ namespace sluice::detail {
   }
 
   void FailureWatch::collect() {
-    for (auto const& [report, account, event, message] : checks_) {
+    for (auto const& [report, account, event, message, describe] : checks_) {
       if (*report != Check::passed) {
-        found_.push_back({KernelFailure::Kind::check, account, event, with_value(message, *report)});
+        found_.push_back({KernelFailure::Kind::check, account, event, describe(message, *report)});
       }
     }
     for (auto const& [report, launch] : launches_) {
