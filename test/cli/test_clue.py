@@ -5,6 +5,9 @@ import json
 import math
 import random
 
+import pyarrow as pa
+import pyarrow.feather
+import pyarrow.parquet as pq
 import pytest
 
 REFERENCES = [
@@ -50,6 +53,52 @@ def test_three_adjacent_hits_of_equal_weight_make_one_cluster(sluice, backend):
         "0,1,0,0,3,6,1,2,0,0\n"
         "0,2,0,0,3,6,inf,-1,1,0\n"
     )
+
+
+@pytest.mark.parametrize(
+    ("column", "value", "extension", "period"),
+    [
+        ("x", math.nan, "parquet", 0),
+        ("y", -math.inf, "arrow", 50),
+        ("weight", math.nan, "arrow", 0),
+        ("weight", math.inf, "parquet", 50),
+    ],
+)
+def test_a_hit_that_is_not_finite_fails_its_event_alone(sluice, backend, tmp_path, column, value, extension, period):
+    hits = {"event": [0] * 3 + [1] * 3 + [2] * 3, "x": [0.0, 1, 2] * 3, "y": [0.0] * 9, "weight": [3.0] * 9}
+    hits[column][4:6] = [value, value]
+    path = tmp_path / f"hits.{extension}"
+    (pq.write_table if extension == "parquet" else pyarrow.feather.write_feather)(pa.table(hits), path)
+    job = ["run", "config/clue.toml", path, "--backend", backend, *clue_flags(period_y=period)]
+    message = sluice(*job, status=1).stderr
+    assert "module 'clue', event 1 " in message
+    assert "hit 1 (from 0): its x, y or weight is NaN or infinite" in message
+    kept = rows(sluice(*job, "--set", "job.on_error=skip").stdout)
+    assert [(hit["event"], hit["rho"], hit["cluster"]) for hit in kept] == [("0", "6", "0")] * 3 + [("2", "6", "0")] * 3
+
+
+def test_a_coordinate_beyond_float32_is_refused(sluice, backend, tmp_path):
+    pq.write_table(pa.table({"x": [0, 1e39], "y": [0.0, 0]}), tmp_path / "hits.parquet")
+    message = sluice("run", "config/clue.toml", tmp_path / "hits.parquet", "--backend", backend, status=1).stderr
+    assert "column 'x': 1e+39 is beyond the range of float32" in message
+
+
+@pytest.mark.parametrize("spread", [0, 1e-3])
+def test_a_hundred_thousand_hits_in_one_place_are_refused(sluice, backend, spread):
+    dice = random.Random(1)
+    hits = "x,y\n" + "".join(f"{1 + spread * dice.random():.7f},1\n" for _ in range(100000))
+    message = sluice("run", "config/clue.toml", "-", "--backend", backend, input=hits, status=1).stderr
+    assert "too crowded: 4999950000 pairs share a tile" in message
+
+
+@pytest.mark.parametrize("batch", [1, 4])
+def test_max_pairs_fails_exactly_the_events_that_have_more(sluice, backend, batch):
+    hits = "event,x,y\n" + "".join(f"{event},1,1\n" * size for event, size in enumerate([100, 101, 3, 5000]))
+    flags = ["--backend", backend, "--batch", batch, "--set", "job.on_error=skip", *clue_flags(max_pairs=4950)]
+    result = sluice("run", "config/clue.toml", "-", *flags, input=hits)
+    assert [(hit["event"], hit["rho"]) for hit in rows(result.stdout)] == [("0", "50.5")] * 100 + [("2", "2")] * 3
+    assert "5050 pairs" in result.stderr
+    assert "12497500 pairs" in result.stderr
 
 
 @pytest.fixture(scope="module")

@@ -49,6 +49,15 @@ def expected(sluice):
     return [table["cluster"][table["event"] == event].tolist() for event in range(12)]
 
 
+@pytest.mark.parametrize("column", ["x", "y", "weight"])
+@pytest.mark.parametrize(("value", "cause"), [(np.nan, "hit 2 .* NaN or infinite"), (1e39, "does not fit float32")])
+def test_clue_refuses_a_point_that_is_not_finite_in_float32(backend, column, value, cause):
+    points = {name: np.arange(4.0) for name in ("x", "y", "weight")}
+    points[column][2] = value
+    with pytest.raises(sl.Error, match=cause):
+        sl.clue(**{name: sl.asarray(cells).to(backend) for name, cells in points.items()}, **CUTS)
+
+
 @pytest.mark.parametrize("form", ["numpy", "device", "wide and strided", "arrow"])
 @pytest.mark.parametrize("host", [False, True])
 def test_each_form_of_event_gives_what_the_command_gives(backend, expected, form, host):

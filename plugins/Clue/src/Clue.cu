@@ -13,6 +13,9 @@ namespace sluice::clue {
     // How much further each search for a higher hit reaches than the one before.
     constexpr float widening = 4;
 
+    // It lets any event of 31,623 hits pass, and a larger one with 1,000 hits in each of its tiles.
+    constexpr PairLimit usual_pair_limit{.base = 500'000'000, .per_hit = 500};
+
     struct Clue : Producer {
       Input<Hits> hits{this, "hits", "The hits to cluster; each layer is clustered alone"};
       Output<HitClusters> clusters{this, "clusters"};
@@ -26,6 +29,9 @@ namespace sluice::clue {
                                          "The share of a neighbour's weight that counts"};
       Parameter<float> period_x{this, "period_x", 0, "x wraps around after this; 0 if it does not"};
       Parameter<float> period_y{this, "period_y", 0, "y wraps around after this; 0 if it does not"};
+      Parameter<std::int64_t> max_pairs{
+          this, "max_pairs", std::nullopt,
+          "An event fails if more pairs of hits share a tile; 500 million, and 500 for each hit, if not set"};
 
       void prepare() override {
         dc.require(*dc >= shortest && *dc <= longest, "it must be positive, from 1e-18 to 1e18");
@@ -38,6 +44,8 @@ namespace sluice::clue {
         }
         rhoc.require(std::isfinite(*rhoc), "it must be finite");
         neighbour_weight.require(std::isfinite(*neighbour_weight), "it must be finite");
+        max_pairs.require(*max_pairs >= 0, "it must not be negative");
+        pair_limit_ = max_pairs.is_set() ? PairLimit{*max_pairs, 0} : usual_pair_limit;
         float const seed = seed_distance.is_set() ? *seed_distance : *dc;
         float const outlier = outlier_distance.is_set() ? *outlier_distance : 2 * *dc;
         thresholds_ = {*rhoc, seed * seed, outlier * outlier};
@@ -69,7 +77,7 @@ namespace sluice::clue {
         Tiles<Wraps> tiles(in.capacity(), unit, *period_x, *period_y);
         HitSorter const sorter(ctx, in.capacity(), tiles.count());
         auto const heights = ctx.scratch<Height>(in.size());
-        auto sorted = sorter.sort(ctx, in, tiles, TileOrder::by_index);
+        auto sorted = sorter.check_and_sort(ctx, in, tiles, pair_limit_);
         ctx.launch<find_density<Wraps>>(in.size(), tiles, sorted, unit * unit, *neighbour_weight, rho, heights);
         // Wider searches use wider cells. The hits that still need one are far apart, so few share a cell.
         for (bool is_first = true;; is_first = false) {
@@ -78,12 +86,13 @@ namespace sluice::clue {
           if (reach == furthest_) return;
           unit = min(widening * unit, furthest_ / 2);
           tiles = Tiles<Wraps>(in.capacity(), unit, *period_x, *period_y);
-          sorted = sorter.sort(ctx, in, tiles, TileOrder::any);
+          sorted = sorter.sort_again(ctx, in, tiles);
           ctx.launch<gather_heights>(in.size(), sorted.indices, rho, heights);
         }
       }
 
       Thresholds thresholds_{};
+      PairLimit pair_limit_{};
       float furthest_ = 0;
     };
   }  // namespace

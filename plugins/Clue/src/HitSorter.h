@@ -1,7 +1,10 @@
 #pragma once
 
+#include <cfloat>
+
 #include "DataFormats/Calorimeter/interface/Hits.h"
 #include "HeterogeneousCore/Launch/interface/Scan.h"
+#include "plugins/Clue/src/PairLimit.h"
 #include "plugins/Clue/src/Tiles.h"
 
 // A counting sort of the hits by tile.
@@ -26,6 +29,14 @@ namespace sluice::clue {
   SLUICE_KERNEL void count_hits(Index i, Hits::ConstView hits, Tiles<Wraps> tiles, Index* counts, Arrival* arrivals) {
     Index const tile = tiles.tile(point_of(hits, i, tiles));
     arrivals[i] = {tile, atomic_add(counts[tile], 1)};
+  }
+
+  template <bool Wraps>
+  SLUICE_KERNEL void check_and_count_hits(Index i, Hits::ConstView hits, Tiles<Wraps> tiles, Index* counts,
+                                          Arrival* arrivals, Check finite) {
+    if (finite.require(abs(hits.x[i]) <= FLT_MAX && abs(hits.y[i]) <= FLT_MAX && abs(hits.weight[i]) <= FLT_MAX, i)) {
+      count_hits(i, hits, tiles, counts, arrivals);
+    }
   }
 
   /// The points travel too: one scattered store costs less than gathering four columns later.
@@ -66,7 +77,7 @@ namespace sluice::clue {
     }
   }
 
-  /// Holds the sort's scratch memory, which each `sort` fills anew.
+  /// Holds the sort's scratch memory, which each sort fills anew.
   class HitSorter {
    public:
     HitSorter(Launcher& launcher, Index hits, Index tile_count)
@@ -77,18 +88,36 @@ namespace sluice::clue {
           sorted_{starts_.device_pointer(), launcher.scratch<Point>(hits).device_pointer(),
                   launcher.scratch<Index>(hits).device_pointer()} {}
 
+    /// An event's first sort, which orders each tile by index. It fails the event for hits that cannot be clustered.
     template <bool Wraps>
-    SortedHits sort(Launcher& launcher, Hits::ConstHandle const& hits, Tiles<Wraps> const& tiles,
-                    TileOrder order) const {
+    SortedHits check_and_sort(Launcher& launcher, Hits::ConstHandle const& hits, Tiles<Wraps> const& tiles,
+                              PairLimit limit) const {
+      auto const finite = launcher.check("hit {} (from 0): its x, y or weight is NaN or infinite, not a finite number");
+      launcher.fill(starts_, 0);
+      launcher.launch<check_and_count_hits<Wraps>>(hits.size(), hits, tiles, starts_, arrivals_, finite);
+      exclusive_scan(launcher, starts_, starts_);
+      limit_pairs(launcher, hits, starts_, limit);
+      return place(launcher, hits, tiles, TileOrder::by_index);
+    }
+
+    /// Leaves each tile in any order.
+    template <bool Wraps>
+    SortedHits sort_again(Launcher& launcher, Hits::ConstHandle const& hits, Tiles<Wraps> const& tiles) const {
       launcher.fill(starts_, 0);
       launcher.launch<count_hits<Wraps>>(hits.size(), hits, tiles, starts_, arrivals_);
       exclusive_scan(launcher, starts_, starts_);
+      return place(launcher, hits, tiles, TileOrder::any);
+    }
+
+   private:
+    template <bool Wraps>
+    SortedHits place(Launcher& launcher, Hits::ConstHandle const& hits, Tiles<Wraps> const& tiles,
+                     TileOrder order) const {
       launcher.launch<list_hits<Wraps>>(hits.size(), hits, tiles, arrivals_, starts_, listed_, listed_points_);
       launcher.launch<place_hits>(hits.size(), listed_, listed_points_, order, sorted_);
       return sorted_;
     }
 
-   private:
     DeviceSpan<Index> starts_;
     DeviceSpan<Arrival> arrivals_;
     DeviceSpan<Listed> listed_;

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstdint>
+
+#include "DataFormats/Calorimeter/interface/Hits.h"
+#include "HeterogeneousCore/Launch/interface/Launcher.h"
+
+// Ordering the tiles and searching them take time in proportion to the pairs of hits that share one. So those pairs are
+// counted first, which takes one pass over the tiles.
+
+namespace sluice::clue {
+  struct PairLimit {
+    std::int64_t base;
+    std::int64_t per_hit;
+  };
+
+  inline constexpr Index tiles_per_team = 4096;
+
+  SLUICE_KERNEL std::int64_t pairs_among(std::int64_t hits) { return hits * (hits - 1) / 2; }
+
+  SLUICE_KERNEL void count_pairs(Team<> team, Index const* starts, Index tiles, std::int64_t* sums) {
+    Index const first = team.index() * tiles_per_team;
+    auto const sum = team.sum(min(tiles_per_team, tiles - first),
+                              [&](Index i) { return pairs_among(starts[first + i + 1] - starts[first + i]); });
+    team.once([&] { sums[team.index()] = sum; });
+  }
+
+  SLUICE_KERNEL void check_pairs(Team<> team, View<std::int64_t const> sums, Hits::ConstView hits, PairLimit limit,
+                                 Check few_enough) {
+    auto const pairs = team.sum(sums.size(), [&](Index i) { return sums[i]; });
+    team.once([&] { few_enough.require(pairs <= limit.base + limit.per_hit * hits.size(), pairs); });
+  }
+
+  /// Fails the event if it has too many. `starts` has each tile's first place, and then the number of hits.
+  inline void limit_pairs(Launcher& launcher, Hits::ConstHandle const& hits, DeviceSpan<Index> const& starts,
+                          PairLimit limit) {
+    if (pairs_among(hits.capacity()) <= limit.base) return;
+    Index const tiles = starts.capacity() - 1;
+    auto const sums = launcher.scratch<std::int64_t>(divide_up(tiles, tiles_per_team));
+    launcher.launch_teams<count_pairs>(sums.size(), starts, tiles, sums);
+    auto const few_enough = launcher.check(
+        "its hits are too crowded: {} pairs share a tile, which is more than max_pairs allows; lower dc, merge hits "
+        "that coincide, or set max_pairs to that number");
+    launcher.launch_teams<check_pairs>(1, sums, hits, limit, few_enough);
+  }
+}  // namespace sluice::clue
