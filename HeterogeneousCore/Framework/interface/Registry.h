@@ -20,7 +20,8 @@ namespace sluice::detail {
   std::string find_plugin(std::string const& name);
 
   /// The modules of the program, of the bundled plugins, of those on `SLUICE_PLUGIN_PATH` and of those loaded by hand.
-  SLUICE_API std::map<std::string, ModuleType> const& module_types();
+  /// It is a copy, since another thread may be loading more.
+  SLUICE_API std::map<std::string, ModuleType> module_types();
 
   /// Throws a `ConfigError` that starts with `context` if there is none.
   SLUICE_API ModuleType const& find_module_type(std::string const& type, std::string_view context);

@@ -4,8 +4,11 @@
 
 #include <cstdlib>
 #include <filesystem>
+#include <mutex>
+#include <optional>
 #include <set>
 #include <sstream>
+#include <utility>
 
 #include "HeterogeneousCore/Utilities/interface/Suggest.h"
 
@@ -16,10 +19,18 @@ namespace sluice::detail {
     constexpr char const* path_variable = "SLUICE_PLUGIN_PATH";
 
     struct Registry {
+      /// Held while a plugin loads, and by readers, who so never get a module whose plugin is half initialised.
+      std::recursive_mutex loading;
+      std::map<void const*, std::string> refusals;  ///< By library.
+
+      /// Static initialisers take only this, since they hold the dynamic linker's lock, which a load may be waiting
+      /// for.
+      std::mutex types_mutex;
       std::map<std::string, ModuleType> types;
-      /// Why a library was refused. Registration runs in static initialisers, which cannot throw.
-      std::map<void const*, std::string> refusals;
     };
+
+    /// Why this thread's last registration was refused. That runs in static initialisers, which cannot throw.
+    thread_local std::optional<std::string> pending_refusal;
 
     Registry& registry() {
       static Registry instance;
@@ -67,15 +78,26 @@ namespace sluice::detail {
         throw ConfigError("{}: {}", path_variable, error.what());
       }
     }
+
+    void load_known_plugins_once() { [[maybe_unused]] static bool const loaded = (load_known_plugins(), true); }
+
+    template <class Read>
+    auto read_types(Read read) {
+      load_known_plugins_once();
+      std::scoped_lock const loading(registry().loading);
+      std::scoped_lock const lock(registry().types_mutex);
+      return read(registry().types);
+    }
   }  // namespace
 
   void load_plugin(std::string const& path) {
+    std::scoped_lock const loading(registry().loading);
     // Without a slash, dlopen would search the system's folders instead.
     void* const library = dlopen(fs::absolute(path).c_str(), RTLD_NOW | RTLD_LOCAL);
     if (!library) throw ConfigError("cannot load the plugin '{}': {}", path, dlerror());
     auto& refusals = registry().refusals;
     // Filed under the library, since its initialisers will not run again if it is asked for again.
-    if (auto latest = refusals.extract(nullptr)) refusals[library] = std::move(latest.mapped());
+    if (auto latest = std::exchange(pending_refusal, std::nullopt)) refusals[library] = *std::move(latest);
     if (refusals.contains(library)) throw ConfigError("the plugin '{}' is refused: {}", path, refusals[library]);
   }
 
@@ -93,34 +115,36 @@ namespace sluice::detail {
                       suggest(name, known));
   }
 
-  std::map<std::string, ModuleType> const& module_types() {
-    [[maybe_unused]] static bool const loaded = (load_known_plugins(), true);
-    return registry().types;
+  std::map<std::string, ModuleType> module_types() {
+    return read_types([](auto const& types) { return types; });
   }
 
   ModuleType const& find_module_type(std::string const& type, std::string_view context) {
-    auto const& types = module_types();
-    if (auto const found = types.find(type); found != types.end()) return found->second;
-    std::vector<std::string> known;
-    known.reserve(types.size());
-    for (auto const& entry : types) known.push_back(entry.first);
-    throw ConfigError("{}there is no module type '{}'{}", context, type, suggest(type, known));
+    // An entry never changes or goes, so it can be read without the locks.
+    return *read_types([&](auto const& types) {
+      if (auto const found = types.find(type); found != types.end()) return &found->second;
+      std::vector<std::string> known;
+      known.reserve(types.size());
+      for (auto const& entry : types) known.push_back(entry.first);
+      throw ConfigError("{}there is no module type '{}'{}", context, type, suggest(type, known));
+    });
   }
 }  // namespace sluice::detail
 
 bool sluice_register_module(int abi_version, char const* type, char const* description, sluice::Module* (*make)(),
                             bool const* lacks_device_code) noexcept {
   using namespace sluice::detail;
-  auto& [types, refusals] = registry();
   if (abi_version != sluice::detail::abi_version) {
-    refusals[nullptr] = fmt::format("it was built for ABI version {}, and this Sluice has {}; rebuild it", abi_version,
-                                    sluice::detail::abi_version);
+    pending_refusal = fmt::format("it was built for ABI version {}, and this Sluice has {}; rebuild it", abi_version,
+                                  sluice::detail::abi_version);
     return false;
   }
-  auto const [entry, is_new] = types.try_emplace(type, ModuleType{description, make, lacks_device_code});
+  std::unique_lock lock(registry().types_mutex);
+  auto const [entry, is_new] = registry().types.try_emplace(type, ModuleType{description, make, lacks_device_code});
+  lock.unlock();  // `library_of` takes the dynamic linker's lock.
   if (!is_new) {
-    refusals[nullptr] = fmt::format("the module type '{}' is already defined by {}", type,
-                                    library_of(reinterpret_cast<void const*>(entry->second.make)).dli_fname);
+    pending_refusal = fmt::format("the module type '{}' is already defined by {}", type,
+                                  library_of(reinterpret_cast<void const*>(entry->second.make)).dli_fname);
   }
   return is_new;
 }

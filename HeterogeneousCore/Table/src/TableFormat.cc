@@ -2,11 +2,15 @@
 
 #include <boost/algorithm/string/predicate.hpp>
 #include <map>
+#include <mutex>
 
 #include "HeterogeneousCore/Table/interface/TableTools.h"
 
 namespace sluice::detail {
   namespace {
+    std::mutex table_formats_mutex;
+
+    /// An entry never changes or goes, so one that was found can be read without the lock.
     std::map<std::string, TableFormat>& formats() {
       static std::map<std::string, TableFormat> by_extension;
       return by_extension;
@@ -19,10 +23,12 @@ namespace sluice::detail {
   }
 
   bool register_table_format(TableFormat format) noexcept {
+    std::scoped_lock const lock(table_formats_mutex);
     return formats().try_emplace(format.extension, format).second;
   }
 
   TableFormat const* find_table_format(std::string_view path) {
+    std::scoped_lock const lock(table_formats_mutex);
     TableFormat const* found = nullptr;
     for (auto const& [extension, format] : formats()) {
       bool const is_longer = !found || extension.size() > found->extension.size();
@@ -32,6 +38,7 @@ namespace sluice::detail {
   }
 
   std::vector<std::string> table_extensions() {
+    std::scoped_lock const lock(table_formats_mutex);
     std::vector<std::string> extensions;
     for (auto const& entry : formats()) extensions.push_back(entry.first);
     return extensions;
