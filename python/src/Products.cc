@@ -1,6 +1,7 @@
 #include "python/src/Products.h"
 
 #include <algorithm>
+#include <map>
 
 #include "DataFormats/Array/interface/Array.h"
 #include "HeterogeneousCore/Utilities/interface/Suggest.h"
@@ -61,8 +62,10 @@ namespace sluice::python {
         throw Error("'{}' must be a table with columns", output.name);
       auto const& [first_name, first] = product.front();
       std::vector<std::string> names;
+      std::map<std::string_view, AnyArray const*> by_name;
       for (auto const& [name, column] : product) {
         names.push_back(name);
+        by_name.emplace(name, &column);
         if (column.layout.rank() != 1)
           throw Error("column '{}' has the shape {}, but needs one axis", name,
                       detail::describe_axes(column.layout.shape));
@@ -72,10 +75,10 @@ namespace sluice::python {
       }
       store.declare(output, event, detail::checked_size(first.layout.size()));
       for (std::size_t i = 0; auto const& column : output.type.columns) {
-        auto const* const given = find(product, column.name);
+        auto const found = by_name.find(column.name);
+        auto const* const given = found == by_name.end() ? nullptr : found->second;
         // A default stands in only for a column that the first event lacks too.
-        bool const is_expected = !output.offered || detail::find_column(*output.offered, column.name);
-        if (!given && is_expected)
+        if (!given && (!output.offered || detail::find_column(*output.offered, column.name)))
           throw Error("there is no column '{}' of numbers{}", column.name, detail::suggest(column.name, names));
         try {
           put_column(store, event, output.slots[i++], output.side,

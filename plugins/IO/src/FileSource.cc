@@ -1,7 +1,9 @@
 #include "plugins/IO/src/FileSource.h"
 
 #include <algorithm>
+#include <unordered_set>
 
+#include "HeterogeneousCore/Table/interface/ColumnIndex.h"
 #include "plugins/IO/src/HeaderSurvey.h"
 #include "plugins/IO/src/TableFiles.h"
 
@@ -27,6 +29,7 @@ namespace sluice::io {
     auto wanted = detail::column_names(typed_);
     wanted.insert(wanted.end(), request.wanted.begin(), request.wanted.end());
     bool const takes_all = request.wanted.empty() && !request.needs_names;
+    detail::ColumnIndex typed(typed_);
     std::optional<FileHeader> header;
     try {
       expand_files();
@@ -35,7 +38,7 @@ namespace sluice::io {
       } else if (takes_all && !detail::is_pipe(first)) {
         header = survey_by_shape(first, renames_, false);
         auto const lacks_type = [&](std::string const& name) {
-          return !detail::find_column(typed_, name) && std::ranges::count(header->keys, name) == 0;
+          return !typed.find(name) && std::ranges::count(header->keys, name) == 0;
         };
         if (request.will_run && std::ranges::any_of(header->names, lacks_type)) {
           header = survey_by_shape(first, renames_, true);
@@ -48,10 +51,12 @@ namespace sluice::io {
     }
     if (!header) return survey_csv(request, wanted);
     detail::Survey found{takes_all ? Schema() : typed_, header->names, header->keys, false, header->stored};
+    detail::ColumnIndex in_file(header->stored);
+    std::unordered_set<std::string_view> const keys(header->keys.begin(), header->keys.end());
     for (auto const& name : takes_all ? header->names : std::vector<std::string>()) {
-      auto const chosen = detail::find_column(typed_, name);
-      auto const stored = detail::find_column(header->stored, name);
-      if (std::ranges::count(header->keys, name) > 0) continue;
+      auto const chosen = typed.find(name);
+      auto const stored = in_file.find(name);
+      if (keys.contains(name)) continue;
       found.typed.push_back({name, chosen   ? typed_[*chosen].type
                                    : stored ? header->stored[*stored].type
                                             : ColumnType::text});
@@ -89,8 +94,9 @@ namespace sluice::io {
                         .tree = *tree_,
                         .shard = shard,
                         .first_file = std::move(surveyed_)};
+    detail::ColumnIndex typed(typed_);
     for (auto const& column : table_.schema()) {
-      if (has_untyped_readers_ && column.type == ColumnType::float64 && !detail::find_column(typed_, column.name)) {
+      if (has_untyped_readers_ && column.type == ColumnType::float64 && !typed.find(column.name)) {
         options.untyped.push_back(column.name);
       }
     }

@@ -1,8 +1,8 @@
 #include "plugins/IO/src/HeaderSurvey.h"
 
-#include <algorithm>
 #include <filesystem>
 #include <mutex>
+#include <unordered_set>
 
 #include "HeterogeneousCore/Utilities/interface/Error.h"
 #include "plugins/IO/src/BlockCutter.h"
@@ -20,9 +20,9 @@ namespace sluice::io {
     /// Any of them may be a mistake, which is for whoever made it to report.
     Schema as_optional(std::vector<std::string> const& wanted) {
       Schema schema;
+      std::unordered_set<std::string> seen;
       for (auto const& name : wanted) {
-        auto const is_alike = [&](Column const& other) { return equal_ignoring_case(other.name, name); };
-        if (std::ranges::none_of(schema, is_alike)) schema.push_back({name, ColumnType::float64, 0});
+        if (seen.insert(lower_case(name)).second) schema.push_back({name, ColumnType::float64, 0});
       }
       return schema;
     }
@@ -46,12 +46,14 @@ namespace sluice::io {
     FileHeader header_of(Layout const& layout, Schema const& schema, std::vector<std::string> const& wanted,
                          std::vector<StoredColumn> const& stored) {
       FileHeader header{layout.has_header, {}, {}};
+      std::unordered_set<std::string_view> const spellings(wanted.begin(), wanted.end());
+      std::vector<Column const*> column_in(layout.names.size());
+      for (std::size_t column = 0; column < layout.fields.size(); ++column) {
+        if (auto const field = layout.fields[column]) column_in[*field] = &schema[column];
+      }
       for (std::size_t field = 0; header.is_there && field < layout.names.size(); ++field) {
         std::string name(trimmed(layout.names[field]));
-        auto const match = std::ranges::find(layout.fields, std::optional(field));
-        if (match != layout.fields.end() && std::ranges::count(wanted, name) == 0) {
-          name = schema[match - layout.fields.begin()].name;
-        }
+        if (column_in[field] && !spellings.contains(name)) name = column_in[field]->name;
         if (name.empty()) continue;
         if (field == layout.event_field || field == layout.run_field ||
             (!stored.empty() && stored[field].is_auxiliary)) {

@@ -5,6 +5,8 @@
 
 #include <algorithm>
 #include <span>
+#include <unordered_map>
+#include <unordered_set>
 #include <utility>
 
 #include "HeterogeneousCore/Utilities/interface/Error.h"
@@ -35,30 +37,39 @@ namespace sluice::io {
       return equal_ignoring_case(without_unit(name), wanted) ? Likeness::with_unit : Likeness::none;
     }
 
-    /// The fields whose names come closest to `wanted`.
-    std::vector<std::size_t> fields_named(std::vector<std::string> const& names, std::string_view wanted) {
-      std::vector<std::size_t> fields;
-      auto best = Likeness::with_unit;
-      for (std::size_t field = 0; field < names.size(); ++field) {
-        auto const found = likeness(names[field], wanted);
-        if (found > best) {
-          best = found;
-          fields.clear();
+    /// Finds the fields of a header by name, in a time that does not grow with its width.
+    class FieldIndex {
+     public:
+      explicit FieldIndex(std::vector<std::string> const& names) : names_(names) {
+        for (std::size_t field = 0; field < names.size(); ++field) {
+          auto const name = trimmed(names[field]);
+          alike_[lower_case(name)].push_back(field);
+          if (auto const bare = without_unit(name); bare != name) alike_[lower_case(bare)].push_back(field);
         }
-        if (found == best) fields.push_back(field);
       }
-      return fields;
-    }
 
-    std::optional<std::size_t> only_field_named(std::vector<std::string> const& names, std::string_view wanted,
-                                                std::string_view where) {
-      auto const fields = fields_named(names, wanted);
-      if (fields.size() > 1) {
-        throw Error("{}: duplicate column '{}', in fields {} and {}; rename one", where, wanted, fields[0] + 1,
-                    fields[1] + 1);
+      bool has(std::string_view wanted) const { return alike_.contains(lower_case(wanted)); }
+
+      /// The field whose name comes closest to `wanted`. Throws if two come as close.
+      std::optional<std::size_t> find(std::string_view wanted, std::string_view where) const {
+        auto const alike = alike_.find(lower_case(wanted));
+        if (alike == alike_.end()) return std::nullopt;
+        auto const& fields = alike->second;
+        auto const closeness = [&](std::size_t field) { return likeness(names_[field], wanted); };
+        auto const best = std::ranges::max_element(fields, {}, closeness);
+        if (auto const rival = std::ranges::find(best + 1, fields.end(), closeness(*best), closeness);
+            rival != fields.end()) {
+          throw Error("{}: duplicate column '{}', in fields {} and {}; rename one", where, wanted, *best + 1,
+                      *rival + 1);
+        }
+        return *best;
       }
-      return fields.empty() ? std::nullopt : std::optional(fields.front());
-    }
+
+     private:
+      std::vector<std::string> const& names_;
+      /// By name in lower case, both with its unit and without.
+      std::unordered_map<std::string, std::vector<std::size_t>> alike_;
+    };
 
     std::string listed(std::vector<std::string> const& names) {
       std::vector<std::string> shown;
@@ -76,34 +87,37 @@ namespace sluice::io {
   }
 
   NameMatch match_names(std::vector<std::string> const& names, Schema const& schema) {
-    NameMatch match{.known = fields_named(names, event_column).empty() ? 0U : 1U, .sufficient = true, .complete = true};
+    FieldIndex const header(names);
+    NameMatch match{.known = header.has(event_column) ? 1U : 0U, .sufficient = true, .complete = true};
     for (auto const& column : schema) {
-      bool const found = !fields_named(names, column.name).empty();
+      bool const found = header.has(column.name);
       match.known += found && column.name != event_column ? 1 : 0;
       match.sufficient = match.sufficient && (found || column.fallback.has_value());
       match.complete = match.complete && found;
     }
     match.sufficient = match.sufficient && match.known > 0;
     // Titles often mention a run, so the word counts only in what is a header without it.
-    if (match.sufficient && !detail::find_column(schema, run_column) && !fields_named(names, run_column).empty())
-      ++match.known;
+    if (match.sufficient && !detail::find_column(schema, run_column) && header.has(run_column)) ++match.known;
     return match;
   }
 
   Layout layout_under_header(std::vector<std::string> names, Schema const& schema, std::string_view where) {
     Layout layout;
     layout.has_header = true;
-    layout.event_field = only_field_named(names, event_column, where);
-    layout.run_field = only_field_named(names, run_column, where);
+    FieldIndex const header(names);
+    std::vector<bool> is_taken(names.size());
+    layout.event_field = header.find(event_column, where);
+    layout.run_field = header.find(run_column, where);
     for (auto const& column : schema) {
-      auto const field = only_field_named(names, column.name, where);
+      auto const field = header.find(column.name, where);
       if (!field && !column.fallback) {
         throw Error("{}: missing column '{}'; the header has {}", where, column.name, listed(names));
       }
-      if (field && std::ranges::find(layout.fields, field) != layout.fields.end()) {
+      if (field && is_taken[*field]) {
         throw Error("{}: column {} is asked for twice, once as '{}'; spell it one way", where, excerpt(names[*field]),
                     column.name);
       }
+      if (field) is_taken[*field] = true;
       layout.fields.push_back(field);
     }
     layout.names = std::move(names);
@@ -122,9 +136,11 @@ namespace sluice::io {
   }
 
   std::vector<std::string> renamed(std::vector<std::string> names, Renames const& renames, std::string_view where) {
+    if (renames.empty()) return names;
     auto const before = names;
+    FieldIndex const header(before);
     for (auto const& [from, to] : renames) {
-      auto const field = only_field_named(before, from, where);
+      auto const field = header.find(from, where);
       if (!field)
         throw Error("{}: missing column '{}', which is to be renamed; it has {}", where, from, listed(before));
       names[*field] = to;
@@ -136,8 +152,9 @@ namespace sluice::io {
 
   void apply_rules(Layout& layout, LayoutRules const& rules, Schema const& schema, std::string_view file) {
     if (!layout.has_header && !rules.fields.empty()) {
+      FieldIndex const given(rules.fields);
       for (auto const& column : schema) {
-        if (column.fallback || !fields_named(rules.fields, column.name).empty()) continue;
+        if (column.fallback || given.has(column.name)) continue;
         throw Error("{}: missing column '{}'; the file has no header, and the reader's columns are {}", file,
                     column.name, listed(rules.fields));
       }
@@ -147,9 +164,10 @@ namespace sluice::io {
       layout.event_field = named.event_field;
       layout.run_field = named.run_field;
     }
+    std::unordered_set<std::string_view> const untyped(rules.untyped.begin(), rules.untyped.end());
     for (std::size_t column = 0; column < schema.size(); ++column) {
       auto const field = layout.fields[column];
-      if (field && std::ranges::count(rules.untyped, schema[column].name) > 0) layout.untyped_fields.push_back(*field);
+      if (field && untyped.contains(schema[column].name)) layout.untyped_fields.push_back(*field);
     }
     if (!rules.finds_events) layout.event_field = layout.run_field = std::nullopt;
   }

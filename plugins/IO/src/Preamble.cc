@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <ranges>
 #include <tuple>
+#include <unordered_set>
 #include <utility>
 #include <vector>
 
@@ -191,9 +192,9 @@ namespace sluice::io {
     if (renames.empty()) return Preamble(text, complete, schema, name).read();
     // The header is known by the names that it has in the file.
     auto in_file = schema;
-    for (auto const& [from, to] : renames) {
-      std::erase_if(in_file, [&](Column const& column) { return column.name == from || column.name == to; });
-    }
+    std::unordered_set<std::string_view> changed;
+    for (auto const& [from, to] : renames) changed.insert({from, to});
+    std::erase_if(in_file, [&](Column const& column) { return changed.contains(column.name); });
     for (auto const& rename : renames) in_file.push_back({rename.first, ColumnType::float64, 0});
     auto layout = Preamble(text, complete, in_file, name).read();
     if (!layout) return layout;

@@ -97,8 +97,15 @@ namespace sluice::io {
       ~ParquetEncoder() override { std::ignore = stream()->Close(); }
 
       void write(Chunk const& chunk) override {
+        auto const batch = batch_of(chunk);
+        // A buffered row group lets threads share the columns, but holds tens of kilobytes for each, however short.
+        if (batch->num_rows() <= most_unbuffered_rows) {
+          stream()->check_result(writer_->NewRowGroup());
+          for (auto const& column : batch->columns()) stream()->check_result(writer_->WriteColumnChunk(*column));
+          return;
+        }
         stream()->check_result(writer_->NewBufferedRowGroup());
-        stream()->check_result(writer_->WriteRecordBatch(*batch_of(chunk)));
+        stream()->check_result(writer_->WriteRecordBatch(*batch));
       }
 
       void finish(std::string const& record) override {
@@ -107,6 +114,8 @@ namespace sluice::io {
       }
 
      private:
+      static constexpr std::int64_t most_unbuffered_rows = 1024;
+
       std::shared_ptr<arrow::internal::ThreadPool> threads_;
       std::unique_ptr<parquet::arrow::FileWriter> writer_;
     };

@@ -174,7 +174,7 @@ namespace sluice::io {
         auto const batch = read_fields(chunk, fields);
         Chunk result{static_cast<std::size_t>(batch->num_rows()), {}};
         for (auto const column : wanted) {
-          auto const place = std::ranges::find(fields, leaf(column).field) - fields.begin();
+          auto const place = std::ranges::lower_bound(fields, leaf(column).field) - fields.begin();
           result.columns.push_back(checked_cells(batch->column(static_cast<int>(place)), column));
         }
         return result;

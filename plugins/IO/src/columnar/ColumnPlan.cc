@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstring>
 #include <map>
+#include <unordered_map>
 
 #include "HeterogeneousCore/Utilities/interface/Error.h"
 #include "plugins/IO/src/TableFiles.h"
@@ -50,12 +51,10 @@ namespace sluice::io {
 
      private:
       void want(std::optional<std::size_t> field) {
-        if (field && std::ranges::count(read_, *field) == 0) read_.push_back(*field);
+        if (field && places_.try_emplace(*field, read_.size()).second) read_.push_back(*field);
       }
 
-      Cells const& cells_of(std::size_t field) const {
-        return chunk_.columns[std::ranges::find(read_, field) - read_.begin()];
-      }
+      Cells const& cells_of(std::size_t field) const { return chunk_.columns[places_.at(field)]; }
 
       /// The block's row where a row of the chunk starts.
       std::size_t start_of(std::size_t row) const {
@@ -172,6 +171,7 @@ namespace sluice::io {
       Layout const& layout_;
       std::shared_ptr<Block> block_;
       std::vector<std::size_t> read_;
+      std::unordered_map<std::size_t, std::size_t> places_;  ///< Of each field in `read_`.
       Chunk chunk_;
       std::map<std::size_t, Repeats> repeats_;  ///< By field.
       std::optional<std::size_t> lists_;        ///< The first field that has lists.

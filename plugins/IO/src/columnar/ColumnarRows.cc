@@ -2,6 +2,7 @@
 
 #include <charconv>
 
+#include "HeterogeneousCore/Table/interface/ColumnIndex.h"
 #include "HeterogeneousCore/Utilities/interface/Error.h"
 #include "plugins/IO/src/CsvFormat.h"
 #include "plugins/IO/src/TableFiles.h"
@@ -70,11 +71,11 @@ namespace sluice::io {
 
   ColumnPlan plan_for_all(std::string const& path) {
     ColumnPlan plan(path, {}, {.finds_events = false});
+    detail::ColumnIndex planned(plan.schema);
     for (std::size_t field = 0; field < plan.file->columns.size(); ++field) {
       auto const& column = plan.file->columns[field];
       if (column.is_auxiliary) continue;
-      if (detail::find_column(plan.schema, column.name))
-        throw Error("{}: duplicate column {}", path, excerpt(column.name));
+      if (planned.find(column.name)) throw Error("{}: duplicate column {}", path, excerpt(column.name));
       plan.schema.push_back({column.name, column.type});
       plan.layout->fields.emplace_back(field);
     }
