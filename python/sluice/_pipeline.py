@@ -167,7 +167,7 @@ class Pipeline:
         return readable
 
     def _claim(self, name: str, type_name: str) -> None:
-        if name in self._configuration.modules() and self._configuration.has(name, "type"):
+        if self._configuration.has_module(name) and self._configuration.has(name, "type"):
             raise _core.ConfigError(f"the pipeline already has a module {name!r}")
         self._configuration.set(name, "type", type_name)
 
@@ -178,7 +178,8 @@ class Pipeline:
         self._functions[function.name] = function
 
     def _require(self, module: str) -> None:
-        if module not in (known := self._configuration.modules()):
+        if not self._configuration.has_module(module):
+            known = self._configuration.modules()
             raise _core.ConfigError(f"the pipeline has no module {module!r}, only {', '.join(known)}")
 
 

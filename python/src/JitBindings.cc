@@ -36,7 +36,8 @@ namespace sluice::python {
         detail::Expression const& expression, Plan const& inputs,
         std::vector<std::tuple<std::string, std::variant<bool, std::int64_t, double>>> const& numbers,
         std::vector<std::string> const& names) {
-      detail::ExpressionCompiler compiler({[](auto const&) { return std::optional<Column>(); }, [&] { return names; }});
+      detail::ExpressionCompiler compiler({[](auto const&) { return std::optional<Column>(); }, [&] { return names; },
+                                           [&](auto const& name) { return std::ranges::count(names, name) > 0; }});
       for (auto const& input : to_schema(inputs)) compiler.add_input(input);
       for (auto const& [name, number] : numbers) {
         if (auto const* const flag = std::get_if<bool>(&number)) {

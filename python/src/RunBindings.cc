@@ -219,6 +219,10 @@ namespace sluice::python {
                for (auto const& section : self.modules) names.push_back(section.name);
                return names;
              })
+        .def("has_module",
+             [](Self self, std::string const& name) {
+               return name == "source" || std::ranges::count(self.modules, name, &Section::name) > 0;
+             })
         .def(
             "text",
             [](Self self, std::optional<std::string> const& name, std::string const& key) {

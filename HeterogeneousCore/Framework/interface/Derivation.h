@@ -12,6 +12,7 @@ namespace sluice::detail {
   struct ColumnFinder {
     std::function<std::optional<Column>(std::string const& name)> find;
     std::function<std::vector<std::string>()> names;
+    std::function<bool(std::string const& name)> has;  ///< Whether it is among the `names`.
   };
 
   /// For a producer whose output is its input table with more columns, or with fewer rows. Which columns its two ports

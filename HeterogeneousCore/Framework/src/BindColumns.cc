@@ -1,6 +1,9 @@
 #include <algorithm>
+#include <ranges>
+#include <unordered_map>
 
 #include "HeterogeneousCore/Framework/src/ColumnRoutes.h"
+#include "HeterogeneousCore/Framework/src/UniqueNames.h"
 #include "HeterogeneousCore/Utilities/interface/Suggest.h"
 
 namespace sluice::detail {
@@ -58,47 +61,50 @@ namespace sluice::detail {
       }
     }
 
-    /// What a module makes goes before a column of the same name in a file.
-    Binding find_joined_column(ColumnRoutes& routes, InputPort const& input, std::string const& name) {
+    /// What a module makes goes before a column of the same name in a file. `holders` are the products that list it.
+    Binding find_joined_column(ColumnRoutes& routes, InputPort const& input, std::string const& name,
+                               std::vector<int> const& holders) {
+      auto const is_open = [&](int product) { return routes.port(routes.origin(product, name)).open; };
       std::optional<Binding> found;
-      std::optional<int> open;
-      std::vector<std::string> known;
-      for (int const product : input.joined_products) {
-        std::ranges::copy(routes.names(product), std::back_inserter(known));
-        if (routes.port(routes.origin(product, name)).open) {
-          open = product;
-        } else if (auto const place = routes.bind(product, name)) {
-          if (found && found != place) {
-            throw ConfigError("{}: two of its inputs have a column '{}'", input.reads.origin, name);
-          }
-          found = place;
+      for (int const product : holders) {
+        auto const place = is_open(product) ? std::nullopt : routes.bind(product, name);
+        if (found && place && found != place) {
+          throw ConfigError("{}: two of its inputs have a column '{}'", input.reads.origin, name);
         }
+        if (place) found = place;
       }
-      if (!found && open) {
+      if (found) return *found;
+      auto const last_first = std::views::reverse(input.joined_products);
+      if (auto const open = std::ranges::find_if(last_first, is_open); open != last_first.end()) {
         routes.open_column(*open, name, ColumnType::text);
         found = routes.bind(*open, name);
       }
       if (found) return *found;
+      UniqueNames known;
+      for (int const product : input.joined_products) known.add(routes.names(product));
       throw ConfigError("{}: none of its inputs has a column '{}'{}", input.chosen_columns->origin, name,
-                        suggest(name, known));
+                        suggest(name, known.in_order()));
     }
 
     std::vector<Binding> bind_joined(ColumnRoutes& routes, JoinedInput& input) {
-      auto names = input.chosen_columns->texts();
-      bool const takes_all = names.empty();
       auto const references = input.reads.texts();
+      UniqueNames all;
+      std::unordered_map<std::string, std::vector<int>> holders;
       for (std::size_t i = 0; i < references.size(); ++i) {
         auto const& made = routes.port(input.joined_products[i]);
         check_type(input, made, references[i]);
-        for (auto const& name : made.derivation ? routes.names(made.product) : column_names(made.type.columns)) {
-          if (takes_all && std::ranges::count(names, name) == 0) names.push_back(name);
-        }
+        auto const offered = made.derivation ? routes.names(made.product) : column_names(made.type.columns);
+        all.add(offered);
+        for (auto const& name : offered) holders[name].push_back(made.product);
       }
+      auto names = input.chosen_columns->texts();
+      if (names.empty()) names = all.in_order();
       if (names.empty()) input.chosen_columns->reject("no other module reads this source, so list the columns to take");
       std::vector<Binding> bindings;
+      ColumnIndex taken(input.schema());
       for (auto const& name : names) {
-        if (find_column(input.schema(), name)) input.chosen_columns->reject(fmt::format("it names '{}' twice", name));
-        auto const& binding = bindings.emplace_back(find_joined_column(routes, input, name));
+        if (taken.find(name)) input.chosen_columns->reject(fmt::format("it names '{}' twice", name));
+        auto const& binding = bindings.emplace_back(find_joined_column(routes, input, name, holders[name]));
         auto const& column = routes.column(binding);
         input.type.columns.push_back(column);
         input.column_products.push_back(binding.product);
@@ -106,19 +112,6 @@ namespace sluice::detail {
             {column.name, column.shape == ColumnShape::links ? ColumnType::text : column.type, column.fallback});
       }
       return bindings;
-    }
-
-    void close_offered_outputs(Pipeline& pipeline) {
-      for (auto const& product : pipeline.products) {
-        auto& made = *product.port;
-        if (!made.offered) continue;
-        for (auto const& column : *made.offered) {
-          // Text stands for what the source cannot give, and fails the events if anything has asked for it.
-          if (column.type != ColumnType::text && !find_column(made.type.columns, column.name))
-            made.type.columns.push_back(column);
-        }
-        made.open = false;
-      }
     }
 
     std::vector<Binding> bind_any(ColumnRoutes& routes, InputPort& input) {
@@ -141,12 +134,11 @@ namespace sluice::detail {
     /// A module that does not run is checked too, but asks nothing of a file or a derivation.
     std::vector<InputPort*> inputs_to_bind(Pipeline const& pipeline) {
       std::vector<InputPort*> inputs;
-      for (std::size_t module = 0; module < pipeline.modules.size(); ++module) {
-        bool const runs = std::ranges::count(pipeline.order, module) > 0;
-        for (auto* const input : pipeline.modules[module].object->inputs) {
+      for (auto const& module : pipeline.modules) {
+        for (auto* const input : module.object->inputs) {
           if (input->product < 0) continue;
           auto const& made = *pipeline.products[input->product].port;
-          if (runs || !(input->chosen_columns || made.open || made.derivation)) inputs.push_back(input);
+          if (module.is_needed || !(input->chosen_columns || made.open || made.derivation)) inputs.push_back(input);
         }
       }
       return inputs;
@@ -165,7 +157,7 @@ namespace sluice::detail {
     routes.survey_sources(will_run);
     // Declared inputs first: they give an open output's columns their types.
     for (auto const* const input : declared) request_declared(routes, *input);
-    close_offered_outputs(pipeline);
+    routes.close_offered_outputs();
     routes.settle_derivations();
     auto& bindings = pipeline.bindings;
     for (auto* const input : declared) {

@@ -1,100 +1,29 @@
 #include "HeterogeneousCore/Framework/src/ColumnRoutes.h"
 
 #include <algorithm>
+#include <ranges>
 
+#include "HeterogeneousCore/Framework/src/UniqueNames.h"
 #include "HeterogeneousCore/Utilities/interface/Error.h"
 
 namespace sluice::detail {
-  namespace {
-    bool has(std::vector<std::string> const& names, std::string const& name) {
-      return std::ranges::find(names, name) != names.end();
-    }
-
-    void add_new(std::vector<std::string>& names, std::vector<std::string> const& more) {
-      for (auto const& name : more) {
-        if (!has(names, name)) names.push_back(name);
-      }
-    }
-  }  // namespace
-
-  int ColumnRoutes::root(int product) const {
-    while (auto const* const derivation = port(product).derivation) product = derivation->input.product;
-    return product;
+  ColumnRoutes::IndexedSurvey::IndexedSurvey(Survey survey)
+      : Survey(std::move(survey)), key_set(keys.begin(), keys.end()) {
+    if (names) name_set.insert(names->begin(), names->end());
   }
 
-  int ColumnRoutes::origin(int product, std::string const& name) const {
-    while (auto const* const derivation = port(product).derivation) {
-      if (has(derivation->names_added, name)) break;
-      product = derivation->input.product;
-    }
-    return product;
+  std::optional<std::size_t> ColumnRoutes::find_in(Schema const& schema, std::string const& name) {
+    return indices_.try_emplace(&schema, schema).first->second.find(name);
   }
 
-  SurveyRequest ColumnRoutes::request_for(int source, bool will_run) const {
-    SurveyRequest request{{}, false, will_run};
-    auto const comes_from_source = [&](int product) { return root(product) == source; };
-    for (auto const number : pipeline_.order) {
-      auto const& module = *pipeline_.modules[number].object;
-      for (auto const* const input : module.inputs) {
-        if (std::ranges::none_of(products_of(*input), comes_from_source)) continue;
-        add_new(request.wanted,
-                input->chosen_columns ? input->chosen_columns->texts() : column_names(input->type.columns));
-        request.takes_any_type |= input->keeps_column_types;
-      }
-      for (auto const* const output : module.outputs) {
-        if (!output->derivation || !comes_from_source(output->product)) continue;
-        add_new(request.wanted, output->derivation->names_read);
-        request.needs_names = true;
-      }
-    }
-    return request;
-  }
-
-  void ColumnRoutes::survey_sources(bool will_run) {
-    for (auto const& product : pipeline_.products) {
-      auto& made = *product.port;
-      if (!made.survey) continue;
-      auto const& survey = surveys_[made.product] = made.survey(request_for(made.product, will_run));
-      for (auto const& column : survey.typed) {
-        if (!survey.names || has(*survey.names, column.name)) made.type.columns.push_back(column);
-      }
-    }
-  }
-
-  std::optional<std::vector<std::string>> ColumnRoutes::known_names(int source) const {
-    if (auto const& offered = port(source).offered) return column_names(*offered);
-    auto const survey = surveys_.find(source);
-    if (survey == surveys_.end()) return std::nullopt;
-    return survey->second.has_only_declared ? column_names(port(source).type.columns) : survey->second.names;
-  }
-
-  void ColumnRoutes::request(int product, Column const& wanted, InputPort const& asker) {
-    if (wanted.shape != ColumnShape::rows) return;
-    auto& made = port(origin(product, wanted.name));
-    if (made.derivation) {
-      if (!asker.keeps_column_types) made.derivation->asked.push_back(wanted);
-      return request_replaced(*made.derivation, wanted, asker);
-    }
-    bool const can_have = !made.offered || wanted.fallback || find_column(*made.offered, wanted.name);
-    if (made.open && can_have) take_on(made, wanted, asker);
-  }
-
-  // A file's column keeps its type, its default and its place among the fields when an expression replaces it.
-  void ColumnRoutes::request_replaced(Derivation const& derivation, Column const& wanted, InputPort const& asker) {
-    auto& before = port(origin(derivation.input.product, wanted.name));
-    if (before.derivation) return request_replaced(*before.derivation, wanted, asker);
-    auto const survey = surveys_.find(before.product);
-    if (survey == surveys_.end()) return;
-    auto const& names = survey->second.names;
-    bool const can_have = wanted.fallback || !names || has(*names, wanted.name);
-    if (survey->second.has_only_declared || (can_have && has(derivation.names_read, wanted.name))) {
-      take_on(before, wanted, asker);
-    }
+  ColumnRoutes::IndexedSurvey const* ColumnRoutes::survey_of(int product) const {
+    auto const found = surveys_.find(product);
+    return found == surveys_.end() ? nullptr : &found->second;
   }
 
   void ColumnRoutes::take_on(OutputPort& made, Column wanted, InputPort const& asker) {
     auto& schema = made.type.columns;
-    auto const place = find_column(schema, wanted.name);
+    auto const place = find_in(schema, wanted.name);
     if (!place) {
       if (asker.keeps_column_types) {
         wanted.type = own_number_type(made, wanted.name);
@@ -111,56 +40,148 @@ namespace sluice::detail {
     if (!wanted.fallback) column.fallback.reset();
   }
 
-  ColumnType ColumnRoutes::own_number_type(OutputPort const& made, std::string const& name) const {
-    auto const survey = surveys_.find(made.product);
-    auto const stored = survey != surveys_.end() ? survey->second.stored : made.offered.value_or(Schema());
-    auto const place = find_column(stored, name);
-    return place && stored[*place].type != ColumnType::text ? stored[*place].type : default_type(made.product, name);
+  ColumnType ColumnRoutes::own_number_type(OutputPort const& made, std::string const& name) {
+    auto const* const survey = survey_of(made.product);
+    auto const* const stored = survey ? &survey->stored : made.offered ? &*made.offered : nullptr;
+    auto const place = stored ? find_in(*stored, name) : std::nullopt;
+    return place && (*stored)[*place].type != ColumnType::text ? (*stored)[*place].type
+                                                               : default_type(made.product, name);
+  }
+
+  SurveyRequest ColumnRoutes::request_for(int source, bool will_run) const {
+    UniqueNames wanted;
+    bool needs_names = false;
+    bool takes_any_type = false;
+    auto const comes_from_source = [&](int product) { return forest_.root(product) == source; };
+    for (auto const number : pipeline_.order) {
+      auto const& module = *pipeline_.modules[number].object;
+      for (auto const* const input : module.inputs) {
+        if (std::ranges::none_of(products_of(*input), comes_from_source)) continue;
+        wanted.add(input->chosen_columns ? input->chosen_columns->texts() : column_names(input->type.columns));
+        takes_any_type |= input->keeps_column_types;
+      }
+      for (auto const* const output : module.outputs) {
+        if (!output->derivation || !comes_from_source(output->product)) continue;
+        wanted.add(output->derivation->names_read);
+        needs_names = true;
+      }
+    }
+    return {wanted.in_order(), needs_names, will_run, takes_any_type};
+  }
+
+  void ColumnRoutes::survey_sources(bool will_run) {
+    for (auto const& product : pipeline_.products) {
+      auto& made = *product.port;
+      if (!made.survey) continue;
+      auto const& survey =
+          surveys_.emplace(made.product, made.survey(request_for(made.product, will_run))).first->second;
+      for (auto const& column : survey.typed) {
+        if (!survey.names || survey.name_set.contains(column.name)) made.type.columns.push_back(column);
+      }
+    }
+  }
+
+  /// True also if nothing is known of its columns.
+  bool ColumnRoutes::can_give(int source, std::string const& name) {
+    if (auto const& offered = port(source).offered) return find_in(*offered, name).has_value();
+    auto const* const survey = survey_of(source);
+    if (survey && survey->has_only_declared) return find_in(port(source).type.columns, name).has_value();
+    return !survey || !survey->names || survey->name_set.contains(name);
+  }
+
+  void ColumnRoutes::request(int product, Column const& wanted, InputPort const& asker) {
+    if (wanted.shape != ColumnShape::rows) return;
+    auto& made = port(origin(product, wanted.name));
+    if (made.derivation) {
+      if (!asker.keeps_column_types) made.derivation->asked.push_back(wanted);
+      return request_replaced(*made.derivation, wanted, asker);
+    }
+    bool const can_have = !made.offered || wanted.fallback || find_in(*made.offered, wanted.name);
+    if (made.open && can_have) take_on(made, wanted, asker);
+  }
+
+  // A file's column keeps its type, its default and its place among the fields when an expression replaces it.
+  void ColumnRoutes::request_replaced(Derivation const& derivation, Column const& wanted, InputPort const& asker) {
+    int const source = forest_.root(derivation.input.product);
+    auto const* const survey = survey_of(source);
+    if (!survey) return;
+    auto const& first = *port(forest_.first_adder(derivation.output.product, wanted.name)).derivation;
+    bool const can_have = wanted.fallback || !survey->names || survey->name_set.contains(wanted.name);
+    if (survey->has_only_declared || (can_have && std::ranges::count(first.names_read, wanted.name) > 0)) {
+      take_on(port(source), wanted, asker);
+    }
+  }
+
+  void ColumnRoutes::close_offered_outputs() {
+    for (auto const& product : pipeline_.products) {
+      auto& made = *product.port;
+      if (!made.offered) continue;
+      for (auto const& column : *made.offered) {
+        // Text stands for what the source cannot give, and fails the events if anything has asked for it.
+        if (column.type != ColumnType::text && !find_in(made.type.columns, column.name))
+          made.type.columns.push_back(column);
+      }
+      made.open = false;
+    }
   }
 
   ColumnType ColumnRoutes::default_type(int product, std::string const& name) const {
-    auto const survey = surveys_.find(root(product));
-    return survey != surveys_.end() && has(survey->second.keys, name) ? ColumnType::int64 : ColumnType::float64;
+    auto const* const survey = survey_of(forest_.root(product));
+    return survey && survey->key_set.contains(name) ? ColumnType::int64 : ColumnType::float64;
   }
 
   void ColumnRoutes::open_column(int product, std::string const& name, ColumnType type) {
     auto& made = port(origin(product, name));
-    if (!made.open || find_column(made.type.columns, name)) return;
-    if (auto const survey = surveys_.find(made.product); survey != surveys_.end()) {
-      auto const& stored = survey->second.stored;
-      if (auto const place = find_column(stored, name)) type = stored[*place].type;
+    if (!made.open || find_in(made.type.columns, name)) return;
+    if (auto const* const survey = survey_of(made.product)) {
+      if (auto const place = find_in(survey->stored, name)) type = survey->stored[*place].type;
     }
-    if (auto const known = known_names(made.product); !known || has(*known, name)) {
-      made.type.columns.push_back({name, type});
-    }
+    if (can_give(made.product, name)) made.type.columns.push_back({name, type});
   }
 
   std::optional<Binding> ColumnRoutes::bind(int product, std::string const& name) {
-    auto& made = port(product);
-    if (auto const place = find_column(made.type.columns, name)) return Binding{product, place};
-    if (!made.derivation) return std::nullopt;
-    auto& input = made.derivation->input;
-    auto const before = bind(input.product, name);
-    if (!before || made.derivation->keeps_rows) return before;
-    input.type.columns.push_back(column(*before));
-    pipeline_.bindings[&input].push_back(*before);
-    made.type.columns.push_back(column(*before));
-    return Binding{product, made.type.columns.size() - 1};
+    int const maker = origin(product, name);
+    // Back to the nearest table that has the column; then forward, for those that drop rows to take it on.
+    std::vector<int> lacking;
+    Binding found{};
+    while (true) {
+      found.product = forest_.row_dropper(product, maker).value_or(maker);
+      found.column = find_in(port(found.product).type.columns, name);
+      if (found.column) break;
+      if (found.product == maker) return std::nullopt;
+      product = port(lacking.emplace_back(found.product)).derivation->input.product;
+    }
+    for (int const taker : std::views::reverse(lacking)) {
+      auto& made = port(taker);
+      auto& input = made.derivation->input;
+      input.type.columns.push_back(column(found));
+      pipeline_.bindings[&input].push_back(found);
+      made.type.columns.push_back(column(found));
+      found = {taker, made.type.columns.size() - 1};
+    }
+    return found;
   }
 
   std::vector<std::string> ColumnRoutes::names(int product) const {
-    auto const& made = port(product);
-    if (made.derivation) {
-      auto all = names(made.derivation->input.product);
-      add_new(all, made.derivation->names_added);
-      return all;
+    std::vector<Derivation const*> chain;
+    for (; port(product).derivation; product = chain.back()->input.product) chain.push_back(port(product).derivation);
+    auto of_root = column_names(port(product).type.columns);
+    if (auto const* const survey = survey_of(product)) {
+      if (survey->names) of_root.insert(of_root.begin(), survey->names->begin(), survey->names->end());
+      std::erase_if(of_root, [&](std::string const& name) { return survey->key_set.contains(name); });
     }
-    auto const survey = surveys_.find(product);
-    if (survey == surveys_.end()) return column_names(made.type.columns);
-    auto all = survey->second.names.value_or(std::vector<std::string>());
-    add_new(all, column_names(made.type.columns));
-    std::erase_if(all, [&](std::string const& name) { return has(survey->second.keys, name); });
-    return all;
+    UniqueNames all;
+    all.add(of_root);
+    for (auto const* const derivation : std::views::reverse(chain)) all.add(derivation->names_added);
+    return all.in_order();
+  }
+
+  bool ColumnRoutes::has_name(int product, std::string const& name) {
+    auto const& made = port(origin(product, name));
+    if (made.derivation) return true;
+    auto const* const survey = survey_of(made.product);
+    if (survey && survey->key_set.contains(name)) return false;
+    return (survey && survey->name_set.contains(name)) || find_in(made.type.columns, name);
   }
 
   void ColumnRoutes::settle_derivations() {
@@ -171,14 +192,15 @@ namespace sluice::detail {
         auto const find = [&](std::string const& name) {
           open_column(input.product, name, default_type(input.product, name));
           auto const& columns = port(origin(input.product, name)).type.columns;
-          auto const place = find_column(columns, name);
+          auto const place = find_in(columns, name);
           return place ? std::optional(columns[*place]) : std::nullopt;
         };
         try {
-          output->derivation->settle({find, [&] { return names(input.product); }});
+          output->derivation->settle({find, [&] { return names(input.product); },
+                                      [&](std::string const& name) { return has_name(input.product, name); }});
         } catch (ConfigError const& error) {
-          auto const survey = surveys_.find(root(input.product));
-          if (survey == surveys_.end() || !survey->second.has_only_declared) throw;
+          auto const* const survey = survey_of(forest_.root(input.product));
+          if (!survey || !survey->has_only_declared) throw;
           throw ConfigError("{}\nThe input has no header, so name its fields in the reader's columns.", error.what());
         }
         auto& bindings = pipeline_.bindings[&input];

@@ -2,15 +2,18 @@
 
 #include <map>
 #include <set>
+#include <unordered_set>
 
 #include "HeterogeneousCore/Framework/interface/Derivation.h"
+#include "HeterogeneousCore/Framework/src/DerivationForest.h"
 #include "HeterogeneousCore/Framework/src/Pipeline.h"
+#include "HeterogeneousCore/Table/interface/ColumnIndex.h"
 
 namespace sluice::detail {
   /// Follows a column's name from a table back through the tables that it is derived from, to where it is made.
   class ColumnRoutes {
    public:
-    explicit ColumnRoutes(Pipeline& pipeline) : pipeline_(pipeline) {}
+    explicit ColumnRoutes(Pipeline& pipeline) : pipeline_(pipeline), forest_(pipeline.products) {}
 
     /// Has each source that can look at its input do so.
     void survey_sources(bool will_run);
@@ -18,11 +21,14 @@ namespace sluice::detail {
     /// Passes a declared column on to the open output or the derivation that can still choose its type.
     void request(int product, Column const& wanted, InputPort const& asker);
 
-    /// After all requests: gives each derivation its input's columns.
+    /// After all requests: gives each output that offers columns the rest of them.
+    void close_offered_outputs();
+
+    /// After that: gives each derivation its input's columns.
     void settle_derivations();
 
     /// The product that makes the column, or else the first of the chain.
-    int origin(int product, std::string const& name) const;
+    int origin(int product, std::string const& name) const { return forest_.origin(product, name); }
 
     /// Has an open output at the origin take on the column in its stored type or else in that one, unless it has it
     /// or cannot have it.
@@ -40,16 +46,29 @@ namespace sluice::detail {
     }
 
    private:
-    int root(int product) const;
-    void request_replaced(Derivation const& derivation, Column const& wanted, InputPort const& asker);
+    /// A source's survey, with its lists made quick to search.
+    struct IndexedSurvey : Survey {
+      explicit IndexedSurvey(Survey survey);
+
+      std::unordered_set<std::string> name_set;
+      std::unordered_set<std::string> key_set;
+    };
+
+    /// `find_column` for a schema of a port or a survey, which from then on may only grow.
+    std::optional<std::size_t> find_in(Schema const& schema, std::string const& name);
+    IndexedSurvey const* survey_of(int product) const;
+    bool has_name(int product, std::string const& name);
+    bool can_give(int source, std::string const& name);
     void take_on(OutputPort& made, Column wanted, InputPort const& asker);
-    ColumnType own_number_type(OutputPort const& made, std::string const& name) const;
+    ColumnType own_number_type(OutputPort const& made, std::string const& name);
+    void request_replaced(Derivation const& derivation, Column const& wanted, InputPort const& asker);
     ColumnType default_type(int product, std::string const& name) const;
     SurveyRequest request_for(int source, bool will_run) const;
-    std::optional<std::vector<std::string>> known_names(int source) const;
 
     Pipeline& pipeline_;
-    std::map<int, Survey> surveys_;
+    DerivationForest forest_;
+    std::map<int, IndexedSurvey> surveys_;
+    std::map<Schema const*, ColumnIndex> indices_;
     /// By product and name: the columns that so far only modules which take any type have asked for.
     std::set<std::pair<int, std::string>> unchosen_;
   };

@@ -85,11 +85,23 @@ namespace sluice::detail {
       return std::pair(status.st_dev, status.st_ino);
     }
 
-    bool is_same_destination(std::string const& first, std::string const& second) {
-      if (first == second) return true;
-      if (auto const file = identity(first)) return file == identity(second);
-      return second != "-" && resolved(first) == resolved(second);
-    }
+    /// Who writes where. A file that exists is known by its inode, and any other by its path.
+    class Destinations {
+     public:
+      /// Returns the earlier writer of the same destination, if there is one.
+      std::optional<std::string> claim(std::string const& path, std::string const& writer) {
+        auto const [by_path, is_new_path] = by_path_.try_emplace(path == "-" ? fs::path(path) : resolved(path), writer);
+        if (!is_new_path) return by_path->second;
+        auto const file = identity(path);
+        if (!file) return std::nullopt;
+        auto const [by_inode, is_new_inode] = by_inode_.try_emplace(*file, writer);
+        return is_new_inode ? std::nullopt : std::optional(by_inode->second);
+      }
+
+     private:
+      std::map<fs::path, std::string> by_path_;
+      std::map<std::pair<dev_t, ino_t>, std::string> by_inode_;
+    };
   }  // namespace
 
   void set_inputs(std::vector<std::string> const& inputs, PipelineModule const& source, Section& section) {
@@ -116,18 +128,16 @@ namespace sluice::detail {
   }
 
   void require_distinct_outputs(std::vector<PipelineModule> const& modules, bool with_defaults) {
-    std::map<std::string, std::string> path_of_writer;
+    Destinations destinations;
     for (auto const& module : modules) {
       auto const* const parameter = path_parameter(module);
       auto const path = parameter && (with_defaults || parameter->given) ? text_of(*parameter) : "";
       if (path.empty() || path == "/dev/null") continue;
-      for (auto const& [writer, taken] : path_of_writer) {
-        if (!is_same_destination(path, taken)) continue;
+      if (auto const writer = destinations.claim(path, module.name)) {
         throw ConfigError("{} and module '{}' both write to {}; give each a path with a name of its own{}",
-                          parameter->origin, writer, path == "-" ? "standard output" : fmt::format("'{}'", path),
+                          parameter->origin, *writer, path == "-" ? "standard output" : fmt::format("'{}'", path),
                           path == "-" ? ", or name a folder with -o" : "");
       }
-      path_of_writer.emplace(module.name, path);
     }
   }
 

@@ -1,36 +1,62 @@
 #include <algorithm>
+#include <unordered_map>
 
 #include "HeterogeneousCore/Framework/src/Pipeline.h"
 #include "HeterogeneousCore/Utilities/interface/Suggest.h"
 
 namespace sluice::detail {
   namespace {
-    /// Something of a module's that a configuration can name.
-    struct Named {
-      std::size_t module;
-      std::string_view name;
-    };
+    using ModuleNumbers = std::unordered_map<std::string_view, std::size_t>;
 
-    /// A reference is "module.name", or "module" if that has just one. Returns its place in `all`.
-    std::size_t find_named(Pipeline const& pipeline, std::vector<Named> const& all, std::string_view what,
-                           ParameterState const& reads, std::string const& reference) {
-      std::vector<std::string> known;
-      for (auto const& [module, name] : all) {
-        auto const& maker = pipeline.modules[module].name;
-        auto const full_name = fmt::format("{}.{}", maker, name);
-        bool const alone = std::ranges::count(all, module, &Named::module) == 1;
-        if (reference == full_name || (alone && reference == maker)) return known.size();
-        if (reference == maker) {
-          throw ConfigError("{} reads '{}', which makes several {}s; name one, such as '{}'", reads.origin, reference,
-                            what, full_name);
+    /// The modules' products, or their accumulators, as a configuration names them.
+    class References {
+     public:
+      References(Pipeline const& pipeline, ModuleNumbers const& numbers, std::string_view what)
+          : pipeline_(pipeline), numbers_(numbers), what_(what), by_module_(pipeline.modules.size()) {}
+
+      void add(std::size_t module, std::string_view name) {
+        places_.try_emplace(fmt::format("{}.{}", pipeline_.modules[module].name, name), makers_.size());
+        by_module_[module].push_back(name);
+        makers_.push_back(module);
+      }
+
+      /// A reference is "module.name", or "module" if that has just one. Returns how many were added before it.
+      std::size_t find(ParameterState const& reads, std::string const& reference) const {
+        if (auto const found = places_.find(reference); found != places_.end()) return found->second;
+        auto const module = numbers_.find(reference);
+        if (module == numbers_.end()) {
+          throw ConfigError("{} reads '{}', which no module makes{}", reads.origin, reference,
+                            suggest(reference, choices(reference.find('.') != std::string::npos)));
         }
-        known.push_back(alone && reference.find('.') == std::string::npos ? maker : full_name);
+        auto const& names = by_module_[module->second];
+        if (names.empty()) throw ConfigError("{} reads '{}', which makes no {}", reads.origin, reference, what_);
+        auto const first = fmt::format("{}.{}", reference, names.front());
+        if (names.size() == 1) return places_.at(first);
+        throw ConfigError("{} reads '{}', which makes several {}s; name one, such as '{}'", reads.origin, reference,
+                          what_, first);
       }
-      if (std::ranges::count(pipeline.modules, reference, &PipelineModule::name) > 0) {
-        throw ConfigError("{} reads '{}', which makes no {}", reads.origin, reference, what);
+
+      std::size_t maker(std::size_t place) const { return makers_[place]; }
+
+     private:
+      std::vector<std::string> choices(bool in_full) const {
+        std::vector<std::string> all;
+        for (std::size_t module = 0; module < by_module_.size(); ++module) {
+          auto const& maker = pipeline_.modules[module].name;
+          for (auto const name : by_module_[module]) {
+            all.push_back(in_full || by_module_[module].size() > 1 ? fmt::format("{}.{}", maker, name) : maker);
+          }
+        }
+        return all;
       }
-      throw ConfigError("{} reads '{}', which no module makes{}", reads.origin, reference, suggest(reference, known));
-    }
+
+      Pipeline const& pipeline_;
+      ModuleNumbers const& numbers_;
+      std::string_view what_;
+      std::vector<std::vector<std::string_view>> by_module_;
+      std::vector<std::size_t> makers_;
+      std::unordered_map<std::string, std::size_t> places_;  ///< By "module.name".
+    };
 
     void check_ports(PipelineModule const& module) {
       auto const& object = *module.object;
@@ -55,12 +81,11 @@ namespace sluice::detail {
       }
     }
 
-    void connect_input(Pipeline const& pipeline, std::vector<Named> const& products, bool of_condition,
-                       InputPort& input) {
+    void connect_input(Pipeline const& pipeline, References const& products, bool of_condition, InputPort& input) {
       if (input.optional && std::get<std::string>(input.reads.value).empty()) return;
       for (auto const& reference : input.reads.texts()) {
-        auto const product = find_named(pipeline, products, "product", input.reads, reference);
-        if (of_condition && kind_of(*pipeline.modules[products[product].module].object) != "condition") {
+        auto const product = products.find(input.reads, reference);
+        if (of_condition && kind_of(*pipeline.modules[products.maker(product)].object) != "condition") {
           input.reads.reject("conditions can only read other conditions");
         }
         if (input.product < 0) input.product = static_cast<int>(product);
@@ -69,43 +94,49 @@ namespace sluice::detail {
       if (input.product < 0) input.reads.reject("it must name at least one product");
     }
 
-    void connect_gates(Pipeline const& pipeline, PipelineModule& module) {
+    std::vector<std::string> producer_names(Pipeline const& pipeline) {
       std::vector<std::string> producers;
       for (auto const& other : pipeline.modules) {
         if (kind_of(*other.object) == "producer") producers.push_back(other.name);
       }
+      return producers;
+    }
+
+    void connect_gates(Pipeline const& pipeline, ModuleNumbers const& numbers, PipelineModule& module) {
       for (auto const& name : module.only_if->texts()) {
         if (module.object->inputs.empty() && !module.object->accumulator_readers.empty()) {
           module.only_if->reject("it reads only accumulators, so put this on the module that fills them");
         }
-        if (std::ranges::count(producers, name) == 0) {
-          if (auto const other = std::ranges::find(pipeline.modules, name, &PipelineModule::name);
-              other != pipeline.modules.end()) {
-            module.only_if->reject(fmt::format("'{}' is a {}, which cannot reject an event; {}", name,
-                                               kind_of(*other->object), name_a_filter));
-          }
-          module.only_if->reject(fmt::format("there is no producer '{}'{}", name, suggest(name, producers)));
+        auto const gate = numbers.find(name);
+        if (gate == numbers.end()) {
+          module.only_if->reject(
+              fmt::format("there is no producer '{}'{}", name, suggest(name, producer_names(pipeline))));
         }
-        module.gates.push_back(std::ranges::find(pipeline.modules, name, &PipelineModule::name) -
-                               pipeline.modules.begin());
+        if (auto const kind = kind_of(*pipeline.modules[gate->second].object); kind != "producer") {
+          module.only_if->reject(
+              fmt::format("'{}' is a {}, which cannot reject an event; {}", name, kind, name_a_filter));
+        }
+        module.gates.push_back(gate->second);
       }
     }
   }  // namespace
 
   void connect_modules(Pipeline& pipeline) {
-    std::vector<Named> products;
-    std::vector<Named> accumulators;
+    ModuleNumbers numbers;
+    References products(pipeline, numbers, "product");
+    References accumulators(pipeline, numbers, "accumulator");
     std::vector<AccumulatorPort const*> accumulator_ports;
     for (std::size_t m = 0; m < pipeline.modules.size(); ++m) {
       check_ports(pipeline.modules[m]);
+      numbers.emplace(pipeline.modules[m].name, m);
       for (auto* const port : pipeline.modules[m].object->outputs) {
-        port->product = static_cast<int>(products.size());
+        port->product = static_cast<int>(pipeline.products.size());
         pipeline.products.push_back({m, port});
-        products.push_back({m, port->name});
+        products.add(m, port->name);
       }
       for (auto const* const port : pipeline.modules[m].object->accumulators) {
         accumulator_ports.push_back(port);
-        accumulators.push_back({m, port->name});
+        accumulators.add(m, port->name);
       }
     }
     for (auto& module : pipeline.modules) {
@@ -113,12 +144,11 @@ namespace sluice::detail {
         connect_input(pipeline, products, kind_of(*module.object) == "condition", *input);
       }
       for (auto* const reader : module.object->accumulator_readers) {
-        auto const found =
-            find_named(pipeline, accumulators, "accumulator", reader->reads, reader->reads.texts().front());
+        auto const found = accumulators.find(reader->reads, reader->reads.texts().front());
         reader->accumulator = accumulator_ports[found];
-        reader->maker = accumulators[found].module;
+        reader->maker = accumulators.maker(found);
       }
-      if (module.only_if) connect_gates(pipeline, module);
+      if (module.only_if) connect_gates(pipeline, numbers, module);
     }
   }
 }  // namespace sluice::detail

@@ -5,6 +5,8 @@
 
 #include <algorithm>
 
+#include "HeterogeneousCore/Framework/src/UniqueNames.h"
+
 namespace sluice::detail {
   namespace {
     /// For the inside of a label, where Graphviz would read quotes, backslashes and HTML entities.
@@ -29,7 +31,7 @@ namespace sluice::detail {
         for (auto const& stage : schedule.stages) {
           for (auto const& transfer : stage.before) note_copy(transfer);
         }
-        for (auto const& [product, columns] : copies_) add_copy(product, columns);
+        for (auto const& [product, columns] : copies_) add_copy(product, columns.in_order());
         for (auto const module : pipeline_.order) add_edges(module);
       }
 
@@ -43,7 +45,7 @@ namespace sluice::detail {
      private:
       void add_module(std::size_t number) {
         auto const& module = pipeline_.modules[number];
-        bool const needed = std::ranges::count(pipeline_.order, number) > 0;
+        bool const needed = module.is_needed;
         auto const* const look = !needed                                  ? ", style=dashed, color=gray, fontcolor=gray"
                                  : kind_of(*module.object) == "condition" ? ", shape=cylinder"
                                  : uses_device(*module.object)            ? ", style=filled, fillcolor=palegreen"
@@ -56,7 +58,7 @@ namespace sluice::detail {
         if (!transfer.from) return;
         auto& columns = copies_[transfer.product];
         auto const name = escaped(transfer.column ? transfer.column->name : name_of(transfer.reader->type));
-        if (std::ranges::count(columns, name) == 0) columns.push_back(name);
+        columns.add({name});
       }
 
       void add_copy(int product, std::vector<std::string> const& columns) {
@@ -89,7 +91,7 @@ namespace sluice::detail {
       }
 
       Pipeline const& pipeline_;
-      std::map<int, std::vector<std::string>> copies_;  ///< The columns of each product that cross.
+      std::map<int, UniqueNames> copies_;  ///< The columns of each product that cross.
       std::string body_;
     };
   }  // namespace

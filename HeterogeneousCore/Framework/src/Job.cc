@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <boost/core/demangle.hpp>
+#include <ranges>
 
 #include "HeterogeneousCore/Framework/interface/RunJob.h"
 #include "HeterogeneousCore/Utilities/interface/Suggest.h"
@@ -39,11 +40,12 @@ namespace sluice {
 
   detail::Section& Job::section(std::string const& module) {
     if (module == "source") return configuration_.source;
-    std::vector<std::string> known;
-    for (auto& section : configuration_.modules) {
-      if (section.name == module) return section;
-      known.push_back(section.name);
-    }
+    // From the end, since it is most often the one that has just been added.
+    auto latest_first = std::views::reverse(configuration_.modules);
+    auto const found = std::ranges::find(latest_first, module, &detail::Section::name);
+    if (found != latest_first.end()) return *found;
+    std::vector<std::string> known(configuration_.modules.size());
+    std::ranges::transform(configuration_.modules, known.begin(), &detail::Section::name);
     throw ConfigError("the job has no module '{}'{}", module, detail::suggest(module, known));
   }
 

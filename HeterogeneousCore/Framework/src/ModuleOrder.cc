@@ -1,7 +1,7 @@
 #include "HeterogeneousCore/Framework/src/ModuleOrder.h"
 
 #include <algorithm>
-#include <numeric>
+#include <set>
 
 namespace sluice::detail {
   namespace {
@@ -14,13 +14,17 @@ namespace sluice::detail {
     }
 
     /// Each module that is left reads another that is left, so following those must come round.
-    [[noreturn]] void refuse_cycle(Pipeline const& pipeline, std::vector<std::size_t> const& left) {
+    [[noreturn]] void refuse_cycle(Pipeline const& pipeline, std::vector<std::size_t> const& unplaced_makers) {
+      auto const is_left = [&](std::size_t module) { return unplaced_makers[module] > 0; };
       std::vector<std::size_t> path;
-      auto module = left.front();
-      while (std::ranges::count(path, module) == 0) {
+      std::vector<bool> is_on_path(pipeline.modules.size());
+      std::size_t module =
+          std::ranges::find_if(unplaced_makers, [](auto count) { return count > 0; }) - unplaced_makers.begin();
+      while (!is_on_path[module]) {
+        is_on_path[module] = true;
         path.push_back(module);
         auto const makers = makers_for(pipeline, module);
-        module = *std::ranges::find_first_of(makers, left);
+        module = *std::ranges::find_if(makers, is_left);
       }
       std::string cycle;
       for (auto step = std::ranges::find(path, module); step != path.end(); ++step) {
@@ -62,20 +66,30 @@ namespace sluice::detail {
   }  // namespace
 
   std::vector<std::size_t> module_order(Pipeline const& pipeline) {
-    std::vector<std::size_t> order{0};
-    std::vector<std::size_t> left(pipeline.modules.size() - 1);
-    std::iota(left.begin(), left.end(), 1);
-    std::ranges::stable_sort(left, {}, [&](std::size_t module) { return lateness(pipeline.modules[module]); });
-    auto const ready = [&](std::size_t module) {
-      auto const makers = makers_for(pipeline, module);
-      return std::ranges::find_first_of(makers, left) == makers.end();
+    auto const count = pipeline.modules.size();
+    std::vector<std::vector<std::size_t>> readers(count);
+    std::vector<std::size_t> unplaced_makers(count);
+    // The source is first. Of the others whose makers are placed, the least late goes next, and then the first named.
+    std::set<std::pair<int, std::size_t>> ready{{0, 0}};
+    auto const note_if_ready = [&](std::size_t module) {
+      if (unplaced_makers[module] == 0) ready.emplace(lateness(pipeline.modules[module]), module);
     };
-    while (!left.empty()) {
-      auto const next = std::ranges::find_if(left, ready);
-      if (next == left.end()) refuse_cycle(pipeline, left);
-      order.push_back(*next);
-      left.erase(next);
+    for (std::size_t module = 1; module < count; ++module) {
+      for (auto const maker : makers_for(pipeline, module)) {
+        readers[maker].push_back(module);
+        ++unplaced_makers[module];
+      }
+      note_if_ready(module);
     }
+    std::vector<std::size_t> order;
+    while (!ready.empty()) {
+      order.push_back(ready.extract(ready.begin()).value().second);
+      for (auto const reader : readers[order.back()]) {
+        --unplaced_makers[reader];
+        note_if_ready(reader);
+      }
+    }
+    if (order.size() < count) refuse_cycle(pipeline, unplaced_makers);
     std::erase_if(order, [needed = find_needed(pipeline)](std::size_t module) { return !needed[module]; });
     return order;
   }

@@ -85,6 +85,7 @@ namespace sluice::detail {
     connect_modules(*this);
     order = module_order(*this);
     check_gates(*this);
+    for (auto const module : order) modules[module].is_needed = true;
     bind_columns(*this, will_run);
     require_distinct_outputs(modules, false);
   }

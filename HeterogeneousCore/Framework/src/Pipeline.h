@@ -17,6 +17,7 @@ namespace sluice::detail {
     /// Null for the source and for conditions.
     std::unique_ptr<ParameterState> only_if = nullptr;
     std::vector<std::size_t> gates = {};  ///< The modules that `only_if` names.
+    bool is_needed = false;               ///< It is in the pipeline's `order`.
   };
 
   struct Product {

@@ -41,6 +41,9 @@ namespace sluice::detail {
       json["shard"] = {{"index", shard.index}, {"count", shard.count}};
       identity.write_to(json["shard"]);
     }
+    // Appended, since inserting by name would search all the earlier ones.
+    auto& modules = (json["modules"] = Json::object()).get_ref<Json::object_t&>();
+    modules.reserve(pipeline.order.size());
     for (auto const number : pipeline.order) {
       auto const& module = pipeline.modules[number];
       auto parameters = Json::object();
@@ -50,7 +53,7 @@ namespace sluice::detail {
           continue;
         parameters[parameter->key] = std::visit([](auto const& value) { return described(value); }, parameter->value);
       }
-      json["modules"][module.name] = {{"type", module.type}, {"parameters", std::move(parameters)}};
+      modules.emplace_back(module.name, Json{{"type", module.type}, {"parameters", std::move(parameters)}});
     }
     return json.dump(-1, ' ', true, Json::error_handler_t::replace);
   }

@@ -12,8 +12,9 @@ namespace sluice::detail {
       return hash;
     }
 
-    void add_once(std::vector<std::size_t>& stages, std::size_t stage) {
-      if (std::ranges::count(stages, stage) == 0) stages.push_back(stage);
+    void drop_repeats(std::vector<std::size_t>& stages) {
+      std::ranges::sort(stages);
+      stages.erase(std::ranges::unique(stages).begin(), stages.end());
     }
 
     class Planner {
@@ -79,18 +80,19 @@ namespace sluice::detail {
       }
 
       void plan_dependencies(Stage& stage) {
-        for (auto const gate : stage.module->gates) add_once(stage.required, stage_of_.at(gate));
+        for (auto const gate : stage.module->gates) stage.required.push_back(stage_of_.at(gate));
         stage.makers = stage.required;
         for (auto const* const input : stage.module->object->inputs) {
           for (int const product : products_of(*input)) {
-            add_once(stage.makers, maker_of(product));
-            if (!input->optional) add_once(stage.required, maker_of(product));
+            stage.makers.push_back(maker_of(product));
+            if (!input->optional) stage.required.push_back(maker_of(product));
             if (input->takes != InputPort::Takes::declared_type) stage.sized.emplace_back(product, maker_of(product));
             if (input->side == Side::host && schedule_.pipeline->products[product].port->side == Side::device) {
-              add_once(stage.awaited, maker_of(product));
+              stage.awaited.push_back(maker_of(product));
             }
           }
         }
+        for (auto* const stages : {&stage.makers, &stage.required, &stage.awaited}) drop_repeats(*stages);
         stage.is_gated = !stage.module->gates.empty() || std::ranges::any_of(stage.required, [&](auto maker) {
           return schedule_.stages[maker].is_gated;
         });

@@ -64,7 +64,9 @@ namespace sluice {
       auto const place = detail::find_column(inputs, name);
       return place ? std::optional(inputs[*place]) : std::nullopt;
     };
-    detail::ExpressionCompiler compiler({find, [&] { return detail::column_names(inputs); }});
+    detail::ExpressionCompiler compiler(
+        {find, [&] { return detail::column_names(inputs); },
+         [&](std::string const& name) { return detail::find_column(inputs, name).has_value(); }});
     for (auto const& input : inputs) compiler.add_input(input);
     for (auto const& parameter : parameters) compiler.add_parameter(parameter.name, parameter.type);
     compiler.add_output("result", detail::Expression(std::string(text), "the expression"));

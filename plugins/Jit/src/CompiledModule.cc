@@ -29,9 +29,8 @@ namespace sluice {
   }
 
   void CompiledModule::declare_parameters(detail::ExpressionCompiler& compiler, detail::ColumnFinder const& finder) {
-    auto const columns = finder.names();
     for (auto const& entry : *parameters_) {
-      if (std::ranges::count(columns, entry.name) + std::ranges::count(names_added, entry.name) > 0) {
+      if (finder.has(entry.name) || std::ranges::count(names_added, entry.name) > 0) {
         entry.reject("a column has the same name");
       }
       // It may be a typing mistake, or its expression may have been replaced.

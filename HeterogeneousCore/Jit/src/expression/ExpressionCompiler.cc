@@ -87,7 +87,7 @@ namespace sluice::detail {
         auto const& name = token.text;
         if (token.kind == Token::Kind::whole_number || token.kind == Token::Kind::fraction) return literal(token);
         if (is_constant_name(token)) {
-          if (std::ranges::count(all_names(), name) == 0) return literal(token);
+          if (!finder_.has(name) && !known.contains(name)) return literal(token);
           throw Mistake(fmt::format("'{0}' is a constant, and also one of your names; write `{0}` for yours", name));
         }
         if (auto const found = known.find(name); found != known.end()) return found->second;
