@@ -320,3 +320,63 @@ def test_another_process_waits_for_pending_work(cupy, fill_slowly):
 
 def read_shared(handle):
     return sl.open_ipc(handle).tolist()
+
+
+# A ruined capture leaves PyTorch unusable, so each case has a process of its own.
+CAPTURE = """
+import concurrent.futures, gc, itertools, sys
+import numpy as np, torch
+import sluice as sl
+
+def clusters_of_a_job():
+    # Events of growing size, so that memory is allocated all the time. Each hit is a cluster.
+    events = ({"x": np.arange(size, dtype="f4") * 9, "y": np.zeros(size, "f4")} for size in range(10, 3010, 10))
+    pipeline = sl.Pipeline(backend="cuda", batch=2, threads=4).add("clue", "Clue", hits="source", dc=1, rhoc=1)
+    for event in pipeline.run(events, host=True):
+        yield int(np.asarray(event["clue"]["cluster"]).max()) + 1
+
+case = sys.argv[1]
+x = torch.ones(4, device="cuda")
+x * 2 + 1
+found, job = [], clusters_of_a_job()
+if case == "the capturing thread iterates":
+    found.append(next(job))
+handed_out = [torch.from_dlpack(sl.empty(8, "float32", device="cuda"))]
+graph = torch.cuda.CUDAGraph()
+with concurrent.futures.ThreadPoolExecutor(1) as other, torch.cuda.graph(graph):
+    y = x * 2
+    if case == "the capturing thread iterates":
+        found += job
+    elif case == "another thread iterates":
+        found += other.submit(list, job).result()
+    else:
+        handed_out.clear()
+        gc.collect()
+    y += 1
+x.fill_(3)
+graph.replay()
+assert y.tolist() == [7] * 4
+assert [*found, *job] == list(range(10, 3010, 10))
+"""
+
+
+@pytest.mark.parametrize("case", ["another thread iterates", "the capturing thread iterates", "a finalizer frees"])
+def test_a_job_and_the_capture_of_a_graph_both_go_on(python, case):
+    pytest.importorskip("torch")
+    python(CAPTURE, case)
+
+
+@pytest.mark.parametrize("mode", [0, 1], ids=["global", "thread_local"])
+def test_the_calling_thread_keeps_its_capture_mode(cupy, mode):
+    def exchange(new):
+        value = ctypes.c_int(new)
+        assert ctypes.CDLL("libcuda.so.1").cuThreadExchangeStreamCaptureMode(ctypes.byref(value)) == 0
+        return value.value
+
+    x = cupy.arange(4, dtype="float32") * 9
+    before = exchange(mode)
+    try:
+        assert cupy.from_dlpack(sl.clue(x, x, dc=1, rhoc=1)).tolist() == [0, 1, 2, 3]
+    finally:
+        after = exchange(before)
+    assert after == mode

@@ -1,5 +1,6 @@
 #include "HeterogeneousCore/Device/interface/Device.h"
 
+#include "HeterogeneousCore/Device/interface/RelaxedCapture.h"
 #include "HeterogeneousCore/Device/src/BackendImpl.h"
 #include "HeterogeneousCore/Utilities/interface/Error.h"
 
@@ -66,9 +67,11 @@ namespace sluice {
   DeviceGuard::DeviceGuard(Device device)
       : device_(device), previous_(detail::backend_impl(device.backend()).current()) {
     if (previous_ != device.index()) detail::backend_impl(device.backend()).set_current(device.index());
+    detail::RelaxedCapture::enter(device.backend());
   }
 
   DeviceGuard::~DeviceGuard() {
+    detail::RelaxedCapture::leave(device_.backend());
     if (previous_ != device_.index()) try_set_current(device_.backend(), previous_);
   }
 

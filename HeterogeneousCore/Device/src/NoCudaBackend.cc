@@ -2,6 +2,7 @@
 
 #include "HeterogeneousCore/Device/interface/Context.h"
 #include "HeterogeneousCore/Device/interface/Interop.h"
+#include "HeterogeneousCore/Device/interface/RelaxedCapture.h"
 #include "HeterogeneousCore/Device/src/BackendImpl.h"
 #include "HeterogeneousCore/Utilities/interface/Error.h"
 
@@ -28,6 +29,8 @@ namespace sluice::detail {
     throw DeviceError("{}", reason);
   }
 
+  void RelaxedCapture::enter(Backend) noexcept {}
+  void RelaxedCapture::leave(Backend) noexcept {}
   CudaRuntime cuda_runtime() { return {}; }
   std::optional<Device> gpu_of(void const*) { return std::nullopt; }
   void wait_for_gpu(Device) { throw DeviceError("{}", reason); }

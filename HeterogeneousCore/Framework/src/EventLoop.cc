@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <thread>
 
+#include "HeterogeneousCore/Device/interface/RelaxedCapture.h"
 #include "HeterogeneousCore/Utilities/interface/Assert.h"
 #include "HeterogeneousCore/Utilities/interface/Interrupt.h"
 
@@ -70,6 +71,7 @@ namespace sluice::detail {
     // Nothing is lost: that thread looks for work again when its module is done.
     bool const nested = std::exchange(is_worker, true);
     if (!nested) make_current(execution_.devices.front());
+    RelaxedCapture const relaxed(execution_.devices.front().backend());
     ThreadBinding binding;
     Lock lock(mutex_);
     while (!nested) {

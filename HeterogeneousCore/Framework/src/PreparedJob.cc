@@ -47,20 +47,6 @@ namespace sluice::detail {
       // These come last: once one has put its file in place, the job should not fail.
       for (auto const* const stage : own_publishers) in_module(*stage->module, [&] { stage->writer->close(); });
     }
-
-    /// A mistake among the files is found before any device is opened.
-    Execution check_files_and_resolve(Pipeline const& pipeline, JobSettings const& settings,
-                                      Configuration const& configuration, NodeShare share) {
-      require_distinct_outputs(pipeline.modules, true);
-      require_outputs_apart_from_inputs(pipeline);
-      auto const outline = outline_of(pipeline);
-      require_outside(outline.outputs, outline.outputs);
-      if (auto const log = settings.memory_log()) {
-        require_own_file("memory log", log->string(), outline.files, configuration);
-        require_outside({log->string()}, outline.outputs);
-      }
-      return settings.resolve(share);
-    }
   }  // namespace
 
   JobOutline outline_of(Pipeline const& pipeline) {
@@ -72,8 +58,7 @@ namespace sluice::detail {
       for (auto const* const parameter : module.object->parameters) {
         if (parameter->names_files()) std::ranges::copy(parameter->texts(), std::back_inserter(outline.files));
       }
-      if (std::ranges::count(outline.modules, module.name, &ModuleReport::name) > 0) continue;
-      outline.unneeded.push_back({module.name, module.type});
+      if (!module.is_needed) outline.unneeded.push_back({module.name, module.type});
     }
     for (auto const& output : written_files(pipeline)) {
       if (!is_stream(output)) outline.outputs.push_back(output);
@@ -84,7 +69,7 @@ namespace sluice::detail {
   PreparedJob::PreparedJob(Configuration const& configuration, NodeShare share)
       : settings_(configuration.job),
         pipeline_(configuration, true),
-        execution_(check_files_and_resolve(pipeline_, settings_, configuration, share)),
+        execution_(open_devices(configuration, share)),
         schedule_(place_io(pipeline_, execution_.devices.front()),
                   execution_.devices.front().backend() == Backend::cpu) {
     if (execution_.devices.front().backend() == Backend::cuda) require_device_code(pipeline_);
@@ -94,6 +79,21 @@ namespace sluice::detail {
     }
     if (!execution_.shard.is_whole()) keep_to({});
     make_output_folder(configuration, pipeline_);
+  }
+
+  Execution PreparedJob::open_devices(Configuration const& configuration, NodeShare share) {
+    // A mistake among the files is found before any device is opened.
+    require_distinct_outputs(pipeline_.modules, true);
+    require_outputs_apart_from_inputs(pipeline_);
+    auto const outline = outline_of(pipeline_);
+    require_outside(outline.outputs, outline.outputs);
+    if (auto const log = settings_.memory_log()) {
+      require_own_file("memory log", log->string(), outline.files, configuration);
+      require_outside({log->string()}, outline.outputs);
+    }
+    auto execution = settings_.resolve(share);
+    relaxed_capture_.emplace(execution.devices.front().backend());
+    return execution;
   }
 
   void PreparedJob::keep_to(Shard parts) {

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <vector>
 
+#include "HeterogeneousCore/Device/interface/RelaxedCapture.h"
 #include "HeterogeneousCore/Framework/interface/JobIdentity.h"
 #include "HeterogeneousCore/Framework/src/JobFiles.h"
 #include "HeterogeneousCore/Framework/src/JobSettings.h"
@@ -13,7 +15,7 @@ namespace sluice::detail {
 
   JobOutline outline_of(Pipeline const& pipeline);
 
-  /// A checked job with its devices, which can run once.
+  /// A checked job with its devices, which can run once. It belongs to the thread that makes it.
   class PreparedJob {
    public:
     /// Throws `ConfigError`.
@@ -41,9 +43,12 @@ namespace sluice::detail {
 
    private:
     JobInfo job_info(JobIdentity const& identity) const;
+    Execution open_devices(Configuration const& configuration, NodeShare share);
     Report empty_report() const;
     Report run_events(JobObserver const& observer, Journal* journal, Publication& publication);
 
+    /// For the CUDA calls in the hooks and destructors of modules, so it outlasts those.
+    std::optional<RelaxedCapture> relaxed_capture_;
     JobSettings settings_;
     Pipeline pipeline_;
     InputWatch inputs_{pipeline_};

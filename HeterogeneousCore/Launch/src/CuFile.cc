@@ -5,6 +5,7 @@
 #include <array>
 
 #include "HeterogeneousCore/Device/interface/NvidiaLibrary.h"
+#include "HeterogeneousCore/Device/interface/RelaxedCapture.h"
 
 namespace sluice::detail {
   namespace {
@@ -40,6 +41,7 @@ namespace sluice::detail {
     using Move = ssize_t(void* handle, void* memory, std::size_t bytes, off_t file_offset, off_t memory_offset);
 
     explicit Driver(Backend backend) : library({"cufile", 0, "nvidia-cufile"}, backend) {
+      RelaxedCapture const relaxed(backend);
       check(open(), "cuFileDriverOpen");
       Properties properties{};
       is_direct = describe(&properties).code == 0 && (properties.control_flags & allows_compatibility_mode) == 0;

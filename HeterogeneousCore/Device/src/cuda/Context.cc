@@ -5,6 +5,7 @@
 #include <map>
 #include <mutex>
 
+#include "HeterogeneousCore/Device/interface/RelaxedCapture.h"
 #include "HeterogeneousCore/Device/src/cuda/Driver.h"
 
 namespace sluice {
@@ -28,11 +29,15 @@ namespace sluice {
   }
 
   ContextGuard::ContextGuard(Device device) : pushed_(device.backend() == Backend::cuda) {
-    if (pushed_) SLUICE_CALL_DRIVER(cuCtxPushCurrent, reinterpret_cast<CUcontext>(primary_context(device)));
+    if (!pushed_) return;
+    SLUICE_CALL_DRIVER(cuCtxPushCurrent, reinterpret_cast<CUcontext>(primary_context(device)));
+    detail::RelaxedCapture::enter(Backend::cuda);
   }
 
   ContextGuard::~ContextGuard() {
+    if (!pushed_) return;
+    detail::RelaxedCapture::leave(Backend::cuda);
     CUcontext popped = nullptr;
-    if (pushed_) SLUICE_DRIVER_FUNCTION(cuCtxPopCurrent)(&popped);
+    SLUICE_DRIVER_FUNCTION(cuCtxPopCurrent)(&popped);
   }
 }  // namespace sluice

@@ -5,6 +5,7 @@
 
 #include "HeterogeneousCore/Device/interface/CudaCheck.h"
 #include "HeterogeneousCore/Device/interface/DeviceImpl.h"
+#include "HeterogeneousCore/Device/interface/RelaxedCapture.h"
 
 namespace sluice::detail {
   namespace {
@@ -27,6 +28,7 @@ namespace sluice::detail {
       CudaGraph& operator=(CudaGraph const&) = delete;
 
       ~CudaGraph() override {
+        RelaxedCapture const relaxed(Backend::cuda);
         // One that is running is freed when it ends. Only a faulted device refuses, and waits report that.
         if (executable_) static_cast<void>(cudaGraphExecDestroy(executable_));
         if (graph_) static_cast<void>(cudaGraphDestroy(graph_));

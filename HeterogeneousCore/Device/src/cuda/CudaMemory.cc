@@ -49,6 +49,7 @@ namespace sluice::detail {
       // What pending frees still hold goes back at the next wait.
       ~CudaPool() override {
         try {
+          DeviceGuard const guard(device_);
           set_release_threshold(0);
           cuda_check(cudaMemPoolTrimTo(pool_, 0));
         } catch (...) {  // NOLINT(bugprone-empty-catch): only a faulted device refuses, and waits report that
@@ -56,6 +57,7 @@ namespace sluice::detail {
       }
 
       void set_release_threshold(std::uint64_t bytes) {
+        DeviceGuard const guard(device_);
         cuda_check(cudaMemPoolSetAttribute(pool_, cudaMemPoolAttrReleaseThreshold, &bytes));
       }
 
@@ -77,6 +79,7 @@ namespace sluice::detail {
       }
 
       std::size_t held_bytes() const override {
+        DeviceGuard const guard(device_);
         std::uint64_t bytes = 0;
         cuda_check(cudaMemPoolGetAttribute(pool_, cudaMemPoolAttrReservedMemCurrent, &bytes));
         return bytes;

@@ -2,17 +2,23 @@
 
 #include <array>
 
+#include "HeterogeneousCore/Device/interface/RelaxedCapture.h"
+
 namespace sluice::detail {
   CudaEvent::CudaEvent() { cuda_check(cudaEventCreateWithFlags(&handle_, cudaEventDisableTiming)); }
 
   bool CudaEvent::done() {
+    RelaxedCapture const relaxed(Backend::cuda);
     auto const status = cudaEventQuery(handle_);
     if (status == cudaErrorNotReady) return false;
     check_cuda_status(status, "cudaEventQuery", __FILE__, __LINE__);
     return true;
   }
 
-  void CudaEvent::wait() { cuda_check(cudaEventSynchronize(handle_)); }
+  void CudaEvent::wait() {
+    RelaxedCapture const relaxed(Backend::cuda);
+    cuda_check(cudaEventSynchronize(handle_));
+  }
 
   void CudaStream::copy(void* to, void const* from, std::size_t bytes) {
     DeviceGuard const guard(device);

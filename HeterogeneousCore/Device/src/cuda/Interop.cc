@@ -1,16 +1,38 @@
 #include "HeterogeneousCore/Device/interface/Interop.h"
 
 #include <cstring>
+#include <map>
+#include <mutex>
 
 #include "HeterogeneousCore/Device/interface/Context.h"
 #include "HeterogeneousCore/Device/interface/CudaCheck.h"
+#include "HeterogeneousCore/Device/interface/RelaxedCapture.h"
 #include "HeterogeneousCore/Device/src/cuda/AllocationRange.h"
 #include "HeterogeneousCore/Device/src/cuda/Driver.h"
 
 namespace sluice::detail {
   namespace {
     std::shared_ptr<void> owning(cudaEvent_t event) {
-      return {event, [](cudaEvent_t owned) { cudaEventDestroy(owned); }};
+      return {event, [](cudaEvent_t owned) {
+                RelaxedCapture const relaxed(Backend::cuda);
+                cudaEventDestroy(owned);
+              }};
+    }
+
+    /// Null if the current device is full.
+    void* allocate_one_byte() {
+      void* data = nullptr;
+      if (cudaMalloc(&data, 1) == cudaSuccess) return data;
+      static_cast<void>(cudaGetLastError());
+      return nullptr;
+    }
+
+    /// The driver cuts small allocations from a shared page. One that stays saves mapping that page anew for each.
+    void keep_a_page_mapped(Device device) {
+      static std::mutex mutex;
+      static auto* const kept = new std::map<int, void*>;
+      std::scoped_lock const lock(mutex);
+      if (auto& data = (*kept)[device.index()]; !data) data = allocate_one_byte();
     }
 
     template <class Handle>
@@ -37,7 +59,11 @@ namespace sluice::detail {
 
   void wait_for_gpu(Device device) {
     ContextGuard const guard(device);
-    cuda_check(cudaDeviceSynchronize());
+    // cudaDeviceSynchronize ruins the capture of a graph on any thread, in every mode. cudaFree waits for the same
+    // work, and the guard's relaxed mode allows it.
+    keep_a_page_mapped(device);
+    void* const data = allocate_one_byte();
+    cuda_check(data ? cudaFree(data) : cudaDeviceSynchronize());
   }
 
   std::shared_ptr<void> record_cuda_event(Stream const& stream, bool for_other_processes) {

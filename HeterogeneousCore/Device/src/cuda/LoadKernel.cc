@@ -1,5 +1,6 @@
 #include "HeterogeneousCore/Device/interface/Context.h"
 #include "HeterogeneousCore/Device/interface/Interop.h"
+#include "HeterogeneousCore/Device/interface/RelaxedCapture.h"
 #include "HeterogeneousCore/Device/src/cuda/Driver.h"
 
 namespace sluice::detail {
@@ -8,7 +9,10 @@ namespace sluice::detail {
     CUlibrary library = nullptr;
     SLUICE_CALL_DRIVER(cuLibraryLoadData, &library, cubin.data(), nullptr, nullptr, 0, nullptr, nullptr, 0);
     auto const unload = SLUICE_DRIVER_FUNCTION(cuLibraryUnload);
-    std::shared_ptr<void> const owner(library, [unload](CUlibrary loaded) { unload(loaded); });
+    std::shared_ptr<void> const owner(library, [unload](CUlibrary loaded) {
+      RelaxedCapture const relaxed(Backend::cuda);
+      unload(loaded);
+    });
     CUkernel kernel = nullptr;
     SLUICE_CALL_DRIVER(cuLibraryGetKernel, &kernel, library, name);
     return {owner, kernel};
