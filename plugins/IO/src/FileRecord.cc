@@ -66,7 +66,9 @@ namespace sluice::io {
   void stage_shard_record(std::string const& csv_path, std::string const& record, std::uint64_t file_bytes,
                           detail::Publication& publication) {
     auto const path = shard_record_path(csv_path);
-    if (auto json = parse_record(record, ""); json.contains("shard")) {
+    // Every writer comes here, and parsing takes as long as the pipeline is.
+    bool const may_be_shard = record.find(R"("shard":)") != std::string::npos;
+    if (auto json = may_be_shard ? parse_record(record, "") : Json(); json.contains("shard")) {
       require_room_for_shard_record(csv_path, record);
       json["file_bytes"] = file_bytes;
       detail::OutputFile file(path);
