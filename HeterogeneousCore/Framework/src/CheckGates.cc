@@ -1,39 +1,26 @@
 #include <algorithm>
-#include <optional>
 
 #include "HeterogeneousCore/Framework/interface/Derivation.h"
 #include "HeterogeneousCore/Framework/src/Pipeline.h"
 
 namespace sluice::detail {
   namespace {
-    /// Finds the modules that can lack an event: the filters, and all that are skipped when a filter rejects.
-    class FilterSearch {
-     public:
-      explicit FilterSearch(Pipeline const& pipeline) : pipeline_(pipeline), known_(pipeline.modules.size()) {}
-
-      bool can_lack_event(std::size_t module) {
-        if (auto const known = known_[module]) return *known;
-        known_[module] = false;  // Modules that nothing needs may form a cycle.
-        bool const found = search(pipeline_.modules[module]);
-        known_[module] = found;
-        return found;
-      }
-
-     private:
-      bool search(PipelineModule const& module) {
-        if (kind_of(*module.object) != "producer") return false;
-        if (module.object->may_reject()) return true;
+    /// By module: whether it is a filter, or is skipped when a filter rejects. One that never runs counts as such.
+    std::vector<bool> find_who_can_lack_events(Pipeline const& pipeline) {
+      std::vector<bool> can_lack(pipeline.modules.size(), true);
+      for (auto const number : pipeline.order) {
+        auto const& module = pipeline.modules[number];
         auto required = module.gates;
         for (auto const* const input : module.object->inputs) {
           if (input->optional) continue;
-          for (int const product : products_of(*input)) required.push_back(pipeline_.products[product].module);
+          for (int const product : products_of(*input)) required.push_back(pipeline.products[product].module);
         }
-        return std::ranges::any_of(required, [&](std::size_t other) { return can_lack_event(other); });
+        can_lack[number] = kind_of(*module.object) == "producer" &&
+                           (module.object->may_reject() ||
+                            std::ranges::any_of(required, [&](std::size_t other) -> bool { return can_lack[other]; }));
       }
-
-      Pipeline const& pipeline_;
-      std::vector<std::optional<bool>> known_;
-    };
+      return can_lack;
+    }
 
     bool drops_rows(Module const& module) {
       return std::ranges::any_of(module.outputs,
@@ -42,7 +29,8 @@ namespace sluice::detail {
   }  // namespace
 
   void check_gates(Pipeline const& pipeline) {
-    FilterSearch filters(pipeline);
+    if (std::ranges::all_of(pipeline.modules, [](auto const& module) { return module.gates.empty(); })) return;
+    auto const can_lack_event = find_who_can_lack_events(pipeline);
     for (auto const& module : pipeline.modules) {
       if (module.object->takes_any_gate) continue;
       for (auto const number : module.gates) {
@@ -54,7 +42,7 @@ namespace sluice::detail {
                           "input, and to drop whole events, {2}",
                           gate.name, gate.type, name_a_filter));
         }
-        if (!filters.can_lack_event(number)) {
+        if (!can_lack_event[number]) {
           module.only_if->reject(fmt::format("'{}' ({}) cannot reject an event, so this would filter nothing; {}",
                                              gate.name, gate.type, name_a_filter));
         }
