@@ -86,6 +86,12 @@ def test_a_long_cycle_is_named(sluice, tmp_path):
     assert message.count("' reads '") == LENGTH
 
 
+def test_a_gate_at_the_end_of_a_long_chain_is_judged(sluice, tmp_path):
+    modules = chain(LENGTH)
+    modules["check"] += f", only_if = 's{LENGTH - 1}'"
+    assert "cannot reject an event" in sluice("check", write_job(tmp_path, "ChainSource", modules), status=2).stderr
+
+
 def test_one_clash_among_many_writers_is_found(sluice, tmp_path):
     modules = {
         f"w{i}": f"type = 'TableWriter', inputs = 'source', columns = 'x', path = '{i}.csv'" for i in range(5000)
