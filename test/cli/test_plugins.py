@@ -91,6 +91,7 @@ def test_debug_pins_a_fault_to_its_module_kernel_and_event(run_plugins, backend,
         "merge_sort",
         "associate",
         "kernel",
+        "kernel_in_place",
     ],
 )
 def test_a_count_past_its_capacity_fails_its_event_whatever_reads_it(run_plugins, backend, reader):

@@ -25,7 +25,19 @@ namespace sluice::detail {
         }
       });
     }
+    check_open_sizes();
     for (auto const& download : batch_.current().downloads) move(download);
+  }
+
+  void Transfers::check_open_sizes() {
+    auto& recorder = batch_.recorder;
+    if (!recorder.has_open_sizes()) return;
+    batch_.begin_section();
+    batch_.for_each_event([&](Index event) {
+      recorder.begin_event(event);
+      recorder.check_open_sizes();
+    });
+    recorder.forget_open_sizes();
   }
 
   template <class Move>
@@ -98,6 +110,7 @@ namespace sluice::detail {
     auto& recorder = batch_.recorder;
     auto& extent = batch_.store.extent(product, event);
     recorder.begin_event(event);
+    recorder.close_size(extent);
     auto* const kept = static_cast<Index*>(size_memory_.take(sizeof(Index), alignof(Index)));
     recorder.copy(kept, extent.device_pointer(), sizeof(Index));
     extent = Overflow::watched({extent.capacity(), kept});

@@ -23,6 +23,7 @@ namespace sluice::detail {
     bool move(Transfer const& transfer);
     template <class Move>
     bool for_each_lacking(Transfer const& transfer, Move move);
+    void check_open_sizes();
     void keep_size(int product, Index event);
 
     Batch& batch_;

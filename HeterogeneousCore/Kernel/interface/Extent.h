@@ -38,6 +38,10 @@ namespace sluice {
         return size;
       }
       static constexpr bool is_unwatched(Extent size) { return size.on_device_ != nullptr && !size.is_watched_; }
+      /// Whether `other` overflows whenever `size` does.
+      static constexpr bool shows_in(Extent size, Extent other) {
+        return size.on_device_ == other.on_device_ && size.capacity_ >= other.capacity_;
+      }
     };
 
     /// A size past the capacity counts as 0, so that dependent kernels skip the event until the host reports it.

@@ -33,6 +33,8 @@ namespace sluice::detail {
     /// What was taken, with what was passed over at the ends of slabs.
     std::size_t used_bytes() const { return slab_bytes_ - (end_ - next_); }
 
+    bool holds(void const* address) const;
+
     /// Keeps all that is taken until `release` from being reused, for as long as any thread holds the result. Null if
     /// the address lies in none of it.
     std::shared_ptr<void> lend(void const* address);

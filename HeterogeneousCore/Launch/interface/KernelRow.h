@@ -32,24 +32,26 @@ namespace sluice::detail {
     }
   };
 
-  /// Whether a kernel's parameter has a size and is only read, so that the size must be known before the launch.
+  /// What a kernel does with the elements of a parameter, if that has a size.
+  enum class ViewAccess { none, reads, may_write };
+
   template <class Parameter>
-  inline constexpr bool is_sized_input = std::is_same_v<Parameter, Extent>;
+  inline constexpr ViewAccess access_of = std::is_same_v<Parameter, Extent> ? ViewAccess::reads : ViewAccess::none;
 
   template <class T>
-  inline constexpr bool is_sized_input<View<T const>> = true;
+  inline constexpr ViewAccess access_of<View<T>> = std::is_const_v<T> ? ViewAccess::reads : ViewAccess::may_write;
 
   template <class Declared, bool Const>
   class TableView;
 
-  template <class Declared>
-  inline constexpr bool is_sized_input<TableView<Declared, true>> = true;
+  template <class Declared, bool Const>
+  inline constexpr ViewAccess access_of<TableView<Declared, Const>> = Const ? ViewAccess::reads : ViewAccess::may_write;
 
   template <class Parameter, class Given>
-  Extent size_read(Given const& given) {
-    if constexpr (is_sized_input<Parameter> && std::is_same_v<Given, Extent>) {
+  Extent size_passed(Given const& given) {
+    if constexpr (access_of<Parameter> != ViewAccess::none && std::is_same_v<Given, Extent>) {
       return given;
-    } else if constexpr (is_sized_input<Parameter> && std::is_base_of_v<Handle, Given>) {
+    } else if constexpr (access_of<Parameter> != ViewAccess::none && std::is_base_of_v<Handle, Given>) {
       return given.size();
     } else {
       return {};
@@ -83,10 +85,11 @@ namespace sluice::detail {
       return {extent, {{Passing<Parameters>::pack(convert<Parameters>(given))}...}};
     }
 
-    /// Calls `use` with the size of each input among the arguments.
+    /// Calls `use` with the size of each argument, and the access to it.
     template <class Use, class... Given>
-    static void for_each_size_read([[maybe_unused]] Use use, Given const&... given) {
-      if constexpr (sizeof...(Given) == sizeof...(Parameters)) (use(size_read<Parameters>(given)), ...);
+    static void for_each_size([[maybe_unused]] Use use, Given const&... given) {
+      if constexpr (sizeof...(Given) == sizeof...(Parameters))
+        (use(size_passed<Parameters>(given), access_of<Parameters>), ...);
     }
 
     template <auto Kernel, class First>

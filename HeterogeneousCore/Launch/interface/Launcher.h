@@ -149,24 +149,28 @@ namespace sluice {
     template <auto Kernel, bool WithDeviceCode, class... Args>
     void record(Extent size, Args const&... args) {
       auto const row = detail::RowOf<Kernel>::pack(size, args...);
-      check_sizes_read<Kernel>(row.extent, args...);
       recorder_->launch(detail::kernel_info<Kernel, WithDeviceCode>(), &row);
+      check_sizes<Kernel>(row.extent, args...);
       (settle(args), ...);
     }
 
     template <auto Kernel, bool WithDeviceCode, class... Args>
     void record_box(Index3 size, Args const&... args) {
       detail::RowOf<Kernel> const row{detail::RowOf<Kernel>::pack(detail::volume(size), args...), size.x, size.y};
-      check_sizes_read<Kernel>(row.extent, args...);
       recorder_->launch(detail::kernel_info<Kernel, WithDeviceCode>(), &row);
+      check_sizes<Kernel>(row.extent, args...);
       (settle(args), ...);
     }
 
     /// A kernel sees a size past its capacity as 0, which must not pass for a result.
     template <auto Kernel, class... Args>
-    void check_sizes_read(Extent launched, Args const&... args) {
-      detail::RowOf<Kernel>::for_each_size_read([&](Extent size) { recorder_->check_read_size(size, launched); },
-                                                args...);
+    void check_sizes(Extent launched, Args const&... args) {
+      auto const check = [&](Extent size, detail::ViewAccess access) {
+        if (!detail::Overflow::is_unwatched(size)) return;
+        if (access == detail::ViewAccess::reads) return recorder_->check_read_size(size, launched);
+        recorder_->check_size_later(size, launched);
+      };
+      detail::RowOf<Kernel>::for_each_size(check, args...);
     }
 
     template <class Argument>

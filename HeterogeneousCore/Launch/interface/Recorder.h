@@ -70,11 +70,19 @@ namespace sluice::detail {
     void fill(void* to, Extent size, void const* value, std::size_t value_bytes);
     /// Has a size on the device reported as an overflow, if it is one.
     void check_size(Extent size);
-    /// The same before a launch that reads a span of that size, unless the launch's own size tells as much.
+    /// The same for a launch that reads a span of that size, unless the launch's own size tells as much.
     void check_read_size(Extent size, Extent launched) {
-      bool const is_told = size.device_pointer() == launched.device_pointer() && size.capacity() >= launched.capacity();
-      if (Overflow::is_unwatched(size) && !is_told) check_size(size);
+      if (Overflow::is_unwatched(size) && !Overflow::shows_in(size, launched)) check_size(size);
     }
+    /// For a span that a launch may write, whose size may have yet to be counted. It is checked by `check_open_sizes`,
+    /// unless something else reports it first, and provided that it lies in scratch memory, which lasts until then.
+    void check_size_later(Extent size, Extent launched);
+    /// An overflow of this size is reported anyway.
+    void close_size(Extent size);
+    bool has_open_sizes() const { return open_size_count_ > 0; }
+    /// Those of the current event, when its module has ended.
+    void check_open_sizes();
+    void forget_open_sizes() noexcept;
     void native(NativeCall call);
 
     /// The word on the device that a `Check` fails into.
@@ -172,6 +180,8 @@ namespace sluice::detail {
     std::unique_ptr<Plan> plan_;
     std::unique_ptr<FailureWatch> failures_;
     std::unique_ptr<Issuer> issuer_;
+    std::vector<std::vector<Extent>> open_sizes_;  ///< By event.
+    std::size_t open_size_count_ = 0;
     Arena guard_memory_;
     std::vector<Index const*> guards_;  ///< By event, as in `Grid`. Empty until the batch has a check.
   };

@@ -50,11 +50,14 @@ namespace sluice::detail {
     return slab.data;
   }
 
-  std::shared_ptr<void> Arena::lend(void const* address) {
-    auto const holds = [&](Slab const& slab) {
+  bool Arena::holds(void const* address) const {
+    return std::ranges::any_of(slabs_, [&](Slab const& slab) {
       return reinterpret_cast<std::uintptr_t>(address) - reinterpret_cast<std::uintptr_t>(slab.data) < slab.bytes;
-    };
-    if (std::ranges::none_of(slabs_, holds)) return nullptr;
+    });
+  }
+
+  std::shared_ptr<void> Arena::lend(void const* address) {
+    if (!holds(address)) return nullptr;
     if (!loan_) {
       recorder_->memory(kind_).open_desk(recorder_->stream());
       loan_ = std::make_shared<Loan>();

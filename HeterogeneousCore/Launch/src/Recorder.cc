@@ -41,6 +41,7 @@ namespace sluice::detail {
   void Recorder::launch(KernelInfo const& kernel, void const* row) {
     auto const extent = *static_cast<Extent const*>(row);
     if (checked_size(extent.capacity()) == 0 && !extent.device_pointer()) return;
+    if (has_open_sizes()) close_size(extent);
     ++account_->counts.launches_recorded;
     if (immediate_) return run_at_once(kernel, row, extent);
     if (backend_ == Backend::cuda && !kernel.cuda_entry && !kernel.cuda_kernel) {
@@ -196,6 +197,7 @@ namespace sluice::detail {
     staging_.release();
     guard_memory_.release();
     guards_.clear();
+    forget_open_sizes();
     issuer_->timer.reset();
     device_memory_->stop_holding(stream_);
     pinned_memory_->stop_holding(stream_);

@@ -71,8 +71,8 @@ namespace sluice::pixel {
       };
       auto const measure = [&](Index hit, Helix::Passage const& at, Kink const& kink, double from_kink) {
         HitVariances const variances(hits, hit, slope);
-        double const left = deflection.left.shift(at.path);
-        double const up = deflection.up.shift(at.path);
+        double const left = deflection.left.shift(static_cast<float>(at.path));
+        double const up = deflection.up.shift(static_cast<float>(at.path));
         circle.measure({at.cosine, at.lever, at.sag() + left}, at.offset - guess.curvature * left,
                        variances.across + kink.phi * from_kink * from_kink);
         line.measure({1, at.path}, hits.z[hit] - guess.z0 - guess.slope * at.path - guess.curvature * up,
@@ -90,11 +90,17 @@ namespace sluice::pixel {
           auto const at = guess.passage(point(track[other]));
           measure(track[other], at, kink, at.path - crossing.path);
         }
-        // A layer scatters a track that leaves no hit in it, too.
+        // A layer scatters a track that leaves no hit in it, too. Those of one gap make one kink, at their mean path.
+        Kink in_gap{};
+        float weighted_path = 0;
         for (Index unlit = layer - 1, lit = first > 0 ? hits.layer[track[first - 1]] : -1; unlit > lit; --unlit) {
-          double const path = path_to(layers[unlit], guess);
-          if (path > 0 && path < crossing.path) scatter({0, path, 1, path}, scattering.in(layers[unlit]));
+          float const path = path_to(layers[unlit], static_cast<float>(guess.z0), slope);
+          if (!(path > 0 && path < static_cast<float>(crossing.path))) continue;
+          Kink const one = scattering.in(layers[unlit]);
+          in_gap = {in_gap.phi + one.phi, in_gap.slope + one.slope};
+          weighted_path += one.phi * path;
         }
+        if (in_gap.phi > 0) scatter({0, weighted_path / in_gap.phi, 1, weighted_path / in_gap.phi}, in_gap);
       }
       scatter({0, conditions.pipe_radius, 1, conditions.pipe_radius}, scattering.in(conditions.pipe_material, true));
       return corrected(guess, circle.solve(), line.solve());
@@ -106,15 +112,15 @@ namespace sluice::pixel {
 
    private:
     /// Where a track crosses the middle of a layer, or 0 if it misses. A straight line is near enough for a kink.
-    SLUICE_KERNEL static double path_to(PixelLayer const& layer, Helix const& helix) {
+    SLUICE_KERNEL static float path_to(PixelLayer const& layer, float z0, float slope) {
       if (layer.is_barrel) {
-        double const path = (layer.min_r + layer.max_r) / 2;
-        double const z = helix.z0 + helix.slope * path;
+        float const path = (layer.min_r + layer.max_r) / 2;
+        float const z = z0 + slope * path;
         return z > layer.min_z && z < layer.max_z ? path : 0;
       }
-      double const rise = (layer.min_z + layer.max_z) / 2 - helix.z0;
-      bool const crosses = (rise - helix.slope * layer.min_r) * (rise - helix.slope * layer.max_r) < 0;
-      return crosses ? rise / helix.slope : 0;
+      float const rise = (layer.min_z + layer.max_z) / 2 - z0;
+      bool const crosses = (rise - slope * layer.min_r) * (rise - slope * layer.max_r) < 0;
+      return crosses ? rise / slope : 0;
     }
 
     SLUICE_KERNEL FittedHelix corrected(Helix helix, KinkedFit<3>::Solution const& circle,

@@ -14,8 +14,8 @@ namespace sluice::pixel {
     Helix helix = track.helix;
     auto const& layer = fitter.layers[hits.layer[hit]];
     auto const at = helix.passage(fitter.point(hit));
-    helix.turn(helix.curvature * deflection.left.turn(at.path));
-    helix.slope += helix.curvature * deflection.up.turn(at.path);
+    helix.turn(helix.curvature * deflection.left.turn(static_cast<float>(at.path)));
+    helix.slope += helix.curvature * deflection.up.turn(static_cast<float>(at.path));
     double const sine = helix.curvature * at.lever;
     auto const ahead_x = static_cast<float>(helix.cos_phi * at.cosine - helix.sin_phi * sine);
     auto const ahead_y = static_cast<float>(helix.sin_phi * at.cosine + helix.cos_phi * sine);

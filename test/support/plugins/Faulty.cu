@@ -1,11 +1,10 @@
+#include "HeterogeneousCore/Framework/interface/Consumer.h"
 #include "HeterogeneousCore/Framework/interface/Producer.h"
 #include "HeterogeneousCore/Launch/interface/Association.h"
 #include "HeterogeneousCore/Launch/interface/Histogram.h"
 #include "HeterogeneousCore/Launch/interface/Reduce.h"
 #include "HeterogeneousCore/Launch/interface/Select.h"
 #include "HeterogeneousCore/Launch/interface/Sort.h"
-
-#include "HeterogeneousCore/Framework/interface/Consumer.h"
 #include "HeterogeneousCore/Utilities/interface/Assert.h"
 
 namespace {
@@ -50,6 +49,10 @@ namespace {
 
   SLUICE_KERNEL void take_size(Index, sluice::View<Index const> in, Index* size) { *size = in.size(); }
 
+  SLUICE_KERNEL void zero_all(Index, sluice::View<Index> cells) {
+    for (auto& cell : cells) cell = 0;
+  }
+
   struct Overfull : sluice::Producer {
     Input<Column> input{this, "input", "Values, whose number is the count"};
     Output<Column> output{this, "values"};
@@ -76,6 +79,7 @@ namespace {
       if (*reader == "merge_sort") sluice::sort(ctx, counted, out, Rising{});
       if (*reader == "associate") sluice::associate(ctx, counted, ctx.scratch<Index>(2), out);
       if (*reader == "kernel") ctx.launch<take_size>(1, counted, result);
+      if (*reader == "kernel_in_place") ctx.launch<zero_all>(1, ctx.scratch<Index>(counted.size()));
     }
   };
 }  // namespace

@@ -33,8 +33,8 @@ namespace sluice {
   class View {
    public:
     constexpr View() = default;
-    SLUICE_KERNEL View(T* data, Extent size, bool /*checked*/ = false)
-        : View(data, detail::resolve(size), size.capacity(), {}) {}
+    constexpr View(T* data, Extent size, bool /*checked*/ = false)
+        : View(data, size.device_pointer() ? detail::resolve(size) : size.capacity(), size.capacity(), {}) {}
     constexpr View(T* data, Index size, Index capacity, detail::IndexGuard guard)
         : data_(data), size_(size), capacity_(capacity), guard_(guard) {}
 

@@ -4,7 +4,7 @@
 #include <charconv>
 #include <span>
 
-#include "HeterogeneousCore/Kernel/interface/Index.h"
+#include "HeterogeneousCore/Kernel/interface/Math.h"
 #include "plugins/Slide/src/zarr/JsonFile.h"
 
 namespace sluice::slide {

@@ -1,0 +1,35 @@
+// The sizes on the device that a module has passed to its kernels, and whose overflow nothing has reported so far.
+
+#include "HeterogeneousCore/Launch/interface/Arena.h"
+#include "HeterogeneousCore/Launch/interface/Recorder.h"
+
+namespace sluice::detail {
+  void Recorder::check_size_later(Extent size, Extent launched) {
+    if (Overflow::shows_in(size, launched) || !scratch_ || !scratch_->holds(size.device_pointer())) return;
+    if (std::ssize(open_sizes_) <= progress_.event) open_sizes_.resize(progress_.event + 1);
+    auto& open = open_sizes_[progress_.event];
+    // A count that is used again has its latest capacity.
+    open_size_count_ -=
+        std::erase_if(open, [&](Extent other) { return other.device_pointer() == size.device_pointer(); });
+    open.push_back(size);
+    ++open_size_count_;
+  }
+
+  void Recorder::close_size(Extent size) {
+    if (std::ssize(open_sizes_) <= progress_.event) return;
+    open_size_count_ -= std::erase_if(open_sizes_[progress_.event],
+                                      [&](Extent open) { return open.device_pointer() == size.device_pointer(); });
+  }
+
+  void Recorder::check_open_sizes() {
+    // Each check is a launch over its size, and so closes it.
+    while (progress_.event < std::ssize(open_sizes_) && !open_sizes_[progress_.event].empty()) {
+      check_size(open_sizes_[progress_.event].back());
+    }
+  }
+
+  void Recorder::forget_open_sizes() noexcept {
+    if (std::exchange(open_size_count_, 0) == 0) return;
+    for (auto& open : open_sizes_) open.clear();
+  }
+}  // namespace sluice::detail
