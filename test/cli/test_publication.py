@@ -241,10 +241,15 @@ def test_the_arrays_and_attributes_of_others_are_not_replaced(sluice, folder, im
     for name, node in [("root.zarr", ""), ("level.zarr", "0")]:
         sluice("convert", image, folder / name, "--set", f"modules.output.zarr_format={version}")
         zarr.open(folder / name / node, mode="r+").attrs["stain"] = "H&E"
+    lookalike = zarr.open_group(folder / "copy.zarr", mode="w", zarr_format=version)
+    lookalike.create_array("0", data=noise((3, 24, 40)))
+    lookalike.attrs.update(
+        {key: value for key, value in zarr.open(folder / "root.zarr").attrs.items() if key != "stain"}
+    )
     old = tree(folder)
     assert "it also holds '2023'" in sluice("convert", image, folder / "years.zarr", status=2).stderr
     assert "the attribute 'stain'" in sluice("convert", image, folder / "root.zarr", status=2).stderr
-    for name in ("level.zarr", "bare.zarr"):
+    for name in ("level.zarr", "bare.zarr", "copy.zarr"):
         assert "is not replaced" in sluice("convert", image, folder / name, status=2).stderr
     assert tree(folder) == old
 

@@ -1,5 +1,7 @@
 #include <CLI/CLI.hpp>
 
+#include <csignal>
+
 #include "HeterogeneousCore/Cli/src/Commands.h"
 #include "HeterogeneousCore/Cli/src/Launcher.h"
 #include "HeterogeneousCore/Utilities/interface/Error.h"
@@ -122,6 +124,8 @@ namespace sluice::cli {
 }  // namespace sluice::cli
 
 int main(int argc, char** argv) {
+  // The parent may have left it ignored, and `| head` would then end in an error.
+  std::signal(SIGPIPE, SIG_DFL);
   try {
     return sluice::cli::end_ranks(sluice::cli::dispatch(argc, argv));
   } catch (std::exception const& error) {

@@ -66,7 +66,10 @@ namespace sluice {
     if (bins < 1 || bins > most_bins) throw Error("a histogram has from 1 to {} bins, not {}", most_bins, bins);
     double const width = (high - low) / bins;
     if (!(std::isnormal(width) && std::isfinite((high - low) * bins) && width > 0x1p-48 * max(abs(low), abs(high)))) {
-      throw Error("a histogram cannot have {} bins from {} to {}: its edges must be finite and rise", bins, low, high);
+      throw Error(
+          "a histogram cannot have {} bins from {} to {}: its edges must be finite and rise, also when rounded to "
+          "float64",
+          bins, low, high);
     }
   }
 

@@ -41,11 +41,24 @@ namespace sluice::detail {
       return fmt::format("Sluice is writing {} here.\n", target.filename().string());
     }
 
+    void remove_even_if_read_only(fs::path const& entry, std::error_code& failure) {
+      fs::remove_all(entry, failure);
+      if (failure != std::errc::permission_denied) return;
+      auto const unlock = [&](fs::path const& folder) {
+        if (!fs::is_directory(fs::symlink_status(folder, failure))) return;
+        fs::permissions(folder, fs::perms::owner_all, fs::perm_options::add, failure);
+      };
+      unlock(entry);
+      for (fs::recursive_directory_iterator inner(entry, failure), end; inner != end; inner.increment(failure))
+        unlock(*inner);
+      fs::remove_all(entry, failure);
+    }
+
     /// The owner's file goes last, so that a removal that is cut short can be taken up again.
     void remove_private_folder(fs::path const& folder) {
       std::error_code failure;
       for (auto const* const name : {new_name, old_name, owner_name}) {
-        if (!failure) fs::remove_all(folder / name, failure);
+        if (!failure) remove_even_if_read_only(folder / name, failure);
       }
       fs::remove(folder, failure);
     }

@@ -51,12 +51,17 @@ namespace sluice::io {
     return to_text(json);
   }
 
+  bool is_shard_record(std::string const& record) {
+    // Each of a job's writers asks, and parsing is slow where there are thousands of modules.
+    return record.find(R"("shard":)") != std::string::npos && parse_record(record, "").contains("shard");
+  }
+
   std::string shard_record_path(std::string const& csv_path) { return csv_path + std::string(shard_record_extension); }
 
   void require_room_for_shard_record(std::string const& csv_path, std::string const& record) {
     auto const path = shard_record_path(csv_path);
     if (std::error_code absent;
-        !std::filesystem::exists(path, absent) || holds_record(path) || !parse_record(record, "").contains("shard")) {
+        !std::filesystem::exists(path, absent) || holds_record(path) || !is_shard_record(record)) {
       return;
     }
     throw ConfigError("'{}' is not replaced, since Sluice did not write it; a shard needs that name for its record",
@@ -66,9 +71,8 @@ namespace sluice::io {
   void stage_shard_record(std::string const& csv_path, std::string const& record, std::uint64_t file_bytes,
                           detail::Publication& publication) {
     auto const path = shard_record_path(csv_path);
-    // Every writer comes here, and parsing takes as long as the pipeline is.
-    bool const may_be_shard = record.find(R"("shard":)") != std::string::npos;
-    if (auto json = may_be_shard ? parse_record(record, "") : Json(); json.contains("shard")) {
+    if (is_shard_record(record)) {
+      auto json = parse_record(record, "");
       require_room_for_shard_record(csv_path, record);
       json["file_bytes"] = file_bytes;
       detail::OutputFile file(path);

@@ -22,6 +22,8 @@ namespace sluice::io {
 
   std::string marked_as_partial(std::string const& record);
 
+  bool is_shard_record(std::string const& record);
+
   std::string shard_record_path(std::string const& csv_path);
 
   /// If the record is a shard's, throws `ConfigError` where another kind of file has the name that it needs.

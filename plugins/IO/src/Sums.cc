@@ -57,11 +57,12 @@ namespace sluice::io {
   SumsOutput::SumsOutput(std::string const& path, std::vector<std::string> inputs, std::string const& provenance,
                          std::string module, detail::AccumulatorPort const& accumulator, bool per_run)
       : output_(path, std::move(inputs), provenance),
-        provenance_(provenance),
         module_(std::move(module)),
         accumulator_(&accumulator),
         per_run_(per_run),
-        is_shard_(parse_record(provenance, path).contains("shard")) {}
+        is_shard_(is_shard_record(provenance)) {
+    if (is_shard_) provenance_ = provenance;
+  }
 
   void SumsOutput::add(TallyWords sums, std::uint64_t run) {
     if (is_shard_) {

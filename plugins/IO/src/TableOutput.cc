@@ -35,6 +35,8 @@ namespace sluice::io {
       arrow_bridge();
     } else {
       if (lower_case(path).ends_with(".csv.gz")) gzip_.emplace();
+      // CSV has no room for the record, and a thousand writers should not each hold a copy.
+      if (!is_shard_record(record_)) std::string().swap(record_);
       if (!file_.target().empty()) require_room_for_shard_record(path, record_);
     }
   }

@@ -39,12 +39,14 @@ namespace sluice::slide {
           if (is_index(name, levels)) return check_level(entry);
           return (entry == file || (!is_v3_ && name == ".zgroup")) && check_file(entry);
         };
-        if (!check_folder(store_, check_entry)) return foreign_;
-        if (!is_ours) return "metadata that Sluice did not write";
+        bool const has_only_ours = check_folder(store_, check_entry);
+        if (!is_ours) return fmt::format("{}metadata that Sluice did not write", foreign_ ? *foreign_ + ", and " : "");
+        if (!has_only_ours) return foreign_;
         bool const is_plain = (!is_v3_ || check_keys(attributes, {"ome"}, file)) &&
                               check_keys(ome, {"multiscales", "image-label", "version"}, file) &&
                               check_keys(member(ome, "image-label"), {"version"}, file) &&
-                              check_keys(image, {"name", "type", "axes", "datasets", "version"}, file);
+                              check_keys(image, {"name", "type", "axes", "datasets", "version"}, file) &&
+                              check_spelling(document, file);
         return is_plain ? std::nullopt : foreign_;
       }
 
@@ -84,6 +86,14 @@ namespace sluice::slide {
         return true;
       }
 
+      /// Other programs order and space their JSON differently, so this shows a file that one has written or changed.
+      bool check_spelling(json const& document, fs::path const& file) {
+        auto const text = metadata_text(document);
+        if (detail::read_whole(file, text.size()) == text) return true;
+        foreign_ = fmt::format("'{}' as another program has written it", file.lexically_relative(store_).string());
+        return false;
+      }
+
       bool check_level(fs::path const& level) {
         auto const file = level / (is_v3_ ? "zarr.json" : ".zarray");
         auto const document = read(file);
@@ -96,7 +106,7 @@ namespace sluice::slide {
           if (!shape[axis].is_number_unsigned() || !chunk[axis].is_number_unsigned() || chunk[axis] == 0) return false;
           grid.push_back(divide_up(shape[axis].get<std::uint64_t>(), chunk[axis].get<std::uint64_t>()));
         }
-        return check_keys(member(document, "attributes"), {}, file) &&
+        return check_keys(member(document, "attributes"), {}, file) && check_spelling(document, file) &&
                check_folder(level, [&](fs::directory_entry const& entry, std::string const& name) {
                  if (entry == file) return check_file(entry);
                  return is_v3_ ? name == "c" && check_chunks(entry, grid)

@@ -8,6 +8,9 @@
 #include "HeterogeneousCore/Utilities/interface/WholeFile.h"
 
 namespace sluice::slide {
+  /// Every release spells its metadata so, and knows its own stores by that.
+  inline std::string metadata_text(nlohmann::json const& document) { return document.dump(2) + '\n'; }
+
   /// Calls `use` with a file of Zarr metadata, and adds the file's name to what that throws.
   template <class Use>
   auto with_json(std::filesystem::path const& path, Use use) {

@@ -22,8 +22,9 @@ namespace sluice::slide {
         throw ConfigError("'{}' exists and is not a Zarr store, so it is not replaced", target.string());
       }
       if (auto const foreign = first_foreign_entry(target)) {
-        throw ConfigError("'{}' is not replaced, since it also holds {}; move or remove that first", target.string(),
-                          *foreign);
+        throw ConfigError(
+            "'{}' is not replaced, since it also holds {}; choose another name, or delete the store yourself",
+            target.string(), *foreign);
       }
     }
   }  // namespace

@@ -14,7 +14,7 @@ namespace sluice::slide {
     namespace fs = std::filesystem;
     using nlohmann::json;
 
-    void write_json(fs::path const& path, json const& document) { write_file(path, document.dump(2) + '\n'); }
+    void write_json(fs::path const& path, json const& document) { write_file(path, metadata_text(document)); }
 
     /// `values` are for all of "tczyx".
     template <class T>
@@ -152,7 +152,7 @@ namespace sluice::slide {
       listed = names;
       for (auto const& [name, document] : documents) {
         detail::OutputFile file(folder / name);
-        file.write(document.dump(2) + '\n');
+        file.write(metadata_text(document));
         file.stage(publication);
       }
     });
