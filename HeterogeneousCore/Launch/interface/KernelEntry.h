@@ -6,6 +6,13 @@
 
 // Turns a kernel function into the entry points that the back ends run.
 
+namespace sluice {
+  /// Specialise it to have nvcc spill registers until this many blocks of a kernel fit on one multiprocessor. It is the
+  /// second argument of CUDA's `__launch_bounds__`, and 0 leaves the choice to nvcc. No result depends on it.
+  template <auto Kernel>
+  inline constexpr int min_blocks_per_multiprocessor = 0;
+}  // namespace sluice
+
 namespace sluice::detail {
 #ifdef __CUDACC__
   constexpr bool compiled_by_nvcc = true;
@@ -67,7 +74,7 @@ namespace sluice::detail {
 
 #ifdef __CUDACC__
   template <auto Kernel, bool Checked>
-  __global__ void __launch_bounds__(block_threads)
+  __global__ void __launch_bounds__(block_threads, min_blocks_per_multiprocessor<Kernel>)
       device_entry(Grid const grid, __grid_constant__ RowOf<Kernel> const only_row) {
     if constexpr (Checked) {
       if (threadIdx.x == 0) block_bounds_fault() = grid.bounds_fault;

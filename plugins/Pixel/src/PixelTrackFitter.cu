@@ -72,6 +72,15 @@ namespace sluice::pixel {
       if (is_good(fit, size)) counts[i] = size;
     }
 
+  }  // namespace
+}  // namespace sluice::pixel
+
+// With all the registers that it could use, too few threads would run to hide its waits for memory.
+template <>
+inline constexpr int sluice::min_blocks_per_multiprocessor<sluice::pixel::fit_chain> = 2;
+
+namespace sluice::pixel {
+  namespace {
     SLUICE_KERNEL void pack_hits(Index i, Links::ConstView chains, View<Index const> room, Links::View out) {
       auto const track = out[i];
       for (Index k = 0; k < track.size(); ++k) track[k] = room[chains.offsets[i] * most_hits_in_layer + k];
