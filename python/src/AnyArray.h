@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "DataFormats/Array/interface/ArrayCopy.h"
+#include "HeterogeneousCore/Table/interface/ComparedColumn.h"
 #include "python/src/DType.h"
 #include "python/src/Streams.h"
 
@@ -72,6 +73,9 @@ namespace sluice::python {
 
     /// Between arrays of one shape on one device. Throws if a value changes by more than a float's rounding.
     void copy_to(AnyArray const& target) const;
+
+    /// The cells of a `ComparedColumn`, from those of its original.
+    AnyArray compared_values(CutPrecision precision) const;
 
     /// Between bools and Arrow's bits.
     AnyArray pack_bits() const;

@@ -80,6 +80,12 @@ namespace sluice::python {
       std::int64_t* first_lost;
     };
 
+    SLUICE_KERNEL void compare_cell(Index i, void const* cells, ColumnType type, CutPrecision precision, double* into) {
+      into[i] = with_type(type, [&](auto cell) {
+        return detail::compared_value(static_cast<decltype(cell) const*>(cells)[i], precision);
+      });
+    }
+
     SLUICE_KERNEL void pack_byte(Index i, bool const* flags, std::int64_t count, std::uint8_t* bits) {
       unsigned byte = 0;
       for (std::int64_t k = 8 * std::int64_t{i}; k < min(8 * (i + std::int64_t{1}), count); ++k) {
@@ -141,6 +147,18 @@ namespace sluice::python {
       return;
     }
     run(target, *this, [&](Queue& queue) { (type == target.type ? copy_same_type : convert)(queue, target, *this); });
+  }
+
+  AnyArray AnyArray::compared_values(CutPrecision precision) const {
+    auto const& float64 = DType::of(ColumnType::float64);
+    if (!type->column || type == &float64) return packed(float64);
+    auto const cells = packed(*type);
+    auto values = empty(layout.shape, float64, device());
+    run(values, cells, [&](Queue& queue) {
+      queue.launch<compare_cell>(detail::checked_size(layout.size()), static_cast<void const*>(cells.data()),
+                                 *type->column, precision, reinterpret_cast<double*>(values.data()));
+    });
+    return values;
   }
 
   AnyArray AnyArray::pack_bits() const {

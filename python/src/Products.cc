@@ -75,14 +75,17 @@ namespace sluice::python {
       }
       store.declare(output, event, detail::checked_size(first.layout.size()));
       for (std::size_t i = 0; auto const& column : output.type.columns) {
-        auto const found = by_name.find(column.name);
+        auto const compared = detail::ComparedColumn::named(column.name);
+        auto const found = by_name.find(compared ? compared->original : column.name);
         auto const* const given = found == by_name.end() ? nullptr : found->second;
         // A default stands in only for a column that the first event lacks too.
         if (!given && (!output.offered || detail::find_column(*output.offered, column.name)))
           throw Error("there is no column '{}' of numbers{}", column.name, detail::suggest(column.name, names));
         try {
           put_column(store, event, output.slots[i++], output.side,
-                     given ? *given : repeated(column.fallback.value_or(0), first.layout.size()),
+                     !given     ? repeated(column.fallback.value_or(0), first.layout.size())
+                     : compared ? given->compared_values(compared->precision)
+                                : *given,
                      DType::of(column.type), lane);
         } catch (ValueError const& error) {
           throw Error("column '{}': {}", column.name, error.what());

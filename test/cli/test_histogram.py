@@ -6,8 +6,10 @@ import math
 import random
 
 import pyarrow as pa
+import pyarrow.feather
 import pyarrow.parquet as pq
 import pytest
+import uproot
 
 JOB = """
 source.type = 'TableReader'
@@ -72,11 +74,12 @@ def test_values_at_and_beside_the_edges_fall_where_the_output_says(histogram, tm
     assert counts(rows) == [sum(start <= value < end for value in column.to_pylist()) for start, end, _ in rows]
 
 
-def test_a_long_whole_number_in_csv_is_counted_exactly_or_refused(histogram):
-    settings = range_of(2, 0.0, 2.0**61)
-    text = f"v\n{2**60 - 1}\n{2**60}\n"
-    assert "give it a type, such as int64" in histogram("-", *settings, input=text, status=1)
-    assert counts(histogram("-", *settings, "source.columns.v=int64", input=text)) == [0, 1, 1, 0]
+@pytest.mark.parametrize("how", ["alone", "typed", "selected"])
+def test_a_long_whole_number_in_csv_is_counted_exactly(histogram, how):
+    settings = {"alone": [], "typed": ["source.columns.v=int64"], "selected": ["modules.counts.input=some"]}[how]
+    select = "modules.some = {type = 'Select', input = 'source', where = 'v != 0'}"
+    text = f"v\n{-(2**60) - 1}\n{-(2**60)}\n{10**16}\n{2**60 - 1}\n{2**60}\n"
+    assert counts(histogram("-", *range_of(2, -(2.0**60), 2.0**60), *settings, more=select, input=text)) == [1, 1, 2, 1]
 
 
 @pytest.mark.parametrize("modules", ["counts clue", "clue counts"])
@@ -111,3 +114,114 @@ def test_the_trigger_keeps_an_energy_at_its_threshold_and_none_below(sluice, bac
     """)
     result = sluice("run", tmp_path / "job.toml", tmp_path / "in.parquet", "--backend", backend)
     assert result.stdout == f"event,energy\n1,{threshold}\n"
+
+
+def write_input(path, **columns):
+    table = pa.table(columns)
+    if path.suffix == ".csv":
+        rows = [table.column_names, *zip(*table.to_pydict().values(), strict=True)]
+        path.write_text("".join(",".join(map(str, row)) + "\n" for row in rows))
+    elif path.suffix == ".root":
+        with uproot.recreate(path) as file:
+            file.mktree("hits", {name: table[name].to_numpy() for name in table.column_names})
+    else:
+        (pq.write_table if path.suffix == ".parquet" else pyarrow.feather.write_feather)(table, path)
+    return path
+
+
+@pytest.fixture
+def outputs(sluice, backend, tmp_path):
+    """Runs the modules on the files, and gives the filled bins of the writer `h` and the columns of the writer `t`."""
+
+    def run(files, **modules):
+        lines = [f"modules.{name} = {{{settings}}}\n" for name, settings in modules.items()]
+        (tmp_path / "job.toml").write_text("source.type = 'TableReader'\n" + "".join(lines))
+        sluice("run", tmp_path / "job.toml", *files, "--backend", backend, "-o", tmp_path / "out")
+        bins, rows = ((tmp_path / "out" / f"{name}.csv").read_text().splitlines() for name in "ht")
+        columns = zip(*csv.reader(rows), strict=True)
+        return [line for line in bins[1:] if not line.endswith(",0")], {name: cells for name, *cells in columns}
+
+    return run
+
+
+def tenths_of(table, column):
+    return {
+        "counts": f"type = 'ColumnHistogram', input = '{table}', column = '{column}', bins = 10, low = 0, high = 1",
+        "h": "type = 'AccumulatorWriter', input = 'counts'",
+    }
+
+
+def beside_clue(table):
+    return tenths_of(table, "weight") | {
+        "clue": f"type = 'Clue', hits = '{table}', dc = 1, rhoc = 1",
+        "t": f"type = 'TableWriter', inputs = ['{table}', 'clue'], columns = ['weight', 'rho']",
+    }
+
+
+@pytest.mark.parametrize("suffix", ["csv", "parquet", "arrow", "root"])
+def test_a_module_that_declares_the_column_does_not_round_it_for_the_histogram(outputs, tmp_path, suffix):
+    path = write_input(tmp_path / f"in.{suffix}", x=[0, 10, 20], y=[0, 0, 0], weight=[0.7, 0.9, 0.2999999999])
+    bins, written = outputs([path], **beside_clue("source"))
+    assert bins == ["0.2,0.3,1", "0.7,0.8,1", "0.9,1,1"]
+    assert written["weight"] == written["rho"] == ["0.7", "0.9", "0.3"]
+
+
+@pytest.mark.parametrize("table", ["defined", "some"])
+def test_a_module_that_declares_a_defined_column_does_not_round_it_for_the_histogram(outputs, tmp_path, table):
+    bins, written = outputs(
+        [write_input(tmp_path / "in.csv", x=[0, 10], y=[0, 0], n=[7, 2.999999999])],
+        defined="type = 'Define', input = 'source', columns.weight = 'n / 10'",
+        some="type = 'Select', input = 'defined', where = 'x >= 0'",
+        **beside_clue(table),
+    )
+    assert bins == ["0.2,0.3,1", "0.7,0.8,1"]
+    assert written["weight"] == written["rho"] == ["0.7", "0.3"]
+
+
+def test_a_file_without_a_header_has_one_field_for_a_column_that_is_read_in_several_ways(outputs, tmp_path):
+    (tmp_path / "in.csv").write_text("0.7,5\n0.9,6\n")
+    bins, written = outputs(
+        [tmp_path / "in.csv"],
+        **tenths_of("source", "energy"),
+        trigger="type = 'EnergyTrigger', input = 'source', threshold = 0.9",
+        other="type = 'ColumnHistogram', input = 'source', column = 'n', low = 0, high = 1",
+        o="type = 'AccumulatorWriter', input = 'other'",
+        t="type = 'TableWriter', inputs = 'source', only_if = 'trigger'",
+    )
+    assert bins == ["0.7,0.8,1", "0.9,1,1"]
+    assert written == {"event": ["0", "0"], "energy": ["0.7", "0.9"], "n": ["5", "6"]}
+
+
+@pytest.mark.parametrize("suffix", ["parquet", "csv"])
+@pytest.mark.parametrize("first", ["float32", "int32", "uint8", "int64"])
+def test_the_first_file_does_not_choose_the_type_of_later_ones(outputs, tmp_path, first, suffix):
+    files = [
+        write_input(tmp_path / "a.parquet", v=pa.array([1], first)),
+        write_input(tmp_path / f"b.{suffix}", v=[0.7, -300]),
+    ]
+    bins, written = outputs(files, **tenths_of("source", "v"), t="type = 'TableWriter', inputs = 'source'")
+    assert bins == ["-inf,0,1", "0.7,0.8,1", "1,inf,1"]
+    assert written["v"] == ["1", "0.7", "-300"]
+
+
+def test_long_integers_of_several_files_are_written_whole_beside_a_histogram(outputs, tmp_path):
+    files = [write_input(tmp_path / f"{step}.parquet", v=[2**60 + step]) for step in (1, 3)]
+    _, written = outputs(files, **tenths_of("source", "v"), t="type = 'TableWriter', inputs = 'source'")
+    assert written["v"] == [str(2**60 + 1), str(2**60 + 3)]
+
+
+@pytest.mark.parametrize("kinds", ["float32 float64", "float64 float32"])
+def test_the_trigger_compares_each_file_in_its_own_precision(outputs, tmp_path, kinds):
+    energies = {"float32": [0.6999999, 0.7], "float64": [0.69999999, 0.7]}
+    files = [
+        write_input(tmp_path / f"{kind}.parquet", event=[0, 1], energy=pa.array(energies[kind], kind))
+        for kind in kinds.split()
+    ]
+    bins, written = outputs(
+        files,
+        **tenths_of("source", "energy"),
+        trigger="type = 'EnergyTrigger', input = 'source', threshold = 0.7",
+        t="type = 'TableWriter', inputs = 'source', only_if = 'trigger'",
+    )
+    assert bins == ["0.6,0.7,3", "0.7,0.8,1"]
+    assert written["event"] == ["1", "1"]

@@ -42,5 +42,7 @@ namespace sluice::detail {
 
     /// Those of the added columns that other modules declare, with their types. Known in `settle`.
     Schema asked;
+    /// What a `ColumnInput` reads of the added columns. To convert one of them, the module must add this too.
+    std::vector<ComparedColumn> compared;
   };
 }  // namespace sluice::detail

@@ -7,6 +7,7 @@
 
 #include "HeterogeneousCore/Framework/interface/Parameter.h"
 #include "HeterogeneousCore/Framework/interface/ProductType.h"
+#include "HeterogeneousCore/Table/interface/ComparedColumn.h"
 
 // The inputs and outputs that a module declares as members. The framework copies between host and device as needed.
 // Their type is a declared table, an array `T[]` of trivially copyable elements, or any other C++ type.
@@ -58,7 +59,7 @@ namespace sluice {
 
       ParameterState reads;
       bool optional;
-      bool keeps_column_types = false;                 ///< Its columns take on the types that their table gives them.
+      std::optional<CutPrecision> cut_precision;       ///< Only a `ColumnInput` has one.
       ParameterState const* chosen_columns = nullptr;  ///< Only a `JoinedInput` has them.
       std::vector<int> joined_products;
 
@@ -71,7 +72,7 @@ namespace sluice {
       std::vector<std::string> wanted;  ///< The names that modules use, which settle how a column's name is spelled.
       bool needs_names;                 ///< An expression reads the table.
       bool will_run;                    ///< Otherwise nothing may be taken from a pipe.
-      bool takes_any_type = false;      ///< A module reads a column without choosing its type.
+      std::vector<std::string> compared = {};  ///< The names that a `ColumnInput` reads.
     };
 
     /// What the source of an open output has found out about its input before the first event.
@@ -177,11 +178,12 @@ namespace sluice {
     std::deque<Item> items_;
   };
 
-  /// One column of numbers that the module's kernels read, in whatever type its table has it, so that no value is
-  /// rounded on the way. A context's `visit` gives it.
+  /// One column of any type of number, which the module's kernels compare with cuts or edges by `>=` and `<`. No value
+  /// is rounded across one, whatever types other modules declare. A context's `visit` gives it.
   class SLUICE_API ColumnInput : public detail::InputPort {
    public:
-    ColumnInput(detail::PortOwner* module, std::string const& key, std::string description, std::string column);
+    ColumnInput(detail::PortOwner* module, std::string const& key, std::string description, std::string column,
+                CutPrecision precision = CutPrecision::float64);
   };
 
   /// One host table, joined row by row from the products under the key `inputs`. The key `columns` chooses and orders

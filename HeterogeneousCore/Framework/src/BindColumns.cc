@@ -54,11 +54,14 @@ namespace sluice::detail {
       return bindings;
     }
 
-    void adopt_column_types(ColumnRoutes& routes, InputPort& input) {
-      for (auto& wanted : input.type.columns) {
-        auto const found = routes.bind(input.product, wanted.name);
-        if (found && routes.column(*found).type != ColumnType::text) wanted.type = routes.column(*found).type;
-      }
+    /// A `ColumnInput` reads the hidden column if there is one, and takes on the type of what it reads.
+    void adopt_column(ColumnRoutes& routes, InputPort& input, CutPrecision precision) {
+      auto& wanted = input.type.columns.front();
+      auto found = routes.bind(input.product, ComparedColumn{wanted.name, precision}.name());
+      if (!found) found = routes.bind(input.product, wanted.name);
+      if (!found || routes.column(*found).type == ColumnType::text) return;
+      wanted.name = routes.column(*found).name;
+      wanted.type = routes.column(*found).type;
     }
 
     /// What a module makes goes before a column of the same name in a file. `holders` are the products that list it.
@@ -93,7 +96,8 @@ namespace sluice::detail {
       for (std::size_t i = 0; i < references.size(); ++i) {
         auto const& made = routes.port(input.joined_products[i]);
         check_type(input, made, references[i]);
-        auto const offered = made.derivation ? routes.names(made.product) : column_names(made.type.columns);
+        auto const offered =
+            made.derivation ? routes.names(made.product) : column_names(without_compared(made.type.columns));
         all.add(offered);
         for (auto const& name : offered) holders[name].push_back(made.product);
       }
@@ -117,6 +121,7 @@ namespace sluice::detail {
     std::vector<Binding> bind_any(ColumnRoutes& routes, InputPort& input) {
       auto const& made = routes.port(input.product);
       input.type = made.type;
+      input.type.columns = without_compared(made.type.columns);
       if (input.takes == InputPort::Takes::any_type_where_made) input.side = made.side;
       if (made.type.to_device) input.side = Side::device;
       if (made.derivation) {
@@ -161,7 +166,7 @@ namespace sluice::detail {
     routes.settle_derivations();
     auto& bindings = pipeline.bindings;
     for (auto* const input : declared) {
-      if (input->keeps_column_types) adopt_column_types(routes, *input);
+      if (input->cut_precision) adopt_column(routes, *input, *input->cut_precision);
       if (!bindings.contains(input)) bindings[input] = bind_declared(routes, *input);
     }
     for (auto* const input : joined) bindings[input] = bind_joined(routes, static_cast<JoinedInput&>(*input));

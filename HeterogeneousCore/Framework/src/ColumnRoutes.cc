@@ -21,18 +21,23 @@ namespace sluice::detail {
     return found == surveys_.end() ? nullptr : &found->second;
   }
 
+  int ColumnRoutes::origin(int product, std::string const& name) const {
+    auto const compared = ComparedColumn::named(name);
+    return forest_.origin(product, compared ? compared->original : name);
+  }
+
   void ColumnRoutes::take_on(OutputPort& made, Column wanted, InputPort const& asker) {
     auto& schema = made.type.columns;
     auto const place = find_in(schema, wanted.name);
     if (!place) {
-      if (asker.keeps_column_types) {
-        wanted.type = own_number_type(made, wanted.name);
+      if (asker.cut_precision) {
+        wanted.type = unchosen_type(made, wanted.name);
         unchosen_.emplace(made.product, wanted.name);
       }
       return schema.push_back(std::move(wanted));
     }
     auto& column = schema[*place];
-    if (!asker.keeps_column_types && unchosen_.erase({made.product, wanted.name}) > 0) column.type = wanted.type;
+    if (!asker.cut_precision && unchosen_.erase({made.product, wanted.name}) > 0) column.type = wanted.type;
     if (column.fallback && wanted.fallback && column.fallback != wanted.fallback) {
       throw ConfigError("{} gives column '{}' another default than an earlier module does", asker.reads.origin,
                         wanted.name);
@@ -40,25 +45,36 @@ namespace sluice::detail {
     if (!wanted.fallback) column.fallback.reset();
   }
 
-  ColumnType ColumnRoutes::own_number_type(OutputPort const& made, std::string const& name) {
+  /// The type in which writers and expressions get the column. It must take any number that later inputs may have, so
+  /// it stays an integer only where a survey has vouched for all inputs.
+  ColumnType ColumnRoutes::unchosen_type(OutputPort const& made, std::string const& name) {
     auto const* const survey = survey_of(made.product);
     auto const* const stored = survey ? &survey->stored : made.offered ? &*made.offered : nullptr;
     auto const place = stored ? find_in(*stored, name) : std::nullopt;
-    return place && (*stored)[*place].type != ColumnType::text ? (*stored)[*place].type
-                                                               : default_type(made.product, name);
+    auto const type = place ? (*stored)[*place].type : ColumnType::text;
+    return type == ColumnType::float32 || (survey && is_long_integer(type)) ? type : default_type(made.product, name);
+  }
+
+  /// A type that the reader's configuration gives holds for all modules.
+  void ColumnRoutes::add_compared(OutputPort& made, ComparedColumn const& compared) {
+    auto const* const survey = survey_of(made.product);
+    bool const needs_it = survey ? !find_in(survey->typed, compared.original) : made.offered.has_value();
+    if (needs_it && !find_in(made.type.columns, compared.name())) {
+      made.type.columns.push_back({compared.name(), ColumnType::float64});
+    }
   }
 
   SurveyRequest ColumnRoutes::request_for(int source, bool will_run) const {
     UniqueNames wanted;
     bool needs_names = false;
-    bool takes_any_type = false;
+    UniqueNames compared;
     auto const comes_from_source = [&](int product) { return forest_.root(product) == source; };
     for (auto const number : pipeline_.order) {
       auto const& module = *pipeline_.modules[number].object;
       for (auto const* const input : module.inputs) {
         if (std::ranges::none_of(products_of(*input), comes_from_source)) continue;
         wanted.add(input->chosen_columns ? input->chosen_columns->texts() : column_names(input->type.columns));
-        takes_any_type |= input->keeps_column_types;
+        if (input->cut_precision) compared.add(column_names(input->type.columns));
       }
       for (auto const* const output : module.outputs) {
         if (!output->derivation || !comes_from_source(output->product)) continue;
@@ -66,7 +82,7 @@ namespace sluice::detail {
         needs_names = true;
       }
     }
-    return {wanted.in_order(), needs_names, will_run, takes_any_type};
+    return {wanted.in_order(), needs_names, will_run, compared.in_order()};
   }
 
   void ColumnRoutes::survey_sources(bool will_run) {
@@ -93,11 +109,17 @@ namespace sluice::detail {
     if (wanted.shape != ColumnShape::rows) return;
     auto& made = port(origin(product, wanted.name));
     if (made.derivation) {
-      if (!asker.keeps_column_types) made.derivation->asked.push_back(wanted);
+      if (asker.cut_precision) {
+        made.derivation->compared.push_back({wanted.name, *asker.cut_precision});
+      } else {
+        made.derivation->asked.push_back(wanted);
+      }
       return request_replaced(*made.derivation, wanted, asker);
     }
     bool const can_have = !made.offered || wanted.fallback || find_in(*made.offered, wanted.name);
-    if (made.open && can_have) take_on(made, wanted, asker);
+    if (!made.open || !can_have) return;
+    take_on(made, wanted, asker);
+    if (asker.cut_precision) add_compared(made, {wanted.name, *asker.cut_precision});
   }
 
   // A file's column keeps its type, its default and its place among the fields when an expression replaces it.
@@ -165,7 +187,7 @@ namespace sluice::detail {
   std::vector<std::string> ColumnRoutes::names(int product) const {
     std::vector<Derivation const*> chain;
     for (; port(product).derivation; product = chain.back()->input.product) chain.push_back(port(product).derivation);
-    auto of_root = column_names(port(product).type.columns);
+    auto of_root = column_names(without_compared(port(product).type.columns));
     if (auto const* const survey = survey_of(product)) {
       if (survey->names) of_root.insert(of_root.begin(), survey->names->begin(), survey->names->end());
       std::erase_if(of_root, [&](std::string const& name) { return survey->key_set.contains(name); });

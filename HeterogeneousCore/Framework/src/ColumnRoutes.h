@@ -28,7 +28,7 @@ namespace sluice::detail {
     void settle_derivations();
 
     /// The product that makes the column, or else the first of the chain.
-    int origin(int product, std::string const& name) const { return forest_.origin(product, name); }
+    int origin(int product, std::string const& name) const;
 
     /// Has an open output at the origin take on the column in its stored type or else in that one, unless it has it
     /// or cannot have it.
@@ -60,7 +60,8 @@ namespace sluice::detail {
     bool has_name(int product, std::string const& name);
     bool can_give(int source, std::string const& name);
     void take_on(OutputPort& made, Column wanted, InputPort const& asker);
-    ColumnType own_number_type(OutputPort const& made, std::string const& name);
+    ColumnType unchosen_type(OutputPort const& made, std::string const& name);
+    void add_compared(OutputPort& made, ComparedColumn const& compared);
     void request_replaced(Derivation const& derivation, Column const& wanted, InputPort const& asker);
     ColumnType default_type(int product, std::string const& name) const;
     SurveyRequest request_for(int source, bool will_run) const;
@@ -69,7 +70,7 @@ namespace sluice::detail {
     DerivationForest forest_;
     std::map<int, IndexedSurvey> surveys_;
     std::map<Schema const*, ColumnIndex> indices_;
-    /// By product and name: the columns that so far only modules which take any type have asked for.
+    /// By product and name: the columns that so far only a `ColumnInput` has asked for.
     std::set<std::pair<int, std::string>> unchosen_;
   };
 }  // namespace sluice::detail

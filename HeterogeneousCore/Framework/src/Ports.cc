@@ -30,10 +30,10 @@ namespace sluice {
   }
 
   ColumnInput::ColumnInput(detail::PortOwner* module, std::string const& key, std::string description,
-                           std::string column)
+                           std::string column, CutPrecision precision)
       : InputPort(module, key, std::move(description), detail::Side::device, {}) {
     type.columns.push_back({std::move(column), ColumnType::float64});
-    keeps_column_types = true;
+    cut_precision = precision;
   }
 
   JoinedInput::JoinedInput(detail::PortOwner* module)

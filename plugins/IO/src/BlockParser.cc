@@ -7,6 +7,7 @@
 #include <type_traits>
 #include <utility>
 
+#include "HeterogeneousCore/Table/interface/ComparedColumn.h"
 #include "plugins/IO/src/CellReader.h"
 #include "plugins/IO/src/RowFault.h"
 
@@ -14,12 +15,20 @@ namespace sluice::io {
   namespace {
     /// What to do with one field of each row. The commonest types have actions of their own, which are inlined.
     struct Step {
-      enum class Action : std::uint8_t { skip, float32, int32, event, run, untyped, other };
+      enum class Action : std::uint8_t { skip, float32, int32, event, run, untyped, compared, other };
 
       Action action = Action::skip;
       ColumnType type = ColumnType::text;
       void* cells = nullptr;
+      Action first_action = Action::skip;  ///< What `compared` does before it reads the field again into these:
+      double* compared_cells = nullptr;
     };
+
+    /// Whether the text is a whole number that may have lost digits as that float64.
+    bool is_long_whole_number(std::string_view text, double value) {
+      return std::abs(value) >= 0x1p53 && std::abs(value) <= 0x1p64 &&
+             text.find_first_of(".,eE") == std::string_view::npos;
+    }
 
     Step step_into(void* cells, ColumnType type) {
       if (type == ColumnType::float32) return {Step::Action::float32, type, cells};
@@ -44,12 +53,22 @@ namespace sluice::io {
           void* const cells = block.allocate(capacity * size_of(type));
           block.columns.push_back(static_cast<char*>(cells));
           auto const field = layout_->fields[column];
+          if (field && detail::ComparedColumn::named(schema[column].name)) {
+            // Text is no float32, so both precisions have the same cells.
+            auto*& shared = steps_[*field].compared_cells;
+            if (shared == nullptr) shared = static_cast<double*>(cells);
+            block.columns.back() = reinterpret_cast<char*>(shared);
+            continue;
+          }
           if (field) steps_[*field] = step_into(cells, type);
           if (field && type == ColumnType::text) text_columns_.push_back(static_cast<std::string_view*>(cells));
         }
         for (auto const field : layout_->untyped_fields) steps_[field].action = Step::Action::untyped;
         if (auto const field = layout_->event_field) steps_[*field].action = Step::Action::event;
         if (auto const field = layout_->run_field) steps_[*field].action = Step::Action::run;
+        for (auto& step : steps_) {
+          if (step.compared_cells != nullptr) step.first_action = std::exchange(step.action, Step::Action::compared);
+        }
       }
 
       void parse() {
@@ -117,6 +136,7 @@ namespace sluice::io {
       /// Apart from `take_field`, so that a file without runs does not pay for them.
       [[gnu::noinline]] char const* take_rare(Step const& step, char const* at) {
         if (step.action == Step::Action::untyped) return take_untyped(step, at);
+        if (step.action == Step::Action::compared) return take_compared(step, at);
         if (step.action != Step::Action::run) return take_any(step, at);
         return (step.cells == nullptr || take_any(step, at) != nullptr) && cells_.take(at, key_.run) ? at : nullptr;
       }
@@ -124,13 +144,27 @@ namespace sluice::io {
       /// Refuses what looks like a 64-bit identifier.
       char const* take_untyped(Step const& step, char const* at) {
         auto const* const end = take_any(step, at);
-        auto const size = end ? std::abs(static_cast<double*>(step.cells)[rows_]) : 0;
-        if (size < 0x1p53 || size > 0x1p64 ||
-            std::string_view(at, end).find_first_of(".,eE") != std::string_view::npos) {
-          return end;
-        }
+        if (end == nullptr || !is_long_whole_number({at, end}, static_cast<double*>(step.cells)[rows_])) return end;
         too_long_field_ = &step - steps_.data();
         return nullptr;
+      }
+
+      char const* take_compared(Step const& step, char const* start) {
+        auto const* end = start;
+        if (!take_field({step.first_action, step.type, step.cells}, end)) return nullptr;
+        auto& value = step.compared_cells[rows_];
+        if (step.type == ColumnType::float64) {
+          value = static_cast<double*>(step.cells)[rows_];
+        } else if (auto const* at = start; !cells_.take(at, value)) {
+          return nullptr;
+        }
+        if (!is_long_whole_number({start, end}, value)) return end;
+        // One that lies just beyond 64 bits stays at the nearest float64.
+        auto const round_down = [&](auto whole) {
+          if (cells_.take(start, whole)) value = detail::rounded_down(whole);
+        };
+        value < 0 ? round_down(std::int64_t{}) : round_down(std::uint64_t{});
+        return end;
       }
 
       /// Returns the end of the field, or null if it is faulty.

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "HeterogeneousCore/Table/interface/ComparedColumn.h"
 #include "HeterogeneousCore/Utilities/interface/Error.h"
 #include "plugins/IO/src/BlockParser.h"
 #include "plugins/IO/src/EventStart.h"
@@ -13,8 +14,11 @@ namespace sluice::io {
       CsvCutter(FileSlice const& slice, CutRules const& rules, std::shared_ptr<detail::InputFile> opened)
           : rules_(&rules), file_(opened ? std::move(opened) : std::make_shared<detail::InputFile>(slice.path)) {
         auto const find_layout = [&rules, name = file_->name()](std::string_view top, bool complete) {
-          auto layout = read_preamble(top, complete, rules.schema, name, rules.layout.renames);
-          if (layout) apply_rules(*layout, rules.layout, rules.schema, name);
+          auto const ordinary = detail::without_compared(rules.schema);
+          auto layout = read_preamble(top, complete, ordinary, name, rules.layout.renames);
+          if (!layout) return layout;
+          apply_rules(*layout, rules.layout, ordinary, name);
+          add_compared_fields(*layout, rules.schema);
           return layout;
         };
         auto& cutter = cutter_.emplace(*file_, file_->name(), find_layout, rules.block_bytes);

@@ -24,8 +24,28 @@ namespace sluice::io {
     files->value = expand_inputs(*files_);
   }
 
+  /// A compared column of 64-bit integers keeps its type only if all files have it so. Any may have fractions.
+  void FileSource::widen_mixed_integers(Schema& stored) const {
+    for (auto const& name : compared_) {
+      auto const place = detail::find_column(stored, name);
+      if (!place || !detail::is_long_integer(stored[*place].type)) continue;
+      auto const differs = [&](std::filesystem::path const& path) {
+        if (!is_columnar(path.string())) return true;
+        try {
+          auto const other = survey_columnar(path.string(), {name}, {.renames = renames_, .tree = *tree_}).stored;
+          auto const there = detail::find_column(other, name);
+          return there && other[*there].type != stored[*place].type;
+        } catch (Error const&) {
+          return false;  // The job will say so when it gets there.
+        }
+      };
+      if (std::any_of(files_->begin() + 1, files_->end(), differs)) stored[*place].type = ColumnType::float64;
+    }
+  }
+
   detail::Survey FileSource::survey(detail::SurveyRequest const& request) {
-    has_untyped_readers_ = request.needs_names || request.takes_any_type;
+    feeds_expressions_ = request.needs_names;
+    compared_ = request.compared;
     auto wanted = detail::column_names(typed_);
     wanted.insert(wanted.end(), request.wanted.begin(), request.wanted.end());
     bool const takes_all = request.wanted.empty() && !request.needs_names;
@@ -35,6 +55,7 @@ namespace sluice::io {
       expand_files();
       if (auto const first = files_->empty() ? "-" : files_->front().string(); is_columnar(first)) {
         header = survey_columnar(first, wanted, {.renames = renames_, .tree = *tree_});
+        widen_mixed_integers(header->stored);
       } else if (takes_all && !detail::is_pipe(first)) {
         header = survey_by_shape(first, renames_, false);
         auto const lacks_type = [&](std::string const& name) {
@@ -95,8 +116,9 @@ namespace sluice::io {
                         .shard = shard,
                         .first_file = std::move(surveyed_)};
     detail::ColumnIndex typed(typed_);
-    for (auto const& column : table_.schema()) {
-      if (has_untyped_readers_ && column.type == ColumnType::float64 && !typed.find(column.name)) {
+    for (auto const& column : detail::without_compared(table_.schema())) {
+      if (feeds_expressions_ && column.type == ColumnType::float64 && !typed.find(column.name) &&
+          std::ranges::count(compared_, column.name) == 0) {
         options.untyped.push_back(column.name);
       }
     }

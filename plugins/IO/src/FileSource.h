@@ -23,6 +23,7 @@ namespace sluice::io {
     detail::Survey survey(detail::SurveyRequest const& request);
     detail::Survey survey_csv(detail::SurveyRequest const& request, std::vector<std::string> const& wanted);
     void expand_files();
+    void widen_mixed_integers(Schema& stored) const;
 
     Parameter<std::vector<std::filesystem::path>> files_{
         this, "files", {}, "CSV, Parquet, Arrow or ROOT files, folders of them, or patterns; '-' is standard input"};
@@ -34,7 +35,8 @@ namespace sluice::io {
     detail::OpenOutput table_{this, "table"};
     Schema typed_;
     Renames renames_;
-    bool has_untyped_readers_ = false;
+    bool feeds_expressions_ = false;
+    std::vector<std::string> compared_;
     std::shared_ptr<detail::InputFile> surveyed_;
   };
 }  // namespace sluice::io

@@ -9,6 +9,7 @@
 #include <unordered_set>
 #include <utility>
 
+#include "HeterogeneousCore/Table/interface/ComparedColumn.h"
 #include "HeterogeneousCore/Utilities/interface/Error.h"
 #include "plugins/IO/src/Text.h"
 
@@ -170,5 +171,14 @@ namespace sluice::io {
       if (field && untyped.contains(schema[column].name)) layout.untyped_fields.push_back(*field);
     }
     if (!rules.finds_events) layout.event_field = layout.run_field = std::nullopt;
+  }
+
+  void add_compared_fields(Layout& layout, Schema const& schema) {
+    auto const ordinary = std::exchange(layout.fields, {});
+    for (auto next = ordinary.begin(); auto const& column : schema) {
+      auto const compared = detail::ComparedColumn::named(column.name);
+      auto const original = compared ? detail::find_column(schema, compared->original) : std::nullopt;
+      layout.fields.push_back(original ? layout.fields.at(*original) : *next++);
+    }
   }
 }  // namespace sluice::io

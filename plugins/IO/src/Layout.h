@@ -71,4 +71,7 @@ namespace sluice::io {
   };
 
   void apply_rules(Layout& layout, LayoutRules const& rules, Schema const& schema, std::string_view file);
+
+  /// Extends a layout that was made for `without_compared(schema)`: each compared column gets its original's field.
+  void add_compared_fields(Layout& layout, Schema const& schema);
 }  // namespace sluice::io

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "plugins/Jit/src/CompiledModule.h"
 
 namespace sluice {
@@ -20,6 +22,13 @@ namespace sluice {
         for (std::size_t i = 0; i < expressions_.size(); ++i) {
           auto const place = detail::find_column(asked, names_added[i]);
           bool const is_asked = place && asked[*place].type != ColumnType::text;
+          // The hidden column keeps the expression's own type. It goes first, since the other may replace an operand.
+          for (auto const precision : {CutPrecision::float64, CutPrecision::column}) {
+            detail::ComparedColumn const hidden{names_added[i], precision};
+            if (is_asked && std::ranges::count(compared, hidden) > 0) {
+              compiler.add_output(hidden.name(), expressions_[i], std::nullopt);
+            }
+          }
           compiler.add_output(names_added[i], expressions_[i],
                               is_asked ? std::optional(asked[*place].type) : std::nullopt);
         }

@@ -7,8 +7,9 @@ namespace sluice::trigger {
     template <class T>
     SLUICE_KERNEL void decide(Team<> team, View<T const> energy, double threshold, Index least, Counter::View kept,
                               bool* keeps) {
-      Index const count =
-          team.sum(energy.size(), [&](Index i) { return detail::rounded_down(energy[i]) >= threshold ? 1 : 0; });
+      Index const count = team.sum(energy.size(), [&](Index i) {
+        return detail::compared_value(energy[i], CutPrecision::column) >= threshold ? 1 : 0;
+      });
       team.once([&] {
         *keeps = count >= least;
         if (*keeps) kept.add();
@@ -16,7 +17,8 @@ namespace sluice::trigger {
     }
 
     struct EnergyTrigger : Producer {
-      ColumnInput input{this, "input", "Any table with a column `energy`, of any type of number", "energy"};
+      ColumnInput input{this, "input", "Any table with a column `energy`, of any type of number", "energy",
+                        CutPrecision::column};
       Parameter<double> threshold{this, "threshold", "The least energy of a row that counts"};
       Parameter<Index> count{this, "count", 1, "How many such rows an event needs"};
       Accumulator<Counter> kept{this, "kept"};
@@ -29,9 +31,7 @@ namespace sluice::trigger {
       void produce(ScopedContext& ctx) const override {
         auto const keeps = ctx.scalar<bool>();
         ctx.visit(input, [&]<class T>(DeviceSpan<T const> const& energy) {
-          // As in an expression, a float32 energy of 0.7 reaches a threshold of 0.7.
-          double const least_energy = std::is_same_v<T, float> ? static_cast<float>(*threshold) : *threshold;
-          ctx.launch_teams<decide<T>>(1, energy, least_energy, *count, ctx.get(kept), keeps);
+          ctx.launch_teams<decide<T>>(1, energy, *threshold, *count, ctx.get(kept), keeps);
         });
         ctx.keep_if(keeps);
       }

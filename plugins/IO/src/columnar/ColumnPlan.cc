@@ -7,6 +7,7 @@
 #include <map>
 #include <unordered_map>
 
+#include "HeterogeneousCore/Table/interface/ComparedColumn.h"
 #include "HeterogeneousCore/Utilities/interface/Error.h"
 #include "plugins/IO/src/TableFiles.h"
 #include "plugins/IO/src/columnar/Convert.h"
@@ -102,8 +103,26 @@ namespace sluice::io {
         return into;
       }
 
+      char const* compared_values(std::size_t field, CutPrecision precision) {
+        auto const& cells = cells_of(field);
+        return visit_type(cells.type, [&]<class T>(std::type_identity<T>) -> char const* {
+          if constexpr (std::is_arithmetic_v<T> && !std::is_same_v<T, double>) {
+            auto const* const values = static_cast<T const*>(cells.values);
+            void* const into = block_->allocate((cells.start_of(end_) - cells.start_of(begin_)) * sizeof(double));
+            std::transform(values + cells.start_of(begin_), values + cells.start_of(end_), static_cast<double*>(into),
+                           [precision](T value) { return detail::compared_value(value, precision); });
+            return static_cast<char const*>(into);
+          } else {
+            return converted(field, ColumnType::float64);
+          }
+        });
+      }
+
       void add_column(Column const& column, std::optional<std::size_t> field) {
-        char const* cells = field ? converted(*field, column.type) : nullptr;
+        auto const compared = detail::ComparedColumn::named(column.name);
+        char const* cells = !field     ? nullptr
+                            : compared ? compared_values(*field, compared->precision)
+                                       : converted(*field, column.type);
         if (!field) {
           auto* const filled = block_->allocate(block_->rows * size_of(column.type));
           block_->fill_with_fallback(filled, column);
@@ -189,7 +208,9 @@ namespace sluice::io {
   ColumnPlan::ColumnPlan(std::string const& path, Schema wanted_schema, LayoutRules const& rules)
       : file(open_columnar(path, rules.tree)),
         schema(std::move(wanted_schema)),
-        layout(std::make_shared<Layout>(layout_under_header(names_in(*file, rules.renames, path), schema, path))) {
+        layout(std::make_shared<Layout>(
+            layout_under_header(names_in(*file, rules.renames, path), detail::without_compared(schema), path))) {
+    add_compared_fields(*layout, schema);
     auto const is_list = [&](std::optional<std::size_t> field) { return field && file->columns[*field].is_list; };
     if (!rules.finds_events) layout->event_field = layout->run_field = std::nullopt;
     layout->counts_rows = true;
