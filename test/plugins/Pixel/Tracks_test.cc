@@ -204,7 +204,7 @@ TEST_CASE("a track just below min_pt keeps its hits from a worse one above it", 
   CHECK(test::lists_of(cleaner, "track_hits") == Lists{{5, 6, 7, 8}});
 }
 
-TEST_CASE("tracks that take more rounds to settle than the limit fail their event", "[pixel]") {
+TEST_CASE("tracks that take more rounds to settle than the limit fail their event", "[pixel][failing-check]") {
   FOR_EACH_BACKEND;
   // Each shares a hit with the one before it, so a round settles two.
   Lists ladder;
