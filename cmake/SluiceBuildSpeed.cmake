@@ -5,12 +5,17 @@ option(SLUICE_UNITY "Compile the sources of a folder several at a time" ON)
 
 find_program(SLUICE_CCACHE_PROGRAM ccache)
 if(SLUICE_CCACHE AND SLUICE_CCACHE_PROGRAM AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
-  # With the build folder as its base, ccache knows a unit again in another build of the same tree, such as the wheel's.
-  set(CMAKE_CXX_COMPILER_LAUNCHER env "CCACHE_BASEDIR=${PROJECT_BINARY_DIR}" "${SLUICE_CCACHE_PROGRAM}")
-  set(CMAKE_CUDA_COMPILER_LAUNCHER ${CMAKE_CXX_COMPILER_LAUNCHER})
+  set(CMAKE_CXX_COMPILER_LAUNCHER "${SLUICE_CCACHE_PROGRAM}")
+  set(CMAKE_CUDA_COMPILER_LAUNCHER "${SLUICE_CCACHE_PROGRAM}")
 endif()
 
 set(SLUICE_UNITY_SIZE 20 CACHE STRING "The most sources in one unit of a unity build")
+
+# ccache knows a unit again only under the same path, so the builds of one tree may share this folder.
+set(unity_folder "${PROJECT_BINARY_DIR}/unity")
+if(DEFINED ENV{SLUICE_UNITY_FOLDER})
+  set(unity_folder "$ENV{SLUICE_UNITY_FOLDER}")
+endif()
 
 # Compiles a target's sources in units, each of one package and language, which parse the headers and instantiate their
 # templates once. CMake's own UNITY_BUILD takes CUDA only from version 3.31. A source with flags of its own stays alone.
@@ -48,7 +53,9 @@ function(sluice_unity_build target)
     foreach(first RANGE 0 ${last} ${size})
       list(SUBLIST members_${group} ${first} ${size} lines)
       list(JOIN lines "" lines)
-      set(unit "${PROJECT_BINARY_DIR}/unity/${target}/${first}${group}")
+      string(MD5 digest "${lines}")
+      string(SUBSTRING ${digest} 0 8 digest)
+      set(unit "${unity_folder}/${target}/${digest}_${group}")
       file(CONFIGURE OUTPUT "${unit}" CONTENT "@lines@" @ONLY)
       list(APPEND compiled "${unit}")
     endforeach()

@@ -99,6 +99,13 @@ def _own_cache(tmp_path_factory):
 
 
 @pytest.fixture
+def scripts_own_build():
+    """In any other build folder, scripts/run would set up and build anew, under the tests that run beside it."""
+    if not ((BUILD / "build.ninja").exists() and (BUILD / "venv").exists()):
+        pytest.skip("the scripts did not set this build folder up")
+
+
+@pytest.fixture
 def with_uproot(monkeypatch):
     """What the package's command tells the program."""
     monkeypatch.setenv("SLUICE_PYTHON", sys.executable)

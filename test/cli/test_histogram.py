@@ -159,6 +159,7 @@ def beside_clue(table):
 
 
 @pytest.mark.parametrize("suffix", ["csv", "parquet", "arrow", "root"])
+@pytest.mark.usefixtures("with_uproot")
 def test_a_module_that_declares_the_column_does_not_round_it_for_the_histogram(outputs, tmp_path, suffix):
     path = write_input(tmp_path / f"in.{suffix}", x=[0, 10, 20], y=[0, 0, 0], weight=[0.7, 0.9, 0.2999999999])
     bins, written = outputs([path], **beside_clue("source"))

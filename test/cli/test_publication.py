@@ -37,7 +37,7 @@ def image(tmp_path):
 
 
 class FaultyDisk:
-    """Runs the command with test/support/FileFaults.cc watching the folder."""
+    """Runs the command with test/support/preload/FileFaults.cc watching the folder."""
 
     def __init__(self, sluice, folder):
         self.sluice, self.folder = sluice, folder
@@ -45,7 +45,7 @@ class FaultyDisk:
     def run(self, job, **faults):
         variables = {f"FAULT_{key.upper()}": str(value) for key, value in faults.items() if value}
         variables |= {"FAULT_FOLDER": str(self.folder), "LD_PRELOAD": str(self.sluice.build / "test/libfile_faults.so")}
-        variables["ASAN_OPTIONS"] = "verify_asan_link_order=0"
+        variables["ASAN_OPTIONS"] = os.environ.get("ASAN_OPTIONS", "") + " verify_asan_link_order=0"
         command = [self.sluice.program, *map(str, job)]
         return subprocess.run(
             command, cwd=self.sluice.root, env=os.environ | variables, capture_output=True, text=True, check=False

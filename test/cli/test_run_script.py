@@ -7,10 +7,7 @@ import pytest
 
 
 @pytest.fixture
-def run_script(sluice, tmp_path):
-    if not (sluice.build / "build.ninja").exists():
-        pytest.skip("the program was built elsewhere")
-
+def run_script(sluice, scripts_own_build, tmp_path):
     def run(*arguments):
         environment = {**os.environ, "SLUICE_BUILD_DIR": str(sluice.build)}
         command = [sluice.root / "scripts" / "run", *arguments]

@@ -54,9 +54,8 @@ def shell(sluice, tmp_path):
     return run
 
 
+@pytest.mark.usefixtures("scripts_own_build")
 def test_the_run_script_clusters_hits_or_showers(sluice, shell, tmp_path):
-    if not (sluice.build / "build.ninja").exists():
-        pytest.skip("the program was built elsewhere")
     (tmp_path / "scripts").symlink_to(sluice.root / "scripts")
     hits, showers, _ = LINES["README-0"]
     shell(hits)
