@@ -16,6 +16,12 @@ def wide_text(width=WIDTH):
     return f"event,{','.join(f'c{i}' for i in range(width))}\n0,{','.join(cells)}\n"
 
 
+@pytest.fixture(autouse=True)
+def _small_under_sanitizers(sluice, request):
+    if sluice.sanitized and "seed" not in request.fixturenames:
+        pytest.skip("only the random cases are small enough for a sanitizer")
+
+
 @pytest.fixture
 def wide(tmp_path):
     (tmp_path / "wide.csv").write_text(wide_text())
