@@ -1,6 +1,6 @@
 file(GLOB core_sources CONFIGURE_DEPENDS
      Utilities/src/*.cc Device/src/*.cc Device/src/cpu/*.cc Device/src/emulated/*.cc Memory/src/*.cc
-     Launch/src/*.cc Launch/src/*.cu Table/src/*.cc Table/src/*.cu Framework/src/*.cc Jit/src/*.cc Jit/src/expression/*.cc)
+     Launch/src/*.cc Launch/src/*.cu Table/src/*.cc Table/src/*.cu Framework/src/*/*.cc Jit/src/*.cc Jit/src/expression/*.cc)
 if(SLUICE_CUDA)
   file(GLOB cuda_sources CONFIGURE_DEPENDS Device/src/cuda/*.cc Device/src/cuda/*.cu Jit/src/cuda/*.cc)
   list(FILTER core_sources EXCLUDE REGEX "/NoCuda[A-Za-z]+\\.cc$")
@@ -12,7 +12,8 @@ endif()
 
 # Code that is compiled at run time has element kernels only, and no random streams.
 file(GLOB embedded_headers CONFIGURE_DEPENDS
-     Utilities/interface/Export.h Kernel/interface/*.h Device/interface/Grid.h Jit/src/embedded/*.h)
+     Utilities/interface/Export.h Kernel/interface/*.h Kernel/interface/detail/*.h Device/interface/detail/Grid.h
+     Jit/src/embedded/*.h)
 list(FILTER embedded_headers EXCLUDE REGEX "/(Random|Shuffle|Strip|Team)\\.h$")
 set(embedder "${PROJECT_SOURCE_DIR}/cmake/EmbedHeaders.cmake")
 add_custom_command(OUTPUT EmbeddedHeaders.cc DEPENDS ${embedded_headers} "${embedder}" VERBATIM

@@ -6,8 +6,8 @@
 #include <utility>
 
 #include "HeterogeneousCore/Device/interface/Context.h"
-#include "HeterogeneousCore/Device/interface/DeviceImpl.h"
-#include "HeterogeneousCore/Device/interface/Interop.h"
+#include "HeterogeneousCore/Device/interface/detail/DeviceImpl.h"
+#include "HeterogeneousCore/Device/interface/detail/Interop.h"
 #include "python/src/Owners.h"
 
 namespace sluice::python {

@@ -81,9 +81,8 @@ namespace sluice::python {
     };
 
     SLUICE_KERNEL void compare_cell(Index i, void const* cells, ColumnType type, CutPrecision precision, double* into) {
-      into[i] = with_type(type, [&](auto cell) {
-        return detail::compared_value(static_cast<decltype(cell) const*>(cells)[i], precision);
-      });
+      into[i] = with_type(
+          type, [&](auto cell) { return compared_value(static_cast<decltype(cell) const*>(cells)[i], precision); });
     }
 
     SLUICE_KERNEL void pack_byte(Index i, bool const* flags, std::int64_t count, std::uint8_t* bits) {
@@ -155,8 +154,8 @@ namespace sluice::python {
     auto const cells = packed(*type);
     auto values = empty(layout.shape, float64, device());
     run(values, cells, [&](Queue& queue) {
-      queue.launch<compare_cell>(detail::checked_size(layout.size()), static_cast<void const*>(cells.data()),
-                                 *type->column, precision, reinterpret_cast<double*>(values.data()));
+      queue.launch<compare_cell>(checked_size(layout.size()), static_cast<void const*>(cells.data()), *type->column,
+                                 precision, reinterpret_cast<double*>(values.data()));
     });
     return values;
   }
@@ -165,7 +164,7 @@ namespace sluice::python {
     auto const flags = packed(DType::of(ColumnType::boolean));
     auto bits = empty({divide_up(layout.size(), 8)}, DType::of(ColumnType::uint8), device());
     run(bits, flags, [&](Queue& queue) {
-      queue.launch<pack_byte>(detail::checked_size(bits.layout.size()), reinterpret_cast<bool const*>(flags.data()),
+      queue.launch<pack_byte>(checked_size(bits.layout.size()), reinterpret_cast<bool const*>(flags.data()),
                               layout.size(), reinterpret_cast<std::uint8_t*>(bits.data()));
     });
     return bits;
@@ -174,7 +173,7 @@ namespace sluice::python {
   AnyArray AnyArray::unpack_bits(std::int64_t first, std::int64_t count) const {
     auto flags = empty({count}, DType::of(ColumnType::boolean), device());
     run(flags, *this, [&](Queue& queue) {
-      queue.launch<unpack_bit>(detail::checked_size(count), reinterpret_cast<std::uint8_t const*>(data()), first,
+      queue.launch<unpack_bit>(checked_size(count), reinterpret_cast<std::uint8_t const*>(data()), first,
                                reinterpret_cast<bool*>(flags.data()));
     });
     return flags;

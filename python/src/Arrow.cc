@@ -4,7 +4,7 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
-#include "HeterogeneousCore/Device/interface/Interop.h"
+#include "HeterogeneousCore/Device/interface/detail/Interop.h"
 #include "python/src/ArrowAbi.h"
 #include "python/src/Bindings.h"
 

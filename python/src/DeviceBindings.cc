@@ -3,8 +3,8 @@
 #include <nanobind/stl/string_view.h>
 
 #include "HeterogeneousCore/Device/interface/Context.h"
-#include "HeterogeneousCore/Device/interface/DeviceImpl.h"
-#include "HeterogeneousCore/Device/interface/Interop.h"
+#include "HeterogeneousCore/Device/interface/detail/DeviceImpl.h"
+#include "HeterogeneousCore/Device/interface/detail/Interop.h"
 #include "python/src/Bindings.h"
 
 namespace sluice::python {

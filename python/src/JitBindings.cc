@@ -33,11 +33,11 @@ namespace sluice::python {
 
     /// Each float among `numbers` becomes a parameter.
     JitKernel of_expression(
-        detail::Expression const& expression, Plan const& inputs,
+        Expression const& expression, Plan const& inputs,
         std::vector<std::tuple<std::string, std::variant<bool, std::int64_t, double>>> const& numbers,
         std::vector<std::string> const& names) {
-      detail::ExpressionCompiler compiler({[](auto const&) { return std::optional<Column>(); }, [&] { return names; },
-                                           [&](auto const& name) { return std::ranges::count(names, name) > 0; }});
+      ExpressionCompiler compiler({[](auto const&) { return std::optional<Column>(); }, [&] { return names; },
+                                   [&](auto const& name) { return std::ranges::count(names, name) > 0; }});
       for (auto const& input : to_schema(inputs)) compiler.add_input(input);
       for (auto const& [name, number] : numbers) {
         if (auto const* const flag = std::get_if<bool>(&number)) {
@@ -64,12 +64,12 @@ namespace sluice::python {
       ContextGuard const guard(device);
       std::vector<AnyArray> packed;
       std::vector<AnyArray> outputs;
-      std::vector<detail::JitArgument> arguments;
+      std::vector<JitArgument> arguments;
       Queue queue(current_stream(device), device_memory(device), pinned_memory(device));
       auto const add = [&](AnyArray const& array, bool is_output) {
         order_after(queue.stream(), array.stream);
-        arguments.emplace_back(detail::JitArgument::Cells{number_type(*array.type), array.data(),
-                                                          count(array.layout.size()), is_output, is_output});
+        arguments.emplace_back(JitArgument::Cells{number_type(*array.type), array.data(), count(array.layout.size()),
+                                                  is_output, is_output});
       };
       for (auto const& input : inputs) add(packed.emplace_back(input.packed(*input.type)), false);
       for (auto const& number : parameters) std::visit([&](auto value) { arguments.emplace_back(value); }, number);
@@ -83,9 +83,9 @@ namespace sluice::python {
   }  // namespace
 
   void bind_jit(nb::module_& module) {
-    nb::class_<detail::Expression>(module, "Expression")
+    nb::class_<Expression>(module, "Expression")
         .def(nb::init<std::string, std::string>())
-        .def("names", &detail::Expression::names);
+        .def("names", &Expression::names);
 
     nb::class_<JitKernel>(module, "JitKernel")
         .def_static("of_expression", &of_expression)

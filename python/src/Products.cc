@@ -9,8 +9,8 @@
 
 namespace sluice::python {
   namespace {
+    using Side;
     using detail::ProductType;
-    using detail::Side;
 
     /// `visit_type` without text.
     template <class F>
@@ -73,14 +73,14 @@ namespace sluice::python {
         throw Error("column '{}' has {} rows, but '{}' has {}", name, column.layout.size(), first_name,
                     first.layout.size());
       }
-      store.declare(output, event, detail::checked_size(first.layout.size()));
+      store.declare(output, event, checked_size(first.layout.size()));
       for (std::size_t i = 0; auto const& column : output.type.columns) {
-        auto const compared = detail::ComparedColumn::named(column.name);
+        auto const compared = ComparedColumn::named(column.name);
         auto const found = by_name.find(compared ? compared->original : column.name);
         auto const* const given = found == by_name.end() ? nullptr : found->second;
         // A default stands in only for a column that the first event lacks too.
-        if (!given && (!output.offered || detail::find_column(*output.offered, column.name)))
-          throw Error("there is no column '{}' of numbers{}", column.name, detail::suggest(column.name, names));
+        if (!given && (!output.offered || find_column(*output.offered, column.name)))
+          throw Error("there is no column '{}' of numbers{}", column.name, suggest(column.name, names));
         try {
           put_column(store, event, output.slots[i++], output.side,
                      !given     ? repeated(column.fallback.value_or(0), first.layout.size())

@@ -25,7 +25,7 @@ namespace sluice::python {
   /// An input that takes on the type of its product.
   struct AnyInput : detail::InputPort {
     /// Without a side, it reads the product where that was made.
-    AnyInput(detail::PortOwner* module, std::string const& key, std::optional<detail::Side> wanted, bool is_optional);
+    AnyInput(detail::PortOwner* module, std::string const& key, std::optional<Side> wanted, bool is_optional);
 
     /// For `open`.
     void require_readable() const;
@@ -38,7 +38,7 @@ namespace sluice::python {
     std::optional<Product> read(ScopedContext const& ctx, AnyInput const& input, Stream const* lane);
 
    private:
-    std::shared_ptr<Storage> storage_of(std::shared_ptr<void> const& owner, Device device, detail::Side side);
+    std::shared_ptr<Storage> storage_of(std::shared_ptr<void> const& owner, Device device, Side side);
 
     /// One for each slab, since letting go of one may wait for the GPU.
     std::map<void const*, std::weak_ptr<Storage>> storages_;

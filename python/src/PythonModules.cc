@@ -35,9 +35,7 @@ namespace sluice::python {
     }
 
     /// Arrays are always made on the device.
-    detail::Side side_for(detail::ProductType const& type, detail::Side wanted) {
-      return type.to_device ? detail::Side::device : wanted;
-    }
+    Side side_for(detail::ProductType const& type, Side wanted) { return type.to_device ? Side::device : wanted; }
   }  // namespace
 
   nb::list to_python(std::vector<Result> const& results) {
@@ -53,7 +51,7 @@ namespace sluice::python {
     shares_device_memory = true;
   }
 
-  void PythonSource::add_output(std::string const& name, ProductPlan const& plan, detail::Side side) {
+  void PythonSource::add_output(std::string const& name, ProductPlan const& plan, Side side) {
     auto const type = product_type_of(plan);
     bool const is_table = type.form == detail::ProductType::Form::table;
     auto& output =
@@ -66,14 +64,14 @@ namespace sluice::python {
     return events ? std::make_unique<FedClaim>(std::move(*events), outputs_) : nullptr;
   }
 
-  PythonSink::PythonSink(std::shared_ptr<Channel> channel, std::vector<std::optional<detail::Side>> const& sides)
+  PythonSink::PythonSink(std::shared_ptr<Channel> channel, std::vector<std::optional<Side>> const& sides)
       : channel_(std::move(channel)) {
     shares_device_memory = true;
     for (auto const side : sides) inputs_.emplace_back(this, std::to_string(inputs_.size()), side, true);
   }
 
   void PythonSink::ask_for(ProductPlan const& columns) {
-    asked_.emplace(this, "columns", "The source", detail::Side::host, product_type_of(columns), true);
+    asked_.emplace(this, "columns", "The source", Side::host, product_type_of(columns), true);
   }
 
   void PythonSink::open(JobInfo const&) {
@@ -100,7 +98,7 @@ namespace sluice::python {
   }
 
   PythonProducer::PythonProducer(std::shared_ptr<PyObject> function, std::vector<std::string> const& keys,
-                                 ProductPlan const& plan, detail::Side side)
+                                 ProductPlan const& plan, Side side)
       : function_(std::move(function)),
         output_(this, "result", side_for(product_type_of(plan), side), product_type_of(plan)) {
     for (auto const& key : keys) inputs_.emplace_back(this, key, side, false);

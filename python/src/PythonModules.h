@@ -16,7 +16,7 @@ namespace sluice::python {
    public:
     explicit PythonSource(std::shared_ptr<Channel> channel);
 
-    void add_output(std::string const& name, ProductPlan const& plan, detail::Side side);
+    void add_output(std::string const& name, ProductPlan const& plan, Side side);
     std::unique_ptr<Claim> claim(ClaimLimits limits) override;
 
    private:
@@ -28,7 +28,7 @@ namespace sluice::python {
   class PythonSink final : public Writer {
    public:
     /// Without a side, a product stays where it was made.
-    PythonSink(std::shared_ptr<Channel> channel, std::vector<std::optional<detail::Side>> const& sides);
+    PythonSink(std::shared_ptr<Channel> channel, std::vector<std::optional<Side>> const& sides);
 
     /// Has a reader of files parse these columns too. The key is "columns".
     void ask_for(ProductPlan const& columns);
@@ -51,7 +51,7 @@ namespace sluice::python {
   class PythonProducer final : public detail::BatchProducer {
    public:
     PythonProducer(std::shared_ptr<PyObject> function, std::vector<std::string> const& keys, ProductPlan const& plan,
-                   detail::Side side);
+                   Side side);
 
     void open(JobInfo const& job) override;
     std::vector<std::optional<std::string>> produce(std::span<ScopedContext* const> events,

@@ -8,8 +8,8 @@
 #include <thread>
 
 #include "HeterogeneousCore/Framework/interface/Job.h"
-#include "HeterogeneousCore/Framework/interface/Registry.h"
-#include "HeterogeneousCore/Framework/interface/RunJob.h"
+#include "HeterogeneousCore/Framework/interface/detail/Registry.h"
+#include "HeterogeneousCore/Framework/interface/detail/RunJob.h"
 #include "HeterogeneousCore/Utilities/interface/Interrupt.h"
 #include "python/src/Bindings.h"
 #include "python/src/PythonModules.h"
@@ -23,7 +23,7 @@ namespace sluice::python {
     constexpr char const* origin = "Python";
     constexpr char const* sink_name = "<results>";
 
-    detail::Side side_of(bool on_host) { return on_host ? detail::Side::host : detail::Side::device; }
+    Side side_of(bool on_host) { return on_host ? Side::host : Side::device; }
 
     detail::Setting to_setting(nb::handle value) {
       if (nb::isinstance<nb::bool_>(value)) return detail::make_setting(nb::cast<bool>(value), origin);
@@ -106,10 +106,10 @@ namespace sluice::python {
       /// Each product comes with whether it is wanted on the host.
       void set_results(std::vector<std::pair<std::string, bool>> const& products, ProductPlan const& columns) {
         auto& section = section_of(configuration_, sink_name);
-        std::vector<std::optional<detail::Side>> sides;
+        std::vector<std::optional<Side>> sides;
         for (auto const& [reference, on_host] : products) {
           section.set(std::to_string(sides.size()), reference);
-          sides.push_back(on_host ? std::optional(detail::Side::host) : std::nullopt);
+          sides.push_back(on_host ? std::optional(Side::host) : std::nullopt);
         }
         auto const sink = std::make_shared<PythonSink>(channel, sides);
         if (!columns.empty()) {

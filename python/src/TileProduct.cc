@@ -18,7 +18,7 @@ namespace sluice::python {
       if (!pixels.type->column) throw Error("a tile cannot hold {}; convert it to float32", pixels.type->name);
       tiling.halo = static_cast<Index>(margin / 2);
       auto const type = *pixels.type->column;
-      return {place, type == ColumnType::boolean ? ColumnType::uint8 : type, detail::checked_size(shape[0])};
+      return {place, type == ColumnType::boolean ? ColumnType::uint8 : type, checked_size(shape[0])};
     }
 
     /// A tile is copied in whole words.
@@ -28,7 +28,7 @@ namespace sluice::python {
           reinterpret_cast<std::uintptr_t>(pixels.data()) % word == 0) {
         return pixels;
       }
-      auto const words = AnyArray::empty({detail::words_of(form)}, DType::of(ColumnType::uint64), pixels.device());
+      auto const words = AnyArray::empty({words_of(form)}, DType::of(ColumnType::uint64), pixels.device());
       AnyArray copy{words.storage, words.stream, words.base, Layout::contiguous(pixels.layout.shape), pixels.type};
       pixels.copy_to(copy);
       return copy;

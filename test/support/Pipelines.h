@@ -9,7 +9,7 @@
 #include "HeterogeneousCore/Framework/interface/Generator.h"
 #include "HeterogeneousCore/Framework/interface/Job.h"
 #include "HeterogeneousCore/Framework/interface/Producer.h"
-#include "HeterogeneousCore/Framework/interface/RunJob.h"
+#include "HeterogeneousCore/Framework/interface/detail/RunJob.h"
 #include "test/support/Backends.h"
 
 // Jobs of modules that a test writes on the spot.

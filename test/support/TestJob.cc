@@ -13,7 +13,7 @@ namespace sluice::test {
 
     struct ListClaim : Claim {
       using Claim::Claim;
-      detail::OpenOutput const* output = nullptr;
+      OpenOutput const* output = nullptr;
 
       void fill(Index, SourceContext& ctx) const override {
         auto const& event = job_input->at(ctx.event().number);
@@ -28,7 +28,7 @@ namespace sluice::test {
     };
 
     struct ListSource : Source {
-      detail::OpenOutput table{this, "table"};
+      OpenOutput table{this, "table"};
       Index claimed = 0;
 
       std::unique_ptr<Claim> claim(ClaimLimits limits) override {

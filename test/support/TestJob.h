@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "HeterogeneousCore/Framework/interface/RunJob.h"
+#include "HeterogeneousCore/Framework/interface/detail/RunJob.h"
 
 namespace sluice::test {
   /// One event's columns, by name. A double holds every float32 and int32 exactly.

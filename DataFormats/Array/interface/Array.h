@@ -41,7 +41,7 @@ namespace sluice {
       cells_ = std::make_unique<T[]>(cell_count());
     }
 
-    Index cell_count() const { return layout_.size() == 0 ? 0 : detail::checked_size(layout_.highest() + 1); }
+    Index cell_count() const { return layout_.size() == 0 ? 0 : checked_size(layout_.highest() + 1); }
 
     ArrayLayout<> layout_;
     std::unique_ptr<T[]> cells_;
@@ -52,7 +52,7 @@ namespace sluice {
   DeviceArray<T> make_array(ScopedContext& ctx, Output<Array<T>> const& output, Axes<> const& shape,
                             Order order = Order::c) {
     DeviceArray<T> const plan(nullptr, ArrayLayout<>::contiguous(shape, order));
-    auto const cells = ctx.allocate<T>(output, detail::checked_size(plan.size()));
+    auto const cells = ctx.allocate<T>(output, checked_size(plan.size()));
     return *ctx.make(output, cells.device_pointer(), plan.layout());
   }
 }  // namespace sluice

@@ -27,11 +27,12 @@ namespace sluice {
     PixelOrder order = PixelOrder::planar;
   };
 
+  /// Pixels are held in words, which are aligned for each type.
+  inline Index words_of(TileForm const& form) {
+    return checked_size(static_cast<std::int64_t>(divide_up(form.bytes(), sizeof(std::uint64_t))));
+  }
+
   namespace detail {
-    /// Pixels are held in words, which are aligned for each type.
-    inline Index words_of(TileForm const& form) {
-      return checked_size(static_cast<std::int64_t>(divide_up(form.bytes(), sizeof(std::uint64_t))));
-    }
 
     template <class T>
     T* pixels_as(TileForm const& form, std::uint64_t* words) {
@@ -59,8 +60,8 @@ namespace sluice {
 
     /// Its pixels are uninitialised.
     explicit Tile(TileForm const& form)
-        : TileForm(form), words_(std::make_unique_for_overwrite<std::uint64_t[]>(detail::words_of(form))) {
-      if (bytes() > 0) words_[detail::words_of(form) - 1] = 0;
+        : TileForm(form), words_(std::make_unique_for_overwrite<std::uint64_t[]>(words_of(form))) {
+      if (bytes() > 0) words_[words_of(form) - 1] = 0;
     }
 
     std::byte* data() { return reinterpret_cast<std::byte*>(words_.get()); }
@@ -73,12 +74,12 @@ namespace sluice {
     }
 
     friend DeviceTile to_device(ToDevice& transfer, Tile const& from) {
-      return {from, transfer.copy(std::span(from.words_.get(), detail::words_of(from))).device_pointer()};
+      return {from, transfer.copy(std::span(from.words_.get(), words_of(from))).device_pointer()};
     }
 
     friend void to_host(ToHost& transfer, DeviceTile const& from, Tile& to) {
       to = Tile(static_cast<TileForm const&>(from));
-      transfer.read(DeviceSpan<std::uint64_t const>(from.words, detail::words_of(from)),
+      transfer.read(DeviceSpan<std::uint64_t const>(from.words, words_of(from)),
                     [&to](View<std::uint64_t const> words) { std::memcpy(to.data(), words.data(), to.bytes()); });
     }
 
@@ -88,7 +89,7 @@ namespace sluice {
 
   /// Makes an output whose pixels are uninitialised.
   inline DeviceTile make_tile(ScopedContext& ctx, Output<Tile> const& output, TileForm const& form) {
-    return *ctx.make(output, form, ctx.allocate<std::uint64_t>(output, detail::words_of(form)).device_pointer());
+    return *ctx.make(output, form, ctx.allocate<std::uint64_t>(output, words_of(form)).device_pointer());
   }
 
   /// Calls `f(std::type_identity<T>{})` for the type of a tile's pixels, which is any number but `bool`.

@@ -4,7 +4,7 @@
 #include <numbers>
 
 #include "HeterogeneousCore/Kernel/interface/Math.h"
-#include "HeterogeneousCore/Kernel/interface/Polynomial.h"
+#include "HeterogeneousCore/Kernel/interface/detail/Polynomial.h"
 
 namespace sluice {
   namespace detail {

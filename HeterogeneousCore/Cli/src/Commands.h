@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "HeterogeneousCore/Framework/interface/Configuration.h"
+#include "HeterogeneousCore/Framework/interface/detail/Configuration.h"
 
 namespace sluice::cli {
   enum ExitStatus { done = 0, job_failed = 1, wrong_usage = 2, was_interrupted = 130 };

@@ -7,8 +7,8 @@
 
 #include "HeterogeneousCore/Cli/src/Commands.h"
 #include "HeterogeneousCore/Cli/src/CompareTables.h"
-#include "HeterogeneousCore/Framework/interface/Registry.h"
-#include "HeterogeneousCore/Utilities/interface/InputFile.h"
+#include "HeterogeneousCore/Framework/interface/detail/Registry.h"
+#include "HeterogeneousCore/Utilities/interface/detail/InputFile.h"
 
 namespace sluice::cli {
   namespace {

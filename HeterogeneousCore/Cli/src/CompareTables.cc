@@ -11,11 +11,11 @@
 #include <optional>
 
 #include "HeterogeneousCore/Utilities/interface/Excerpt.h"
-#include "HeterogeneousCore/Utilities/interface/InputFile.h"
+#include "HeterogeneousCore/Utilities/interface/detail/InputFile.h"
 
 namespace sluice::cli {
   namespace {
-    using detail::excerpt;
+    using excerpt;
     using detail::TableCell;
 
     /// Holds every double and every 64-bit integer.

@@ -3,7 +3,7 @@
 #include <string>
 
 #include "HeterogeneousCore/Cli/src/Findings.h"
-#include "HeterogeneousCore/Table/interface/TableFormat.h"
+#include "HeterogeneousCore/Table/interface/detail/TableFormat.h"
 
 namespace sluice::cli {
   struct TableFile {

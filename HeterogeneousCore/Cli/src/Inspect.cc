@@ -6,14 +6,14 @@
 #include <csignal>
 
 #include "HeterogeneousCore/Cli/src/Commands.h"
-#include "HeterogeneousCore/Framework/interface/Registry.h"
-#include "HeterogeneousCore/Framework/interface/RunJob.h"
+#include "HeterogeneousCore/Framework/interface/detail/Registry.h"
+#include "HeterogeneousCore/Framework/interface/detail/RunJob.h"
 #include "HeterogeneousCore/Jit/interface/JitCache.h"
-#include "HeterogeneousCore/Table/interface/TableTools.h"
+#include "HeterogeneousCore/Table/interface/detail/TableTools.h"
 
 namespace sluice::cli {
   namespace {
-    std::string_view name_of(detail::Side side) { return side == detail::Side::host ? "host" : "device"; }
+    std::string_view name_of(Side side) { return side == Side::host ? "host" : "device"; }
 
     std::string describe_port(detail::Port const& port) {
       auto text = port.type.identity ? detail::name_of(port.type) : "";

@@ -3,8 +3,8 @@
 #include <cstdlib>
 #include <string_view>
 
-#include "HeterogeneousCore/Utilities/interface/Bridge.h"
 #include "HeterogeneousCore/Utilities/interface/Error.h"
+#include "HeterogeneousCore/Utilities/interface/detail/Bridge.h"
 
 namespace sluice::cli {
   namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "HeterogeneousCore/Framework/interface/RunInParts.h"
+#include "HeterogeneousCore/Framework/interface/detail/RunInParts.h"
 
 namespace sluice::cli {
   /// Null unless a launcher such as mpirun has started several processes; only then is MPI loaded.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "HeterogeneousCore/Framework/interface/RunJob.h"
+#include "HeterogeneousCore/Framework/interface/detail/RunJob.h"
 
 namespace sluice::cli {
   /// One line on stderr, redrawn in place, and only if that is a terminal.

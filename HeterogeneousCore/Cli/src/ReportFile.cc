@@ -44,7 +44,7 @@ namespace sluice::cli {
     return static_cast<double>(report.events - report.events_resumed) / report.seconds;
   }
 
-  void stage_report(std::string const& path, detail::Report const& report, detail::Publication& publication) {
+  void stage_report(std::string const& path, detail::Report const& report, Publication& publication) {
     auto const& execution = report.execution;
     nlohmann::ordered_json json{{"events", report.events},
                                 {"seconds", report.seconds},
@@ -82,7 +82,7 @@ namespace sluice::cli {
                                  {"events", report.events_by_device[place]}});
     }
     for (auto const& module : report.modules) json["modules"].push_back(to_json(module));
-    detail::OutputFile file(std::filesystem::absolute(path));
+    OutputFile file(std::filesystem::absolute(path));
     file.write(json.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) + '\n');
     file.stage(publication);
   }

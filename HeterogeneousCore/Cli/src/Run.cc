@@ -6,7 +6,7 @@
 #include "HeterogeneousCore/Cli/src/Summary.h"
 #include "HeterogeneousCore/Cli/src/TraceFile.h"
 #include "HeterogeneousCore/Framework/interface/FileFormat.h"
-#include "HeterogeneousCore/Framework/interface/OwnFile.h"
+#include "HeterogeneousCore/Framework/interface/detail/OwnFile.h"
 #include "HeterogeneousCore/Utilities/interface/Error.h"
 #include "HeterogeneousCore/Utilities/interface/Interrupt.h"
 #include "HeterogeneousCore/Utilities/interface/OutputFile.h"
@@ -39,7 +39,7 @@ namespace sluice::cli {
     /// Only a job that has thereby lost no file ends quietly.
     [[noreturn]] void end_for_lost_reader(JobOptions const& options, detail::Configuration const& configuration) {
       auto outputs = detail::check_job(configuration).outputs;
-      if (options.report && !detail::is_stream(*options.report)) outputs.push_back(*options.report);
+      if (options.report && !is_stream(*options.report)) outputs.push_back(*options.report);
       if (outputs.empty()) end_by_sigpipe();
       throw Error("the reader of standard output has gone, so the job has stopped without writing '{}'",
                   outputs.front());
@@ -65,7 +65,7 @@ namespace sluice::cli {
         skips.add(failure);
       };
       observer.on_last_event = [&] { bar.erase(); };
-      observer.on_success = [&](detail::Report const& report, detail::Publication& publication) {
+      observer.on_success = [&](detail::Report const& report, Publication& publication) {
         if (trace) trace->stage(publication);
         if (options.report) stage_report(*options.report, report, publication);
       };

@@ -16,7 +16,7 @@ namespace sluice::cli {
 
     void on_interrupt(int) {
       // Between two renames, some outputs are new and some old.
-      if (detail::set_interrupted(true) && !detail::Publication::is_renaming()) std::_Exit(was_interrupted);
+      if (detail::set_interrupted(true) && !Publication::is_renaming()) std::_Exit(was_interrupted);
     }
   }  // namespace
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "HeterogeneousCore/Framework/interface/RunJob.h"
+#include "HeterogeneousCore/Framework/interface/detail/RunJob.h"
 
 // What a job says on stderr.
 

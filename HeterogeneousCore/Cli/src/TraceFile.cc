@@ -52,7 +52,7 @@ namespace sluice::cli {
     }
   }
 
-  void TraceFile::stage(detail::Publication& publication) {
+  void TraceFile::stage(Publication& publication) {
     buffer_ += "\n]}\n";
     flush();
     is_sound_ = false;
@@ -61,7 +61,7 @@ namespace sluice::cli {
 
   TraceFile::~TraceFile() {
     try {
-      detail::Publication publication;
+      Publication publication;
       if (is_sound_) stage(publication);
       publication.commit();
     } catch (std::exception const&) {  // NOLINT(bugprone-empty-catch)

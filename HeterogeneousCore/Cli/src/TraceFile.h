@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "HeterogeneousCore/Framework/interface/RunJob.h"
+#include "HeterogeneousCore/Framework/interface/detail/RunJob.h"
 #include "HeterogeneousCore/Utilities/interface/OutputFile.h"
 
 namespace sluice::cli {
@@ -17,7 +17,7 @@ namespace sluice::cli {
     void add(std::vector<detail::TraceSpan> const& spans);
 
     /// With the outputs of a job that has succeeded.
-    void stage(detail::Publication& publication);
+    void stage(Publication& publication);
 
     /// Without `stage`, publishes what there is. It says nothing if that fails, since the job's own failure is the
     /// news.
@@ -27,7 +27,7 @@ namespace sluice::cli {
     void write(std::string const& event);
     void flush();
 
-    detail::OutputFile file_;
+    OutputFile file_;
     std::string buffer_;
     bool is_sound_ = true;  ///< False once it is staged, or a write has failed.
     char const* separator_ = "\n";

@@ -6,9 +6,9 @@
 #include <string>
 
 #include "HeterogeneousCore/Device/interface/Backend.h"
-#include "HeterogeneousCore/Utilities/interface/Unavailable.h"
+#include "HeterogeneousCore/Utilities/interface/detail/Unavailable.h"
 
-namespace sluice::detail {
+namespace sluice {
   /// One of NVIDIA's libraries, loaded only when it is first called: NVRTC takes longer to load than a cached program
   /// does. It is never unloaded.
   class SLUICE_API NvidiaLibrary {
@@ -59,4 +59,4 @@ namespace sluice::detail {
     static auto const& stand_in = *new Functions(backend);
     return stand_in;
   }
-}  // namespace sluice::detail
+}  // namespace sluice

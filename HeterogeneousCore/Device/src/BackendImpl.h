@@ -1,6 +1,6 @@
 #pragma once
 
-#include "HeterogeneousCore/Device/interface/DeviceImpl.h"
+#include "HeterogeneousCore/Device/interface/detail/DeviceImpl.h"
 
 namespace sluice::detail {
   class BackendImpl {

@@ -1,4 +1,4 @@
-#include "HeterogeneousCore/Kernel/interface/Bounds.h"
+#include "HeterogeneousCore/Kernel/interface/detail/Bounds.h"
 
 #include "HeterogeneousCore/Utilities/interface/Error.h"
 

@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <fstream>
 
-#include "HeterogeneousCore/Device/interface/Topology.h"
+#include "HeterogeneousCore/Device/interface/detail/Topology.h"
 
 namespace sluice::detail {
   namespace {

@@ -1,6 +1,6 @@
 #include "HeterogeneousCore/Device/interface/Device.h"
 
-#include "HeterogeneousCore/Device/interface/RelaxedCapture.h"
+#include "HeterogeneousCore/Device/interface/detail/RelaxedCapture.h"
 #include "HeterogeneousCore/Device/src/BackendImpl.h"
 #include "HeterogeneousCore/Utilities/interface/Error.h"
 

@@ -1,4 +1,4 @@
-#include "HeterogeneousCore/Device/interface/KernelInfo.h"
+#include "HeterogeneousCore/Device/interface/detail/KernelInfo.h"
 
 #include <string_view>
 

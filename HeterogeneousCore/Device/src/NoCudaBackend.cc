@@ -1,8 +1,8 @@
 // Stands in for the cuda folder in a build without the toolkit.
 
 #include "HeterogeneousCore/Device/interface/Context.h"
-#include "HeterogeneousCore/Device/interface/Interop.h"
-#include "HeterogeneousCore/Device/interface/RelaxedCapture.h"
+#include "HeterogeneousCore/Device/interface/detail/Interop.h"
+#include "HeterogeneousCore/Device/interface/detail/RelaxedCapture.h"
 #include "HeterogeneousCore/Device/src/BackendImpl.h"
 #include "HeterogeneousCore/Utilities/interface/Error.h"
 

@@ -9,7 +9,7 @@
 
 #include "HeterogeneousCore/Device/src/BackendImpl.h"
 
-namespace sluice::detail {
+namespace sluice {
   namespace {
     namespace fs = std::filesystem;
 
@@ -36,11 +36,12 @@ namespace sluice::detail {
       std::istringstream list(variable(chooser));
       for (std::string folder; std::getline(list, folder, ':');) folders.emplace_back(folder);
       if (auto const found = first_in(folders, file)) return *found;
-      throw Unavailable("there is no {} in '{}', which {} names", file, list.str(), chooser);
+      throw detail::Unavailable("there is no {} in '{}', which {} names", file, list.str(), chooser);
     }
 
     std::vector<fs::path> usual_folders() {
-      std::vector<fs::path> folders{folder_of(cuda_runtime().function), "/usr/local/cuda/lib64", "/usr/local/cuda/lib"};
+      std::vector<fs::path> folders{folder_of(detail::cuda_runtime().function), "/usr/local/cuda/lib64",
+                                    "/usr/local/cuda/lib"};
       if (auto const conda = variable("CONDA_PREFIX"); !conda.empty()) folders.push_back(fs::path(conda) / "lib");
       if (fs::path const wheels = SLUICE_NVIDIA_WHEELS; !wheels.empty()) {
         auto const own_folder = folder_of(reinterpret_cast<void const*>(&usual_folders));
@@ -54,14 +55,15 @@ namespace sluice::detail {
 
     fs::path locate(NvidiaLibrary::Name const& name, Backend backend) {
       if (backend != Backend::cuda) return in_chosen_folders("SLUICE_STAND_INS", fmt::format("lib{}.so", name.stem));
-      auto const file = fmt::format("lib{}.so.{}", name.stem, name.version.value_or(cuda_runtime().major_version));
+      auto const file =
+          fmt::format("lib{}.so.{}", name.stem, name.version.value_or(detail::cuda_runtime().major_version));
       if (!variable("SLUICE_CUDA_LIBRARIES").empty()) return in_chosen_folders("SLUICE_CUDA_LIBRARIES", file);
       if (auto const found = first_in(usual_folders(), file)) return *found;
       link_map* loaded = nullptr;
       void* const handle = ::dlopen(file.c_str(), RTLD_LAZY | RTLD_LOCAL);
       if (handle && ::dlinfo(handle, RTLD_DI_LINKMAP, static_cast<void*>(&loaded)) == 0) return loaded->l_name;
-      throw Unavailable("{} is missing; install the package {}, or add its folder to LD_LIBRARY_PATH", file,
-                        name.package);
+      throw detail::Unavailable("{} is missing; install the package {}, or add its folder to LD_LIBRARY_PATH", file,
+                                name.package);
     }
 
     /// NVRTC opens its other half by name alone, which finds it only if the loader knows the folder or has it already.
@@ -89,9 +91,9 @@ namespace sluice::detail {
       handle_ = ::dlopen(file_.c_str(), RTLD_LAZY | RTLD_LOCAL | RTLD_NODELETE);
       if (!handle_) failure_ = ::dlerror();
     });
-    if (!handle_) throw Unavailable("cannot load '{}': {}", file_.string(), failure_);
+    if (!handle_) throw detail::Unavailable("cannot load '{}': {}", file_.string(), failure_);
     void* const found = ::dlsym(handle_, name);
-    if (!found) throw Unavailable("'{}' is too old: it has no {}", file_.string(), name);
+    if (!found) throw detail::Unavailable("'{}' is too old: it has no {}", file_.string(), name);
     return {found};
   }
-}  // namespace sluice::detail
+}  // namespace sluice

@@ -1,4 +1,4 @@
-#include "HeterogeneousCore/Device/interface/NvtxRange.h"
+#include "HeterogeneousCore/Device/interface/detail/NvtxRange.h"
 
 // It comes with the CUDA toolkit.
 #if __has_include(<nvtx3/nvToolsExt.h>)

@@ -1,4 +1,4 @@
-#include "HeterogeneousCore/Device/interface/Topology.h"
+#include "HeterogeneousCore/Device/interface/detail/Topology.h"
 
 #include <hwloc.h>
 #include <hwloc/linux.h>

@@ -8,7 +8,7 @@
 
 namespace sluice {
   namespace detail {
-    struct SLUICE_API AccumulatorPort : Pinned {
+    struct SLUICE_API AccumulatorPort : NonCopyable {
       AccumulatorPort(PortOwner* module, std::string accumulator_name, Side filled_on);
       virtual ~AccumulatorPort() = default;
 
@@ -60,15 +60,15 @@ namespace sluice {
       TallyTable table(TallyWords sums) const override { return tally_.table(sums); }
 
       auto access(std::int64_t* sums) const {
-        return std::conditional_t < Where == Side::host, typename Tally::View,
-               AccumulatorHandle < Tally >> (tally_.view(sums));
+        return std::conditional_t<Where == Side::host, typename Tally::View, AccumulatorHandle<Tally>>(
+            tally_.view(sums));
       }
 
      private:
       Tally tally_;
     };
 
-    struct SLUICE_API AccumulatorReader : Pinned {
+    struct SLUICE_API AccumulatorReader : NonCopyable {
       AccumulatorReader(PortOwner* module, std::string const& key, std::string description);
 
       ParameterState reads;
@@ -80,11 +80,11 @@ namespace sluice {
   /// A `Counter`, `Total`, `Histogram` or `WeightedHistogram` over each run and over the job, which the module's
   /// kernels fill. Only events that succeed count, each once.
   template <class Tally>
-  using Accumulator = detail::DeclaredAccumulator<Tally, detail::Side::device>;
+  using Accumulator = detail::DeclaredAccumulator<Tally, Side::device>;
 
   /// One that the module fills on the host.
   template <class Tally>
-  using HostAccumulator = detail::DeclaredAccumulator<Tally, detail::Side::host>;
+  using HostAccumulator = detail::DeclaredAccumulator<Tally, Side::host>;
 
   /// Another module's accumulator of any kind, as a table of int64 and float64 columns. A table lasts until the next
   /// call.
@@ -99,7 +99,7 @@ namespace sluice {
     Table of_job();
 
    private:
-    Table hold(std::vector<detail::WideWord> detail::AccumulatorPort::* sums);
+    Table hold(std::vector<detail::WideWord> detail::AccumulatorPort::*sums);
 
     TallyTable held_;
     std::vector<void const*> columns_;

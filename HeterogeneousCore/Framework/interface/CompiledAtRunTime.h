@@ -5,9 +5,9 @@
 #include <string>
 
 #include "HeterogeneousCore/Device/interface/Device.h"
-#include "HeterogeneousCore/Utilities/interface/Unavailable.h"
+#include "HeterogeneousCore/Utilities/interface/detail/Unavailable.h"
 
-namespace sluice::detail {
+namespace sluice {
   struct JitCounts {
     std::uint64_t compiled = 0;
     std::uint64_t cached = 0;  ///< Found in memory or on disk.
@@ -28,4 +28,4 @@ namespace sluice::detail {
     /// The user's code with all that it includes, and without their paths.
     virtual std::string sources() const = 0;
   };
-}  // namespace sluice::detail
+}  // namespace sluice

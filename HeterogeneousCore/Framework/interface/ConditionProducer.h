@@ -4,7 +4,7 @@
 #include <cstdint>
 
 #include "HeterogeneousCore/Framework/interface/Module.h"
-#include "HeterogeneousCore/Framework/interface/ProductAccess.h"
+#include "HeterogeneousCore/Framework/interface/detail/ProductAccess.h"
 
 namespace sluice {
   /// The events that conditions hold for: all from `first` to `last`, both included, by run and then by number.

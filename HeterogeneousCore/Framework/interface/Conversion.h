@@ -5,7 +5,7 @@
 #include <type_traits>
 #include <vector>
 
-#include "HeterogeneousCore/Launch/interface/Recorder.h"
+#include "HeterogeneousCore/Launch/interface/detail/Recorder.h"
 #include "HeterogeneousCore/Memory/interface/Buffer.h"
 
 // A product of a type `T` that is not trivially copyable crosses through functions in the namespace of `T`:
@@ -36,9 +36,8 @@ namespace sluice {
 
     /// Copies to device memory that lasts as long as the product. `from` is read during the call.
     template <class Range, class T = detail::ElementOf<Range>>
-      requires std::is_trivially_copyable_v<T>
-    DeviceSpan<T> copy(Range const& from) {
-      Index const size = detail::checked_size(std::ssize(std::span(from)));
+    requires std::is_trivially_copyable_v<T> DeviceSpan<T> copy(Range const& from) {
+      Index const size = checked_size(std::ssize(std::span(from)));
       void* const to = memory_->take(size * sizeof(T), alignof(T));
       recorder_->upload(to, std::span(from).data(), size * sizeof(T));
       return DeviceSpan<T>(static_cast<T*>(to), size);

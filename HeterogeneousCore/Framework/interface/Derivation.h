@@ -7,7 +7,7 @@
 
 #include "HeterogeneousCore/Framework/interface/Ports.h"
 
-namespace sluice::detail {
+namespace sluice {
   /// The columns of a table whose source may still be asked for more.
   struct ColumnFinder {
     std::function<std::optional<Column>(std::string const& name)> find;
@@ -21,7 +21,7 @@ namespace sluice::detail {
   /// If it keeps all rows, its output holds only the added columns, and readers take the others from their makers.
   /// Otherwise each column that is asked of it joins the end of both ports.
   struct SLUICE_API Derivation {
-    Derivation(PortOwner* module, bool keeps_every_row)
+    Derivation(detail::PortOwner* module, bool keeps_every_row)
         : input(module, "input", "A table", Side::device, {}),
           output(module, "table", Side::device, {}),
           keeps_rows(keeps_every_row) {
@@ -32,8 +32,8 @@ namespace sluice::detail {
     /// Gives `input` the columns that the module reads, and `output` those that it adds. Throws `ConfigError`.
     virtual void settle(ColumnFinder const& finder) = 0;
 
-    InputPort input;
-    OutputPort output;
+    detail::InputPort input;
+    detail::OutputPort output;
     bool keeps_rows;
 
     // Known from `prepare` on.
@@ -45,4 +45,4 @@ namespace sluice::detail {
     /// What a `ColumnInput` reads of the added columns. To convert one of them, the module must add this too.
     std::vector<ComparedColumn> compared;
   };
-}  // namespace sluice::detail
+}  // namespace sluice

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "HeterogeneousCore/Framework/interface/Job.h"
-#include "HeterogeneousCore/Framework/interface/ProductAccess.h"
+#include "HeterogeneousCore/Framework/interface/detail/ProductAccess.h"
 
 namespace sluice {
   namespace detail {
@@ -48,7 +48,7 @@ namespace sluice {
     template <class T, class... Args>
     auto make(std::string const& key, Args&&... args) {
       auto& held = *inputs_.emplace(key, std::make_unique<detail::HeldProduct>(key, detail::product_type<T>()))->second;
-      return detail::Access<T, detail::Side::host>::make(held.store(), held.port, 0, std::forward<Args>(args)...);
+      return detail::Access<T, Side::host>::make(held.store(), held.port, 0, std::forward<Args>(args)...);
     }
 
     /// Returns false if the module rejected the event. Throws what a job would. Views are checked, as with `--debug`.
@@ -58,7 +58,7 @@ namespace sluice {
     template <class T>
     decltype(auto) get(std::string const& name) const {
       auto& held = output(name);
-      return detail::Access<T, detail::Side::host>::get(held.store(), *held.port_for(detail::product_type<T>()), 0);
+      return detail::Access<T, Side::host>::get(held.store(), *held.port_for(detail::product_type<T>()), 0);
     }
 
    private:

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "HeterogeneousCore/Framework/interface/Configuration.h"
 #include "HeterogeneousCore/Framework/interface/Module.h"
+#include "HeterogeneousCore/Framework/interface/detail/Configuration.h"
 
 namespace sluice {
   namespace detail {

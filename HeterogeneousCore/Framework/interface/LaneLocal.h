@@ -9,7 +9,7 @@
 
 namespace sluice {
   namespace detail {
-    struct LaneLocalMaker : Pinned {
+    struct LaneLocalMaker : NonCopyable {
       std::function<std::shared_ptr<void>(Device)> make;
     };
   }  // namespace detail

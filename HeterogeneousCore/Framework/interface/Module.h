@@ -29,7 +29,7 @@ namespace sluice {
   };
 
   /// What sources, producers, consumers and writers have in common. A job makes one object of each module.
-  class SLUICE_API Module : public detail::PortOwner, private detail::Pinned {
+  class SLUICE_API Module : public detail::PortOwner, private detail::NonCopyable {
    public:
     virtual ~Module() = default;
 
@@ -81,7 +81,7 @@ namespace sluice {
     /// A job without run hooks or conditions saves its batches from lining up for them.
     template <class Type>
     concept WithoutRunHooks = std::is_same_v<decltype(&Type::begin_run), decltype(&Module::begin_run)> &&
-                              std::is_same_v<decltype(&Type::end_run), decltype(&Module::end_run)>;
+        std::is_same_v<decltype(&Type::end_run), decltype(&Module::end_run)>;
 
     template <class Type>
     Module* make_module() {

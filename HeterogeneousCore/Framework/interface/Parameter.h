@@ -13,22 +13,24 @@
 #include "HeterogeneousCore/Utilities/interface/Export.h"
 
 namespace sluice {
+
+  /// One key of a table such as `{ r = "x + y" }`.
+  struct Entry {
+    [[noreturn]] SLUICE_API void reject(std::string_view rule) const;
+
+    /// Throws unless the value names one.
+    SLUICE_API ColumnType number_type() const;
+
+    std::string name;
+    std::variant<bool, std::int64_t, double, std::string> value;
+    std::string text;    ///< The value, whatever it is, without quotes.
+    std::string origin;  ///< Starts a message: where it was set, whose it is, and its whole key.
+  };
+
+  /// In the order that they were written.
+  using Entries = std::vector<Entry>;
+
   namespace detail {
-    /// One key of a table such as `{ r = "x + y" }`.
-    struct Entry {
-      [[noreturn]] SLUICE_API void reject(std::string_view rule) const;
-
-      /// Throws unless the value names one.
-      SLUICE_API ColumnType number_type() const;
-
-      std::string name;
-      std::variant<bool, std::int64_t, double, std::string> value;
-      std::string text;    ///< The value, whatever it is, without quotes.
-      std::string origin;  ///< Starts a message: where it was set, whose it is, and its whole key.
-    };
-
-    /// In the order that they were written.
-    using Entries = std::vector<Entry>;
 
     using ParameterValue =
         std::variant<bool, std::int32_t, std::int64_t, float, double, std::string, std::filesystem::path,
@@ -46,13 +48,13 @@ namespace sluice {
     };
 
     /// Members that register with their owner by address.
-    struct Pinned {
-      Pinned() = default;
-      Pinned(Pinned const&) = delete;
-      Pinned& operator=(Pinned const&) = delete;
+    struct NonCopyable {
+      NonCopyable() = default;
+      NonCopyable(NonCopyable const&) = delete;
+      NonCopyable& operator=(NonCopyable const&) = delete;
     };
 
-    struct SLUICE_API ParameterState : Pinned {
+    struct SLUICE_API ParameterState : NonCopyable {
       ParameterState(Configurable* owner, std::string key, ParameterValue value, bool required,
                      std::string description);
 
@@ -101,9 +103,9 @@ namespace sluice {
     }
 
     template <class A, class B, class Last>
-      requires(!std::is_convertible_v<A const&, detail::Configurable*> ||
-               !std::is_convertible_v<Last const&, std::string>)
-    Parameter(A const&, B const&, Last const&) : Parameter(nullptr, std::string(), std::string()) {
+    requires(!std::is_convertible_v<A const&, detail::Configurable*> ||
+             !std::is_convertible_v<Last const&, std::string>) Parameter(A const&, B const&, Last const&)
+        : Parameter(nullptr, std::string(), std::string()) {
       static_assert(sizeof(A) == 0, "a parameter is declared with this, its key, any default, and a description");
     }
 

@@ -6,19 +6,24 @@
 #include <vector>
 
 #include "HeterogeneousCore/Framework/interface/Parameter.h"
-#include "HeterogeneousCore/Framework/interface/ProductType.h"
+#include "HeterogeneousCore/Framework/interface/detail/ProductType.h"
 #include "HeterogeneousCore/Table/interface/ComparedColumn.h"
 
 // The inputs and outputs that a module declares as members. The framework copies between host and device as needed.
 // Their type is a declared table, an array `T[]` of trivially copyable elements, or any other C++ type.
 
 namespace sluice {
+
+  struct Derivation;
+
+  /// Where a module reads or makes a product.
+  enum class Side { host, device };
+
   namespace detail {
-    enum class Side { host, device };
 
     struct AccumulatorPort;
     struct AccumulatorReader;
-    struct Derivation;
+
     struct InputPort;
     struct ListPort;
     struct OutputPort;
@@ -37,7 +42,7 @@ namespace sluice {
       bool shares_device_memory = false;
     };
 
-    struct Port : Pinned {
+    struct Port : NonCopyable {
       Port(std::string port_name, Side port_side, ProductType port_type)
           : name(std::move(port_name)), side(port_side), type(std::move(port_type)) {}
 
@@ -94,7 +99,7 @@ namespace sluice {
       Derivation* derivation = nullptr;
     };
 
-    struct SLUICE_API ListPort : Pinned {
+    struct SLUICE_API ListPort : NonCopyable {
       ListPort(PortOwner* module, std::string const& key, std::string description);
       virtual ~ListPort() = default;
 
@@ -135,25 +140,25 @@ namespace sluice {
 
   /// A product that the module's kernels read. The configuration names its maker under the input's key.
   template <class T>
-  using Input = detail::DeclaredInput<T, detail::Side::device>;
+  using Input = detail::DeclaredInput<T, Side::device>;
 
   /// A product that the module reads on the host.
   template <class T>
-  using HostInput = detail::DeclaredInput<T, detail::Side::host>;
+  using HostInput = detail::DeclaredInput<T, Side::host>;
 
   /// A product that the module's kernels write.
   template <class T>
-  using Output = detail::DeclaredOutput<T, detail::Side::device>;
+  using Output = detail::DeclaredOutput<T, Side::device>;
 
   /// A product that the module writes on the host.
   template <class T>
-  using HostOutput = detail::DeclaredOutput<T, detail::Side::host>;
+  using HostOutput = detail::DeclaredOutput<T, Side::host>;
 
   template <class AnyInput>
   struct Optional;
 
   /// An `Input` or `HostInput` that the configuration may leave out, and without whose product the module still runs.
-  template <class T, detail::Side Where>
+  template <class T, Side Where>
   struct Optional<detail::DeclaredInput<T, Where>> : detail::InputPort {
     Optional(detail::PortOwner* module, std::string const& key, std::string description)
         : InputPort(module, key, std::move(description), Where, detail::product_type_on<T, Where>(), true) {}
@@ -203,16 +208,15 @@ namespace sluice {
     detail::ParameterState chosen_;
   };
 
-  namespace detail {
-    /// A source's table that has whatever columns the other modules read from it, in the order that they ask.
-    /// A column that only a `JoinedInput` asks for is text.
-    class OpenOutput : public OutputPort {
-     public:
-      OpenOutput(PortOwner* module, std::string product_name)
-          : OutputPort(module, std::move(product_name), Side::host, {}, true) {}
+  /// A source's table that has whatever columns the other modules read from it, in the order that they ask.
+  /// A column that only a `JoinedInput` asks for is text.
+  class OpenOutput : public detail::OutputPort {
+   public:
+    OpenOutput(detail::PortOwner* module, std::string product_name)
+        : OutputPort(module, std::move(product_name), Side::host, {}, true) {}
 
-      /// Known from `open` on.
-      Schema const& schema() const { return type.columns; }
-    };
-  }  // namespace detail
+    /// Known from `open` on.
+    Schema const& schema() const { return type.columns; }
+  };
+
 }  // namespace sluice

@@ -5,7 +5,7 @@
 
 #include "HeterogeneousCore/Utilities/interface/Export.h"
 
-namespace sluice::detail {
+namespace sluice {
   /// Which of several ways a step of a module has taken.
   struct Route {
     std::string step;  ///< Like "read".
@@ -19,4 +19,4 @@ namespace sluice::detail {
     /// Called after the last event.
     virtual std::vector<Route> routes() const = 0;
   };
-}  // namespace sluice::detail
+}  // namespace sluice

@@ -8,7 +8,7 @@
 
 #include "HeterogeneousCore/Framework/interface/Accumulator.h"
 #include "HeterogeneousCore/Framework/interface/LaneLocal.h"
-#include "HeterogeneousCore/Framework/interface/ProductAccess.h"
+#include "HeterogeneousCore/Framework/interface/detail/ProductAccess.h"
 #include "HeterogeneousCore/Kernel/interface/Random.h"
 #include "HeterogeneousCore/Launch/interface/Launcher.h"
 #include "HeterogeneousCore/Table/interface/Table.h"
@@ -36,7 +36,7 @@ namespace sluice {
     template <class Result, class T>
     class [[nodiscard("the values arrive only through co_await")]] Arrival {
      public:
-      Arrival(Suspension* suspension, View<T const> values) : suspension_(suspension), values_(values) {}
+      Arrival(Suspension * suspension, View<T const> values) : suspension_(suspension), values_(values) {}
 
       bool await_ready() const { return false; }
       void await_suspend(std::coroutine_handle<ModulePromise> module) const;
@@ -70,13 +70,12 @@ namespace sluice {
     template <class Use>
     void visit(ColumnInput const& input, Use use) const {
       visit_type(input.type.columns.front().type, [&]<class T>(std::type_identity<T>) {
-        if constexpr (std::is_arithmetic_v<T>)
-          use(detail::Access<T[], detail::Side::device>::get(*store_, input, event_));
+        if constexpr (std::is_arithmetic_v<T>) use(detail::Access<T[], Side::device>::get(*store_, input, event_));
       });
     }
 
     /// A handle for launches; for a `HostAccumulator`, the view itself.
-    template <class Tally, detail::Side Where>
+    template <class Tally, Side Where>
     auto get(detail::DeclaredAccumulator<Tally, Where> const& accumulator) {
       return accumulator.access(words_of(accumulator));
     }
@@ -92,7 +91,7 @@ namespace sluice {
     template <class Element, detail::HasToDevice T>
     DeviceSpan<Element> allocate(Output<T> const& output, Index size) {
       static_assert(std::is_trivially_copyable_v<Element>, "the elements must be trivially copyable");
-      auto const bytes = detail::checked_size(size) * sizeof(Element);
+      auto const bytes = checked_size(size) * sizeof(Element);
       return DeviceSpan<Element>(static_cast<Element*>(store_->arena(output.slots[0]).take(bytes, alignof(Element))),
                                  size);
     }
@@ -169,7 +168,7 @@ namespace sluice {
 
 // g++ names the module as a reference, and nvcc as a pointer.
 template <class Self>
-  requires std::is_base_of_v<sluice::detail::PortOwner, std::remove_pointer_t<std::remove_reference_t<Self>>>
+requires std::is_base_of_v<sluice::detail::PortOwner, std::remove_pointer_t<std::remove_reference_t<Self>>>
 struct std::coroutine_traits<void, Self, sluice::ScopedContext&> {
   using promise_type = sluice::detail::ModulePromise;
 };

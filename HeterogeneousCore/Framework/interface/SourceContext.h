@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "HeterogeneousCore/Framework/interface/ProductAccess.h"
+#include "HeterogeneousCore/Framework/interface/detail/ProductAccess.h"
 #include "HeterogeneousCore/Kernel/interface/Random.h"
 
 namespace sluice {
@@ -33,7 +33,7 @@ namespace sluice {
     using EventAccess::make;
 
     /// Uninitialised memory for each column of the output's schema. The list lasts until the next call.
-    std::span<void* const> make(detail::OpenOutput const& output, Index rows);
+    std::span<void* const> make(OpenOutput const& output, Index rows);
 
     /// Makes a table or an array, without a copy, from one address for each column. They must be pinned memory that
     /// stays unchanged as long as the claim lives.

@@ -5,8 +5,8 @@
 #include <variant>
 #include <vector>
 
-#include "HeterogeneousCore/Kernel/interface/ExactSum.h"
-#include "HeterogeneousCore/Kernel/interface/UniformBins.h"
+#include "HeterogeneousCore/Kernel/interface/detail/ExactSum.h"
+#include "HeterogeneousCore/Kernel/interface/detail/UniformBins.h"
 #include "HeterogeneousCore/Table/interface/Table.h"
 
 // What an `Accumulator` can hold. Each is a row of integer words that only ever get added to, so that the result has

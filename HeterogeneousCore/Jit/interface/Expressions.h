@@ -7,7 +7,7 @@
 #include "HeterogeneousCore/Framework/interface/Derivation.h"
 #include "HeterogeneousCore/Jit/interface/JitKernel.h"
 
-namespace sluice::detail {
+namespace sluice {
   /// An expression as the user wrote it. Throws `ConfigError` unless its syntax is sound.
   class SLUICE_API Expression {
    public:
@@ -56,4 +56,4 @@ namespace sluice::detail {
     struct State;
     std::unique_ptr<State> state_;
   };
-}  // namespace sluice::detail
+}  // namespace sluice

@@ -23,33 +23,35 @@ namespace sluice {
   namespace detail {
     struct Program;
 
-    struct JitArgument {
-      struct Cells {
-        ColumnType type;
-        void const* data;
-        Extent size;
-        bool is_writable;
-        bool is_new = false;  ///< It holds no values yet, so a cell that the kernel does not write becomes 0.
-      };
-
-      JitArgument(Cells cells) : value(cells) {}
-
-      template <class T>
-      JitArgument(DeviceSpan<T> const& span)
-          : value(Cells{column_type_of<T>, span.device_pointer(), span.size(), !std::is_const_v<T>}) {}
-
-      template <std::signed_integral T>
-      JitArgument(T number) : value(std::int64_t{number}) {}
-      template <std::unsigned_integral T>
-      JitArgument(T number) : value(std::uint64_t{number}) {}
-      JitArgument(double number) : value(number) {}
-
-      /// Whether it is a number that a parameter of that type takes.
-      SLUICE_API bool fits(ColumnType type) const;
-
-      std::variant<Cells, std::int64_t, std::uint64_t, double> value;
-    };
   }  // namespace detail
+
+  /// One argument of a `JitKernel`'s launch: a span or a number.
+  struct JitArgument {
+    struct Cells {
+      ColumnType type;
+      void const* data;
+      Extent size;
+      bool is_writable;
+      bool is_new = false;  ///< It holds no values yet, so a cell that the kernel does not write becomes 0.
+    };
+
+    JitArgument(Cells cells) : value(cells) {}
+
+    template <class T>
+    JitArgument(DeviceSpan<T> const& span)
+        : value(Cells{column_type_of<T>, span.device_pointer(), span.size(), !std::is_const_v<T>}) {}
+
+    template <std::signed_integral T>
+    JitArgument(T number) : value(std::int64_t{number}) {}
+    template <std::unsigned_integral T>
+    JitArgument(T number) : value(std::uint64_t{number}) {}
+    JitArgument(double number) : value(number) {}
+
+    /// Whether it is a number that a parameter of that type takes.
+    SLUICE_API bool fits(ColumnType type) const;
+
+    std::variant<Cells, std::int64_t, std::uint64_t, double> value;
+  };
 
   /// A kernel that is compiled at run time, for each device that it meets. Copies share that, and threads may share
   /// one.
@@ -80,13 +82,13 @@ namespace sluice {
     /// An index outside a span's size fails the event. A cell that the function does not write keeps its value.
     template <class... Args>
     void launch(Launcher& launcher, Extent size, Args const&... args) const {
-      launch_with(launcher, size, std::array<detail::JitArgument, sizeof...(Args)>{detail::JitArgument(args)...});
+      launch_with(launcher, size, std::array<JitArgument, sizeof...(Args)>{JitArgument(args)...});
     }
 
     // For modules and other runtimes, which learn the types at run time.
-    void launch_with(Launcher& launcher, Extent size, std::span<detail::JitArgument const> arguments) const;
-    detail::JitCounts counts() const;
-    /// As for `detail::CompiledAtRunTime`.
+    void launch_with(Launcher& launcher, Extent size, std::span<JitArgument const> arguments) const;
+    JitCounts counts() const;
+    /// As for `CompiledAtRunTime`.
     friend SLUICE_API std::string sources_of(JitKernel const& kernel);
 
    private:

@@ -61,15 +61,14 @@ namespace sluice {
 
   JitKernel JitKernel::from_expression(std::string_view text, Schema const& inputs, Schema const& parameters) {
     auto const find = [&](std::string const& name) {
-      auto const place = detail::find_column(inputs, name);
+      auto const place = find_column(inputs, name);
       return place ? std::optional(inputs[*place]) : std::nullopt;
     };
-    detail::ExpressionCompiler compiler(
-        {find, [&] { return detail::column_names(inputs); },
-         [&](std::string const& name) { return detail::find_column(inputs, name).has_value(); }});
+    ExpressionCompiler compiler({find, [&] { return column_names(inputs); },
+                                 [&](std::string const& name) { return find_column(inputs, name).has_value(); }});
     for (auto const& input : inputs) compiler.add_input(input);
     for (auto const& parameter : parameters) compiler.add_parameter(parameter.name, parameter.type);
-    compiler.add_output("result", detail::Expression(std::string(text), "the expression"));
+    compiler.add_output("result", Expression(std::string(text), "the expression"));
     return compiler.finish();
   }
 
@@ -90,7 +89,7 @@ namespace sluice {
     state_->obtain(backend, compute_capability, {});
   }
 
-  detail::JitCounts JitKernel::counts() const { return {state_->compiled, state_->cached}; }
+  JitCounts JitKernel::counts() const { return {state_->compiled, state_->cached}; }
 
   std::string sources_of(JitKernel const& kernel) {
     auto const& program = kernel.state_->program;
@@ -101,7 +100,7 @@ namespace sluice {
     return text;
   }
 
-  void JitKernel::launch_with(Launcher& launcher, Extent size, std::span<detail::JitArgument const> arguments) const {
+  void JitKernel::launch_with(Launcher& launcher, Extent size, std::span<JitArgument const> arguments) const {
     auto const& program = state_->program;
     auto& recorder = recorder_of(launcher);
     auto const& kernel = state_->kernel_on(launcher.device());

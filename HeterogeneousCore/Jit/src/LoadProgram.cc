@@ -5,7 +5,7 @@
 
 #include <atomic>
 
-#include "HeterogeneousCore/Device/interface/Interop.h"
+#include "HeterogeneousCore/Device/interface/detail/Interop.h"
 #include "HeterogeneousCore/Utilities/interface/FileDescriptor.h"
 #include "HeterogeneousCore/Utilities/interface/WholeFile.h"
 

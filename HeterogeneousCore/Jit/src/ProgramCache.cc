@@ -7,8 +7,8 @@
 
 #include "HeterogeneousCore/Jit/src/DiskCache.h"
 #include "HeterogeneousCore/Jit/src/LoadProgram.h"
-#include "HeterogeneousCore/Utilities/interface/ByteCount.h"
 #include "HeterogeneousCore/Utilities/interface/Excerpt.h"
+#include "HeterogeneousCore/Utilities/interface/detail/ByteCount.h"
 
 namespace sluice::detail {
   namespace {

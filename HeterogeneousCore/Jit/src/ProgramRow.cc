@@ -28,9 +28,15 @@ namespace sluice::detail {
     }
   }  // namespace
 
+}  // namespace sluice::detail
+
+namespace sluice {
   bool JitArgument::fits(ColumnType type) const {
-    return std::visit([&](auto const& held) { return word_for(type, held).has_value(); }, value);
+    return std::visit([&](auto const& held) { return detail::word_for(type, held).has_value(); }, value);
   }
+}  // namespace sluice
+
+namespace sluice::detail {
 
   ProgramRow::ProgramRow(Program const& program, Extent size, std::span<JitArgument const> arguments)
       : program_(program), arguments_(arguments) {

@@ -3,7 +3,7 @@
 #include <cstdint>
 
 #include "HeterogeneousCore/Kernel/interface/Math.h"
-#include "HeterogeneousCore/Kernel/interface/Polynomial.h"
+#include "HeterogeneousCore/Kernel/interface/detail/Polynomial.h"
 
 // The libraries' functions differ between host and device. These use only exactly rounded operations, and so give the
 // same bits everywhere. A float is worked out as a double, and rounded once.

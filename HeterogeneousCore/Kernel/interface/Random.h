@@ -4,7 +4,7 @@
 #include <cstdint>
 
 #include "HeterogeneousCore/Kernel/interface/Math.h"
-#include "HeterogeneousCore/Kernel/interface/Shuffle.h"
+#include "HeterogeneousCore/Kernel/interface/detail/Shuffle.h"
 
 namespace sluice {
   namespace detail {
@@ -78,8 +78,7 @@ namespace sluice {
 
     /// Uniform in [0, 1).
     template <class T = float>
-      requires std::same_as<T, float> || std::same_as<T, double>
-    SLUICE_KERNEL T uniform() {
+    requires std::same_as<T, float> || std::same_as<T, double> SLUICE_KERNEL T uniform() {
       if constexpr (std::same_as<T, float>) {
         return static_cast<float>(bits32() >> 8) * 0x1p-24F;
       } else {

@@ -5,7 +5,7 @@
 #include <type_traits>
 
 #include "HeterogeneousCore/Kernel/interface/Index.h"
-#include "HeterogeneousCore/Kernel/interface/Shuffle.h"
+#include "HeterogeneousCore/Kernel/interface/detail/Shuffle.h"
 
 namespace sluice {
   namespace detail {

@@ -3,7 +3,7 @@
 #include <cstdint>
 
 #include "HeterogeneousCore/Kernel/interface/Math.h"
-#include "HeterogeneousCore/Kernel/interface/Polynomial.h"
+#include "HeterogeneousCore/Kernel/interface/detail/Polynomial.h"
 
 // In radians. Like those of Exponential.h they give the same bits everywhere, and work a float out as a double.
 

@@ -2,8 +2,8 @@
 
 #include <type_traits>
 
-#include "HeterogeneousCore/Kernel/interface/Bounds.h"
 #include "HeterogeneousCore/Kernel/interface/Extent.h"
+#include "HeterogeneousCore/Kernel/interface/detail/Bounds.h"
 
 // Code that is compiled at run time has a view of its own, which always checks.
 #ifndef SLUICE_JIT
@@ -19,7 +19,7 @@ namespace sluice {
         : data_(data), size_on_device_(size.device_pointer()), capacity_(size.capacity()), checked_(checked) {}
 
     template <class Mutable>
-      requires std::is_same_v<T, Mutable const>
+    requires std::is_same_v<T, Mutable const>
     constexpr View(View<Mutable> const& other) : View(other.data_, other.extent(), other.checked_) {}
 
     SLUICE_KERNEL T& operator[](Index i) const {

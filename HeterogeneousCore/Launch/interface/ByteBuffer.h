@@ -24,8 +24,7 @@ namespace sluice {
     /// As many whole elements as it holds. Throws if they are more than a span can have.
     template <class T>
     DeviceSpan<T> as() const {
-      return DeviceSpan<T>(static_cast<T*>(block_.get()),
-                           detail::checked_size(static_cast<std::int64_t>(size_ / sizeof(T))));
+      return DeviceSpan<T>(static_cast<T*>(block_.get()), checked_size(static_cast<std::int64_t>(size_ / sizeof(T))));
     }
 
     /// These keep the contents. They take a new block only if the capacity must change, and then just that large.

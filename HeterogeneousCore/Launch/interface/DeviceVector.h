@@ -52,7 +52,7 @@ namespace sluice {
     void set_element(Index i, T const& value, Queue& queue) { queue.upload(this->subspan(i, 1), std::span(&value, 1)); }
 
    private:
-    static std::size_t bytes_for(std::int64_t size) { return detail::checked_size(size) * sizeof(T); }
+    static std::size_t bytes_for(std::int64_t size) { return checked_size(size) * sizeof(T); }
     DeviceSpan<T>& span() { return *this; }
     void update() { span() = bytes_.template as<T>(); }
 

@@ -4,8 +4,8 @@
 #include <concepts>
 #include <cstdint>
 
-#include "HeterogeneousCore/Kernel/interface/UniformBins.h"
-#include "HeterogeneousCore/Launch/interface/AlgorithmSupport.h"
+#include "HeterogeneousCore/Kernel/interface/detail/UniformBins.h"
+#include "HeterogeneousCore/Launch/interface/detail/AlgorithmSupport.h"
 #include "HeterogeneousCore/Utilities/interface/Error.h"
 
 namespace sluice {

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "HeterogeneousCore/Device/interface/Emulated.h"
-#include "HeterogeneousCore/Device/interface/KernelInfo.h"
-#include "HeterogeneousCore/Launch/interface/KernelRow.h"
+#include "HeterogeneousCore/Device/interface/detail/KernelInfo.h"
+#include "HeterogeneousCore/Launch/interface/detail/KernelRow.h"
 
 // Turns a kernel function into the entry points that the back ends run.
 

@@ -9,15 +9,19 @@
 #include "HeterogeneousCore/Kernel/interface/Check.h"
 #include "HeterogeneousCore/Kernel/interface/Math.h"
 #include "HeterogeneousCore/Launch/interface/KernelEntry.h"
-#include "HeterogeneousCore/Launch/interface/Recorder.h"
+#include "HeterogeneousCore/Launch/interface/detail/Recorder.h"
 #include "HeterogeneousCore/Memory/interface/Buffer.h"
 
 namespace sluice {
   namespace detail {
     [[noreturn]] SLUICE_API void throw_size_mismatch(std::size_t to, std::size_t from);
 
-    /// The points in a box. Throws if a side is negative, or if they are too many.
-    SLUICE_API Index volume(Index3 size);
+  }  // namespace detail
+
+  /// The points in a box. Throws if a side is negative, or if they are too many.
+  SLUICE_API Index volume(Index3 size);
+
+  namespace detail {
 
     template <class To, class From>
     concept CopyableTo = std::is_trivially_copyable_v<To> && std::is_same_v<To, std::remove_const_t<From>>;
@@ -38,8 +42,7 @@ namespace sluice {
 
     /// Calls `Kernel(i, args...)` for each `i` below `size`, in any order; or with a `Strip` for several.
     template <auto Kernel, bool WithDeviceCode = detail::compiled_by_nvcc, class... Args>
-      requires(!detail::is_point<detail::SubjectOf<Kernel>>)
-    void launch(Extent size, Args const&... args) {
+    requires(!detail::is_point<detail::SubjectOf<Kernel>>) void launch(Extent size, Args const&... args) {
       static_assert(detail::takes<Kernel, Index> || detail::takes<Kernel, Strip>,
                     "a kernel's first parameter is an Index, Index2, Index3 or Strip; a Team needs launch_teams");
       record<Kernel, WithDeviceCode>(size, args...);
@@ -47,16 +50,12 @@ namespace sluice {
 
     /// Calls `Kernel(point, args...)` for each `Index2` below `size`, in any order.
     template <auto Kernel, bool WithDeviceCode = detail::compiled_by_nvcc, class... Args>
-      requires detail::takes<Kernel, Index2>
-    void launch(Index2 size, Args const&... args) {
-      record_box<Kernel, WithDeviceCode>({size.x, size.y, 1}, args...);
-    }
+    requires detail::takes<Kernel, Index2>
+    void launch(Index2 size, Args const&... args) { record_box<Kernel, WithDeviceCode>({size.x, size.y, 1}, args...); }
 
     template <auto Kernel, bool WithDeviceCode = detail::compiled_by_nvcc, class... Args>
-      requires detail::takes<Kernel, Index3>
-    void launch(Index3 size, Args const&... args) {
-      record_box<Kernel, WithDeviceCode>(size, args...);
-    }
+    requires detail::takes<Kernel, Index3>
+    void launch(Index3 size, Args const&... args) { record_box<Kernel, WithDeviceCode>(size, args...); }
 
     /// Calls `Kernel(team, args...)` for each of `teams` teams, in any order.
     template <auto Kernel, bool WithDeviceCode = detail::compiled_by_nvcc, class... Args>
@@ -67,36 +66,36 @@ namespace sluice {
 
     /// Copies between spans of equal capacity, which must not overlap.
     template <class T, class From>
-      requires detail::CopyableTo<T, From>
+    requires detail::CopyableTo<T, From>
     void copy(DeviceSpan<T> const& to, DeviceSpan<From> const& from) {
       recorder_->copy(to.device_pointer(), from.device_pointer(), common_bytes<T>(to.capacity(), from.capacity()));
     }
 
     /// `from` must stay unchanged until the copy has run.
     template <class T, class From>
-      requires detail::CopyableTo<T, From>
+    requires detail::CopyableTo<T, From>
     void copy(DeviceSpan<T> const& to, PinnedSpan<From> const& from) {
       recorder_->copy(to.device_pointer(), from.data(), common_bytes<T>(to.capacity(), from.size()));
     }
 
     /// `to` may be read after a wait.
     template <class T, class From>
-      requires detail::CopyableTo<T, From>
+    requires detail::CopyableTo<T, From>
     void copy(PinnedSpan<T> const& to, DeviceSpan<From> const& from) {
       recorder_->copy(to.data(), from.device_pointer(), common_bytes<T>(to.size(), from.capacity()));
     }
 
     /// Copies from any host memory, such as a `std::vector`, which may change or go as soon as the call returns.
     template <class T, class Range>
-      requires detail::CopyableTo<T, detail::ElementOf<Range>>
+    requires detail::CopyableTo<T, detail::ElementOf<Range>>
     void upload(DeviceSpan<T> const& to, Range const& from) {
       recorder_->upload(static_cast<void*>(to.device_pointer()), static_cast<void const*>(std::span(from).data()),
                         common_bytes<T>(to.capacity(), std::span(from).size()));
     }
 
     template <class T>
-      requires(std::is_arithmetic_v<T> && !std::is_const_v<T> && sizeof(T) <= sizeof(std::uint64_t))
-    void fill(DeviceSpan<T> const& to, std::type_identity_t<T> value) {
+    requires(std::is_arithmetic_v<T> && !std::is_const_v<T> &&
+             sizeof(T) <= sizeof(std::uint64_t)) void fill(DeviceSpan<T> const& to, std::type_identity_t<T> value) {
       recorder_->fill(to.device_pointer(), to.size(), &value, sizeof(T));
     }
 
@@ -110,7 +109,7 @@ namespace sluice {
     template <class T>
     DeviceSpan<T> scratch(Extent size) {
       static_assert(std::is_trivially_copyable_v<T>, "scratch elements must be trivially copyable");
-      auto const bytes = detail::checked_size(size.capacity()) * sizeof(T);
+      auto const bytes = checked_size(size.capacity()) * sizeof(T);
       return DeviceSpan<T>(static_cast<T*>(recorder_->scratch(bytes, std::max(alignof(T), scratch_alignment))), size);
     }
 
@@ -156,7 +155,7 @@ namespace sluice {
 
     template <auto Kernel, bool WithDeviceCode, class... Args>
     void record_box(Index3 size, Args const&... args) {
-      detail::RowOf<Kernel> const row{detail::RowOf<Kernel>::pack(detail::volume(size), args...), size.x, size.y};
+      detail::RowOf<Kernel> const row{detail::RowOf<Kernel>::pack(volume(size), args...), size.x, size.y};
       recorder_->launch(detail::kernel_info<Kernel, WithDeviceCode>(), &row);
       check_sizes<Kernel>(row.extent, args...);
       (settle(args), ...);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "HeterogeneousCore/Launch/interface/AlgorithmSupport.h"
+#include "HeterogeneousCore/Launch/interface/detail/AlgorithmSupport.h"
 
 namespace sluice {
   struct Sum {
@@ -64,7 +64,7 @@ namespace sluice {
   /// `result[0]` becomes `initial` combined with all of `in`. `combine` is associative and commutative; the order in
   /// which it is applied depends on the element count alone, so a float sum has the same bits everywhere.
   template <class In, class T, class Combine = Sum, bool WithDeviceCode = detail::compiled_by_nvcc>
-    requires detail::CopyableTo<T, In>
+  requires detail::CopyableTo<T, In>
   void reduce(Launcher& launcher, DeviceSpan<In> const& in, DeviceSpan<T> const& result,
               std::type_identity_t<T> initial = {}, Combine combine = {}) {
     detail::check_subspan(0, 1, result.capacity());

@@ -2,7 +2,7 @@
 
 #include <concepts>
 
-#include "HeterogeneousCore/Launch/interface/AlgorithmSupport.h"
+#include "HeterogeneousCore/Launch/interface/detail/AlgorithmSupport.h"
 
 namespace sluice {
   namespace detail {

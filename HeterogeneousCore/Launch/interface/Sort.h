@@ -4,8 +4,8 @@
 #include <cstdint>
 #include <limits>
 
-#include "HeterogeneousCore/Launch/interface/MergeSort.h"
-#include "HeterogeneousCore/Launch/interface/RadixSort.h"
+#include "HeterogeneousCore/Launch/interface/detail/MergeSort.h"
+#include "HeterogeneousCore/Launch/interface/detail/RadixSort.h"
 
 namespace sluice {
   /// Rising order. Among floats, -0 equals 0, and all NaNs are equal and last.
@@ -114,7 +114,7 @@ namespace sluice {
   /// `out` becomes `in`, sorted; equal elements keep their order. `less` is a strict weak order. Numbers under `Less`
   /// or `Greater` take a radix sort, and all else a slower merge sort.
   template <class In, class T, class Compare = Less, bool WithDeviceCode = detail::compiled_by_nvcc>
-    requires detail::CopyableTo<T, In>
+  requires detail::CopyableTo<T, In>
   void sort(Launcher& launcher, DeviceSpan<In> const& in, DeviceSpan<T> const& out, Compare less = {}) {
     detail::check_sort_output(in, out);
     launcher.with_scratch([&] {
@@ -126,7 +126,7 @@ namespace sluice {
   /// As `sort`, and each value moves with its key. The values range over the size of `keys`.
   template <class InKey, class InValue, class Key, class Value, class Compare = Less,
             bool WithDeviceCode = detail::compiled_by_nvcc>
-    requires detail::CopyableTo<Key, InKey> && detail::CopyableTo<Value, InValue>
+  requires detail::CopyableTo<Key, InKey> && detail::CopyableTo<Value, InValue>
   void sort_by_key(Launcher& launcher, DeviceSpan<InKey> const& keys, DeviceSpan<InValue> const& values,
                    DeviceSpan<Key> const& sorted_keys, DeviceSpan<Value> const& sorted_values, Compare less = {}) {
     detail::check_same_capacity(keys, values);

@@ -1,4 +1,4 @@
-#include "HeterogeneousCore/Launch/interface/AlgorithmSupport.h"
+#include "HeterogeneousCore/Launch/interface/detail/AlgorithmSupport.h"
 
 #include <algorithm>
 #include <cstdint>

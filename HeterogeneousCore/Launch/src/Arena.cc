@@ -1,11 +1,11 @@
-#include "HeterogeneousCore/Launch/interface/Arena.h"
+#include "HeterogeneousCore/Launch/interface/detail/Arena.h"
 
 #include <algorithm>
 #include <bit>
 #include <numeric>
 
 #include "HeterogeneousCore/Kernel/interface/Math.h"
-#include "HeterogeneousCore/Launch/interface/Recorder.h"
+#include "HeterogeneousCore/Launch/interface/detail/Recorder.h"
 #include "HeterogeneousCore/Utilities/interface/Assert.h"
 
 namespace sluice::detail {

@@ -4,7 +4,7 @@
 
 #include <chrono>
 
-#include "HeterogeneousCore/Device/interface/DeviceImpl.h"
+#include "HeterogeneousCore/Device/interface/detail/DeviceImpl.h"
 #include "HeterogeneousCore/Kernel/interface/Check.h"
 #include "HeterogeneousCore/Launch/interface/KernelEntry.h"
 

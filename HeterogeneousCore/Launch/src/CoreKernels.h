@@ -1,6 +1,6 @@
 #pragma once
 
-#include "HeterogeneousCore/Launch/interface/Recorder.h"
+#include "HeterogeneousCore/Launch/interface/detail/Recorder.h"
 #include "HeterogeneousCore/Launch/src/Plan.h"
 
 namespace sluice::detail {

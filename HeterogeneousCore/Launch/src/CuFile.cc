@@ -5,7 +5,7 @@
 #include <array>
 
 #include "HeterogeneousCore/Device/interface/NvidiaLibrary.h"
-#include "HeterogeneousCore/Device/interface/RelaxedCapture.h"
+#include "HeterogeneousCore/Device/interface/detail/RelaxedCapture.h"
 
 namespace sluice::detail {
   namespace {

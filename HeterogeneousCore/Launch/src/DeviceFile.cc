@@ -9,8 +9,8 @@
 #include <mutex>
 
 #include "HeterogeneousCore/Device/interface/Context.h"
-#include "HeterogeneousCore/Device/interface/DeviceImpl.h"
 #include "HeterogeneousCore/Device/interface/NvidiaLibrary.h"
+#include "HeterogeneousCore/Device/interface/detail/DeviceImpl.h"
 #include "HeterogeneousCore/Launch/src/CuFile.h"
 #include "HeterogeneousCore/Utilities/interface/Tasks.h"
 
@@ -30,7 +30,7 @@ namespace sluice {
       std::string_view const choice = chosen && *chosen ? chosen : "auto";
       if (choice != "auto" && choice != "on" && choice != "off")
         throw ConfigError("SLUICE_CUFILE is '{}'; it must be auto, on or off", choice);
-      if (!detail::NvidiaLibrary::serves(backend)) return "cuFile needs a GPU";
+      if (!NvidiaLibrary::serves(backend)) return "cuFile needs a GPU";
       if (choice == "off") return "SLUICE_CUFILE is off";
       // Without its driver cuFile too goes through the host, and passes the page cache by.
       std::error_code ignored;
@@ -41,7 +41,7 @@ namespace sluice {
     template <class Move>
     void on_all_threads(Runs runs, Move move) {
       auto const tasks = in_groups(runs, bytes_per_task);
-      detail::parallel_for_each(tasks.size(), [&](std::size_t task) { std::ranges::for_each(tasks[task], move); });
+      parallel_for_each(tasks.size(), [&](std::size_t task) { std::ranges::for_each(tasks[task], move); });
     }
 
     class Waves {
@@ -79,9 +79,9 @@ namespace sluice {
           name_(path.string()),
           is_writable_(is_writable),
           file_(::open(path.c_str(), (is_writable ? O_RDWR | O_CREAT : O_RDONLY) | O_CLOEXEC | O_NONBLOCK, 0666)) {
-      struct stat status{};
+      struct stat status {};
       if (!file_.is_open() || ::fstat(file_.number(), &status) != 0)
-        throw Error("cannot open '{}': {}", name_, detail::system_failure());
+        throw Error("cannot open '{}': {}", name_, system_failure());
       if (!S_ISREG(status.st_mode) && !S_ISBLK(status.st_mode)) throw Error("'{}' is not a regular file", name_);
       if (backend == Backend::cpu) return;
       traffic_ = {FileRoute::pinned, why_not_cufile(backend)};
@@ -121,7 +121,7 @@ namespace sluice {
       if (direction == Direction::write && !is_writable_) throw Error("'{}' is open only for reading", name_);
       std::vector<FileRun> runs;
       for (auto const& [offset, memory] : ranges) {
-        auto const bytes = static_cast<std::size_t>(detail::checked_size(memory.capacity()));
+        auto const bytes = static_cast<std::size_t>(checked_size(memory.capacity()));
         if (offset > INT64_MAX - bytes) throw Error("'{}' cannot have a byte {}", name_, offset);
         if (bytes > 0) runs.push_back({offset, memory.device_pointer(), bytes});
       }
@@ -142,7 +142,7 @@ namespace sluice {
           auto const count = reads ? ::pread(file_.number(), run.memory + done, run.bytes - done, at)
                                    : ::pwrite(file_.number(), run.memory + done, run.bytes - done, at);
           if (count < 0 && errno == EINTR) continue;
-          if (count < 0) throw Error("cannot {} '{}': {}", reads ? "read" : "write", name_, detail::system_failure());
+          if (count < 0) throw Error("cannot {} '{}': {}", reads ? "read" : "write", name_, system_failure());
           if (count == 0) throw Error("'{}' ends before a range that is to be read from it", name_);
           done += count;
         }
@@ -206,7 +206,7 @@ namespace sluice {
     Backend backend_;
     std::string name_;
     bool is_writable_;
-    detail::FileDescriptor file_;
+    FileDescriptor file_;
     std::atomic<std::uint64_t> calls_ = 0;
     mutable std::mutex mutex_;
     std::shared_ptr<detail::CuFile const> cufile_;

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "HeterogeneousCore/Device/interface/DeviceImpl.h"
+#include "HeterogeneousCore/Device/interface/detail/DeviceImpl.h"
 
 namespace sluice::detail {
   std::size_t total_bytes(std::span<FileRun const> runs) {

@@ -1,4 +1,4 @@
-#include "HeterogeneousCore/Launch/interface/HoldingResource.h"
+#include "HeterogeneousCore/Launch/interface/detail/HoldingResource.h"
 
 #include <utility>
 

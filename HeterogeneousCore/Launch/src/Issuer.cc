@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <optional>
 
-#include "HeterogeneousCore/Device/interface/DeviceImpl.h"
-#include "HeterogeneousCore/Device/interface/NvtxRange.h"
+#include "HeterogeneousCore/Device/interface/detail/DeviceImpl.h"
+#include "HeterogeneousCore/Device/interface/detail/NvtxRange.h"
 #include "HeterogeneousCore/Kernel/interface/Math.h"
 #include "HeterogeneousCore/Launch/src/CoreKernels.h"
 #include "HeterogeneousCore/Utilities/interface/Error.h"

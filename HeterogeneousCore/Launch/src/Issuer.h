@@ -3,7 +3,7 @@
 #include <optional>
 #include <vector>
 
-#include "HeterogeneousCore/Launch/interface/Recorder.h"
+#include "HeterogeneousCore/Launch/interface/detail/Recorder.h"
 #include "HeterogeneousCore/Launch/src/CommandTimer.h"
 #include "HeterogeneousCore/Launch/src/FailureWatch.h"
 #include "HeterogeneousCore/Launch/src/Plan.h"

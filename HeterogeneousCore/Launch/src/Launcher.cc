@@ -7,7 +7,7 @@ namespace sluice {
     throw Error("a span of {} elements cannot be written from one of {}; take a subspan of the larger", to, from);
   }
 
-  Index detail::volume(Index3 size) {
+  Index volume(Index3 size) {
     if (size.x < 0 || size.y < 0 || size.z < 0 || 1.0 * size.x * size.y * size.z > max_index) {
       throw Error(
           "a launch over {} by {} by {} points was asked for; the limit is {} in all, and no side can be negative",

@@ -1,4 +1,4 @@
-#include "HeterogeneousCore/Launch/interface/Loan.h"
+#include "HeterogeneousCore/Launch/interface/detail/Loan.h"
 
 namespace sluice::detail {
   void LoanDesk::give_back(std::vector<Slab> const& slabs) noexcept {

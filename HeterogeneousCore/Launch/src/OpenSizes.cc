@@ -1,7 +1,7 @@
 // The sizes on the device that a module has passed to its kernels, and whose overflow nothing has reported so far.
 
-#include "HeterogeneousCore/Launch/interface/Arena.h"
-#include "HeterogeneousCore/Launch/interface/Recorder.h"
+#include "HeterogeneousCore/Launch/interface/detail/Arena.h"
+#include "HeterogeneousCore/Launch/interface/detail/Recorder.h"
 
 namespace sluice::detail {
   void Recorder::check_size_later(Extent size, Extent launched) {

@@ -5,9 +5,9 @@
 #include <memory>
 #include <vector>
 
-#include "HeterogeneousCore/Device/interface/KernelInfo.h"
 #include "HeterogeneousCore/Device/interface/Stream.h"
-#include "HeterogeneousCore/Launch/interface/Recorder.h"
+#include "HeterogeneousCore/Device/interface/detail/KernelInfo.h"
+#include "HeterogeneousCore/Launch/interface/detail/Recorder.h"
 
 namespace sluice::detail {
   struct Copy {

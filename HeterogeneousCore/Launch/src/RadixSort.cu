@@ -1,7 +1,7 @@
 // Sorts by one byte of the key at a time, lowest first. A short input takes one team for all passes; a long one takes a
 // team per chunk, and launches of its own for each pass. The size on the device decides which.
 
-#include "HeterogeneousCore/Launch/interface/RadixSort.h"
+#include "HeterogeneousCore/Launch/interface/detail/RadixSort.h"
 
 #include <utility>
 

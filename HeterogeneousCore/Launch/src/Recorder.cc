@@ -1,9 +1,9 @@
-#include "HeterogeneousCore/Launch/interface/Recorder.h"
+#include "HeterogeneousCore/Launch/interface/detail/Recorder.h"
 
 #include <algorithm>
 #include <utility>
 
-#include "HeterogeneousCore/Device/interface/DeviceImpl.h"
+#include "HeterogeneousCore/Device/interface/detail/DeviceImpl.h"
 #include "HeterogeneousCore/Kernel/interface/Check.h"
 #include "HeterogeneousCore/Launch/src/CoreKernels.h"
 #include "HeterogeneousCore/Launch/src/Issuer.h"

@@ -4,8 +4,8 @@
 #include <cstring>
 #include <tuple>
 
-#include "HeterogeneousCore/Device/interface/DeviceImpl.h"
-#include "HeterogeneousCore/Device/interface/NvtxRange.h"
+#include "HeterogeneousCore/Device/interface/detail/DeviceImpl.h"
+#include "HeterogeneousCore/Device/interface/detail/NvtxRange.h"
 
 namespace sluice::detail {
   namespace {

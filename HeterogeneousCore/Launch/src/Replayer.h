@@ -7,8 +7,8 @@
 #include <utility>
 #include <vector>
 
-#include "HeterogeneousCore/Device/interface/LaunchGraph.h"
 #include "HeterogeneousCore/Device/interface/Stream.h"
+#include "HeterogeneousCore/Device/interface/detail/LaunchGraph.h"
 
 namespace sluice::detail {
   /// Notices the same kernels coming in a row batch after batch, and from then on gives them to the stream as a graph.

@@ -12,10 +12,15 @@ namespace sluice {
   namespace detail {
     [[noreturn]] SLUICE_API void throw_bad_size(std::int64_t size);
 
-    inline Index checked_size(std::int64_t size) {
-      if (size < 0 || size > max_index) throw_bad_size(size);
-      return static_cast<Index>(size);
-    }
+  }  // namespace detail
+
+  /// The size as an `Index`. Throws if it is negative or too large for one.
+  inline Index checked_size(std::int64_t size) {
+    if (size < 0 || size > max_index) detail::throw_bad_size(size);
+    return static_cast<Index>(size);
+  }
+
+  namespace detail {
 
     /// Throws unless the resource gives that kind of memory for the stream's device.
     SLUICE_API void check_resource(MemoryResource const& resource, MemoryKind kind, Stream const& stream);

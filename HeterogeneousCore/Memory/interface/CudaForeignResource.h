@@ -2,7 +2,7 @@
 
 #include <cuda/stream_ref>
 
-#include "HeterogeneousCore/Device/interface/DeviceImpl.h"
+#include "HeterogeneousCore/Device/interface/detail/DeviceImpl.h"
 #include "HeterogeneousCore/Memory/interface/CallbackResource.h"
 
 namespace sluice {

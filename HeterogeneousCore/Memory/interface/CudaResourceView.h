@@ -3,7 +3,7 @@
 #include <cuda/memory_resource>
 #include <cuda/stream_ref>
 
-#include "HeterogeneousCore/Memory/interface/ForeignCalls.h"
+#include "HeterogeneousCore/Memory/interface/detail/ForeignCalls.h"
 
 // Before CCCL 3.1, `cuda::mr` exists only with LIBCUDACXX_ENABLE_EXPERIMENTAL_MEMORY_RESOURCE, which Sluice's CMake
 // targets define, and its functions have other names. Both sets are here.
@@ -53,8 +53,7 @@ namespace sluice {
 
     friend void get_property(CudaResourceView const&, cuda::mr::device_accessible) noexcept {}
     friend void get_property(CudaResourceView const&, cuda::mr::host_accessible) noexcept
-      requires(Kind == MemoryKind::pinned)
-    {}
+        requires(Kind == MemoryKind::pinned) {}
 
    private:
     bool is_on_cuda() const { return resource_->device().backend() == Backend::cuda; }

@@ -4,7 +4,7 @@
 #include <thrust/device_ptr.h>
 #include <thrust/system/cuda/execution_policy.h>
 
-#include "HeterogeneousCore/Memory/interface/ForeignCalls.h"
+#include "HeterogeneousCore/Memory/interface/detail/ForeignCalls.h"
 #include "HeterogeneousCore/Utilities/interface/Error.h"
 
 namespace sluice {

@@ -2,7 +2,7 @@
 
 #include <memory_resource>
 
-#include "HeterogeneousCore/Memory/interface/ForeignCalls.h"
+#include "HeterogeneousCore/Memory/interface/detail/ForeignCalls.h"
 
 namespace sluice {
   /// A resource of pinned memory, or any of the `cpu` back end, for the containers of `std::pmr`.

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "HeterogeneousCore/Device/interface/DeviceImpl.h"
 #include "HeterogeneousCore/Device/interface/Emulated.h"
+#include "HeterogeneousCore/Device/interface/detail/DeviceImpl.h"
 
 namespace sluice::detail {
   constexpr std::size_t round_up(std::size_t bytes, std::size_t unit = block_alignment) {

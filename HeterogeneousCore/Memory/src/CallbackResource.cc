@@ -1,6 +1,6 @@
 #include "HeterogeneousCore/Memory/interface/CallbackResource.h"
 
-#include "HeterogeneousCore/Device/interface/DeviceImpl.h"
+#include "HeterogeneousCore/Device/interface/detail/DeviceImpl.h"
 #include "HeterogeneousCore/Utilities/interface/Error.h"
 
 namespace sluice {

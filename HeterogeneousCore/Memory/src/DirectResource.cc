@@ -1,6 +1,6 @@
 #include "HeterogeneousCore/Memory/interface/DirectResource.h"
 
-#include "HeterogeneousCore/Device/interface/DeviceImpl.h"
+#include "HeterogeneousCore/Device/interface/detail/DeviceImpl.h"
 
 namespace sluice {
   void* DirectResource::do_allocate(std::size_t bytes, Stream const&) {

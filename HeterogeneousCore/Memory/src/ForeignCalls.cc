@@ -1,8 +1,8 @@
-#include "HeterogeneousCore/Memory/interface/ForeignCalls.h"
+#include "HeterogeneousCore/Memory/interface/detail/ForeignCalls.h"
 
 #include <algorithm>
 
-#include "HeterogeneousCore/Device/interface/DeviceImpl.h"
+#include "HeterogeneousCore/Device/interface/detail/DeviceImpl.h"
 #include "HeterogeneousCore/Utilities/interface/Error.h"
 
 namespace sluice::detail {

@@ -1,6 +1,6 @@
 #include "HeterogeneousCore/Memory/interface/ManagedResource.h"
 
-#include "HeterogeneousCore/Device/interface/DeviceImpl.h"
+#include "HeterogeneousCore/Device/interface/detail/DeviceImpl.h"
 
 namespace sluice {
   namespace {

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "HeterogeneousCore/Kernel/interface/UniformBins.h"
+#include "HeterogeneousCore/Kernel/interface/detail/UniformBins.h"
 #include "HeterogeneousCore/Table/interface/Schema.h"
 
 namespace sluice {
@@ -19,6 +19,9 @@ namespace sluice::detail {
   /// Whether float64 cannot hold all its values.
   constexpr bool is_long_integer(ColumnType type) { return type == ColumnType::int64 || type == ColumnType::uint64; }
 
+}  // namespace sluice::detail
+
+namespace sluice {
   /// The float64 that is `>=` a cut exactly if `value` is.
   template <class T>
   SLUICE_KERNEL double compared_value(T value, CutPrecision precision) {
@@ -32,7 +35,7 @@ namespace sluice::detail {
         return bits % 2 == 0 ? halfway : bit_cast<double>(bit_cast<std::int64_t>(halfway) - upward);
       }
     }
-    return rounded_down(value);
+    return detail::rounded_down(value);
   }
 
   /// A hidden column that a `ColumnInput` reads in place of `original`, whose type other modules may choose.
@@ -47,6 +50,9 @@ namespace sluice::detail {
     std::string original;
     CutPrecision precision;
   };
+}  // namespace sluice
+
+namespace sluice::detail {
 
   SLUICE_API Schema without_compared(Schema schema);
 }  // namespace sluice::detail

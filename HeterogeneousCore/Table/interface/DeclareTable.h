@@ -5,7 +5,7 @@
 #include <boost/preprocessor/variadic/to_seq.hpp>
 
 #include "HeterogeneousCore/Table/interface/Schema.h"
-#include "HeterogeneousCore/Table/interface/TableView.h"
+#include "HeterogeneousCore/Table/interface/detail/TableView.h"
 
 /// Declares a typed view of any table that has these columns. Each is `(type, name)`, or `(type, name, fallback)`
 /// if a table may lack it:

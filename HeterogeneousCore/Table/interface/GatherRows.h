@@ -5,7 +5,7 @@
 #include <span>
 
 #include "HeterogeneousCore/Launch/interface/Launcher.h"
-#include "HeterogeneousCore/Table/interface/TableView.h"
+#include "HeterogeneousCore/Table/interface/detail/TableView.h"
 
 namespace sluice {
   namespace detail {

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "HeterogeneousCore/Table/interface/DeclareTable.h"
-#include "HeterogeneousCore/Table/interface/TableFormat.h"
+#include "HeterogeneousCore/Table/interface/detail/TableFormat.h"
 
 namespace sluice {
   namespace detail {

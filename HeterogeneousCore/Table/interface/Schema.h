@@ -23,11 +23,12 @@ namespace sluice {
 
   using Schema = std::vector<Column>;
 
-  namespace detail {
-    /// The place of the column of that name.
-    SLUICE_API std::optional<std::size_t> find_column(Schema const& schema, std::string_view name);
+  /// The place of the column of that name.
+  SLUICE_API std::optional<std::size_t> find_column(Schema const& schema, std::string_view name);
 
-    SLUICE_API std::vector<std::string> column_names(Schema const& schema);
+  SLUICE_API std::vector<std::string> column_names(Schema const& schema);
+
+  namespace detail {
 
     /// Like "float32", "a float32 scalar" or "links".
     SLUICE_API std::string describe_type(Column const& column);

@@ -1,6 +1,6 @@
 #include "HeterogeneousCore/Table/interface/ComparedColumn.h"
 
-namespace sluice::detail {
+namespace sluice {
   namespace {
     /// Starts with a control character, to stay apart from the names that people give.
     std::string_view compared_suffix(CutPrecision precision) {
@@ -18,8 +18,8 @@ namespace sluice::detail {
 
   std::string ComparedColumn::name() const { return original + std::string(compared_suffix(precision)); }
 
-  Schema without_compared(Schema schema) {
+  Schema detail::without_compared(Schema schema) {
     std::erase_if(schema, [](Column const& column) { return ComparedColumn::named(column.name).has_value(); });
     return schema;
   }
-}  // namespace sluice::detail
+}  // namespace sluice

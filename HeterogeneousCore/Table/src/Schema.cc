@@ -17,13 +17,13 @@ namespace sluice {
     return std::nullopt;
   }
 
-  std::optional<std::size_t> detail::find_column(Schema const& schema, std::string_view name) {
+  std::optional<std::size_t> find_column(Schema const& schema, std::string_view name) {
     auto const found = std::ranges::find(schema, name, &Column::name);
     if (found == schema.end()) return std::nullopt;
     return found - schema.begin();
   }
 
-  std::vector<std::string> detail::column_names(Schema const& schema) {
+  std::vector<std::string> column_names(Schema const& schema) {
     std::vector<std::string> names(schema.size());
     std::ranges::transform(schema, names.begin(), &Column::name);
     return names;

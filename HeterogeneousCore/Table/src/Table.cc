@@ -12,7 +12,7 @@ namespace sluice {
   }
 
   std::size_t Table::place_of(std::string_view name) const {
-    if (auto const place = detail::find_column(*schema_, name)) return *place;
-    throw Error("the table has no column '{}'{}", name, detail::suggest(name, detail::column_names(*schema_)));
+    if (auto const place = find_column(*schema_, name)) return *place;
+    throw Error("the table has no column '{}'{}", name, suggest(name, column_names(*schema_)));
   }
 }  // namespace sluice

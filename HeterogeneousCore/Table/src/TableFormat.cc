@@ -1,10 +1,10 @@
-#include "HeterogeneousCore/Table/interface/TableFormat.h"
+#include "HeterogeneousCore/Table/interface/detail/TableFormat.h"
 
 #include <boost/algorithm/string/predicate.hpp>
 #include <map>
 #include <mutex>
 
-#include "HeterogeneousCore/Table/interface/TableTools.h"
+#include "HeterogeneousCore/Table/interface/detail/TableTools.h"
 
 namespace sluice::detail {
   namespace {

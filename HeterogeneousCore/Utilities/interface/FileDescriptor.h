@@ -7,7 +7,7 @@
 #include <system_error>
 #include <utility>
 
-namespace sluice::detail {
+namespace sluice {
   /// Owns an open file.
   class FileDescriptor {
    public:
@@ -37,4 +37,4 @@ namespace sluice::detail {
 
   /// The cause of the system call that has just failed.
   inline std::string system_failure() { return std::generic_category().message(errno); }
-}  // namespace sluice::detail
+}  // namespace sluice

@@ -9,7 +9,7 @@
 
 #include "HeterogeneousCore/Utilities/interface/Error.h"
 
-namespace sluice::detail {
+namespace sluice {
   /// What changes when a file is written to or replaced. For what is no regular file, only the latter.
   struct FileStamp {
     FileStamp() = default;
@@ -31,7 +31,7 @@ namespace sluice::detail {
 
   /// Of "-", that of standard input.
   inline FileStamp stamp_of(std::string const& file) {
-    struct stat status{};
+    struct stat status {};
     return (file == "-" ? ::fstat(STDIN_FILENO, &status) : ::stat(file.c_str(), &status)) == 0 ? FileStamp(status)
                                                                                                : FileStamp();
   }
@@ -39,4 +39,4 @@ namespace sluice::detail {
   [[noreturn]] inline void throw_changed_input(std::string_view name) {
     throw Error("{}: the input has changed while it was read; try again when nothing writes to it", name);
   }
-}  // namespace sluice::detail
+}  // namespace sluice

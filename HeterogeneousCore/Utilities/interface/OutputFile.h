@@ -6,7 +6,7 @@
 
 #include "HeterogeneousCore/Utilities/interface/Publication.h"
 
-namespace sluice::detail {
+namespace sluice {
   /// Whether `path` is standard output ("-"), an open descriptor, a device or a FIFO, and so is written in place.
   SLUICE_API bool is_stream(std::string const& path);
 
@@ -49,4 +49,4 @@ namespace sluice::detail {
     std::unique_ptr<StagedOutput> temporary_;  ///< Null if the file has no name.
     FileDescriptor file_;
   };
-}  // namespace sluice::detail
+}  // namespace sluice

@@ -4,7 +4,7 @@
 
 #include "HeterogeneousCore/Utilities/interface/Export.h"
 
-namespace sluice::detail {
+namespace sluice {
   /// The absolute path with every link followed, also a link to a file that does not exist yet.
   SLUICE_API std::filesystem::path resolved(std::filesystem::path path);
-}  // namespace sluice::detail
+}  // namespace sluice

@@ -9,7 +9,7 @@
 
 #include "HeterogeneousCore/Utilities/interface/StagedOutput.h"
 
-namespace sluice::detail {
+namespace sluice {
   /// Puts several outputs in place, all or none. Every file and store that Sluice publishes goes through here.
   ///
   /// An output is synced if it replaces another, since the loss of power must never take both.
@@ -47,4 +47,4 @@ namespace sluice::detail {
 
   /// Makes a folder for outputs, and those above it, and syncs their names. Throws `ConfigError`.
   SLUICE_API void make_folders(std::filesystem::path const& folder);
-}  // namespace sluice::detail
+}  // namespace sluice

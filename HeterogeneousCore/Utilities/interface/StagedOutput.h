@@ -6,7 +6,7 @@
 #include "HeterogeneousCore/Utilities/interface/Export.h"
 #include "HeterogeneousCore/Utilities/interface/FileDescriptor.h"
 
-namespace sluice::detail {
+namespace sluice {
   /// An output that waits in a private folder beside its target until a `Publication` puts it in place.
   ///
   /// The folder goes with this object. If the process is killed, the next `StagedOutput` of that target removes it.
@@ -50,4 +50,4 @@ namespace sluice::detail {
     bool is_in_place_ = false;
     bool has_set_aside_ = false;
   };
-}  // namespace sluice::detail
+}  // namespace sluice

@@ -15,33 +15,39 @@ namespace sluice::detail {
   /// Of the enclosing `with_threads`, or else of the machine.
   SLUICE_API int thread_count();
 
+}  // namespace sluice::detail
+
+namespace sluice {
   /// Calls `body(begin, end)` on stretches of about `grain` or more, which together cover 0 to `count`.
   /// While it waits the caller takes on no other work, which would leave its own batch stalled.
   SLUICE_API void parallel_for(std::size_t count, std::size_t grain,
                                std::function<void(std::size_t, std::size_t)> const& body);
 
-  /// The same, calling `body(index)` for each index below `count`.
+  /// The same as `parallel_for`, calling `body(index)` for each index below `count`.
   template <class Body>
   void parallel_for_each(std::size_t count, Body const& body) {
     parallel_for(count, 1, [&](std::size_t begin, std::size_t end) {
       for (auto index = begin; index < end; ++index) body(index);
     });
   }
+}  // namespace sluice
+
+namespace sluice::detail {
 
   /// Leaves a task for an idle thread. It must not throw or block; only the end of `with_threads` waits for it.
   SLUICE_API void enqueue(std::function<void()> task);
 
   /// Threads that each run the same function.
-  class SLUICE_API Crew {
+  class SLUICE_API WorkerGroup {
    public:
-    explicit Crew(std::function<void()> work);
-    ~Crew();
+    explicit WorkerGroup(std::function<void()> work);
+    ~WorkerGroup();
 
-    /// Runs the function on this thread, and then waits for all recruits.
+    /// Runs the function on this thread, and then waits for all the spawned ones.
     void run_and_wait();
 
     /// Has one more thread run the function.
-    void recruit();
+    void spawn();
 
    private:
     struct State;

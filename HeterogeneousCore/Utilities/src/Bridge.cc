@@ -1,4 +1,4 @@
-#include "HeterogeneousCore/Utilities/interface/Bridge.h"
+#include "HeterogeneousCore/Utilities/interface/detail/Bridge.h"
 
 #include <dlfcn.h>
 

@@ -1,4 +1,4 @@
-#include "HeterogeneousCore/Utilities/interface/ByteCount.h"
+#include "HeterogeneousCore/Utilities/interface/detail/ByteCount.h"
 
 #include <algorithm>
 #include <array>

@@ -6,7 +6,7 @@
 #include <array>
 #include <bit>
 
-namespace sluice::detail {
+namespace sluice {
   namespace {
     constexpr std::size_t excerpt_bytes = 60;
 
@@ -41,4 +41,4 @@ namespace sluice::detail {
     }
     return fmt::format("'{}{}'", shown, text.empty() ? "" : "...");
   }
-}  // namespace sluice::detail
+}  // namespace sluice

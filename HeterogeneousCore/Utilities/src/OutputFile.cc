@@ -14,7 +14,7 @@
 #include "HeterogeneousCore/Utilities/interface/Error.h"
 #include "HeterogeneousCore/Utilities/interface/Interrupt.h"
 
-namespace sluice::detail {
+namespace sluice {
   namespace {
     namespace fs = std::filesystem;
 
@@ -48,7 +48,7 @@ namespace sluice::detail {
     }
 
     std::optional<struct stat> status_of_file_or(std::string const& path, int standard_stream) {
-      struct stat status{};
+      struct stat status {};
       auto const result = path == "-" ? ::fstat(standard_stream, &status) : ::stat(path.c_str(), &status);
       return result == 0 ? std::optional(status) : std::nullopt;
     }
@@ -165,4 +165,4 @@ namespace sluice::detail {
   void OutputFile::fail(std::string_view action) const {
     throw Error("{}: cannot {}: {}", name_, action, system_failure());
   }
-}  // namespace sluice::detail
+}  // namespace sluice

@@ -1,6 +1,6 @@
 #include "HeterogeneousCore/Utilities/interface/Paths.h"
 
-namespace sluice::detail {
+namespace sluice {
   namespace fs = std::filesystem;
 
   fs::path resolved(fs::path path) {
@@ -12,4 +12,4 @@ namespace sluice::detail {
     auto const canonical = fs::weakly_canonical(fs::absolute(path, error), error);
     return error ? path : canonical;
   }
-}  // namespace sluice::detail
+}  // namespace sluice

@@ -9,7 +9,7 @@
 #include "HeterogeneousCore/Utilities/interface/Error.h"
 #include "HeterogeneousCore/Utilities/interface/Paths.h"
 
-namespace sluice::detail {
+namespace sluice {
   namespace {
     namespace fs = std::filesystem;
 
@@ -84,4 +84,4 @@ namespace sluice::detail {
     if (error) throw ConfigError("cannot make the folder '{}': {}", folder.string(), error.message());
     for (auto made = whole; made != existing; made = made.parent_path()) sync_folder(made.parent_path());
   }
-}  // namespace sluice::detail
+}  // namespace sluice

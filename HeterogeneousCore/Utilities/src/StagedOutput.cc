@@ -16,7 +16,7 @@
 #include "HeterogeneousCore/Utilities/interface/WholeFile.h"
 #include "HeterogeneousCore/Utilities/src/Permissions.h"
 
-namespace sluice::detail {
+namespace sluice {
   namespace {
     namespace fs = std::filesystem;
 
@@ -150,7 +150,7 @@ namespace sluice::detail {
     // It is opened first, since the permissions may not let us read.
     FileDescriptor made(::open(path().c_str(), O_RDONLY | O_CLOEXEC));
     if (!made.is_open()) fail("write");
-    if (is_there(model_) && !copy_permissions(model_, path())) fail("keep its permissions");
+    if (is_there(model_) && !detail::copy_permissions(model_, path())) fail("keep its permissions");
     if (!is_synced_) return;
     if ((kind_ == Kind::folder && !sync_entries(path(), made)) || !made.sync() || !made.close()) fail("write");
   }
@@ -201,4 +201,4 @@ namespace sluice::detail {
   void StagedOutput::fail(std::string_view action) const {
     throw Error("{}: cannot {}: {}", target_.string(), action, system_failure());
   }
-}  // namespace sluice::detail
+}  // namespace sluice

@@ -7,7 +7,7 @@
 #include <cctype>
 #include <numeric>
 
-namespace sluice::detail {
+namespace sluice {
   namespace {
     constexpr std::size_t longest_compared = 64;
 
@@ -37,4 +37,4 @@ namespace sluice::detail {
     if (distance(nearest) <= tolerance) return fmt::format("; did you mean '{}'?", nearest);
     return fmt::format("; the choices are: {}", fmt::join(known, ", "));
   }
-}  // namespace sluice::detail
+}  // namespace sluice

@@ -113,7 +113,11 @@ namespace sluice::detail {
 
   int thread_count() { return tbb::this_task_arena::max_concurrency(); }
 
+}  // namespace sluice::detail
+
+namespace sluice {
   void parallel_for(std::size_t count, std::size_t grain, std::function<void(std::size_t, std::size_t)> const& body) {
+    using namespace detail;
     if (count <= grain || thread_count() == 1) return body(0, count);
     HandOver start;
     HandOver end;
@@ -127,6 +131,9 @@ namespace sluice::detail {
       });
     });
   }
+}  // namespace sluice
+
+namespace sluice::detail {
 
   void enqueue(std::function<void()> task) {
     struct Pending {
@@ -144,23 +151,25 @@ namespace sluice::detail {
     });
   }
 
-  struct Crew::State {
+  struct WorkerGroup::State {
     std::function<void()> work;
     tbb::task_group tasks;
     HandOver start;
     HandOver end;
   };
 
-  Crew::Crew(std::function<void()> work) : state_(std::make_unique<State>()) { state_->work = std::move(work); }
+  WorkerGroup::WorkerGroup(std::function<void()> work) : state_(std::make_unique<State>()) {
+    state_->work = std::move(work);
+  }
 
-  Crew::~Crew() = default;
+  WorkerGroup::~WorkerGroup() = default;
 
-  void Crew::run_and_wait() {
+  void WorkerGroup::run_and_wait() {
     Fork const fork(state_->start, state_->end);
     state_->tasks.run_and_wait([this] { state_->work(); });
   }
 
-  void Crew::recruit() {
+  void WorkerGroup::spawn() {
     state_->tasks.run([state = state_.get(), stop = StopScope::current()] {
       Task const task(state->start, state->end);
       StopScope const scope(stop);

@@ -7,12 +7,12 @@
 
 namespace sluice::io {
   namespace {
-    class AccumulatorWriter final : public detail::StagingWriter {
+    class AccumulatorWriter final : public StagingWriter {
      public:
       void prepare() override { TableOutput::format_of(*path_); }
 
       void open(JobInfo const& job) override {
-        if (job.is_part && detail::is_stream(*path_)) return;
+        if (job.is_part && is_stream(*path_)) return;
         auto const reference = reader().reads.texts().front();
         output_ =
             std::make_unique<SumsOutput>(*path_, job.inputs, job.provenance, reference.substr(0, reference.find('.')),
@@ -26,7 +26,7 @@ namespace sluice::io {
         if (*per_run_) output_->add(reader().accumulator->started(reader().accumulator->run_sums), last.run);
       }
 
-      void stage(detail::Publication& publication) override { end().stage(publication); }
+      void stage(Publication& publication) override { end().stage(publication); }
       std::optional<std::string> close_partial() override { return end().publish_partial(); }
 
      private:

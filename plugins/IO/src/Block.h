@@ -26,7 +26,7 @@ namespace sluice::io {
     };
 
     /// The first number with a kind of decimal mark.
-    struct Sighting {
+    struct MarkUse {
       Mark mark;
       std::string text;
       std::size_t line;
@@ -45,7 +45,7 @@ namespace sluice::io {
     std::size_t rows = 0;
     std::size_t lines = 0;
     std::vector<Group> groups;
-    std::vector<Sighting> sightings;
+    std::vector<MarkUse> mark_uses;
     std::optional<BadLine> bad_line;   ///< Parsing stopped here.
     std::exception_ptr error;          ///< Reading stopped after these rows.
     std::optional<double> share_read;  ///< Of its file, with this block.

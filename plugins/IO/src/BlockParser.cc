@@ -53,7 +53,7 @@ namespace sluice::io {
           void* const cells = block.allocate(capacity * size_of(type));
           block.columns.push_back(static_cast<char*>(cells));
           auto const field = layout_->fields[column];
-          if (field && detail::ComparedColumn::named(schema[column].name)) {
+          if (field && ComparedColumn::named(schema[column].name)) {
             // Text is no float32, so both precisions have the same cells.
             auto*& shared = steps_[*field].compared_cells;
             if (shared == nullptr) shared = static_cast<double*>(cells);

@@ -22,8 +22,8 @@ namespace sluice::io {
     cell = block_->keep(text);
   }
 
-  void CellReader::note_sighting(Mark mark, std::string_view number) {
+  void CellReader::note_mark_use(Mark mark, std::string_view number) {
     block_marks_ |= bit(mark);
-    block_->sightings.push_back({.mark = mark, .text = std::string(number), .line = line_});
+    block_->mark_uses.push_back({.mark = mark, .text = std::string(number), .line = line_});
   }
 }  // namespace sluice::io

@@ -107,10 +107,10 @@ namespace sluice::io {
 
     void note_mark(Mark mark, std::string_view number) {
       row_marks_ |= bit(mark);
-      if ((bit(mark) & ~block_marks_) != 0) note_sighting(mark, number);
+      if ((bit(mark) & ~block_marks_) != 0) note_mark_use(mark, number);
     }
 
-    void note_sighting(Mark mark, std::string_view number);
+    void note_mark_use(Mark mark, std::string_view number);
 
     char const* end_;
     char separator_;

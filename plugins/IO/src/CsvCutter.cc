@@ -45,7 +45,7 @@ namespace sluice::io {
         }
         auto layout = *first_->layout;
         auto const top = parse_block(*first_, rules_->schema);
-        layout.top_has_decimal_commas = std::ranges::count(top->sightings, Mark::comma, &Block::Sighting::mark) > 0;
+        layout.top_has_decimal_commas = std::ranges::count(top->mark_uses, Mark::comma, &Block::MarkUse::mark) > 0;
         first_.reset();
         auto const start_after = [&](std::uint64_t offset, std::uint64_t limit) {
           return offset == 0 ? layout.data_offset

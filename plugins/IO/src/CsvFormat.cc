@@ -149,7 +149,7 @@ namespace sluice::io {
       return;
     }
     std::vector<std::string> parts((event.rows + rows_per_task - 1) / rows_per_task);
-    detail::parallel_for_each(parts.size(), [&](std::size_t part) {
+    parallel_for_each(parts.size(), [&](std::size_t part) {
       // Neighbours in `parts` share a cache line, so each is built apart.
       std::string text;
       append_range(text, event, part * rows_per_task, std::min((part + 1) * rows_per_task, event.rows));

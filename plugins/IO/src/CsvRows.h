@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "HeterogeneousCore/Table/interface/TableFormat.h"
-#include "HeterogeneousCore/Utilities/interface/InputFile.h"
+#include "HeterogeneousCore/Table/interface/detail/TableFormat.h"
+#include "HeterogeneousCore/Utilities/interface/detail/InputFile.h"
 #include "plugins/IO/src/BlockCutter.h"
 
 namespace sluice::io {

@@ -20,7 +20,7 @@ namespace sluice::io {
       }
     };
     if (event.pieces > most_pieces_for_one_thread) {
-      detail::parallel_for_each(event.pieces, copy_piece);
+      parallel_for_each(event.pieces, copy_piece);
       return;
     }
     for (std::size_t index = 0; index < event.pieces; ++index) copy_piece(index);

@@ -8,8 +8,8 @@
 #include <utility>
 
 #include "HeterogeneousCore/Utilities/interface/Error.h"
-#include "HeterogeneousCore/Utilities/interface/InputFile.h"
 #include "HeterogeneousCore/Utilities/interface/Interrupt.h"
+#include "HeterogeneousCore/Utilities/interface/detail/InputFile.h"
 #include "plugins/IO/src/EventStart.h"
 
 namespace sluice::io {
@@ -89,7 +89,7 @@ namespace sluice::io {
         progress_ = Progress::open;
       }
     }
-    for (auto const& [mark, text, line] : block_->sightings) {
+    for (auto const& [mark, text, line] : block_->mark_uses) {
       if (auto cause = file_.marks.note({.mark = mark, .text = text, .line = file_.block_line + line},
                                         [this](auto counted) { return line_in_file(counted); })) {
         if (!bad_line_ || line < bad_line_->line) bad_line_ = {.cause = std::move(*cause), .line = line};

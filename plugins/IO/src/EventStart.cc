@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "HeterogeneousCore/Utilities/interface/InputFile.h"
+#include "HeterogeneousCore/Utilities/interface/detail/InputFile.h"
 #include "plugins/IO/src/BlockParser.h"
 #include "plugins/IO/src/Record.h"
 

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "HeterogeneousCore/Framework/interface/Shard.h"
-#include "HeterogeneousCore/Utilities/interface/InputFile.h"
+#include "HeterogeneousCore/Utilities/interface/detail/InputFile.h"
 #include "plugins/IO/src/Block.h"
 
 namespace sluice::io {

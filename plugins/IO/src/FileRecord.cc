@@ -27,7 +27,7 @@ namespace sluice::io {
     }
 
     bool holds_record(std::string const& path) {
-      return detail::read_whole(path, most_record_bytes).value_or("").starts_with(record_start);
+      return read_whole(path, most_record_bytes).value_or("").starts_with(record_start);
     }
   }  // namespace
 
@@ -69,24 +69,23 @@ namespace sluice::io {
   }
 
   void stage_shard_record(std::string const& csv_path, std::string const& record, std::uint64_t file_bytes,
-                          detail::Publication& publication) {
+                          Publication& publication) {
     auto const path = shard_record_path(csv_path);
     if (is_shard_record(record)) {
       auto json = parse_record(record, "");
       require_room_for_shard_record(csv_path, record);
       json["file_bytes"] = file_bytes;
-      detail::OutputFile file(path);
+      OutputFile file(path);
       file.write(to_text(json) + "\n");
-      file.stage(publication, detail::resolved(csv_path));
+      file.stage(publication, resolved(csv_path));
     } else if (holds_record(path)) {
-      publication.add(
-          std::make_unique<detail::StagedOutput>(std::filesystem::absolute(path), detail::StagedOutput::Kind::removal));
+      publication.add(std::make_unique<StagedOutput>(std::filesystem::absolute(path), StagedOutput::Kind::removal));
     }
   }
 
   Json read_shard_record(std::string const& csv_path) {
     auto const path = shard_record_path(csv_path);
-    auto record = parse_record(detail::read_whole(path, most_record_bytes).value_or(""), path);
+    auto record = parse_record(read_whole(path, most_record_bytes).value_or(""), path);
     if (record.is_null()) return record;
     if (auto const size = std::filesystem::file_size(csv_path); record["file_bytes"] != size) {
       throw Error("{}: it is partial or has been changed: it has {} bytes, but its shard wrote {}", csv_path, size,

@@ -31,7 +31,7 @@ namespace sluice::io {
 
   /// Beside a CSV file of that size, if it is a shard's. Otherwise one that an earlier output has left is removed.
   void stage_shard_record(std::string const& csv_path, std::string const& record, std::uint64_t file_bytes,
-                          detail::Publication& publication);
+                          Publication& publication);
 
   /// The one beside a CSV file, or null. Throws if the file has changed its size since.
   Json read_shard_record(std::string const& csv_path);

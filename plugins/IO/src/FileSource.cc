@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <unordered_set>
 
-#include "HeterogeneousCore/Table/interface/ColumnIndex.h"
+#include "HeterogeneousCore/Table/interface/detail/ColumnIndex.h"
 #include "plugins/IO/src/HeaderSurvey.h"
 #include "plugins/IO/src/TableFiles.h"
 
@@ -27,13 +27,13 @@ namespace sluice::io {
   /// A compared column of 64-bit integers keeps its type only if all files have it so. Any may have fractions.
   void FileSource::widen_mixed_integers(Schema& stored) const {
     for (auto const& name : compared_) {
-      auto const place = detail::find_column(stored, name);
+      auto const place = find_column(stored, name);
       if (!place || !detail::is_long_integer(stored[*place].type)) continue;
       auto const differs = [&](std::filesystem::path const& path) {
         if (!is_columnar(path.string())) return true;
         try {
           auto const other = survey_columnar(path.string(), {name}, {.renames = renames_, .tree = *tree_}).stored;
-          auto const there = detail::find_column(other, name);
+          auto const there = find_column(other, name);
           return there && other[*there].type != stored[*place].type;
         } catch (Error const&) {
           return false;  // The job will say so when it gets there.
@@ -46,7 +46,7 @@ namespace sluice::io {
   detail::Survey FileSource::survey(detail::SurveyRequest const& request) {
     feeds_expressions_ = request.needs_names;
     compared_ = request.compared;
-    auto wanted = detail::column_names(typed_);
+    auto wanted = column_names(typed_);
     wanted.insert(wanted.end(), request.wanted.begin(), request.wanted.end());
     bool const takes_all = request.wanted.empty() && !request.needs_names;
     detail::ColumnIndex typed(typed_);
@@ -100,7 +100,7 @@ namespace sluice::io {
       if (!header) return found;
     }
     if (header && header->is_there) return {typed_, header->names, header->keys};
-    if (!typed_.empty()) found.names = detail::column_names(typed_);
+    if (!typed_.empty()) found.names = column_names(typed_);
     // Otherwise the fields would get their names in the order in which expressions happen to use them.
     found.has_only_declared = header.has_value();
     return found;
@@ -110,7 +110,7 @@ namespace sluice::io {
     if (files_->empty())
       throw ConfigError("there is no input; name files after the configuration, or '-' for standard input");
     if (table_.schema().empty()) throw ConfigError("no module reads a column of the input");
-    ReadOptions options{.fields = detail::column_names(typed_),
+    ReadOptions options{.fields = column_names(typed_),
                         .renames = renames_,
                         .tree = *tree_,
                         .shard = shard,

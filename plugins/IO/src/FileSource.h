@@ -14,7 +14,7 @@ namespace sluice::io {
     void prepare() override;
 
    protected:
-    detail::OpenOutput const& table() const { return table_; }
+    OpenOutput const& table() const { return table_; }
     std::vector<std::string> files() const { return {files_->begin(), files_->end()}; }
 
     std::unique_ptr<EventReader> open_files(Shard shard = {});
@@ -27,12 +27,11 @@ namespace sluice::io {
 
     Parameter<std::vector<std::filesystem::path>> files_{
         this, "files", {}, "CSV, Parquet, Arrow or ROOT files, folders of them, or patterns; '-' is standard input"};
-    Parameter<detail::Entries> columns_{this, "columns", std::nullopt,
-                                        "The types of columns, and their order in a file without a header"};
-    Parameter<detail::Entries> rename_{this, "rename", std::nullopt,
-                                       "For a column of the files, the name that modules use"};
+    Parameter<Entries> columns_{this, "columns", std::nullopt,
+                                "The types of columns, and their order in a file without a header"};
+    Parameter<Entries> rename_{this, "rename", std::nullopt, "For a column of the files, the name that modules use"};
     Parameter<std::string> tree_{this, "tree", std::nullopt, "The TTree or RNTuple, where a ROOT file has several"};
-    detail::OpenOutput table_{this, "table"};
+    OpenOutput table_{this, "table"};
     Schema typed_;
     Renames renames_;
     bool feeds_expressions_ = false;

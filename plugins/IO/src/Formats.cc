@@ -1,5 +1,5 @@
 #include "HeterogeneousCore/Framework/interface/FileFormat.h"
-#include "HeterogeneousCore/Table/interface/TableTools.h"
+#include "HeterogeneousCore/Table/interface/detail/TableTools.h"
 #include "HeterogeneousCore/Utilities/interface/Error.h"
 #include "plugins/IO/src/CsvRows.h"
 #include "plugins/IO/src/EventReader.h"
@@ -28,7 +28,7 @@ namespace sluice::io {
       for (auto const& [extension, format, is_written] : extensions) {
         detail::register_table_format(
             {std::string(extension), format == Format::csv ? open_csv : open_columnar_rows, read_whole_table});
-        detail::register_file_format({extension, "TableReader", is_written ? "TableWriter" : "", "inputs"});
+        register_file_format({extension, "TableReader", is_written ? "TableWriter" : "", "inputs"});
       }
       detail::table_tools() = {inspect_table, merge_parts};
       return true;

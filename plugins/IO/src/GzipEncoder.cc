@@ -70,7 +70,7 @@ namespace sluice::io {
 
   std::string GzipEncoder::compress(std::size_t pieces, bool final) {
     std::vector<Piece> done(pieces);
-    detail::parallel_for_each(pieces, [&](std::size_t index) {
+    parallel_for_each(pieces, [&](std::size_t index) {
       auto const text = std::string_view(pending_).substr(index * piece_bytes, piece_bytes);
       done[index] = deflate_piece(text, final && index + 1 == pieces);
     });

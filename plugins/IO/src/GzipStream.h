@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "HeterogeneousCore/Utilities/interface/ByteStream.h"
+#include "HeterogeneousCore/Utilities/interface/detail/ByteStream.h"
 
 namespace sluice::io {
   /// Inflates gzip data of one or more members.

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "HeterogeneousCore/Utilities/interface/InputFile.h"
+#include "HeterogeneousCore/Utilities/interface/detail/InputFile.h"
 #include "plugins/IO/src/Layout.h"
 
 namespace sluice::io {

@@ -98,7 +98,7 @@ namespace sluice::io {
     }
     match.sufficient = match.sufficient && match.known > 0;
     // Titles often mention a run, so the word counts only in what is a header without it.
-    if (match.sufficient && !detail::find_column(schema, run_column) && header.has(run_column)) ++match.known;
+    if (match.sufficient && !find_column(schema, run_column) && header.has(run_column)) ++match.known;
     return match;
   }
 
@@ -176,8 +176,8 @@ namespace sluice::io {
   void add_compared_fields(Layout& layout, Schema const& schema) {
     auto const ordinary = std::exchange(layout.fields, {});
     for (auto next = ordinary.begin(); auto const& column : schema) {
-      auto const compared = detail::ComparedColumn::named(column.name);
-      auto const original = compared ? detail::find_column(schema, compared->original) : std::nullopt;
+      auto const compared = ComparedColumn::named(column.name);
+      auto const original = compared ? find_column(schema, compared->original) : std::nullopt;
       layout.fields.push_back(original ? layout.fields.at(*original) : *next++);
     }
   }

@@ -125,7 +125,7 @@ namespace sluice::io {
       std::optional<std::pair<std::string, std::vector<StoredColumn>>> first;
       for (auto const& path : parts.paths) {
         auto const plan = plan_for_all(path);
-        require_events(detail::find_column(plan.schema, event_column).has_value(), parts, path);
+        require_events(find_column(plan.schema, event_column).has_value(), parts, path);
         if (plan.file->chunks == 0) continue;
         if (!first) output.start(first.emplace(path, columns_to_write(plan, keeps_lists)).second);
         if (first->second != columns_to_write(plan, keeps_lists)) refuse_columns(path, first->first);
@@ -140,7 +140,7 @@ namespace sluice::io {
       return {file->tree, file->format.ends_with("RNTuple") ? "RNTuple" : "TTree"};
     }
 
-    void stage_merged(Parts const& parts, std::string const& path, detail::Publication& publication) {
+    void stage_merged(Parts const& parts, std::string const& path, Publication& publication) {
       if (!parts.records.empty() && parts.records.front().contains("accumulator")) {
         try {
           return MergedSums(parts.records, parts.whole_record, path, parts.paths).output().stage(publication);
@@ -166,8 +166,8 @@ namespace sluice::io {
         for (auto const& folder : folders) files.push_back(fs::path(folder) / name);
         tables.emplace_back(std::move(files));
       }
-      detail::make_folders(output);
-      detail::Publication publication;
+      make_folders(output);
+      Publication publication;
       auto parts = tables.begin();
       for (auto const& name : names) stage_merged(*parts++, output / name, publication);
       publication.commit();
@@ -195,7 +195,7 @@ namespace sluice::io {
       return merge_folders(paths, output);
     }
     TableOutput::format_of(output);
-    detail::Publication publication;
+    Publication publication;
     stage_merged(Parts(paths), output, publication);
     publication.commit();
   }

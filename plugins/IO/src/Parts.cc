@@ -4,9 +4,9 @@
 
 #include <map>
 
-#include "HeterogeneousCore/Framework/interface/JobIdentity.h"
+#include "HeterogeneousCore/Framework/interface/detail/JobIdentity.h"
 #include "HeterogeneousCore/Utilities/interface/Error.h"
-#include "HeterogeneousCore/Utilities/interface/InputFile.h"
+#include "HeterogeneousCore/Utilities/interface/detail/InputFile.h"
 #include "plugins/IO/src/TableFiles.h"
 
 namespace sluice::io {
@@ -14,8 +14,8 @@ namespace sluice::io {
     void refuse_repeats(std::vector<std::string> const& paths) {
       std::map<std::pair<dev_t, ino_t>, std::string> seen;
       for (auto const& path : paths) {
-        struct stat status{};
-        if (::stat(path.c_str(), &status) != 0) throw Error("{}: cannot open: {}", path, detail::system_failure());
+        struct stat status {};
+        if (::stat(path.c_str(), &status) != 0) throw Error("{}: cannot open: {}", path, system_failure());
         if (!S_ISREG(status.st_mode)) throw Error("{}: a part must be a plain file", path);
         if (!seen.emplace(std::pair(status.st_dev, status.st_ino), path).second) {
           throw Error("{}: the part is repeated", path);

@@ -3,7 +3,7 @@
 #include <array>
 #include <string_view>
 
-#include "HeterogeneousCore/Utilities/interface/ByteStream.h"
+#include "HeterogeneousCore/Utilities/interface/detail/ByteStream.h"
 
 namespace sluice::io {
   /// Shows the first bytes of a stream without taking them out of it.

@@ -7,8 +7,8 @@
 #include <optional>
 #include <utility>
 
-#include "HeterogeneousCore/Utilities/interface/InputFile.h"
 #include "HeterogeneousCore/Utilities/interface/Tasks.h"
+#include "HeterogeneousCore/Utilities/interface/detail/InputFile.h"
 #include "plugins/IO/src/TableFiles.h"
 
 namespace sluice::io {

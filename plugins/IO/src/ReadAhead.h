@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "HeterogeneousCore/Table/interface/Schema.h"
-#include "HeterogeneousCore/Utilities/interface/InputFile.h"
+#include "HeterogeneousCore/Utilities/interface/detail/InputFile.h"
 #include "plugins/IO/src/FileCutter.h"
 
 namespace sluice::io {

@@ -2,7 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "HeterogeneousCore/Framework/interface/Registry.h"
+#include "HeterogeneousCore/Framework/interface/detail/Registry.h"
 
 namespace sluice::io {
   namespace {
@@ -20,7 +20,7 @@ namespace sluice::io {
         value = json.get<T>();
       } else if constexpr (std::is_constructible_v<T, std::string>) {
         value = json.get<std::string>();
-      } else if constexpr (std::is_same_v<T, detail::Entries>) {
+      } else if constexpr (std::is_same_v<T, Entries>) {
         for (auto const& [name, item] : json.items()) {
           auto& entry =
               value.emplace_back(name, false, item.is_string() ? item.template get<std::string>() : item.dump());
@@ -101,7 +101,9 @@ namespace sluice::io {
     if (per_run_) chunk.columns.push_back({ColumnType::uint64, runs_.data()});
     for (auto const& column : rows_.columns) {
       std::visit(
-          [&]<class T>(std::vector<T> const& cells) { chunk.columns.push_back({column_type_of<T>, cells.data()}); },
+          [&]<class T>(std::vector<T> const& cells) {
+            chunk.columns.push_back({column_type_of<T>, cells.data()});
+          },
           column);
     }
     output_.write(chunk);

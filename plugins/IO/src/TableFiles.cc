@@ -6,9 +6,9 @@
 #include <cstring>
 #include <map>
 
-#include "HeterogeneousCore/Utilities/interface/Bridge.h"
 #include "HeterogeneousCore/Utilities/interface/Error.h"
-#include "HeterogeneousCore/Utilities/interface/InputFile.h"
+#include "HeterogeneousCore/Utilities/interface/detail/Bridge.h"
+#include "HeterogeneousCore/Utilities/interface/detail/InputFile.h"
 #include "plugins/IO/src/Text.h"
 #include "plugins/IO/src/columnar/ImpliedColumns.h"
 #include "plugins/IO/src/root/RootFiles.h"

@@ -12,7 +12,7 @@
 namespace sluice::io {
   Format TableOutput::format_of(std::string const& path) {
     if (auto const* const extension = extension_of(path); extension && extension->is_written) return extension->format;
-    if (detail::is_stream(path)) return Format::csv;
+    if (is_stream(path)) return Format::csv;
     throw ConfigError(
         "cannot tell the format of the output '{}' from its extension; end it in .csv, .csv.gz, .parquet, .arrow or "
         ".root",
@@ -27,7 +27,7 @@ namespace sluice::io {
         root_(std::move(root)),
         format_(format_of(path)),
         file_(path) {
-    for (auto const& input : inputs_) detail::require_not_input(path, input);
+    for (auto const& input : inputs_) require_not_input(path, input);
     if (format_ == Format::root) {
       Uproot::require();
       if (file_.target().empty()) throw ConfigError("a ROOT file cannot be written to the stream '{}'", path);
@@ -91,7 +91,7 @@ namespace sluice::io {
     if (encoder_) encode([&] { encoder_->finish(record_); });
   }
 
-  void TableOutput::stage(detail::Publication& publication) {
+  void TableOutput::stage(Publication& publication) {
     finish();
     file_.stage(publication);
     if (format_ == Format::csv && !file_.target().empty()) stage_shard_record(path_, record_, size_, publication);
@@ -106,8 +106,8 @@ namespace sluice::io {
     auto partial = is_symlink(named) ? (file_.target().parent_path() / named.filename()).string() : path_;
     do {
       partial.insert(partial.size() - extension_of(path_)->text.size(), ".partial");
-    } while (std::ranges::any_of(inputs_, [&](auto const& input) { return detail::is_same_file(partial, input); }));
-    detail::Publication publication;
+    } while (std::ranges::any_of(inputs_, [&](auto const& input) { return is_same_file(partial, input); }));
+    Publication publication;
     file_.stage_as(publication, partial);
     publication.commit();
     return partial;

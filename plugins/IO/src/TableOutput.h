@@ -44,7 +44,7 @@ namespace sluice::io {
     void set_record(std::string record) { record_ = std::move(record); }
 
     /// Ends the file, which appears when the publication is committed.
-    void stage(detail::Publication& publication);
+    void stage(Publication& publication);
 
     /// Ends the file as NAME.partial.EXT, but never in the place of an input. Returns its path; a stream has none.
     std::optional<std::string> publish_partial();
@@ -60,7 +60,7 @@ namespace sluice::io {
     std::string record_;
     RootOptions root_;
     Format format_;
-    detail::OutputFile file_;
+    OutputFile file_;
     std::optional<GzipEncoder> gzip_;
     std::unique_ptr<ColumnarEncoder> encoder_;
     std::uint64_t size_ = 0;

@@ -8,7 +8,7 @@ namespace sluice::io {
   namespace {
     class ParsedClaim final : public Claim {
      public:
-      ParsedClaim(EventBatch batch, detail::OpenOutput const& table)
+      ParsedClaim(EventBatch batch, OpenOutput const& table)
           : Claim(static_cast<Index>(batch.events.size())), batch_(std::move(batch)), table_(&table) {}
 
       void fill(Index place, SourceContext& ctx) const override {
@@ -21,7 +21,7 @@ namespace sluice::io {
 
      private:
       EventBatch batch_;
-      detail::OpenOutput const* table_;
+      OpenOutput const* table_;
     };
 
     class TableReader final : public FileSource {

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "HeterogeneousCore/Framework/interface/StagingWriter.h"
-#include "HeterogeneousCore/Utilities/interface/InputFile.h"
+#include "HeterogeneousCore/Utilities/interface/detail/InputFile.h"
 #include "plugins/IO/src/TableOutput.h"
 #include "plugins/IO/src/columnar/ChunkBuilder.h"
 
@@ -16,7 +16,7 @@ namespace sluice::io {
   namespace {
     constexpr std::size_t usual_columns = 16;
 
-    class TableWriter final : public detail::StagingWriter {
+    class TableWriter final : public StagingWriter {
      public:
       void prepare() override {
         format_ = TableOutput::format_of(*path_);
@@ -28,8 +28,8 @@ namespace sluice::io {
 
       void open(JobInfo const& job) override {
         inputs_ = job.inputs;
-        columns(false);                                        // Refuses a clash of names before the first event.
-        if (job.is_part && detail::is_stream(*path_)) return;  // Its reader would take this part's end for the job's.
+        columns(false);                                // Refuses a clash of names before the first event.
+        if (job.is_part && is_stream(*path_)) return;  // Its reader would take this part's end for the job's.
         output_ = std::make_unique<TableOutput>(*path_, inputs_, job.provenance, RootOptions{*tree_, *root_class_});
       }
 
@@ -64,7 +64,7 @@ namespace sluice::io {
         }
       }
 
-      void stage(detail::Publication& publication) override {
+      void stage(Publication& publication) override {
         start_output();
         write_chunk();
         output_->stage(publication);
@@ -102,7 +102,7 @@ namespace sluice::io {
         bool const has_lists = shape_.is_set() ? *shape_ == "lists" : format_ == Format::root;
         std::vector<StoredColumn> all;
         auto const add_own = [&](std::string const& name) {
-          if (detail::find_column(table_.schema(), name)) {
+          if (find_column(table_.schema(), name)) {
             throw ConfigError("it writes a column '{}' of its own; leave that name out of its columns", name);
           }
           all.push_back({name, ColumnType::uint64});

@@ -3,7 +3,7 @@
 #include <memory>
 #include <string>
 
-#include "HeterogeneousCore/Utilities/interface/ByteStream.h"
+#include "HeterogeneousCore/Utilities/interface/detail/ByteStream.h"
 #include "plugins/IO/src/PeekStream.h"
 
 namespace sluice::io {

@@ -3,7 +3,7 @@
 #include <bit>
 #include <string>
 
-#include "HeterogeneousCore/Utilities/interface/ByteStream.h"
+#include "HeterogeneousCore/Utilities/interface/detail/ByteStream.h"
 
 namespace sluice::io {
   /// Turns UTF-16 into UTF-8. Unlike iconv it needs no conversion modules, which small containers lack.

@@ -5,8 +5,8 @@
 
 namespace sluice {
   namespace {
-    using Arguments = boost::container::small_vector<detail::JitArgument, 16>;
-    using Cells = detail::JitArgument::Cells;
+    using Arguments = boost::container::small_vector<JitArgument, 16>;
+    using Cells = JitArgument::Cells;
   }  // namespace
 
   std::string const& CompiledModule::origin_of(std::string_view key) const {
@@ -18,17 +18,16 @@ namespace sluice {
     kernel().load(device);
   }
 
-  void CompiledModule::note_names(detail::Expression const& expression) {
+  void CompiledModule::note_names(Expression const& expression) {
     for (auto const& name : expression.names()) {
       names_used_.push_back(name);
-      if (std::ranges::count(*parameters_, name, &detail::Entry::name) == 0 &&
-          std::ranges::count(names_added, name) == 0) {
+      if (std::ranges::count(*parameters_, name, &Entry::name) == 0 && std::ranges::count(names_added, name) == 0) {
         names_read.push_back(name);
       }
     }
   }
 
-  void CompiledModule::declare_parameters(detail::ExpressionCompiler& compiler, detail::ColumnFinder const& finder) {
+  void CompiledModule::declare_parameters(ExpressionCompiler& compiler, ColumnFinder const& finder) {
     for (auto const& entry : *parameters_) {
       if (finder.has(entry.name) || std::ranges::count(names_added, entry.name) > 0) {
         entry.reject("a column has the same name");
@@ -54,7 +53,7 @@ namespace sluice {
     kernel_ = std::move(kernel);
   }
 
-  void CompiledModule::launch(ScopedContext& ctx, std::span<detail::JitArgument const> outputs) const {
+  void CompiledModule::launch(ScopedContext& ctx, std::span<JitArgument const> outputs) const {
     auto& store = store_of(ctx);
     auto const event = place_in_batch(ctx);
     auto const rows = store.extent(input.product, event);

@@ -9,11 +9,11 @@
 
 namespace sluice {
   /// A producer that runs one kernel, compiled at run time, over the rows of a table.
-  class CompiledModule : public Producer, protected detail::Derivation, public detail::CompiledAtRunTime {
+  class CompiledModule : public Producer, protected Derivation, public CompiledAtRunTime {
    public:
     void load_kernels(Device device) override;
     void check_kernels(Backend backend) override { kernel().compile(backend); }
-    detail::JitCounts jit_counts() const override { return kernel().counts(); }
+    JitCounts jit_counts() const override { return kernel().counts(); }
     std::string sources() const override { return sources_of(kernel()); }
 
     /// Adds the kernel's outputs as columns.
@@ -26,15 +26,15 @@ namespace sluice {
     std::string const& origin_of(std::string_view key) const;
 
     /// For `prepare`: a name that is no parameter or earlier output is a column of the input.
-    void note_names(detail::Expression const& expression);
+    void note_names(Expression const& expression);
     /// For `settle`.
-    void declare_parameters(detail::ExpressionCompiler& compiler, detail::ColumnFinder const& finder);
+    void declare_parameters(ExpressionCompiler& compiler, ColumnFinder const& finder);
     void use(JitKernel kernel);
 
-    void launch(ScopedContext& ctx, std::span<detail::JitArgument const> outputs) const;
+    void launch(ScopedContext& ctx, std::span<JitArgument const> outputs) const;
 
-    Parameter<detail::Entries> parameters_{this, "parameters", {}, "Numbers by name, like { scale = 2.5 }"};
-    std::vector<detail::JitArgument> values_;  ///< Of the kernel's parameters.
+    Parameter<Entries> parameters_{this, "parameters", {}, "Numbers by name, like { scale = 2.5 }"};
+    std::vector<JitArgument> values_;  ///< Of the kernel's parameters.
 
    private:
     JitKernel const& kernel() const { return kernel_.value(); }  // NOLINT(bugprone-unchecked-optional-access)

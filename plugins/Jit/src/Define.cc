@@ -16,15 +16,15 @@ namespace sluice {
         }
       }
 
-      void settle(detail::ColumnFinder const& finder) override {
-        detail::ExpressionCompiler compiler(finder);
+      void settle(ColumnFinder const& finder) override {
+        ExpressionCompiler compiler(finder);
         declare_parameters(compiler, finder);
         for (std::size_t i = 0; i < expressions_.size(); ++i) {
-          auto const place = detail::find_column(asked, names_added[i]);
+          auto const place = find_column(asked, names_added[i]);
           bool const is_asked = place && asked[*place].type != ColumnType::text;
           // The hidden column keeps the expression's own type. It goes first, since the other may replace an operand.
           for (auto const precision : {CutPrecision::float64, CutPrecision::column}) {
-            detail::ComparedColumn const hidden{names_added[i], precision};
+            ComparedColumn const hidden{names_added[i], precision};
             if (is_asked && std::ranges::count(compared, hidden) > 0) {
               compiler.add_output(hidden.name(), expressions_[i], std::nullopt);
             }
@@ -36,8 +36,8 @@ namespace sluice {
       }
 
      private:
-      Parameter<detail::Entries> columns_{this, "columns", "Expressions by name, like { r = \"sqrt(x*x + y*y)\" }"};
-      std::vector<detail::Expression> expressions_;
+      Parameter<Entries> columns_{this, "columns", "Expressions by name, like { r = \"sqrt(x*x + y*y)\" }"};
+      std::vector<Expression> expressions_;
     };
   }  // namespace
 

@@ -19,18 +19,17 @@ namespace sluice {
         }
         for (auto const& entry : *parameters_) add_parameter(entry);
         for (auto const& entry : *types_) {
-          if (detail::find_column(signature_.parameters, entry.name)) continue;
-          entry.reject("there is no such parameter" +
-                       detail::suggest(entry.name, detail::column_names(signature_.parameters)));
+          if (find_column(signature_.parameters, entry.name)) continue;
+          entry.reject("there is no such parameter" + suggest(entry.name, column_names(signature_.parameters)));
         }
       }
 
-      void settle(detail::ColumnFinder const& finder) override {
+      void settle(ColumnFinder const& finder) override {
         for (auto const& name : *inputs_) {
           auto const column = finder.find(name);
           if (!column) {
-            throw ConfigError("{}: inputs: there is no column {}{}", origin_of("inputs"), detail::excerpt(name),
-                              detail::suggest(name, finder.names()));
+            throw ConfigError("{}: inputs: there is no column {}{}", origin_of("inputs"), excerpt(name),
+                              suggest(name, finder.names()));
           }
           signature_.inputs.push_back({name, column->type, std::nullopt, column->shape});
         }
@@ -43,9 +42,9 @@ namespace sluice {
 
      private:
       /// Its type does not depend on how its value is written, so that no value makes it compile anew.
-      void add_parameter(detail::Entry const& entry) {
+      void add_parameter(Entry const& entry) {
         auto const value = std::visit(
-            [&]<class T>(T const& held) -> detail::JitArgument {
+            [&]<class T>(T const& held) -> JitArgument {
               if constexpr (std::is_arithmetic_v<T>) {
                 return held;
               } else {
@@ -53,7 +52,7 @@ namespace sluice {
               }
             },
             entry.value);
-        auto const typed = std::ranges::find(*types_, entry.name, &detail::Entry::name);
+        auto const typed = std::ranges::find(*types_, entry.name, &Entry::name);
         auto const type = typed != types_->end()                      ? typed->number_type()
                           : std::holds_alternative<bool>(entry.value) ? ColumnType::boolean
                                                                       : ColumnType::float64;
@@ -66,9 +65,8 @@ namespace sluice {
       Parameter<std::string> function_{this, "function",
                                        "It takes an Index, the inputs, the parameters and the outputs"};
       Parameter<std::vector<std::string>> inputs_{this, "inputs", {}, "The columns that it reads"};
-      Parameter<detail::Entries> outputs_{this, "outputs", "The columns that it adds, like { r = \"float32\" }"};
-      Parameter<detail::Entries> types_{
-          this, "types", {}, "Of parameters that are not float64, like { n = \"int32\" }"};
+      Parameter<Entries> outputs_{this, "outputs", "The columns that it adds, like { r = \"float32\" }"};
+      Parameter<Entries> types_{this, "types", {}, "Of parameters that are not float64, like { n = \"int32\" }"};
       JitSignature signature_;
     };
   }  // namespace

@@ -12,8 +12,8 @@ namespace sluice {
 
       void prepare() override { note_names(condition()); }
 
-      void settle(detail::ColumnFinder const& finder) override {
-        detail::ExpressionCompiler compiler(finder);
+      void settle(ColumnFinder const& finder) override {
+        ExpressionCompiler compiler(finder);
         declare_parameters(compiler, finder);
         compiler.add_condition(condition());
         use(compiler.finish());
@@ -22,12 +22,12 @@ namespace sluice {
       void produce(ScopedContext& ctx) const override {
         auto const rows = store_of(ctx).extent(input.product, place_in_batch(ctx));
         auto const holds = ctx.scratch<bool>(rows);
-        launch(ctx, std::array{detail::JitArgument(holds)});
+        launch(ctx, std::array{JitArgument(holds)});
         gather(ctx, select_indices(ctx, holds, ctx.scratch<Index>(rows.capacity()), ctx.scalar<Index>()));
       }
 
      private:
-      detail::Expression condition() const { return {*where_, fmt::format("{}: where", origin_of("where"))}; }
+      Expression condition() const { return {*where_, fmt::format("{}: where", origin_of("where"))}; }
 
       /// The input's last columns are those of the output.
       void gather(ScopedContext& ctx, DeviceSpan<Index const> const& kept) const {

@@ -48,8 +48,7 @@ namespace sluice::slide {
         ctx.upload(weights, weights_);
         auto image = tile.place.in_image(tile.place.tiling.halo);
         Index3 const half_done{out.size.x, in.size.y, tile.channels};
-        Planes<float> const rows{ctx.scratch<float>(detail::volume(half_done)).device_pointer(),
-                                 {out.size.x, in.size.y}};
+        Planes<float> const rows{ctx.scratch<float>(volume(half_done)).device_pointer(), {out.size.x, in.size.y}};
         ctx.launch<blur<true>>(half_done, in, image, weights, Index2{radius, 0}, rows);
         image.first.x -= radius;
         image.end.x -= radius;

@@ -12,7 +12,7 @@ namespace sluice::slide {
     auto const size = tile.place.size();
     if (tile.type == ColumnType::float32 && tile.order == PixelOrder::planar) return {tile.array<float>().base(), size};
     Index3 const box{size.x, size.y, channels};
-    Planes<float> const floats{ctx.scratch<float>(detail::volume(box)).device_pointer(), size};
+    Planes<float> const floats{ctx.scratch<float>(volume(box)).device_pointer(), size};
     visit_pixel_type(
         tile.type, [&]<class T>(std::type_identity<T>) { ctx.launch<convert<T>>(box, tile.array<T const>(), floats); });
     return {floats.cells, size};

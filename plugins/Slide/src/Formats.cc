@@ -3,10 +3,10 @@
 namespace sluice::slide {
   namespace {
     bool register_formats() noexcept {
-      detail::register_file_format({".zarr", "ZarrReader", "ZarrWriter"});
+      register_file_format({".zarr", "ZarrReader", "ZarrWriter"});
       // The reader names the last three, which it does not take.
       for (auto const* const extension : {".svs", ".tif", ".tiff", ".btf", ".tf8", ".ndpi", ".mrxs", ".dcm"}) {
-        detail::register_file_format({extension, "SlideReader", ""});
+        register_file_format({extension, "SlideReader", ""});
       }
       return true;
     }

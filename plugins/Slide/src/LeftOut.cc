@@ -12,7 +12,7 @@ namespace sluice::slide {
 
     bool register_modules() noexcept {
       for (auto const* const type : {"SlideReader", "ZarrReader", "ZarrWriter"}) {
-        sluice_register_module(detail::abi_version, type, "Left out of this build", refuse, nullptr);
+        sluice_register_module(abi_version, type, "Left out of this build", refuse, nullptr);
       }
       return true;
     }

@@ -29,7 +29,7 @@ namespace sluice::slide {
      public:
       /// A chunk that has gone reads as empty, so only the metadata show that the array was removed or made anew.
       void close() override {
-        if (detail::stamp_of(metadata_) != stamp_) detail::throw_changed_input(metadata_.string());
+        if (stamp_of(metadata_) != stamp_) throw_changed_input(metadata_.string());
       }
 
      private:
@@ -38,12 +38,12 @@ namespace sluice::slide {
         if (level >= std::ssize(levels)) throw_no_level(path, level, levels.size());
         auto const& folder = levels[level].folder;
         metadata_ = folder / (std::filesystem::exists(folder / "zarr.json") ? "zarr.json" : ".zarray");
-        stamp_ = detail::stamp_of(metadata_);
+        stamp_ = stamp_of(metadata_);
         return open_zarr_level(levels[level]);
       }
 
       mutable std::filesystem::path metadata_;
-      mutable detail::FileStamp stamp_;
+      mutable FileStamp stamp_;
     };
   }  // namespace
 

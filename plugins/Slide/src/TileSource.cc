@@ -16,7 +16,7 @@ namespace sluice::slide {
 
       void fill(Index event, SourceContext& ctx) const override {
         ctx.set_number(first_ + event);
-        if (output_.side == detail::Side::host) cutter_.fill(*ctx.make(output_, cutter_.form_of(first_ + event)));
+        if (output_.side == Side::host) cutter_.fill(*ctx.make(output_, cutter_.form_of(first_ + event)));
       }
 
      private:
@@ -82,7 +82,7 @@ namespace sluice::slide {
   void TileSource::open(JobInfo const& /*job*/) { count_ = open_cutter().count(); }
 
   std::string TileSource::why_not_nvjpeg(Backend backend) {
-    if (!detail::NvidiaLibrary::serves(backend)) return "nvJPEG needs a GPU";
+    if (!NvidiaLibrary::serves(backend)) return "nvJPEG needs a GPU";
     auto const coding = open_cutter().image().coding();
     if (coding != Coding::plain_jpeg && coding != Coding::ycbcr_jpeg)
       return "the file has no tiles in JPEG, grey or RGB";
@@ -99,8 +99,8 @@ namespace sluice::slide {
     return true;
   }
 
-  std::vector<detail::Route> TileSource::routes() const {
-    std::vector<detail::Route> routes{{"read"}, {"decode", "host", why_not_nvjpeg_}};
+  std::vector<Route> TileSource::routes() const {
+    std::vector<Route> routes{{"read"}, {"decode", "host", why_not_nvjpeg_}};
     if (loader_) routes[cutter_->image().coding() == Coding::raw ? 0 : 1] = loader_->route();
     return routes;
   }

@@ -8,7 +8,7 @@
 
 namespace sluice::slide {
   /// Makes an event of each tile of one image.
-  class TileSource : public Source, public detail::DeviceSource, public detail::ReportsRoutes {
+  class TileSource : public Source, public detail::DeviceSource, public ReportsRoutes {
    public:
     void prepare() override;
     void open(JobInfo const& job) override;
@@ -18,7 +18,7 @@ namespace sluice::slide {
     bool choose_device(Device device, bool is_read_on_host) override;
     std::size_t wanted_batch_bytes() const override { return loader_ ? loader_->wanted_batch_bytes() : 0; }
     void load(detail::BatchContext& batch) const override { loader_->load(batch, tile_); }
-    std::vector<detail::Route> routes() const override;
+    std::vector<Route> routes() const override;
 
    protected:
     /// A level that the file lacks is a `ConfigError`.

@@ -30,7 +30,7 @@ namespace sluice::slide {
       return form;
     }
 
-    class ZarrWriter final : public detail::FolderWriter, public detail::DeviceWriter, public detail::ReportsRoutes {
+    class ZarrWriter final : public FolderWriter, public detail::DeviceWriter, public ReportsRoutes {
      public:
       ~ZarrWriter() override {
         store_.reset();
@@ -51,7 +51,7 @@ namespace sluice::slide {
         path_.require(!path_->empty() && *path_ != "-", "a Zarr store is a folder; name it here or with -o");
         if (*labels_ && path_->parent_path().filename() == "labels") join_image(path_->parent_path());
         for (auto const& input : job.inputs) {
-          auto const within = detail::resolved(input).lexically_relative(detail::resolved(*path_));
+          auto const within = resolved(input).lexically_relative(resolved(*path_));
           path_.require(*within.begin() == "..", fmt::format("replacing it would remove the input '{}'", input));
         }
         store_ = stage_store(*path_);
@@ -84,7 +84,7 @@ namespace sluice::slide {
 
       bool choose_device(Device device) override {
         if (*compressor_ != "gpu") return false;
-        if (!detail::NvidiaLibrary::serves(device.backend())) {
+        if (!NvidiaLibrary::serves(device.backend())) {
           route_.reason = "nvCOMP needs a GPU";
           return false;
         }
@@ -121,11 +121,11 @@ namespace sluice::slide {
         };
       }
 
-      std::vector<detail::Route> routes() const override { return {route_}; }
+      std::vector<Route> routes() const override { return {route_}; }
 
       void commit(std::string_view bytes) override { pending_.commit(bytes); }
 
-      void stage(detail::Publication& publication) override {
+      void stage(Publication& publication) override {
         if (!pending_.has_committed()) throw Error("no tile has reached it, so there is no image to write");
         pending_.take_back(*array_, groups_of(*array_));
         write_zarr_metadata(store_->path(), write_pyramid(*array_, *labels_), *format_, *labels_);
@@ -189,9 +189,9 @@ namespace sluice::slide {
       Parameter<bool> labels_{this, "labels", false,
                               "The pixels name objects, so lower levels take the nearest, not the mean"};
       Codec codec_ = Codec::blosc;
-      detail::Route route_{"compress"};
+      Route route_{"compress"};
       fs::path made_labels_;  ///< Removed again if the job leaves it empty.
-      std::unique_ptr<detail::StagedOutput> store_;
+      std::unique_ptr<StagedOutput> store_;
       mutable PendingTiles pending_;
       mutable std::mutex mutex_;
       mutable std::unique_ptr<ZarrArray> array_;

@@ -7,9 +7,8 @@ namespace sluice::trigger {
     template <class T>
     SLUICE_KERNEL void decide(Team<> team, View<T const> energy, double threshold, Index least, Counter::View kept,
                               bool* keeps) {
-      Index const count = team.sum(energy.size(), [&](Index i) {
-        return detail::compared_value(energy[i], CutPrecision::column) >= threshold ? 1 : 0;
-      });
+      Index const count = team.sum(
+          energy.size(), [&](Index i) { return compared_value(energy[i], CutPrecision::column) >= threshold ? 1 : 0; });
       team.once([&] {
         *keeps = count >= least;
         if (*keeps) kept.add();

@@ -4,7 +4,7 @@
 #include <filesystem>
 #include <fstream>
 
-#include "HeterogeneousCore/Device/interface/Topology.h"
+#include "HeterogeneousCore/Device/interface/detail/Topology.h"
 #include "HeterogeneousCore/Launch/interface/Queue.h"
 #include "HeterogeneousCore/Utilities/interface/Error.h"
 #include "test/support/Backends.h"

@@ -2,7 +2,7 @@
 
 #include <random>
 
-#include "HeterogeneousCore/Framework/interface/RunJob.h"
+#include "HeterogeneousCore/Framework/interface/detail/RunJob.h"
 #include "HeterogeneousCore/Utilities/interface/Error.h"
 #include "test/plugins/IO/Scratch.h"
 #include "test/support/Catch.h"

@@ -1,8 +1,8 @@
 #include <filesystem>
 
 #include "HeterogeneousCore/Framework/interface/Job.h"
-#include "HeterogeneousCore/Framework/interface/RunJob.h"
 #include "HeterogeneousCore/Framework/interface/Source.h"
+#include "HeterogeneousCore/Framework/interface/detail/RunJob.h"
 #include "test/plugins/IO/Scratch.h"
 #include "test/support/Backends.h"
 

@@ -12,8 +12,8 @@
 #include <random>
 #include <thread>
 
-#include "HeterogeneousCore/Framework/interface/RunJob.h"
 #include "HeterogeneousCore/Framework/interface/Writer.h"
+#include "HeterogeneousCore/Framework/interface/detail/RunJob.h"
 #include "HeterogeneousCore/Utilities/interface/FileDescriptor.h"
 #include "HeterogeneousCore/Utilities/interface/Interrupt.h"
 #include "test/plugins/IO/Scratch.h"
@@ -152,7 +152,7 @@ namespace sluice::test {
         REQUIRE(::mkfifo(path.c_str(), 0600) == 0);
         logged_events = 0;
         result_ = std::async(std::launch::async, [this, path] { return job_.run({path}); });
-        pipe_ = detail::FileDescriptor(::open(path.c_str(), O_WRONLY));
+        pipe_ = FileDescriptor(::open(path.c_str(), O_WRONLY));
       }
       ~PipedJob() { detail::set_interrupted(false); }
 
@@ -169,7 +169,7 @@ namespace sluice::test {
       Scratch scratch_;
       RecordJob job_;
       std::future<std::string> result_;
-      detail::FileDescriptor pipe_;
+      FileDescriptor pipe_;
     };
 
     void await_events(std::size_t count) {

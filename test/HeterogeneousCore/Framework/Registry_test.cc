@@ -1,4 +1,4 @@
-#include "HeterogeneousCore/Framework/interface/Registry.h"
+#include "HeterogeneousCore/Framework/interface/detail/Registry.h"
 
 #include <fmt/format.h>
 
@@ -6,7 +6,7 @@
 #include <future>
 
 #include "HeterogeneousCore/Framework/interface/FileFormat.h"
-#include "HeterogeneousCore/Table/interface/TableFormat.h"
+#include "HeterogeneousCore/Table/interface/detail/TableFormat.h"
 #include "test/support/Catch.h"
 
 // ThreadSanitizer sees a missing lock here even where the timing hides it.

@@ -145,7 +145,7 @@ TEST_CASE("a quiet pipe closes the batch with the events that are whole", "[csv]
   Scratch const scratch;
   auto const path = scratch.path("pipe");
   REQUIRE(::mkfifo(path.c_str(), 0600) == 0);
-  sluice::detail::FileDescriptor pipe(::open(path.c_str(), O_RDWR));
+  sluice::FileDescriptor pipe(::open(path.c_str(), O_RDWR));
   auto const send = [&](std::string_view text) {
     REQUIRE(::write(pipe.number(), text.data(), text.size()) == std::ssize(text));
   };

@@ -21,7 +21,7 @@ namespace {
     TableOutput output(path);
     output.start({{"event"}, {"=x"}});
     output.write_lines(rows);
-    detail::Publication publication;
+    Publication publication;
     output.stage(publication);
     publication.commit();
   }
@@ -31,7 +31,7 @@ TEST_CASE("an output replaces the earlier one only when it is whole", "[csv]") {
   Scratch const scratch;
   auto const path = scratch.write("out.csv", "earlier");
   fs::permissions(path, fs::perms::owner_read | fs::perms::owner_write);
-  detail::OutputFile(path).write("abandoned");
+  OutputFile(path).write("abandoned");
   CHECK(scratch.read("out.csv") == "earlier");
   CHECK(scratch.entries() == 1);
 
@@ -47,7 +47,7 @@ TEST_CASE("an output is written through a link, even a dangling one", "[csv]") {
   write_table(scratch.path("link.csv"), "");
   CHECK(fs::is_symlink(scratch.path("link.csv")));
   CHECK(scratch.read("real.csv") == "event,'=x\n");
-  CHECK(detail::is_same_file(scratch.path("link.csv"), scratch.path("real.csv")));
+  CHECK(is_same_file(scratch.path("link.csv"), scratch.path("real.csv")));
 }
 
 TEST_CASE("an output's extension must name a format", "[csv]") {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <vector>
 
-#include "HeterogeneousCore/Framework/interface/Registry.h"
+#include "HeterogeneousCore/Framework/interface/detail/Registry.h"
 #include "test/plugins/IO/Scratch.h"
 #include "test/support/Catch.h"
 

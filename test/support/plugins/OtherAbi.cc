@@ -1,4 +1,4 @@
 #include "HeterogeneousCore/Framework/interface/Registration.h"
 
 [[maybe_unused]] static bool const registered =
-    sluice_register_module(sluice::detail::abi_version + 1, "Future", "From another version", nullptr, nullptr);
+    sluice_register_module(sluice::abi_version + 1, "Future", "From another version", nullptr, nullptr);

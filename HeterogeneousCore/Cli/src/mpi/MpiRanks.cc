@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-#include "HeterogeneousCore/Framework/interface/RunInParts.h"
+#include "HeterogeneousCore/Framework/interface/detail/RunInParts.h"
 
 namespace sluice::cli {
   namespace {

@@ -2,7 +2,7 @@
 
 #include <cstring>
 
-#include "HeterogeneousCore/Device/interface/Topology.h"
+#include "HeterogeneousCore/Device/interface/detail/Topology.h"
 #include "HeterogeneousCore/Device/src/BackendImpl.h"
 #include "HeterogeneousCore/Device/src/cpu/HostLaunch.h"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "HeterogeneousCore/Device/interface/KernelInfo.h"
+#include "HeterogeneousCore/Device/interface/detail/KernelInfo.h"
 
 namespace sluice::detail {
   /// Runs one row on the calling thread, or on several if it is large and they are idle.

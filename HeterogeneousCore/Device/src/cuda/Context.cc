@@ -5,7 +5,7 @@
 #include <map>
 #include <mutex>
 
-#include "HeterogeneousCore/Device/interface/RelaxedCapture.h"
+#include "HeterogeneousCore/Device/interface/detail/RelaxedCapture.h"
 #include "HeterogeneousCore/Device/src/cuda/Driver.h"
 
 namespace sluice {

@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "HeterogeneousCore/Device/interface/CudaCheck.h"
-#include "HeterogeneousCore/Device/interface/DeviceImpl.h"
-#include "HeterogeneousCore/Device/interface/RelaxedCapture.h"
+#include "HeterogeneousCore/Device/interface/detail/DeviceImpl.h"
+#include "HeterogeneousCore/Device/interface/detail/RelaxedCapture.h"
 
 namespace sluice::detail {
   namespace {

@@ -3,7 +3,7 @@
 #include <memory>
 #include <span>
 
-#include "HeterogeneousCore/Device/interface/LaunchGraph.h"
+#include "HeterogeneousCore/Device/interface/detail/LaunchGraph.h"
 
 namespace sluice::detail {
   /// For the current device. Null if the driver cannot make it, as when memory is short.

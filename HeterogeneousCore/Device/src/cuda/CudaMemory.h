@@ -1,6 +1,6 @@
 #pragma once
 
-#include "HeterogeneousCore/Device/interface/DeviceImpl.h"
+#include "HeterogeneousCore/Device/interface/detail/DeviceImpl.h"
 
 namespace sluice::detail {
   void* cuda_allocate(Device device, std::size_t bytes, MemoryKind kind);

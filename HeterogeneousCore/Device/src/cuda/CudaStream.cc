@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "HeterogeneousCore/Device/interface/RelaxedCapture.h"
+#include "HeterogeneousCore/Device/interface/detail/RelaxedCapture.h"
 
 namespace sluice::detail {
   CudaEvent::CudaEvent() { cuda_check(cudaEventCreateWithFlags(&handle_, cudaEventDisableTiming)); }

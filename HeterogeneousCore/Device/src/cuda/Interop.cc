@@ -1,4 +1,4 @@
-#include "HeterogeneousCore/Device/interface/Interop.h"
+#include "HeterogeneousCore/Device/interface/detail/Interop.h"
 
 #include <cstring>
 #include <map>
@@ -6,7 +6,7 @@
 
 #include "HeterogeneousCore/Device/interface/Context.h"
 #include "HeterogeneousCore/Device/interface/CudaCheck.h"
-#include "HeterogeneousCore/Device/interface/RelaxedCapture.h"
+#include "HeterogeneousCore/Device/interface/detail/RelaxedCapture.h"
 #include "HeterogeneousCore/Device/src/cuda/AllocationRange.h"
 #include "HeterogeneousCore/Device/src/cuda/Driver.h"
 

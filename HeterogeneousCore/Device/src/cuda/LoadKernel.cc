@@ -1,6 +1,6 @@
 #include "HeterogeneousCore/Device/interface/Context.h"
-#include "HeterogeneousCore/Device/interface/Interop.h"
-#include "HeterogeneousCore/Device/interface/RelaxedCapture.h"
+#include "HeterogeneousCore/Device/interface/detail/Interop.h"
+#include "HeterogeneousCore/Device/interface/detail/RelaxedCapture.h"
 #include "HeterogeneousCore/Device/src/cuda/Driver.h"
 
 namespace sluice::detail {

@@ -1,4 +1,4 @@
-#include "HeterogeneousCore/Device/interface/RelaxedCapture.h"
+#include "HeterogeneousCore/Device/interface/detail/RelaxedCapture.h"
 
 #include <cuda_runtime_api.h>
 

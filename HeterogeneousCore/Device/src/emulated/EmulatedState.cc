@@ -4,7 +4,7 @@
 #include <cstring>
 
 #include "HeterogeneousCore/Device/src/BackendImpl.h"
-#include "HeterogeneousCore/Kernel/interface/Shuffle.h"
+#include "HeterogeneousCore/Kernel/interface/detail/Shuffle.h"
 #include "HeterogeneousCore/Utilities/interface/Error.h"
 
 namespace sluice::detail {

@@ -6,7 +6,7 @@
 #include <thread>
 #include <vector>
 
-#include "HeterogeneousCore/Kernel/interface/Shuffle.h"
+#include "HeterogeneousCore/Kernel/interface/detail/Shuffle.h"
 #include "HeterogeneousCore/Utilities/interface/Error.h"
 
 namespace sluice::detail {

@@ -1,6 +1,6 @@
 // The fixed kernel around each program. It is to them what KernelEntry.h is to kernels that are compiled ahead of time.
 
-#include "HeterogeneousCore/Device/interface/Grid.h"
+#include "HeterogeneousCore/Device/interface/detail/Grid.h"
 #include "HeterogeneousCore/Jit/src/embedded/Word.h"
 
 #ifdef SLUICE_JIT

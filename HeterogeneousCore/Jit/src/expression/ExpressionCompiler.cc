@@ -110,7 +110,10 @@ namespace sluice::detail {
     }
   }  // namespace
 
-  struct ExpressionCompiler::State : Translator {
+}  // namespace sluice::detail
+
+namespace sluice {
+  struct ExpressionCompiler::State : detail::Translator {
     using Translator::Translator;
   };
 
@@ -118,44 +121,44 @@ namespace sluice::detail {
   ExpressionCompiler::~ExpressionCompiler() = default;
 
   void ExpressionCompiler::add_input(Column const& column) {
-    require_number(column);
+    detail::require_number(column);
     state_->declare(column.name, state_->statements.load(column));
   }
 
   void ExpressionCompiler::add_parameter(std::string const& name, std::optional<ColumnType> type) {
     Column const parameter{name, type.value_or(ColumnType::float64)};
-    require_number(parameter);
+    detail::require_number(parameter);
     auto value = state_->statements.take(parameter);
     value.is_weak = !type;
     state_->declare(name, value);
   }
 
   void ExpressionCompiler::add_whole_number(std::string const& name, std::int64_t value) {
-    state_->declare(name, Value::of_whole(value));
+    state_->declare(name, detail::Value::of_whole(value));
   }
 
-  void ExpressionCompiler::add_flag(std::string const& name, bool value) { state_->declare(name, flag(value)); }
+  void ExpressionCompiler::add_flag(std::string const& name, bool value) { state_->declare(name, detail::flag(value)); }
 
   void ExpressionCompiler::add_output(std::string const& name, Expression const& expression,
                                       std::optional<ColumnType> wanted) {
     auto& statements = state_->statements;
     auto const value = state_->translate(expression);
     Column const output{name, wanted.value_or(value.type)};
-    require_number(output);
-    auto const type = cpp_name(output.type);
-    if (output.type != value.type && !is_float(output.type)) {
+    detail::require_number(output);
+    auto const type = detail::cpp_name(output.type);
+    if (output.type != value.type && !detail::is_float(output.type)) {
       statements.fail_if(
           fmt::format("!holds_exactly<{}>({})", type, value.code),
           fmt::format("{} is read as {}, which cannot hold its value", excerpt(name), name_of(output.type)));
     }
     statements.store(output, {output.type, fmt::format("convert<{}>({})", type, value.code)});
-    state_->known.insert_or_assign(name, Value{value.type, value.code});
+    state_->known.insert_or_assign(name, detail::Value{value.type, value.code});
   }
 
   void ExpressionCompiler::add_condition(Expression const& expression) {
     state_->statements.store({"holds", ColumnType::boolean},
-                             {ColumnType::boolean, truth_of(state_->translate(expression))});
+                             {ColumnType::boolean, detail::truth_of(state_->translate(expression))});
   }
 
   JitKernel ExpressionCompiler::finish() { return JitKernel(state_->statements.finish()); }
-}  // namespace sluice::detail
+}  // namespace sluice

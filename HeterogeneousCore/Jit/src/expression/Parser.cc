@@ -155,10 +155,14 @@ namespace sluice::detail {
     };
   }  // namespace
 
+}  // namespace sluice::detail
+
+namespace sluice {
   Expression::Expression(std::string text, std::string origin) {
-    if (text.size() > longest_text) throw ConfigError("{} is longer than {} bytes", origin, longest_text);
+    if (text.size() > detail::longest_text)
+      throw ConfigError("{} is longer than {} bytes", origin, detail::longest_text);
     auto const syntax = std::make_shared<Syntax>(Syntax{std::move(text), std::move(origin)});
-    syntax->root = Parser(*syntax).whole();
+    syntax->root = detail::Parser(*syntax).whole();
     syntax_ = syntax;
   }
-}  // namespace sluice::detail
+}  // namespace sluice

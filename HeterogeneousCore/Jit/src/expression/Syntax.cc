@@ -24,7 +24,11 @@ namespace sluice::detail {
     }
   }  // namespace
 
-  void Expression::Syntax::fail(Place place, std::string_view complaint) const {
+}  // namespace sluice::detail
+
+namespace sluice {
+  void Expression::Syntax::fail(detail::Place place, std::string_view complaint) const {
+    using namespace detail;
     auto const whole_character = [&](std::size_t at) {
       while (at > 0 && at < text.size() && continues_character(text[at])) --at;
       return std::min(at, text.size());
@@ -34,17 +38,22 @@ namespace sluice::detail {
     Place const shown{before.begin, whole_character(place.end + shown_bytes)};
     std::string_view const cut = shown.begin > 0 ? "..." : "";
     auto line = fmt::format("{}{}{}", cut, text_at(shown), shown.end < text.size() ? "..." : "");
-    std::ranges::replace_if(line, [](unsigned char c) { return c < ' ' || c == 0x7F; }, ' ');
+    std::ranges::replace_if(
+        line, [](unsigned char c) { return c < ' ' || c == 0x7F; }, ' ');
     throw ConfigError("{}, character {}: {}\n  {}\n  {}{}", origin, characters_in(text_at({0, place.begin})) + 1,
                       complaint, line, std::string(cut.size() + characters_in(text_at(before)), ' '),
                       std::string(std::max<std::size_t>(characters_in(text_at(place)), 1), '^'));
   }
 
   std::vector<std::string> Expression::names() const {
+    using namespace detail;
     std::vector<std::string> names;
     collect_names(syntax_->root, names);
     return names;
   }
+}  // namespace sluice
+
+namespace sluice::detail {
 
   bool is_comparison(std::string_view mark) {
     constexpr std::array marks{"==", "!=", "<", "<=", ">", ">="};

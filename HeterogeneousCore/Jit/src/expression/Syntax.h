@@ -31,18 +31,24 @@ namespace sluice::detail {
     int depth = 1;
   };
 
+}  // namespace sluice::detail
+
+namespace sluice {
   struct Expression::Syntax {
     /// Shows the text, and marks the place.
-    [[noreturn]] void fail(Place place, std::string_view complaint) const;
+    [[noreturn]] void fail(detail::Place place, std::string_view complaint) const;
 
-    std::string_view text_at(Place place) const {
+    std::string_view text_at(detail::Place place) const {
       return std::string_view(text).substr(place.begin, place.end - place.begin);
     }
 
     std::string text;
     std::string origin;
-    Node root = {};
+    detail::Node root = {};
   };
+}  // namespace sluice
+
+namespace sluice::detail {
 
   /// The last is `end`.
   std::vector<Token> split_into_tokens(Expression::Syntax const& syntax);

@@ -169,8 +169,7 @@ namespace sluice::io {
         arrow::LargeStringBuilder texts;
         for (auto const text : std::span(static_cast<std::string_view const*>(values), count)) {
           if (!arrow::util::ValidateUTF8(text)) {
-            throw Error("column {}: {} is not UTF-8, which this format needs", detail::excerpt(column.name),
-                        detail::excerpt(text));
+            throw Error("column {}: {} is not UTF-8, which this format needs", excerpt(column.name), excerpt(text));
           }
           check(texts.Append(text));
         }
@@ -207,7 +206,7 @@ namespace sluice::io {
           array = static_cast<arrow::ExtensionArray const&>(*array).storage();
           break;
         case Type::STRUCT:
-          if (member == leaf.members.end()) throw Error("column {} has no members", detail::excerpt(leaf.column.name));
+          if (member == leaf.members.end()) throw Error("column {} has no members", excerpt(leaf.column.name));
           array = ArrayPointer(static_cast<arrow::StructArray const&>(*array).field(is_pruned ? 0 : *member));
           ++member;
           break;
@@ -225,7 +224,7 @@ namespace sluice::io {
       }
     }
     if (column_type(*array->type()) != cells.type || offsets.empty() == leaf.column.is_list) {
-      throw Error("column {} does not have the type that the schema gives", detail::excerpt(leaf.column.name));
+      throw Error("column {} does not have the type that the schema gives", excerpt(leaf.column.name));
     }
     cells.values = values_of(*array, cells.type, *storage);
     cells.offsets = offsets;

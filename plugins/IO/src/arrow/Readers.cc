@@ -97,8 +97,7 @@ namespace sluice::io {
                 });
           }
         };
-        result.rows < rows_for_a_task ? read_columns(0, wanted.size())
-                                      : detail::parallel_for(wanted.size(), 1, read_columns);
+        result.rows < rows_for_a_task ? read_columns(0, wanted.size()) : parallel_for(wanted.size(), 1, read_columns);
         return result;
       }
 

@@ -110,7 +110,7 @@ namespace sluice::io {
             auto const* const values = static_cast<T const*>(cells.values);
             void* const into = block_->allocate((cells.start_of(end_) - cells.start_of(begin_)) * sizeof(double));
             std::transform(values + cells.start_of(begin_), values + cells.start_of(end_), static_cast<double*>(into),
-                           [precision](T value) { return detail::compared_value(value, precision); });
+                           [precision](T value) { return compared_value(value, precision); });
             return static_cast<char const*>(into);
           } else {
             return converted(field, ColumnType::float64);
@@ -119,7 +119,7 @@ namespace sluice::io {
       }
 
       void add_column(Column const& column, std::optional<std::size_t> field) {
-        auto const compared = detail::ComparedColumn::named(column.name);
+        auto const compared = ComparedColumn::named(column.name);
         char const* cells = !field     ? nullptr
                             : compared ? compared_values(*field, compared->precision)
                                        : converted(*field, column.type);

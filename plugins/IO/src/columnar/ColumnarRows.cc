@@ -2,7 +2,7 @@
 
 #include <charconv>
 
-#include "HeterogeneousCore/Table/interface/ColumnIndex.h"
+#include "HeterogeneousCore/Table/interface/detail/ColumnIndex.h"
 #include "HeterogeneousCore/Utilities/interface/Error.h"
 #include "plugins/IO/src/CsvFormat.h"
 #include "plugins/IO/src/TableFiles.h"
@@ -12,10 +12,7 @@ namespace sluice::io {
     class ColumnarRows final : public detail::RowReader {
      public:
       explicit ColumnarRows(std::string const& path)
-          : path_(path),
-            plan_(plan_for_all(path)),
-            columns_(detail::column_names(plan_.schema)),
-            texts_(columns_.size()) {
+          : path_(path), plan_(plan_for_all(path)), columns_(column_names(plan_.schema)), texts_(columns_.size()) {
         row_.cells.resize(columns_.size());
       }
 

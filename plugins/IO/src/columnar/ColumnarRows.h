@@ -1,6 +1,6 @@
 #pragma once
 
-#include "HeterogeneousCore/Table/interface/TableFormat.h"
+#include "HeterogeneousCore/Table/interface/detail/TableFormat.h"
 #include "plugins/IO/src/columnar/ColumnPlan.h"
 
 namespace sluice::io {

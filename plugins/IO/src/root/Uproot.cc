@@ -33,10 +33,10 @@ namespace sluice::io {
     require();
     std::array<int, 2> ends{};
     if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
-      throw Error("cannot start uproot: {}", detail::system_failure());
+      throw Error("cannot start uproot: {}", system_failure());
     }
-    socket_ = detail::FileDescriptor(ends[0]);
-    detail::FileDescriptor const theirs(ends[1]);
+    socket_ = FileDescriptor(ends[0]);
+    FileDescriptor const theirs(ends[1]);
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_adddup2(&actions, theirs.number(), STDIN_FILENO);

@@ -37,7 +37,7 @@ namespace sluice::io {
     void receive_bytes(void* data, std::size_t size);
     [[noreturn]] void fail();
 
-    detail::FileDescriptor socket_;
+    FileDescriptor socket_;
     pid_t parent_ = ::getpid();
     pid_t child_ = 0;
   };

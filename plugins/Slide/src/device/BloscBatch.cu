@@ -70,8 +70,8 @@ namespace sluice::slide {
         block_bytes_(min(usual_block_bytes, chunk_bytes_)),
         block_words_(divide_up(block_bytes_, word_bytes)),
         blocks_per_chunk_(divide_up(chunk_bytes_, block_bytes_)),
-        blocks_(detail::checked_size(std::int64_t{chunks} * blocks_per_chunk_)),
-        shuffled_(batch.scratch<Word>(detail::checked_size(std::int64_t{blocks_} * block_words_))),
+        blocks_(checked_size(std::int64_t{chunks} * blocks_per_chunk_)),
+        shuffled_(batch.scratch<Word>(checked_size(std::int64_t{blocks_} * block_words_))),
         packed_(batch.pinned<Word>(shuffled_.capacity())),
         packed_bytes_(batch.pinned<Index>(blocks_)) {}
 

@@ -17,7 +17,7 @@ namespace sluice::slide {
     struct Library {
       explicit Library(Backend backend) : file({"nvcomp", 6, "nvidia-libnvcomp-cu13"}, backend) {}
 
-      detail::NvidiaLibrary file;
+      NvidiaLibrary file;
       int (*temporary_bytes)(std::size_t, std::size_t, Options, std::size_t*, std::size_t,
                              cudaStream_t) = file.function("nvcompBatchedLZ4CompressGetTempSize");
       int (*most_output_bytes)(std::size_t, Options,
@@ -32,23 +32,23 @@ namespace sluice::slide {
     }
 
     std::byte* scratch_bytes(Launcher& launcher, std::size_t bytes) {
-      auto const words = detail::checked_size(static_cast<std::int64_t>(divide_up(bytes, sizeof(Word))));
+      auto const words = checked_size(static_cast<std::int64_t>(divide_up(bytes, sizeof(Word))));
       return reinterpret_cast<std::byte*>(launcher.scratch<Word>(words).device_pointer());
     }
 
     template <class T>
     DeviceSpan<T> uploaded(Launcher& launcher, std::vector<T> const& values) {
-      auto const span = launcher.scratch<T>(detail::checked_size(std::ssize(values)));
+      auto const span = launcher.scratch<T>(checked_size(std::ssize(values)));
       launcher.upload(span, values);
       return span;
     }
   }  // namespace
 
-  void require_nvcomp(Backend backend) { detail::loaded_once<Library>(backend); }
+  void require_nvcomp(Backend backend) { loaded_once<Library>(backend); }
 
   Lz4Blocks compress_with_nvcomp(Launcher& launcher, std::vector<std::byte const*> const& starts,
                                  std::vector<std::size_t> const& sizes) {
-    auto const* const library = &detail::loaded_once<Library>(launcher.device().backend());
+    auto const* const library = &loaded_once<Library>(launcher.device().backend());
     auto const count = sizes.size();
     auto const largest = std::ranges::max(sizes);
     std::size_t temporary_bytes = 0;

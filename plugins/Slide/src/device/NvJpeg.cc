@@ -46,7 +46,7 @@ namespace sluice::slide {
       return kept;
     }
 
-    detail::NvidiaLibrary file;
+    NvidiaLibrary file;
     int (*create)(int, void*, void*, unsigned, void**) = file.function("nvjpegCreateEx");
     int (*pad_device_memory)(std::size_t, void*) = file.function("nvjpegSetDeviceMemoryPadding");
     int (*pad_pinned_memory)(std::size_t, void*) = file.function("nvjpegSetPinnedMemoryPadding");
@@ -98,7 +98,7 @@ namespace sluice::slide {
     States* states_ = nullptr;
   };
 
-  NvJpeg::NvJpeg(Backend backend) : backend_(backend), library_(detail::loaded_once<Library>(backend)) {}
+  NvJpeg::NvJpeg(Backend backend) : backend_(backend), library_(loaded_once<Library>(backend)) {}
 
   NvJpeg::~NvJpeg() {
     for (auto const& [device, states] : states_) {

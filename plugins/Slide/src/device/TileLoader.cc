@@ -62,7 +62,7 @@ namespace sluice::slide {
     });
     auto const words = divide_up(pieces.size() * image_.form().piece_bytes(), sizeof(Word));
     auto* const memory = reinterpret_cast<std::byte*>(
-        batch.scratch<Word>(detail::checked_size(static_cast<std::int64_t>(words))).device_pointer());
+        batch.scratch<Word>(checked_size(static_cast<std::int64_t>(words))).device_pointer());
     if (raw_file_) read_raw(batch, *raw_file_, pieces, memory);
     if (decoder_) decode_jpeg(batch, *decoder_, pieces, memory);
     decode_rest(batch, pieces);
@@ -95,7 +95,7 @@ namespace sluice::slide {
                                std::byte* memory) const {
     auto const all = list_of(pieces, [](Piece const&) { return true; });
     std::vector<NvJpeg::Image> images(all.size());
-    detail::parallel_for_each(all.size(), [&](std::size_t i) {
+    parallel_for_each(all.size(), [&](std::size_t i) {
       images[i] = {image_.jpeg_stream(all[i]->first), memory + i * image_.form().piece_bytes()};
     });
     decoder.decode(batch, images, image_.form(), image_.coding() == Coding::ycbcr_jpeg);
@@ -109,7 +109,7 @@ namespace sluice::slide {
     auto const bytes = static_cast<Index>(image_.form().piece_bytes());
     std::vector<PinnedSpan<std::byte>> decoded(rest.size());
     std::ranges::generate(decoded, [&] { return batch.pinned<std::byte>(bytes); });
-    detail::parallel_for_each(rest.size(), [&](std::size_t i) {
+    parallel_for_each(rest.size(), [&](std::size_t i) {
       try {
         image_.decode(rest[i]->first, {decoded[i].data(), static_cast<std::size_t>(bytes)});
       } catch (Error const& error) {
@@ -130,7 +130,7 @@ namespace sluice::slide {
       if (auto const& failure = pieces.at(part.piece).failure; !failure.empty()) throw Error("{}", failure);
     }
     auto& store = store_of(ctx);
-    auto const count = detail::words_of(form);
+    auto const count = words_of(form);
     DeviceSpan const words(static_cast<Word*>(store.arena(output.slots[0]).take(count * sizeof(Word), alignof(Word))),
                            count);
     detail::ObjectAccess<DeviceTile>::make(store, output, place_in_batch(ctx), form, words.device_pointer());
@@ -145,8 +145,8 @@ namespace sluice::slide {
     }
   }
 
-  detail::Route TileLoader::route() const {
-    detail::Route route{"decode", "nvjpeg"};
+  Route TileLoader::route() const {
+    Route route{"decode", "nvjpeg"};
     if (raw_file_) route = {"read", std::string(name_of(raw_file_->traffic().route)), raw_file_->traffic().reason};
     if (!has_loaded_any_) route = {route.step};
     if (has_left_any_) {

@@ -26,7 +26,7 @@ namespace sluice::slide {
     /// An event's number is that of its tile.
     void load(detail::BatchContext& batch, detail::OutputPort const& output) const;
 
-    detail::Route route() const;
+    Route route() const;
 
    private:
     struct Piece {

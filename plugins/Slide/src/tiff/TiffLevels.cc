@@ -27,7 +27,7 @@ namespace sluice::slide {
       if (fs::is_directory(path, ignored)) throw Error("it is a folder; a Zarr store needs source.type=ZarrReader");
       if (path == "-" || fs::is_other(path, ignored)) throw Error("a TIFF must be a regular file");
       std::ifstream file(path, std::ios::binary);
-      if (!file) throw Error("cannot open it: {}", detail::system_failure());
+      if (!file) throw Error("cannot open it: {}", system_failure());
       std::string start(132, '\0');
       file.read(start.data(), std::ssize(start));
       if (start.ends_with("DICM")) throw Error("DICOM is not supported");

@@ -89,7 +89,7 @@ namespace sluice::slide {
       /// Other programs order and space their JSON differently, so this shows a file that one has written or changed.
       bool check_spelling(json const& document, fs::path const& file) {
         auto const text = metadata_text(document);
-        if (detail::read_whole(file, text.size()) == text) return true;
+        if (read_whole(file, text.size()) == text) return true;
         foreign_ = fmt::format("'{}' as another program has written it", file.lexically_relative(store_).string());
         return false;
       }

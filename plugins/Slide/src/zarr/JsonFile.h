@@ -18,8 +18,8 @@ namespace sluice::slide {
     constexpr std::size_t most_bytes = std::size_t{16} << 20;
     static constexpr int deepest = 100;
     try {
-      auto const text = detail::read_whole(path, most_bytes);
-      if (!text) throw Error("cannot read it: {}", detail::system_failure());
+      auto const text = read_whole(path, most_bytes);
+      if (!text) throw Error("cannot read it: {}", system_failure());
       return use(json::parse(*text, [](int depth, json::parse_event_t, json&) {
         return depth < deepest ? true : throw Error("it nests more than {} deep", deepest);
       }));

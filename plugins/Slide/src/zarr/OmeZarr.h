@@ -24,7 +24,7 @@ namespace sluice::slide {
                            bool are_labels);
 
   /// If the store lies in a folder named "labels", has that group list it when it is published.
-  void list_among_labels(std::filesystem::path const& store, int format, detail::Publication& publication);
+  void list_among_labels(std::filesystem::path const& store, int format, Publication& publication);
 
   /// Like "u2", which is how Zarr 2 spells a type after its byte order.
   std::string type_code(ColumnType type);

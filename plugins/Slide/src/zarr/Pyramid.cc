@@ -89,7 +89,7 @@ namespace sluice::slide {
       auto const& pieces = smaller.stored.pieces;
       auto const groups = divide_up(smaller.stored.channels, smaller.stored.piece_channels);
       auto const count = pieces.columns() * pieces.rows() * pieces.planes * groups * pieces.times;
-      detail::parallel_for(count, 1, [&](std::size_t begin, std::size_t end) {
+      parallel_for(count, 1, [&](std::size_t begin, std::size_t end) {
         Halver<T> halver(larger, are_labels);
         for (auto i = begin; i < end; ++i) {
           if (interrupted()) throw Error("the pyramid was not finished");

@@ -16,7 +16,7 @@ namespace sluice::slide {
 
     [[noreturn]] void refuse(std::string_view what, json const& which) {
       throw Error("the {} {} is not supported", what,
-                  detail::excerpt(which.is_string() ? which.get<std::string>() : which.dump()));
+                  excerpt(which.is_string() ? which.get<std::string>() : which.dump()));
     }
 
     void check_axes(std::string const& axes) {

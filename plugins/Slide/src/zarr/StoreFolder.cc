@@ -31,7 +31,7 @@ namespace sluice::slide {
 
   void write_file(fs::path const& path, std::string_view bytes) {
     auto const create = [&] {
-      return detail::FileDescriptor(::open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
+      return FileDescriptor(::open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
     };
     auto file = create();
     if (!file.is_open() && errno == ENOENT) {
@@ -40,20 +40,19 @@ namespace sluice::slide {
       if (failure) throw Error("cannot make the folder '{}': {}", path.parent_path().string(), failure.message());
       file = create();
     }
-    if (!file.is_open() || !detail::write_whole(file.number(), bytes) || !file.close()) {
-      throw Error("cannot write '{}': {}", path.string(), detail::system_failure());
+    if (!file.is_open() || !write_whole(file.number(), bytes) || !file.close()) {
+      throw Error("cannot write '{}': {}", path.string(), system_failure());
     }
   }
 
-  std::unique_ptr<detail::StagedOutput> stage_store(fs::path const& target) {
-    auto const whole = detail::resolved(target.has_filename() ? target : target.parent_path());
+  std::unique_ptr<StagedOutput> stage_store(fs::path const& target) {
+    auto const whole = resolved(target.has_filename() ? target : target.parent_path());
     auto const place = whole.has_filename() ? whole : whole.parent_path();
     require_replaceable(place);
     for (auto const& folder : {place.parent_path(), place}) {
       if (::access(folder.c_str(), W_OK) == 0 || (folder == place && errno == ENOENT)) continue;
-      throw ConfigError("cannot write into the folder '{}': {}", folder.string(), detail::system_failure());
+      throw ConfigError("cannot write into the folder '{}': {}", folder.string(), system_failure());
     }
-    return std::make_unique<detail::StagedOutput>(place, detail::StagedOutput::Kind::folder,
-                                                  [place] { require_replaceable(place); });
+    return std::make_unique<StagedOutput>(place, StagedOutput::Kind::folder, [place] { require_replaceable(place); });
   }
 }  // namespace sluice::slide

@@ -12,5 +12,5 @@ namespace sluice::slide {
 
   /// A folder in which to write the store for `target`. Throws `ConfigError` if something is there already, unless it
   /// is an empty folder or a store that holds only what Sluice wrote.
-  std::unique_ptr<detail::StagedOutput> stage_store(std::filesystem::path const& target);
+  std::unique_ptr<StagedOutput> stage_store(std::filesystem::path const& target);
 }  // namespace sluice::slide

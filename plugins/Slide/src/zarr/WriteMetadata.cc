@@ -134,7 +134,7 @@ namespace sluice::slide {
     for (auto const& [name, document] : group_documents(store, attributes, format)) write_json(store / name, document);
   }
 
-  void list_among_labels(fs::path const& store, int format, detail::Publication& publication) {
+  void list_among_labels(fs::path const& store, int format, Publication& publication) {
     auto const folder = store.parent_path();
     if (folder.filename() != "labels") return;
     publication.add_index(folder, [folder, format, &publication](std::vector<std::string> const& added) {
@@ -151,7 +151,7 @@ namespace sluice::slide {
       }
       listed = names;
       for (auto const& [name, document] : documents) {
-        detail::OutputFile file(folder / name);
+        OutputFile file(folder / name);
         file.write(metadata_text(document));
         file.stage(publication);
       }

@@ -26,13 +26,13 @@ namespace sluice::slide {
   void ZarrArray::decode(PieceId const& chunk, std::span<std::byte> to) const {
     auto const path = path_of(chunk);
     auto const cell = size_of(stored.type);
-    auto const bytes = detail::read_whole(path, 2 * to.size() + (1U << 16U));
+    auto const bytes = read_whole(path, 2 * to.size() + (1U << 16U));
     if (!bytes && errno == ENOENT) {
       for (std::size_t at = 0; at < to.size(); ++at) to[at] = fill[at & (cell - 1)];
       return;
     }
     try {
-      if (!bytes) throw Error("cannot read it: {}", detail::system_failure());
+      if (!bytes) throw Error("cannot read it: {}", system_failure());
       decompress(codec, std::as_bytes(std::span(*bytes)), to);
     } catch (Error const& error) {
       throw Error("{}: the chunk at x = {}, y = {}: {}", path.string(), chunk.column * stored.pieces.tile_width,

@@ -1,0 +1,235 @@
+#include "HeterogeneousCore/Framework/src/graph/ColumnRoutes.h"
+
+#include <algorithm>
+#include <ranges>
+
+#include "HeterogeneousCore/Framework/src/graph/UniqueNames.h"
+#include "HeterogeneousCore/Utilities/interface/Error.h"
+
+namespace sluice::detail {
+  ColumnRoutes::IndexedSurvey::IndexedSurvey(Survey survey)
+      : Survey(std::move(survey)), key_set(keys.begin(), keys.end()) {
+    if (names) name_set.insert(names->begin(), names->end());
+  }
+
+  std::optional<std::size_t> ColumnRoutes::find_in(Schema const& schema, std::string const& name) {
+    return indices_.try_emplace(&schema, schema).first->second.find(name);
+  }
+
+  ColumnRoutes::IndexedSurvey const* ColumnRoutes::survey_of(int product) const {
+    auto const found = surveys_.find(product);
+    return found == surveys_.end() ? nullptr : &found->second;
+  }
+
+  int ColumnRoutes::origin(int product, std::string const& name) const {
+    auto const compared = ComparedColumn::named(name);
+    return forest_.origin(product, compared ? compared->original : name);
+  }
+
+  void ColumnRoutes::take_on(OutputPort& made, Column wanted, InputPort const& asker) {
+    auto& schema = made.type.columns;
+    auto const place = find_in(schema, wanted.name);
+    if (!place) {
+      if (asker.cut_precision) {
+        wanted.type = unchosen_type(made, wanted.name);
+        unchosen_.emplace(made.product, wanted.name);
+      }
+      return schema.push_back(std::move(wanted));
+    }
+    auto& column = schema[*place];
+    if (!asker.cut_precision && unchosen_.erase({made.product, wanted.name}) > 0) column.type = wanted.type;
+    if (column.fallback && wanted.fallback && column.fallback != wanted.fallback) {
+      throw ConfigError("{} gives column '{}' another default than an earlier module does", asker.reads.origin,
+                        wanted.name);
+    }
+    if (!wanted.fallback) column.fallback.reset();
+  }
+
+  /// The type in which writers and expressions get the column. It must take any number that later inputs may have, so
+  /// it stays an integer only where a survey has vouched for all inputs.
+  ColumnType ColumnRoutes::unchosen_type(OutputPort const& made, std::string const& name) {
+    auto const* const survey = survey_of(made.product);
+    auto const* const stored = survey ? &survey->stored : made.offered ? &*made.offered : nullptr;
+    auto const place = stored ? find_in(*stored, name) : std::nullopt;
+    auto const type = place ? (*stored)[*place].type : ColumnType::text;
+    return type == ColumnType::float32 || (survey && is_long_integer(type)) ? type : default_type(made.product, name);
+  }
+
+  /// A type that the reader's configuration gives holds for all modules.
+  void ColumnRoutes::add_compared(OutputPort& made, ComparedColumn const& compared) {
+    auto const* const survey = survey_of(made.product);
+    bool const needs_it = survey ? !find_in(survey->typed, compared.original) : made.offered.has_value();
+    if (needs_it && !find_in(made.type.columns, compared.name())) {
+      made.type.columns.push_back({compared.name(), ColumnType::float64});
+    }
+  }
+
+  SurveyRequest ColumnRoutes::request_for(int source, bool will_run) const {
+    UniqueNames wanted;
+    bool needs_names = false;
+    UniqueNames compared;
+    auto const comes_from_source = [&](int product) { return forest_.root(product) == source; };
+    for (auto const number : graph_.order) {
+      auto const& module = *graph_.modules[number].object;
+      for (auto const* const input : module.inputs) {
+        if (std::ranges::none_of(products_of(*input), comes_from_source)) continue;
+        wanted.add(input->chosen_columns ? input->chosen_columns->texts() : column_names(input->type.columns));
+        if (input->cut_precision) compared.add(column_names(input->type.columns));
+      }
+      for (auto const* const output : module.outputs) {
+        if (!output->derivation || !comes_from_source(output->product)) continue;
+        wanted.add(output->derivation->names_read);
+        needs_names = true;
+      }
+    }
+    return {wanted.in_order(), needs_names, will_run, compared.in_order()};
+  }
+
+  void ColumnRoutes::survey_sources(bool will_run) {
+    for (auto const& product : graph_.products) {
+      auto& made = *product.port;
+      if (!made.survey) continue;
+      auto const& survey =
+          surveys_.emplace(made.product, made.survey(request_for(made.product, will_run))).first->second;
+      for (auto const& column : survey.typed) {
+        if (!survey.names || survey.name_set.contains(column.name)) made.type.columns.push_back(column);
+      }
+    }
+  }
+
+  /// True also if nothing is known of its columns.
+  bool ColumnRoutes::can_give(int source, std::string const& name) {
+    if (auto const& offered = port(source).offered) return find_in(*offered, name).has_value();
+    auto const* const survey = survey_of(source);
+    if (survey && survey->has_only_declared) return find_in(port(source).type.columns, name).has_value();
+    return !survey || !survey->names || survey->name_set.contains(name);
+  }
+
+  void ColumnRoutes::request(int product, Column const& wanted, InputPort const& asker) {
+    if (wanted.shape != ColumnShape::rows) return;
+    auto& made = port(origin(product, wanted.name));
+    if (made.derivation) {
+      if (asker.cut_precision) {
+        made.derivation->compared.push_back({wanted.name, *asker.cut_precision});
+      } else {
+        made.derivation->asked.push_back(wanted);
+      }
+      return request_replaced(*made.derivation, wanted, asker);
+    }
+    bool const can_have = !made.offered || wanted.fallback || find_in(*made.offered, wanted.name);
+    if (!made.open || !can_have) return;
+    take_on(made, wanted, asker);
+    if (asker.cut_precision) add_compared(made, {wanted.name, *asker.cut_precision});
+  }
+
+  // A file's column keeps its type, its default and its place among the fields when an expression replaces it.
+  void ColumnRoutes::request_replaced(Derivation const& derivation, Column const& wanted, InputPort const& asker) {
+    int const source = forest_.root(derivation.input.product);
+    auto const* const survey = survey_of(source);
+    if (!survey) return;
+    auto const& first = *port(forest_.first_adder(derivation.output.product, wanted.name)).derivation;
+    bool const can_have = wanted.fallback || !survey->names || survey->name_set.contains(wanted.name);
+    if (survey->has_only_declared || (can_have && std::ranges::count(first.names_read, wanted.name) > 0)) {
+      take_on(port(source), wanted, asker);
+    }
+  }
+
+  void ColumnRoutes::close_offered_outputs() {
+    for (auto const& product : graph_.products) {
+      auto& made = *product.port;
+      if (!made.offered) continue;
+      for (auto const& column : *made.offered) {
+        // Text stands for what the source cannot give, and fails the events if anything has asked for it.
+        if (column.type != ColumnType::text && !find_in(made.type.columns, column.name))
+          made.type.columns.push_back(column);
+      }
+      made.open = false;
+    }
+  }
+
+  ColumnType ColumnRoutes::default_type(int product, std::string const& name) const {
+    auto const* const survey = survey_of(forest_.root(product));
+    return survey && survey->key_set.contains(name) ? ColumnType::int64 : ColumnType::float64;
+  }
+
+  void ColumnRoutes::open_column(int product, std::string const& name, ColumnType type) {
+    auto& made = port(origin(product, name));
+    if (!made.open || find_in(made.type.columns, name)) return;
+    if (auto const* const survey = survey_of(made.product)) {
+      if (auto const place = find_in(survey->stored, name)) type = survey->stored[*place].type;
+    }
+    if (can_give(made.product, name)) made.type.columns.push_back({name, type});
+  }
+
+  std::optional<Binding> ColumnRoutes::bind(int product, std::string const& name) {
+    int const maker = origin(product, name);
+    // Back to the nearest table that has the column; then forward, for those that drop rows to take it on.
+    std::vector<int> lacking;
+    Binding found{};
+    while (true) {
+      found.product = forest_.row_dropper(product, maker).value_or(maker);
+      found.column = find_in(port(found.product).type.columns, name);
+      if (found.column) break;
+      if (found.product == maker) return std::nullopt;
+      product = port(lacking.emplace_back(found.product)).derivation->input.product;
+    }
+    for (int const taker : std::views::reverse(lacking)) {
+      auto& made = port(taker);
+      auto& input = made.derivation->input;
+      input.type.columns.push_back(column(found));
+      graph_.bindings[&input].push_back(found);
+      made.type.columns.push_back(column(found));
+      found = {taker, made.type.columns.size() - 1};
+    }
+    return found;
+  }
+
+  std::vector<std::string> ColumnRoutes::names(int product) const {
+    std::vector<Derivation const*> chain;
+    for (; port(product).derivation; product = chain.back()->input.product) chain.push_back(port(product).derivation);
+    auto of_root = column_names(without_compared(port(product).type.columns));
+    if (auto const* const survey = survey_of(product)) {
+      if (survey->names) of_root.insert(of_root.begin(), survey->names->begin(), survey->names->end());
+      std::erase_if(of_root, [&](std::string const& name) { return survey->key_set.contains(name); });
+    }
+    UniqueNames all;
+    all.add(of_root);
+    for (auto const* const derivation : std::views::reverse(chain)) all.add(derivation->names_added);
+    return all.in_order();
+  }
+
+  bool ColumnRoutes::has_name(int product, std::string const& name) {
+    auto const& made = port(origin(product, name));
+    if (made.derivation) return true;
+    auto const* const survey = survey_of(made.product);
+    if (survey && survey->key_set.contains(name)) return false;
+    return (survey && survey->name_set.contains(name)) || find_in(made.type.columns, name);
+  }
+
+  void ColumnRoutes::settle_derivations() {
+    for (auto const number : graph_.order) {
+      for (auto const* const output : graph_.modules[number].object->outputs) {
+        if (!output->derivation) continue;
+        auto& input = output->derivation->input;
+        auto const find = [&](std::string const& name) {
+          open_column(input.product, name, default_type(input.product, name));
+          auto const& columns = port(origin(input.product, name)).type.columns;
+          auto const place = find_in(columns, name);
+          return place ? std::optional(columns[*place]) : std::nullopt;
+        };
+        try {
+          output->derivation->settle({find, [&] { return names(input.product); },
+                                      [&](std::string const& name) { return has_name(input.product, name); }});
+        } catch (ConfigError const& error) {
+          auto const* const survey = survey_of(forest_.root(input.product));
+          if (!survey || !survey->has_only_declared) throw;
+          throw ConfigError("{}\nThe input has no header, so name its fields in the reader's columns.", error.what());
+        }
+        auto& bindings = graph_.bindings[&input];
+        for (auto const& read : input.type.columns) {
+          if (auto const found = bind(input.product, read.name)) bindings.push_back(*found);
+        }
+      }
+    }
+  }
+}  // namespace sluice::detail

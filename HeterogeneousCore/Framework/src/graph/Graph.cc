@@ -1,0 +1,97 @@
+#include "HeterogeneousCore/Framework/src/graph/Graph.h"
+
+#include <algorithm>
+
+#include "HeterogeneousCore/Framework/src/config/ApplySettings.h"
+#include "HeterogeneousCore/Framework/src/graph/CommandLineFiles.h"
+#include "HeterogeneousCore/Framework/src/graph/ModuleOrder.h"
+
+namespace sluice::detail {
+  namespace {
+    /// Takes the key `type` out of the section.
+    GraphModule instantiate(Section& section, bool as_source) {
+      auto const type_setting = section.settings.extract("type");
+      auto const* const type = type_setting ? std::get_if<std::string>(&type_setting.mapped().value) : nullptr;
+      if (!type) {
+        throw ConfigError("{}: [{}{}] needs a type, as in type = \"{}\"; `sluice modules` lists them", section.origin,
+                          as_source ? "" : "modules.", section.name, as_source ? "TableReader" : "Clue");
+      }
+      if (!as_source &&
+          (section.name == "source" || section.name.empty() || section.name.find('.') != std::string::npos)) {
+        throw ConfigError("{}: a module cannot be named '{}'; the name is empty, has a dot or is the source's",
+                          section.origin, section.name);
+      }
+      auto const context = fmt::format("{}: module '{}': ", type_setting.mapped().origin, section.name);
+      GraphModule module{section.name, *type, section.origin, false, section.object};
+      if (!module.object) {
+        auto const& found = find_module_type(*type, context);
+        module.lacks_device_code = found.lacks_device_code && *found.lacks_device_code;
+        module.object.reset(found.make());
+      }
+      if (std::exchange(module.object->is_in_a_job, true)) {
+        throw ConfigError("{}its object has been given to a job before; make a new one", context);
+      }
+      auto const kind = kind_of(*module.object);
+      if (kind.empty()) throw ConfigError("{}{} derives from no kind of module", context, *type);
+      if ((kind == "source") != as_source) {
+        throw ConfigError("{}{} is a {}, so it belongs under {}", context, *type, kind,
+                          as_source ? "[modules]" : "[source]");
+      }
+      if (!as_source && kind != "condition") {
+        module.only_if = std::make_unique<ParameterState>(module.object.get(), "only_if", std::vector<std::string>(),
+                                                          false, "Producers that must all have kept the event");
+      }
+      return module;
+    }
+
+    void expand_lists(Module& module) {
+      for (auto* const list : module.lists) {
+        for (auto const& reference : list->reads.texts()) {
+          auto& item = list->add_item();
+          item.reads.value = reference;
+          item.reads.origin = list->reads.origin;
+          module.inputs.push_back(&item);
+        }
+      }
+    }
+
+    void prepare(GraphModule const& module) {
+      try {
+        module.object->prepare();
+      } catch (std::exception const& error) {
+        std::string_view const message = error.what();
+        auto const located = [&](ParameterState const* p) {
+          auto const* const table = std::get_if<Entries>(&p->value);
+          return message.starts_with(p->origin) ||
+                 (table && std::ranges::any_of(*table, [&](Entry const& e) { return message.starts_with(e.origin); }));
+        };
+        if (std::ranges::any_of(module.object->parameters, located)) throw;
+        throw ConfigError("{}: module '{}': {}", module.origin, module.name, error.what());
+      }
+    }
+  }  // namespace
+
+  Graph::Graph(Configuration const& configuration, bool will_run) {
+    std::vector<Section> sections{configuration.source};
+    sections.insert(sections.end(), configuration.modules.begin(), configuration.modules.end());
+    for (auto& section : sections) modules.push_back(instantiate(section, modules.empty()));
+    if (!configuration.inputs.empty()) set_inputs(configuration.inputs, modules.front(), sections.front());
+    if (configuration.output) set_output(*configuration.output, modules, sections);
+    for (std::size_t i = 0; i < modules.size(); ++i) {
+      apply_settings(sections[i], *modules[i].object, fmt::format("module '{}'", modules[i].name));
+      expand_lists(*modules[i].object);
+      prepare(modules[i]);
+    }
+    connect_modules(*this);
+    order = module_order(*this);
+    check_gates(*this);
+    for (auto const module : order) modules[module].is_needed = true;
+    bind_columns(*this, will_run);
+    require_distinct_outputs(modules, false);
+  }
+
+  std::vector<int> products_of(InputPort const& input) {
+    if (input.product < 0) return {};
+    return input.chosen_columns ? input.joined_products : std::vector{input.product};
+  }
+}  // namespace sluice::detail

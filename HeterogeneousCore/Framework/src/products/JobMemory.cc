@@ -1,0 +1,121 @@
+#include "HeterogeneousCore/Framework/src/products/JobMemory.h"
+
+#include <algorithm>
+
+#include "HeterogeneousCore/Device/interface/detail/DeviceImpl.h"
+#include "HeterogeneousCore/Memory/interface/ArenaResource.h"
+#include "HeterogeneousCore/Memory/interface/AsyncResource.h"
+#include "HeterogeneousCore/Memory/interface/BinningResource.h"
+#include "HeterogeneousCore/Memory/interface/CurrentResource.h"
+#include "HeterogeneousCore/Memory/interface/LimitingAdaptor.h"
+#include "HeterogeneousCore/Memory/interface/ManagedResource.h"
+#include "HeterogeneousCore/Memory/interface/PinnedResource.h"
+#include "HeterogeneousCore/Memory/interface/PoolResource.h"
+#include "HeterogeneousCore/Utilities/interface/Error.h"
+
+namespace sluice::detail {
+  namespace {
+    using Resource = std::shared_ptr<MemoryResource>;
+
+    std::string nearest_kind(Execution const& execution) {
+      auto const on_all = [&](auto has) { return std::ranges::all_of(execution.devices, has); };
+      if (execution.memory == "async" &&
+          !on_all([](Device device) { return AsyncResource(device).uses_driver_pool(); }))
+        return "pool";
+      if (execution.memory == "managed" && !on_all([](Device device) { return device.impl().has_managed_memory(); }))
+        return "caching";
+      return execution.memory;
+    }
+
+    template <class Pool>
+    Resource reserving(Resource const& upstream, std::size_t bytes) {
+      try {
+        return std::make_shared<Pool>(upstream, bytes);
+      } catch (OutOfMemory const& error) {
+        throw OutOfMemory("cannot reserve {} bytes of {} memory for {} device {}: {}", bytes, name_of(upstream->kind()),
+                          name_of(upstream->device().backend()), upstream->device().index(), error.what());
+      }
+    }
+
+    Resource pooled_if_reserving(Resource const& upstream, std::size_t bytes) {
+      return bytes > 0 ? reserving<PoolResource>(upstream, bytes) : upstream;
+    }
+  }  // namespace
+
+  void StreamMemory::release(MemoryKind kind) const noexcept {
+    if (auto const& cache = kind == MemoryKind::device ? device_cache : pinned) cache->release();
+  }
+
+  void StreamMemory::release() const noexcept {
+    release(MemoryKind::device);
+    release(MemoryKind::pinned);
+  }
+
+  JobMemory::JobMemory(Execution const& execution) : kind_(nearest_kind(execution)) {
+    for (auto const device : execution.devices) {
+      if (std::ranges::count(devices_, device, &OfDevice::device) > 0) continue;
+      auto const pinned = std::make_shared<StatisticsAdaptor>(std::make_shared<PinnedResource>(device));
+      devices_.push_back({device,
+                          device_stack(device, execution),
+                          {pinned, pooled_if_reserving(pinned, execution.reserve_pinned_bytes)}});
+    }
+    if (execution.memory_log) log_ = std::make_shared<LoggingAdaptor::Log>(*execution.memory_log);
+  }
+
+  JobMemory::Stack JobMemory::device_stack(Device device, Execution const& execution) const {
+    auto const& limit = execution.memory_limit;
+    Resource bottom = current_resource(device);
+    if (kind_ == "direct") bottom = std::make_shared<DirectResource>(device);
+    if (kind_ == "async") bottom = std::make_shared<AsyncResource>(device, limit.value_or(SIZE_MAX));
+    if (kind_ == "managed") bottom = std::make_shared<ManagedResource>(device);
+    // Beneath the caches and pools, so that their idle blocks count too.
+    if (limit) bottom = std::make_shared<LimitingAdaptor>(bottom, *limit);
+    auto const held = std::make_shared<StatisticsAdaptor>(bottom);
+
+    auto const reserve = execution.reserve_device_bytes;
+    if (kind_ == "pool") return {held, reserving<PoolResource>(held, reserve)};
+    if (kind_ == "arena") return {held, reserving<ArenaResource>(held, reserve)};
+    if (kind_ == "binning") return {held, std::make_shared<BinningResource>(reserving<PoolResource>(held, reserve))};
+    return {held, pooled_if_reserving(held, reserve)};
+  }
+
+  StreamMemory JobMemory::for_stream(Device device) const {
+    auto const& shared = *std::ranges::find(devices_, device, &OfDevice::device);
+    StreamMemory memory{shared.own.top, nullptr, std::make_shared<CachingResource>(shared.pinned.top)};
+    if (kind_ == "caching" || kind_ == "managed") {
+      memory.device = memory.device_cache = std::make_shared<CachingResource>(memory.device);
+    }
+    if (log_) memory.device = std::make_shared<LoggingAdaptor>(memory.device, log_);
+    return memory;
+  }
+
+  void JobMemory::release() const {
+    for (auto const& of_device : devices_) {
+      auto* resource = of_device.own.top.get();
+      if (auto* const bins = dynamic_cast<BinningResource*>(resource)) {
+        bins->release();
+        resource = &bins->upstream();
+      }
+      if (auto* const pool = dynamic_cast<PoolResource*>(resource)) pool->release();
+      if (auto* const arena = dynamic_cast<ArenaResource*>(resource)) arena->release();
+    }
+  }
+
+  void JobMemory::flush_log() const {
+    if (log_) log_->flush();
+  }
+
+  std::size_t JobMemory::held_bytes() const {
+    std::size_t bytes = 0;
+    for (auto const& [device, own, pinned] : devices_) bytes += own.held->bytes().live + pinned.held->bytes().live;
+    return bytes;
+  }
+
+  void JobMemory::fill_in(Report& report) const {
+    report.memory = kind_;
+    for (auto const& [device, own, pinned] : devices_) {
+      report.peak_device_bytes += own.held->bytes().peak;
+      report.peak_pinned_bytes += pinned.held->bytes().peak;
+    }
+  }
+}  // namespace sluice::detail

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "HeterogeneousCore/Framework/src/batch/JobState.h"
+
+namespace sluice::detail {
+  /// What a batch has for the writers and the accumulators, held until its turn to commit.
+  class BatchResults {
+   public:
+    /// Consecutive events of one attempt and one run.
+    struct Stretch {
+      Index first = 0;
+      Index end = 0;
+      RunSpan span;
+      std::vector<std::vector<std::string>> written;         ///< By stage: a writer's bytes, in parts.
+      std::vector<std::pair<WideWord*, std::int64_t>> sums;  ///< What is to be added to which word, unless it is 0.
+    };
+
+    explicit BatchResults(JobState& shared) : job_(shared) {}
+
+    void clear() { kept_ = used_ = 0; }
+
+    /// Drops those of an attempt that was not kept.
+    void begin_attempt();
+    Stretch& add_stretch(Index first, EventId const& id);
+    std::span<Stretch> attempt() { return std::span(stretches_).subspan(kept_, used_ - kept_); }
+
+    /// Gives each accumulator of a stage zeroed words for each stretch.
+    void open_accumulators(Stage const& stage, Recorder& recorder);
+    /// For an event of the stage that was opened last.
+    std::int64_t* words_of(AccumulatorPort const& accumulator, Index event);
+    /// Has their words brought to the host.
+    void close_accumulators(Stage const& stage, Recorder& recorder);
+
+    /// All of the attempt's commands must have run.
+    void keep_attempt();
+
+    /// Calls `after_writer(stage)` whenever one has taken bytes.
+    void commit(std::function<void(std::size_t)> const& after_writer);
+
+   private:
+    struct Words {
+      std::int64_t* data;  ///< Stretch after stretch.
+      std::size_t count;   ///< For each.
+    };
+
+    JobState& job_;
+    std::vector<Stretch> stretches_;  ///< Only ever grows, so that their memory is reused.
+    std::size_t kept_ = 0;
+    std::size_t used_ = 0;
+    std::vector<Words> open_;
+    std::vector<std::pair<AccumulatorPort*, Words>> closed_;
+  };
+}  // namespace sluice::detail

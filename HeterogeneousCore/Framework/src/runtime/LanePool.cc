@@ -1,0 +1,85 @@
+#include "HeterogeneousCore/Framework/src/runtime/LanePool.h"
+
+#include <algorithm>
+
+#include "HeterogeneousCore/Utilities/interface/Assert.h"
+
+namespace sluice::detail {
+  namespace {
+    // Running out again costs the work of all lanes, so it must stay rare.
+    constexpr int successes_per_step = 64;
+    // Spare lanes keep threads busy where batches are light. Heavy ones wait for the device, and would only take
+    // memory.
+    constexpr std::size_t most_bytes_for_spare_lanes = std::size_t{512} << 20;
+  }  // namespace
+
+  LanePool::LanePool(JobState& shared)
+      : job_(shared),
+        devices_(shared.execution.devices.size()),
+        last_device_(devices_.size() - 1),
+        most_lanes_(shared.execution.lanes),
+        lane_limit_(shared.execution.lanes),
+        batch_limit_(shared.execution.batch) {}
+
+  LanePool::Slot LanePool::take() {
+    std::optional<std::size_t> best;
+    for (std::size_t step = 1; step <= devices_.size(); ++step) {
+      auto const device = (last_device_ + step) % devices_.size();
+      if (devices_[device].idle.empty() && slots_ == most_lanes_) continue;
+      if (!best || devices_[device].taken < devices_[*best].taken) best = device;
+    }
+    SLUICE_ASSERT(best.has_value());
+    last_device_ = best.value_or(0);
+    auto& [idle, taken] = devices_[last_device_];
+    ++taken;
+    ++taken_;
+    if (idle.empty()) {
+      ++slots_;
+      return {nullptr, last_device_};
+    }
+    auto* const lane = idle.back();
+    idle.pop_back();
+    return {lane, last_device_};
+  }
+
+  void LanePool::give_back(Slot slot) {
+    SLUICE_ASSERT(slot.lane == nullptr || std::ranges::count(devices_[slot.device].idle, slot.lane) == 0);
+    devices_[slot.device].idle.push_back(slot.lane);
+    --devices_[slot.device].taken;
+    --taken_;
+  }
+
+  Lane& LanePool::ensure_lane(Slot& slot) {
+    if (!slot.lane) {
+      slot.lane = lanes_.emplace_back(std::make_unique<Lane>(job_, slot.device, static_cast<int>(lanes_.size()))).get();
+    }
+    return *slot.lane;
+  }
+
+  void LanePool::halve_lanes() {
+    lane_limit_ = std::max(1, taken_ / 2);
+    has_run_out_ = true;
+    successes_ = 0;
+  }
+
+  void LanePool::limit_batch(Index events) { batch_limit_ = std::min(batch_limit_, events); }
+
+  bool LanePool::may_take_spare_lane() const {
+    auto const& execution = job_.execution;
+    return !has_run_out_ && slots_ == most_lanes_ && most_lanes_ < execution.lanes + execution.spare_lanes &&
+           job_.memory.held_bytes() <
+               std::min(most_bytes_for_spare_lanes, execution.memory_limit.value_or(SIZE_MAX) / 2);
+  }
+
+  void LanePool::note_success() {
+    if (++successes_ < successes_per_step) return;
+    successes_ = 0;
+    if (batch_limit_ < job_.execution.batch) {
+      batch_limit_ = std::min(2 * batch_limit_, job_.execution.batch);
+    } else if (lane_limit_ < most_lanes_) {
+      ++lane_limit_;
+    } else if (may_take_spare_lane()) {
+      lane_limit_ = ++most_lanes_;
+    }
+  }
+}  // namespace sluice::detail

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "HeterogeneousCore/Framework/src/runtime/Lane.h"
+
+namespace sluice::detail {
+  /// A job's lanes, each made when it is first needed, and how much work they may be given. It takes no lock.
+  class LanePool {
+   public:
+    struct Slot {
+      Lane* lane;  ///< Null until `ensure_lane` has made it.
+      std::size_t device;
+    };
+
+    explicit LanePool(JobState& shared);
+
+    bool has_room() const { return taken_ < lane_limit_; }
+    int most_lanes() const { return most_lanes_; }
+    Index batch_limit() const { return batch_limit_; }
+
+    /// On the device that has the fewest batches.
+    Slot take();
+    void give_back(Slot slot);
+
+    /// May run beside `take` and `give_back`, but not beside itself.
+    Lane& ensure_lane(Slot& slot);
+
+    std::vector<std::unique_ptr<Lane>> const& lanes() const { return lanes_; }
+
+    /// Memory has run out with the lanes that are taken now.
+    void halve_lanes();
+    void limit_batch(Index events);
+
+    /// A batch has passed without running out. Many of those loosen the limits again, or add a spare lane.
+    void note_success();
+
+   private:
+    struct OnDevice {
+      std::vector<Lane*> idle;
+      int taken = 0;
+    };
+
+    bool may_take_spare_lane() const;
+
+    JobState& job_;
+    std::vector<std::unique_ptr<Lane>> lanes_;
+    std::vector<OnDevice> devices_;
+    std::size_t last_device_;
+    int slots_ = 0;
+    int taken_ = 0;
+    int most_lanes_;
+    int lane_limit_;
+    Index batch_limit_;
+    int successes_ = 0;
+    bool has_run_out_ = false;
+  };
+}  // namespace sluice::detail

@@ -1,0 +1,196 @@
+#include "HeterogeneousCore/Framework/src/runtime/PreparedJob.h"
+
+#include <algorithm>
+
+#include "HeterogeneousCore/Framework/interface/DeviceIo.h"
+#include "HeterogeneousCore/Framework/interface/StagingWriter.h"
+#include "HeterogeneousCore/Framework/interface/detail/OwnFile.h"
+#include "HeterogeneousCore/Framework/src/config/ApplySettings.h"
+#include "HeterogeneousCore/Framework/src/graph/CommandLineFiles.h"
+#include "HeterogeneousCore/Framework/src/graph/CompileModules.h"
+#include "HeterogeneousCore/Framework/src/graph/PlaceIo.h"
+#include "HeterogeneousCore/Framework/src/report/IdentifyJob.h"
+#include "HeterogeneousCore/Framework/src/report/Provenance.h"
+#include "HeterogeneousCore/Framework/src/results/Journal.h"
+#include "HeterogeneousCore/Framework/src/runtime/EventLoop.h"
+#include "HeterogeneousCore/Utilities/interface/Interrupt.h"
+#include "HeterogeneousCore/Utilities/interface/OutputFile.h"
+#include "HeterogeneousCore/Utilities/interface/Tasks.h"
+
+namespace sluice::detail {
+  namespace {
+    void require_device_code(Graph const& graph) {
+      for (auto const number : graph.order) {
+        auto const& module = graph.modules[number];
+        if (!module.lacks_device_code) continue;
+        throw ConfigError(
+            "{}: module '{}' cannot run on cuda: its plugin launches kernels that nvcc did not compile; "
+            "build them from .cu files, or use --backend cpu",
+            module.origin, module.name);
+      }
+    }
+
+    void close_modules(Schedule const& schedule, Role role, Publication& publication) {
+      std::vector<Stage const*> own_publishers;
+      for (auto const& stage : schedule.stages) {
+        if (!stage.writer && ends_in(role, stage)) in_module(*stage.module, [&] { stage.module->object->close(); });
+      }
+      for (auto const& stage : schedule.stages) {
+        if (!stage.writer || !ends_in(role, stage)) continue;
+        if (auto* const writer = dynamic_cast<StagingWriter*>(stage.writer)) {
+          in_module(*stage.module, [&] { writer->stage(publication); });
+        } else {
+          own_publishers.push_back(&stage);
+        }
+      }
+      publication.prepare();
+      // These come last: once one has put its file in place, the job should not fail.
+      for (auto const* const stage : own_publishers) in_module(*stage->module, [&] { stage->writer->close(); });
+    }
+  }  // namespace
+
+  JobOutline outline_of(Graph const& graph) {
+    JobOutline outline;
+    for (auto const module : graph.order) {
+      outline.modules.push_back({graph.modules[module].name, graph.modules[module].type});
+    }
+    for (auto const& module : graph.modules) {
+      for (auto const* const parameter : module.object->parameters) {
+        if (parameter->names_files()) std::ranges::copy(parameter->texts(), std::back_inserter(outline.files));
+      }
+      if (!module.is_needed) outline.unneeded.push_back({module.name, module.type});
+    }
+    for (auto const& output : written_files(graph)) {
+      if (!is_stream(output)) outline.outputs.push_back(output);
+    }
+    return outline;
+  }
+
+  PreparedJob::PreparedJob(Configuration const& configuration, NodeShare share)
+      : settings_(configuration.job),
+        graph_(configuration, true),
+        execution_(open_devices(configuration, share)),
+        schedule_(place_io(graph_, execution_.devices.front()), execution_.devices.front().backend() == Backend::cpu) {
+    if (execution_.devices.front().backend() == Backend::cuda) require_device_code(graph_);
+    auto const* const source = dynamic_cast<DeviceSource const*>(graph_.modules.front().object.get());
+    if (source && !settings_.sets_batch_bytes()) {
+      execution_.batch_bytes = std::max(execution_.batch_bytes, source->wanted_batch_bytes());
+    }
+    if (!execution_.shard.is_whole()) keep_to({});
+    make_output_folder(configuration, graph_);
+  }
+
+  Execution PreparedJob::open_devices(Configuration const& configuration, NodeShare share) {
+    // A mistake among the files is found before any device is opened.
+    require_distinct_outputs(graph_.modules, true);
+    require_outputs_apart_from_inputs(graph_);
+    auto const outline = outline_of(graph_);
+    require_outside(outline.outputs, outline.outputs);
+    if (auto const log = settings_.memory_log()) {
+      require_own_file("memory log", log->string(), outline.files, configuration);
+      require_outside({log->string()}, outline.outputs);
+    }
+    auto execution = settings_.resolve(share);
+    relaxed_capture_.emplace(execution.devices.front().backend());
+    return execution;
+  }
+
+  void PreparedJob::keep_to(Shard parts) {
+    auto const& source = graph_.modules.front();
+    Shard const shard{execution_.shard.index * parts.count + parts.index, execution_.shard.count * parts.count};
+    if (!in_module(source, [&] { return dynamic_cast<Source&>(*source.object).keep_to(shard); })) {
+      throw ConfigError("{}: a {} cannot give a part of its events, which --shard, --resume and MPI need",
+                        source.origin, source.type);
+    }
+  }
+
+  JobInfo PreparedJob::job_info(JobIdentity const& identity) const {
+    auto const* const files = find_parameter(*graph_.modules.front().object, "files");
+    return {execution_.devices.front(), execution_.threads, execution_.events,
+            files ? files->texts() : std::vector<std::string>(), provenance_of(graph_, execution_, identity)};
+  }
+
+  Report PreparedJob::empty_report() const {
+    Report report;
+    static_cast<JobOutline&>(report) = outline_of(graph_);
+    report.execution = execution_;
+    return report;
+  }
+
+  Report PreparedJob::run(JobObserver const& observer) {
+    Report report;
+    Publication publication;
+    with_threads(execution_.threads, [&] { report = run_events(observer, nullptr, publication); });
+    if (report.interrupted) return report;
+    if (observer.on_success) observer.on_success(report, publication);
+    publication.commit();
+    return report;
+  }
+
+  Report PreparedJob::run_part(Journal& journal, JobObserver const& observer) {
+    Report report;
+    // A part that has its name must be whole even after the machine has lost power.
+    Publication publication(true);
+    with_threads(execution_.threads, [&] { report = run_events(observer, &journal, publication); });
+    if (report.interrupted) return report;
+    journal.stage(report, publication);
+    publication.commit();
+    return report;
+  }
+
+  Report PreparedJob::run_events(JobObserver const& observer, Journal* journal, Publication& publication) {
+    auto job = job_info(journal || execution_.shard.is_whole() ? JobIdentity() : identify(graph_));
+    job.is_part = journal != nullptr;
+    load_kernels(graph_, execution_.devices);
+    JobState shared(schedule_, execution_, job.inputs, observer, journal);
+    for (auto const& stage : schedule_.stages) in_module(*stage.module, [&] { stage.module->object->open(job); });
+
+    EventLoop loop(shared);
+    try {
+      loop.run();
+    } catch (Error const&) {
+      inputs_.require_unchanged();  // That would be the true cause.
+      throw;
+    }
+    auto report = empty_report();
+    report.interrupted = interrupted();
+    inputs_.require_unchanged();
+    if (observer.on_last_event) observer.on_last_event();
+    shared.runs.finish();
+    shared.memory.flush_log();
+    report.jit = jit_counts(graph_);
+    if (!report.interrupted) close_modules(schedule_, journal ? Role::part : Role::whole, publication);
+    loop.fill_in(report);
+    shared.conditions.fill_in(report);
+    shared.memory.fill_in(report);
+    for (std::size_t i = 0; i < schedule_.stages.size(); ++i) {
+      auto const* const module = dynamic_cast<ReportsRoutes const*>(schedule_.stages[i].module->object.get());
+      if (module) report.modules[i].routes = module->routes();
+    }
+    for (std::size_t i = 0; report.interrupted && !journal && i < schedule_.stages.size(); ++i) {
+      auto const& stage = schedule_.stages[i];
+      if (!stage.writer) continue;
+      if (auto name = in_module(*stage.module, [&] { return stage.writer->close_partial(); })) {
+        report.partial_outputs.push_back({std::move(*name), report.modules[i].events});
+      }
+    }
+    return report;
+  }
+
+  Report PreparedJob::gather(std::vector<Part> const& parts, JobIdentity const& identity, Publication& publication) {
+    auto report = empty_report();
+    with_threads(execution_.threads, [&] {
+      auto const job = job_info(identity);
+      Runs runs(schedule_, Role::gather, nullptr);
+      for (auto const& stage : schedule_.stages) {
+        if (ends_in(Role::gather, stage)) in_module(*stage.module, [&] { stage.module->object->open(job); });
+      }
+      for (auto const& part : parts) replay_journal(part.journal, schedule_, runs, report, part.is_fresh);
+      report.interrupted = interrupted();
+      if (report.interrupted) return;
+      runs.finish();
+      close_modules(schedule_, Role::gather, publication);
+    });
+    return report;
+  }
+}  // namespace sluice::detail
