@@ -10,6 +10,10 @@ add_dependencies(jit_timing sluice_plugin_JitBenchmark)
 sluice_add_plugin(IoBenchmark SOURCES io_programs/CheckHits.cc FOLDER "${PROJECT_BINARY_DIR}/lib")
 sluice_add_plugin(SlideBenchmark SOURCES slide_programs/TakeTiles.cc FOLDER "${PROJECT_BINARY_DIR}/lib")
 
+add_executable(rerun rerun/main.cu)
+sluice_compile_options(rerun)
+target_link_libraries(rerun PRIVATE Sluice::Core)
+
 find_package(OpenMP QUIET COMPONENTS CXX)
 if(OpenMP_CXX_FOUND)
   add_executable(triad triad_programs/OpenMp.cc triad_programs/main.cu)

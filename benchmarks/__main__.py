@@ -7,7 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import chain, clue, files, jit, memory, pixel, python_package, slide, triad
+from benchmarks import chain, clue, files, jit, memory, pixel, python_package, rerun_jobs, slide, triad
 from benchmarks.jobs import Context, Job
 from benchmarks.machine import describe_machine
 from benchmarks.programs import ROOT, BenchmarkError, Sluice
@@ -21,6 +21,7 @@ _SUITES = {
     "memory": memory.jobs,
     "pixel": pixel.jobs,
     "python": python_package.jobs,
+    "rerun": rerun_jobs.jobs,
     "slide": slide.jobs,
     "triad": triad.jobs,
 }

@@ -3,7 +3,7 @@ sluice_add_plugin(Examples SOURCES Calibrate.cu MaskLayers.cu SelectHits.cu Shar
 sluice_add_plugin(Detector FOLDER "${folder}"
   SOURCES port/RawReader.cc port/PedestalFile.cc port/Unpack.cu port/NativeCharge.cu port/MergedCharge.cu)
 
-foreach(source standalone/standalone.cu embedded.cc memory.cu jit/expression.cc port/unit_test.cc)
+foreach(source standalone/standalone.cu embedded.cc pipeline.cc memory.cu jit/expression.cc port/unit_test.cc)
   get_filename_component(program ${source} NAME_WE)
   add_executable(${program} ${source})
   target_link_libraries(${program} PRIVATE Sluice::Core)

@@ -1,5 +1,6 @@
 """The manual's examples are real files, and do what it says. test/release runs these checks on earlier ones too."""
 
+import os
 import re
 import subprocess
 
@@ -63,6 +64,13 @@ def test_the_embedded_job_counts_the_seeds_of_each_run(sluice, examples):
     summaries = [sluice("run", "config/showers.toml", "--events", events).stdout for events in (10, 20)]
     first, both = (int(re.search(r"(\d+) clusters", summary)[1]) for summary in summaries)
     assert result.stdout == f"run 1: {first} seeds\nrun 2: {both - first} seeds\n{both} in all\n"
+
+
+def test_the_pipeline_calibrates_the_events_of_each_job(examples):
+    program = examples.built("pipeline")
+    environment = os.environ | {"SLUICE_PLUGIN_PATH": str(program.parent)}
+    result = subprocess.run([program], capture_output=True, text=True, check=True, env=environment)
+    assert result.stdout == "3 GeV\n8 GeV\n"
 
 
 def test_all_code_in_the_manual_comes_from_files_that_tests_run(sluice):

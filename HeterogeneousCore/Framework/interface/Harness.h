@@ -5,28 +5,8 @@
 #include <string>
 
 #include "HeterogeneousCore/Framework/interface/Job.h"
-#include "HeterogeneousCore/Framework/interface/detail/ProductAccess.h"
 
 namespace sluice {
-  namespace detail {
-    struct HostStore;
-
-    /// One product in host memory of its own.
-    struct SLUICE_API HeldProduct {
-      HeldProduct(std::string const& name, ProductType type);
-      ~HeldProduct();
-
-      ProductStore& store();
-
-      /// A port through which the product is read as `type`. Throws if it is none.
-      std::unique_ptr<Port> port_for(ProductType type) const;
-
-      PortOwner owner;
-      OutputPort port;
-      std::unique_ptr<HostStore> memory;
-    };
-  }  // namespace detail
-
   /// Runs one producer or consumer on one event, for a unit test. Inputs and outputs are given on the host.
   class SLUICE_API Harness {
    public:
@@ -47,8 +27,7 @@ namespace sluice {
     /// Makes the input of that key, as `make` does on the host. For a list, make one after another.
     template <class T, class... Args>
     auto make(std::string const& key, Args&&... args) {
-      auto& held = *inputs_.emplace(key, std::make_unique<detail::HeldProduct>(key, detail::product_type<T>()))->second;
-      return detail::Access<T, Side::host>::make(held.store(), held.port, 0, std::forward<Args>(args)...);
+      return inputs_.make<T>(next_name(key), std::forward<Args>(args)...);
     }
 
     /// Returns false if the module rejected the event. Throws what a job would. Views are checked, as with `--debug`.
@@ -57,17 +36,18 @@ namespace sluice {
     /// The output of that name, as `get` gives it on the host. It lasts until the next run.
     template <class T>
     decltype(auto) get(std::string const& name) const {
-      auto& held = output(name);
-      return detail::Access<T, Side::host>::get(held.store(), *held.port_for(detail::product_type<T>()), 0);
+      return outputs(name).get<T>(name, 0);
     }
 
    private:
-    detail::HeldProduct& output(std::string const& name) const;
+    std::string next_name(std::string const& key);
+    Events const& outputs(std::string const& name) const;
 
     std::string type_;
     std::shared_ptr<Module> object_;
     detail::Section parameters_{"", "the test", {}};
-    std::multimap<std::string, std::unique_ptr<detail::HeldProduct>> inputs_;
-    std::map<std::string, std::unique_ptr<detail::HeldProduct>> outputs_;
+    std::map<std::string, std::vector<std::string>> references_;  ///< By key, the products that were made for it.
+    Events inputs_;
+    Events outputs_;
   };
 }  // namespace sluice

@@ -16,8 +16,8 @@ namespace sluice {
 
   /// One `T` for each lane, such as a cuBLAS handle for native calls. Declare it as a member of a module.
   ///
-  /// A lane makes its own on first use and destroys it when the job ends, both with its device selected.
-  /// One thread at a time works on a lane.
+  /// A lane makes its own on first use and destroys it when the job ends, both with its device selected. A
+  /// `Pipeline` of reusable modules keeps it for later jobs. One thread at a time works on a lane.
   template <class T>
   struct LaneLocal : detail::LaneLocalMaker {
     /// Makes each as `T(device)` if that can be done, or else as `T()`.

@@ -28,7 +28,14 @@ namespace sluice {
     bool is_part = false;
   };
 
-  /// What sources, producers, consumers and writers have in common. A job makes one object of each module.
+  class Consumer;
+  class Producer;
+
+  /// What sources, producers, consumers and writers have in common. A job has one object of each module to itself.
+  ///
+  /// A later job of the same `Pipeline` may take over a reusable object. A `Producer` or `Consumer` that overrides none
+  /// of `open`, `close` and the run hooks is reusable. Another class says so with `static constexpr bool reusable =
+  /// true`, and must then start afresh in each `open`, also after a job that failed and so did not close it.
   class SLUICE_API Module : public detail::PortOwner, private detail::NonCopyable {
    public:
     virtual ~Module() = default;
@@ -81,12 +88,25 @@ namespace sluice {
     /// A job without run hooks or conditions saves its batches from lining up for them.
     template <class Type>
     concept WithoutRunHooks = std::is_same_v<decltype(&Type::begin_run), decltype(&Module::begin_run)> &&
-        std::is_same_v<decltype(&Type::end_run), decltype(&Module::end_run)>;
+                              std::is_same_v<decltype(&Type::end_run), decltype(&Module::end_run)>;
+
+    template <class Type>
+    concept WithoutHooks = WithoutRunHooks<Type> && std::is_same_v<decltype(&Type::open), decltype(&Module::open)> &&
+                           std::is_same_v<decltype(&Type::close), decltype(&Module::close)>;
+
+    template <class Type>
+    concept SaysIfReusable = std::is_same_v<decltype(&Type::reusable), bool const*>;
+
+    template <class Type>
+    concept Reusable = (SaysIfReusable<Type> && Type::reusable) ||
+                       (!SaysIfReusable<Type> && WithoutHooks<Type> &&
+                        (std::is_base_of_v<Producer, Type> || std::is_base_of_v<Consumer, Type>));
 
     template <class Type>
     Module* make_module() {
       Module* const made = new Type;
       made->may_have_run_hooks = !WithoutRunHooks<Type>;
+      made->is_reusable = Reusable<Type>;
       made->is_made_by_type = true;
       return made;
     }

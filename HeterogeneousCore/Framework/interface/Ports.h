@@ -36,6 +36,7 @@ namespace sluice {
       std::vector<AccumulatorReader*> accumulator_readers;
       bool may_have_run_hooks = true;
       bool is_in_a_job = false;
+      bool is_reusable = false;      ///< It may serve one job after another.
       bool is_made_by_type = false;  ///< Otherwise a program has made it, and may have given it code to call.
       bool takes_any_gate = false;   ///< Its `only_if` may name a module that never rejects, just to have that run.
       /// A source or writer of another runtime, whose ports may be on the device.

@@ -13,7 +13,10 @@ namespace sluice::detail {
   /// What the lanes of a job have in common.
   struct JobState {
     JobState(Schedule const& job_schedule, Execution const& job_execution, std::vector<std::string> job_inputs,
-             JobObserver const& job_observer, Journal* part_journal);
+             JobObserver const& job_observer, Journal* part_journal, JobMemory& job_memory);
+
+    /// For another job, after one that has not failed and has no conditions.
+    void restart();
 
     /// Gives back all device memory that no lane holds. No lane may be in an attempt.
     void evict();
@@ -30,8 +33,8 @@ namespace sluice::detail {
     std::vector<std::string> const inputs;
     JobObserver const& observer;
     Journal* journal;  ///< Null unless this is one part of a job.
-    std::chrono::steady_clock::time_point const start = std::chrono::steady_clock::now();
-    JobMemory memory;
+    std::chrono::steady_clock::time_point start = std::chrono::steady_clock::now();
+    JobMemory& memory;
     Conditions conditions;
     Runs runs;
     /// By stage. The source's is for admission; of the others, only serial stages use theirs.

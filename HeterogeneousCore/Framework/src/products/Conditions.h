@@ -14,8 +14,8 @@
 namespace sluice::detail {
   /// Copies conditions to one device, on a stream of its own that no lane's work can hold up.
   struct ConditionUploader {
-    ConditionUploader(Device device, StreamMemory own_memory)
-        : memory(std::move(own_memory)), recorder(Stream(device), memory.device, memory.pinned) {}
+    explicit ConditionUploader(StreamMemory own_memory)
+        : memory(std::move(own_memory)), recorder(memory.stream, memory.device, memory.pinned) {}
 
     std::mutex mutex;  ///< Guards all of it, and all that is carved from its memory.
     StreamMemory memory;

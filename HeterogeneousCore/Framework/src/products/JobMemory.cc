@@ -51,7 +51,8 @@ namespace sluice::detail {
     release(MemoryKind::pinned);
   }
 
-  JobMemory::JobMemory(Execution const& execution) : kind_(nearest_kind(execution)) {
+  JobMemory::JobMemory(Execution const& execution, std::function<void()> evict_idle)
+      : kind_(nearest_kind(execution)), evict_idle_(std::move(evict_idle)) {
     for (auto const device : execution.devices) {
       if (std::ranges::count(devices_, device, &OfDevice::device) > 0) continue;
       auto const pinned = std::make_shared<StatisticsAdaptor>(std::make_shared<PinnedResource>(device));
@@ -79,9 +80,18 @@ namespace sluice::detail {
     return {held, pooled_if_reserving(held, reserve)};
   }
 
-  StreamMemory JobMemory::for_stream(Device device) const {
+  StreamMemory JobMemory::take_stream(Device device) {
+    {
+      std::scoped_lock const lock(idle_mutex_);
+      for (auto idle = idle_.end(); idle != idle_.begin();) {
+        if ((--idle)->stream.device() != device) continue;
+        auto memory = std::move(*idle);
+        idle_.erase(idle);
+        return memory;
+      }
+    }
     auto const& shared = *std::ranges::find(devices_, device, &OfDevice::device);
-    StreamMemory memory{shared.own.top, nullptr, std::make_shared<CachingResource>(shared.pinned.top)};
+    StreamMemory memory{Stream(device), shared.own.top, nullptr, std::make_shared<CachingResource>(shared.pinned.top)};
     if (kind_ == "caching" || kind_ == "managed") {
       memory.device = memory.device_cache = std::make_shared<CachingResource>(memory.device);
     }
@@ -89,7 +99,24 @@ namespace sluice::detail {
     return memory;
   }
 
+  StreamMemory JobMemory::for_stream(Device device) {
+    auto memory = take_stream(device);
+    memory.lease = std::shared_ptr<void>(nullptr, [this, memory](void*) mutable {
+      std::scoped_lock const lock(idle_mutex_);
+      idle_.push_back(std::move(memory));
+    });
+    return memory;
+  }
+
+  void JobMemory::drop_idle_streams() noexcept {
+    std::scoped_lock const lock(idle_mutex_);
+    // A slab on loan keeps its cache alive, but need not keep the idle blocks.
+    for (auto const& memory : idle_) memory.release();
+    idle_.clear();
+  }
+
   void JobMemory::release() const {
+    if (evict_idle_) evict_idle_();
     for (auto const& of_device : devices_) {
       auto* resource = of_device.own.top.get();
       if (auto* const bins = dynamic_cast<BinningResource*>(resource)) {

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <array>
+#include <functional>
+#include <mutex>
 
 #include "HeterogeneousCore/Framework/interface/detail/RunJob.h"
 #include "HeterogeneousCore/Memory/interface/CachingResource.h"
@@ -8,27 +10,33 @@
 #include "HeterogeneousCore/Memory/interface/StatisticsAdaptor.h"
 
 namespace sluice::detail {
-  /// What one of a job's streams takes its memory from. One thread at a time may use it.
+  /// One of a job's streams, and what it takes its memory from. One thread at a time may use it.
   struct StreamMemory {
     /// Returns the idle blocks of its own cache, if it has one.
     void release(MemoryKind kind) const noexcept;
     void release() const noexcept;
 
+    Stream stream;
     std::shared_ptr<MemoryResource> device;
     std::shared_ptr<CachingResource> device_cache;
     std::shared_ptr<CachingResource> pinned;
+    std::shared_ptr<void> lease = nullptr;  ///< When it ends, the stream and its caches wait for another lane.
   };
 
-  /// The resources that [job] asks for. Any thread may use it.
+  /// The resources that [job] asks for, which the jobs of a workspace share. Any thread may use it.
   class JobMemory {
    public:
     static constexpr std::array<std::string_view, 7> kinds{"caching", "direct",  "async",  "pool",
                                                            "arena",   "binning", "managed"};
 
-    /// Takes the reserves, and starts the log.
-    explicit JobMemory(Execution const& execution);
+    /// Takes the reserves, and starts the log. `evict_idle` frees what is kept for later jobs.
+    explicit JobMemory(Execution const& execution, std::function<void()> evict_idle = {});
+    ~JobMemory() { drop_idle_streams(); }
 
-    StreamMemory for_stream(Device device) const;
+    /// One that an earlier job has left, or else a new one. It must not outlast this object.
+    StreamMemory for_stream(Device device);
+
+    void drop_idle_streams() noexcept;
 
     /// Has the shared pools return their free chunks, the reserve too. An event that runs alone then fits or not
     /// whatever came before it.
@@ -55,10 +63,14 @@ namespace sluice::detail {
       Stack pinned;
     };
 
+    StreamMemory take_stream(Device device);
     Stack device_stack(Device device, Execution const& execution) const;
 
     std::string kind_;
     std::vector<OfDevice> devices_;
     std::shared_ptr<LoggingAdaptor::Log> log_;
+    std::function<void()> evict_idle_;
+    std::mutex idle_mutex_;
+    std::vector<StreamMemory> idle_;
   };
 }  // namespace sluice::detail

@@ -12,13 +12,11 @@ namespace sluice::detail {
     }
 
     void begin_run(Stage const& stage, EventId const& first) {
-      in_module(
-          *stage.module, [&] { stage.module->object->begin_run(first); }, when("start", first));
+      in_module(*stage.module, [&] { stage.module->object->begin_run(first); }, when("start", first));
     }
 
     void end_run(Stage const& stage, EventId const& last) {
-      in_module(
-          *stage.module, [&] { stage.module->object->end_run(last); }, when("end", last));
+      in_module(*stage.module, [&] { stage.module->object->end_run(last); }, when("end", last));
     }
   }  // namespace
 
@@ -33,6 +31,14 @@ namespace sluice::detail {
     for (auto const& stage : schedule.stages) {
       bool const takes_part = ends_in(role, stage) || (role == Role::part && !stage.writer);
       if (takes_part && stage.module->object->may_have_run_hooks && !stage.is_serial()) hooked_.push_back(&stage);
+    }
+    restart();
+  }
+
+  void Runs::restart() {
+    last_admitted_ = last_committed_ = std::nullopt;
+    std::ranges::fill(last_serial_, std::nullopt);
+    for (auto const& stage : schedule_.stages) {
       for (auto* const accumulator : stage.module->object->accumulators) {
         accumulator->run_sums.assign(accumulator->words(), 0);
         accumulator->job_sums = accumulator->run_sums;

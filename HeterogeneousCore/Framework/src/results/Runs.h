@@ -31,6 +31,9 @@ namespace sluice::detail {
     /// Only a part has a journal.
     Runs(Schedule const& schedule, Role role, Journal* journal);
 
+    /// Forgets all runs and sums.
+    void restart();
+
     /// Before any module sees the events.
     void admit(RunSpan const& span);
 

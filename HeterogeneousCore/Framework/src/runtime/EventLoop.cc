@@ -26,13 +26,11 @@ namespace sluice::detail {
     }
   }  // namespace
 
-  EventLoop::EventLoop(JobState& shared)
+  EventLoop::EventLoop(JobState& shared, LanePool& lanes)
       : job_(shared),
         execution_(shared.execution),
-        source_(dynamic_cast<Source&>(*shared.schedule.stages.front().module->object)),
-        lanes_(shared) {
-    for (auto const device : execution_.devices) cpus_near_device_.push_back(cpus_near(device));
-  }
+        source_(static_cast<Source&>(*shared.schedule.stages.front().module->object)),
+        lanes_(lanes) {}
 
   void EventLoop::run() {
     {
@@ -97,7 +95,8 @@ namespace sluice::detail {
 
   template <class Action>
   void EventLoop::unlocked(Lock& lock, Action action) {
-    bool const spawns = workers_ < execution_.threads && (can_commit() || can_advance() || can_claim() || can_poll());
+    bool const spawns = workers_ < execution_.threads && !has_only_one_batch() &&
+                        (can_commit() || can_advance() || can_claim() || can_poll());
     if (spawns) ++workers_;
     ++at_work_;
     lock.unlock();
@@ -144,6 +143,7 @@ namespace sluice::detail {
     if (!events) {
       claims_ended_ = true;
       source_error_ = error;
+      lanes_.give_back(slot);
       return nullptr;
     }
     if (*events == 0) {
@@ -159,8 +159,9 @@ namespace sluice::detail {
 
   void EventLoop::advance(Lock& lock, InFlight& turn, ThreadBinding& binding) {
     auto outcome = Lane::Outcome::waits;
+    bool const binds = !has_only_one_batch();
     unlocked(lock, [&] {
-      binding.move_to(cpus_near_device_[turn.device]);
+      if (binds) binding.move_to(lanes_.cpus_near_device(turn.device));
       outcome = turn.lane->advance();
     });
     if (outcome == Lane::Outcome::waits) return waiting_.push_back(&turn);

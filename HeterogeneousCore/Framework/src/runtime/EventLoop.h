@@ -21,7 +21,7 @@ namespace sluice::detail {
   /// All of this happens once per batch, never per event.
   class EventLoop {
    public:
-    explicit EventLoop(JobState& shared);
+    EventLoop(JobState& shared, LanePool& lanes);
 
     /// Call inside `with_threads`. Throws the earliest event's failure, once nothing is in flight.
     void run();
@@ -44,6 +44,8 @@ namespace sluice::detail {
 
     bool can_commit() const { return !starved_ && !committing_ && !in_flight_.empty() && in_flight_.front().ended; }
     bool can_claim() const;
+    /// Then waking a second worker, or moving this one near the device, would cost more than it gains.
+    bool has_only_one_batch() const { return batches_ == 1 && (fraction_ >= 1.0 || claimed_ == execution_.events); }
     bool can_advance() const { return !starved_ && !ready_.empty(); }
     bool can_poll() const { return !starved_ && !polling_ && !waiting_.empty(); }
 
@@ -57,7 +59,6 @@ namespace sluice::detail {
     JobState& job_;
     Execution const& execution_;
     Source& source_;
-    std::vector<std::vector<unsigned>> cpus_near_device_;
     WorkerGroup worker_group_{[this] { work(); }};
 
     // Each of these belongs to the one worker that is claiming, committing or polling.
@@ -67,7 +68,7 @@ namespace sluice::detail {
 
     tbb::spin_mutex mutex_;  ///< Guards all below.
     std::deque<InFlight> in_flight_;
-    LanePool lanes_;
+    LanePool& lanes_;
     std::deque<InFlight*> ready_;
     std::vector<InFlight*> waiting_;
     int workers_ = 0;

@@ -4,13 +4,12 @@
 #include <boost/core/demangle.hpp>
 #include <ranges>
 
-#include "HeterogeneousCore/Framework/interface/detail/RunJob.h"
+#include "HeterogeneousCore/Framework/src/sources/MemoryIo.h"
 #include "HeterogeneousCore/Utilities/interface/Suggest.h"
 
 namespace sluice {
   namespace {
     constexpr char const* origin = "the program";
-    constexpr std::size_t most_failures_kept = 1000;
   }  // namespace
 
   Job::Job() : configuration_(detail::Configuration::from_text("", origin)) {}
@@ -49,13 +48,28 @@ namespace sluice {
     throw ConfigError("the job has no module '{}'{}", module, suggest(module, known));
   }
 
-  Job::Result Job::run() const {
-    std::vector<std::string> skipped;
-    detail::JobObserver observer;
-    observer.on_skip = [&](std::string const& failure) {
-      if (skipped.size() < most_failures_kept) skipped.push_back(failure);
-    };
-    auto const report = detail::run_job(configuration_, observer);
-    return {report.events, report.events_skipped, std::move(skipped), report.seconds};
+  void Job::start_inputs() {
+    if (std::exchange(has_inputs_, true)) return;
+    configuration_.source = {"source", origin, {}};
+    add("source", "Events");
+  }
+
+  Job::Keys Job::start_outputs() {
+    auto added = has_outputs_ ? keys("outputs") : add("outputs", "Events");
+    has_outputs_ = true;
+    return added;
+  }
+
+  Job::Keys Job::keep(detail::MemoryPort port, std::string const& product) {
+    auto added = start_outputs().set(detail::MemoryWriter::key_of(outputs_.size()), product);
+    outputs_.push_back(std::move(port));
+    return added;
+  }
+
+  Job::Keys Job::keep_checked(detail::MemoryPort const& port) {
+    if (std::ranges::count(port.type->columns, ColumnType::text, &Column::type) > 0) {
+      throw ConfigError("the output '{}' has a column of text, whose cells would not outlast the job", port.name);
+    }
+    return keep(port, port.name);
   }
 }  // namespace sluice

@@ -10,7 +10,7 @@ namespace sluice::detail {
   Lane::Lane(JobState& shared, std::size_t device, int number)
       : job_(shared),
         memory_(shared.memory.for_stream(shared.execution.devices[device])),
-        recorder_(Stream(shared.execution.devices[device]), memory_.device, memory_.pinned),
+        recorder_(memory_.stream, memory_.device, memory_.pinned),
         batch_(shared, device, recorder_, accounts_),
         profile_(batch_, number) {
     for (auto const& stage : shared.schedule.stages) accounts_.push_back({stage.module->name, accounts_.size(), {}});
@@ -19,7 +19,6 @@ namespace sluice::detail {
   }
 
   Lane::~Lane() {
-    memory_.release();  // A slab on loan keeps its cache alive, but need not keep the idle blocks.
     if (batch_.lane_objects.empty()) return;
     make_current(recorder_.stream().device());
     batch_.lane_objects.clear();
@@ -277,6 +276,13 @@ namespace sluice::detail {
       if (job_.observer.on_skip) job_.observer.on_skip(failure);
     }
     profile_.flush_trace();
+  }
+
+  void Lane::reset_counts() {
+    events_committed_ = events_skipped_ = 0;
+    recorder_.own_account().counts = {};
+    for (auto& account : accounts_) account.counts = {};
+    profile_.reset();
   }
 
   void Lane::fill_in(Report& report) const {

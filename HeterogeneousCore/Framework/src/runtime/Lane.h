@@ -57,6 +57,8 @@ namespace sluice::detail {
 
     /// Adds what it has counted.
     void fill_in(Report& report) const;
+    /// Counts from zero, for another job.
+    void reset_counts();
 
    private:
     /// Where `advance` goes on.

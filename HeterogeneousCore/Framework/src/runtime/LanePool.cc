@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "HeterogeneousCore/Device/interface/detail/Topology.h"
 #include "HeterogeneousCore/Utilities/interface/Assert.h"
 
 namespace sluice::detail {
@@ -19,7 +20,19 @@ namespace sluice::detail {
         last_device_(devices_.size() - 1),
         most_lanes_(shared.execution.lanes),
         lane_limit_(shared.execution.lanes),
-        batch_limit_(shared.execution.batch) {}
+        batch_limit_(shared.execution.batch) {
+    for (std::size_t i = 0; i < devices_.size(); ++i) devices_[i].cpus = cpus_near(shared.execution.devices[i]);
+  }
+
+  void LanePool::restart() {
+    SLUICE_ASSERT(taken_ == 0);
+    for (auto const& lane : lanes_) lane->reset_counts();
+    last_device_ = devices_.size() - 1;
+    lane_limit_ = most_lanes_;
+    batch_limit_ = job_.execution.batch;
+    successes_ = 0;
+    has_run_out_ = false;
+  }
 
   LanePool::Slot LanePool::take() {
     std::optional<std::size_t> best;
@@ -30,7 +43,7 @@ namespace sluice::detail {
     }
     SLUICE_ASSERT(best.has_value());
     last_device_ = best.value_or(0);
-    auto& [idle, taken] = devices_[last_device_];
+    auto& [idle, taken, cpus] = devices_[last_device_];
     ++taken;
     ++taken_;
     if (idle.empty()) {

@@ -6,7 +6,8 @@
 #include "HeterogeneousCore/Framework/src/runtime/Lane.h"
 
 namespace sluice::detail {
-  /// A job's lanes, each made when it is first needed, and how much work they may be given. It takes no lock.
+  /// The lanes of a job and of those that reuse its modules, each made when it is first needed, and how much work they
+  /// may be given. It takes no lock.
   class LanePool {
    public:
     struct Slot {
@@ -15,6 +16,11 @@ namespace sluice::detail {
     };
 
     explicit LanePool(JobState& shared);
+
+    /// For another job, after one that has given all lanes back.
+    void restart();
+
+    std::vector<unsigned> const& cpus_near_device(std::size_t device) const { return devices_[device].cpus; }
 
     bool has_room() const { return taken_ < lane_limit_; }
     int most_lanes() const { return most_lanes_; }
@@ -40,6 +46,7 @@ namespace sluice::detail {
     struct OnDevice {
       std::vector<Lane*> idle;
       int taken = 0;
+      std::vector<unsigned> cpus;
     };
 
     bool may_take_spare_lane() const;

@@ -43,6 +43,14 @@ namespace sluice::detail {
     /// Hands the spans so far to the observer.
     void flush_trace();
 
+    /// For another job. Its first batch is clocked on the host; the device is still timed only now and then.
+    void reset() {
+      stages_.assign(stages_.size(), {});
+      warm_events_ = timed_warm_events_ = 0;
+      unclocked_batches_ = 0;
+      clocked_nanoseconds_ = INT64_MAX;
+    }
+
     /// Adds to those of the other lanes.
     void add_to(std::vector<ModuleReport>& modules) const;
 

@@ -13,6 +13,7 @@
 #include "HeterogeneousCore/Framework/src/report/Provenance.h"
 #include "HeterogeneousCore/Framework/src/results/Journal.h"
 #include "HeterogeneousCore/Framework/src/runtime/EventLoop.h"
+#include "HeterogeneousCore/Framework/src/runtime/WorkspaceState.h"
 #include "HeterogeneousCore/Utilities/interface/Interrupt.h"
 #include "HeterogeneousCore/Utilities/interface/OutputFile.h"
 #include "HeterogeneousCore/Utilities/interface/Tasks.h"
@@ -66,11 +67,12 @@ namespace sluice::detail {
     return outline;
   }
 
-  PreparedJob::PreparedJob(Configuration const& configuration, NodeShare share)
+  PreparedJob::PreparedJob(Configuration const& configuration, NodeShare share, WorkspaceState* workspace)
       : settings_(configuration.job),
         graph_(configuration, true),
         execution_(open_devices(configuration, share)),
-        schedule_(place_io(graph_, execution_.devices.front()), execution_.devices.front().backend() == Backend::cpu) {
+        schedule_(place_io(graph_, execution_.devices.front()), execution_.devices.front().backend() == Backend::cpu),
+        workspace_(workspace) {
     if (execution_.devices.front().backend() == Backend::cuda) require_device_code(graph_);
     auto const* const source = dynamic_cast<DeviceSource const*>(graph_.modules.front().object.get());
     if (source && !settings_.sets_batch_bytes()) {
@@ -78,6 +80,51 @@ namespace sluice::detail {
     }
     if (!execution_.shard.is_whole()) keep_to({});
     make_output_folder(configuration, graph_);
+    for (std::size_t i = 0; i < schedule_.stages.size(); ++i) {
+      auto const* const module = schedule_.stages[i].module;
+      if (!single_use_module_ && !module->object->is_reusable) single_use_module_ = module;
+      if (auto const* const reporter = dynamic_cast<ReportsRoutes const*>(module->object.get())) {
+        route_reporters_.emplace_back(i, reporter);
+      }
+    }
+  }
+
+  void PreparedJob::enter_thread() {
+    if (relaxed_capture_) return;
+    make_current(execution_.devices.front());
+    relaxed_capture_.emplace(execution_.devices.front().backend());
+  }
+
+  void PreparedJob::limit_events(std::optional<std::uint64_t> events) {
+    if (!events) events = configured_events_;
+    if (std::exchange(execution_.events, events) != events) info_.reset();
+  }
+
+  void PreparedJob::compile() {
+    if (jit_counts_) return;
+    with_threads(execution_.threads, [&] { load_kernels(graph_, execution_.devices); });
+    jit_counts_ = jit_counts(graph_);
+  }
+
+  void PreparedJob::start_lanes(Journal* journal) {
+    if (lanes_) {
+      state_->restart();
+      return lanes_->restart();
+    }
+    memory_ = workspace_ ? workspace_->memory_for(execution_) : std::make_shared<JobMemory>(execution_);
+    lanes_.emplace(state_.emplace(schedule_, execution_, info_->inputs, observer_, journal, *memory_));
+  }
+
+  void PreparedJob::drop_lanes() {
+    lanes_.reset();
+    state_.reset();
+    memory_.reset();
+  }
+
+  void PreparedJob::evict() {
+    if (!lanes_) return;
+    RelaxedCapture const relaxed(execution_.devices.front().backend());
+    for (auto const& lane : lanes_->lanes()) lane->evict();
   }
 
   Execution PreparedJob::open_devices(Configuration const& configuration, NodeShare share) {
@@ -112,15 +159,14 @@ namespace sluice::detail {
 
   Report PreparedJob::empty_report() const {
     Report report;
-    static_cast<JobOutline&>(report) = outline_of(graph_);
+    static_cast<JobOutline&>(report) = outline_;
     report.execution = execution_;
     return report;
   }
 
   Report PreparedJob::run(JobObserver const& observer) {
-    Report report;
     Publication publication;
-    with_threads(execution_.threads, [&] { report = run_events(observer, nullptr, publication); });
+    Report report = run_job(observer, nullptr, publication);
     if (report.interrupted) return report;
     if (observer.on_success) observer.on_success(report, publication);
     publication.commit();
@@ -128,24 +174,44 @@ namespace sluice::detail {
   }
 
   Report PreparedJob::run_part(Journal& journal, JobObserver const& observer) {
-    Report report;
     // A part that has its name must be whole even after the machine has lost power.
     Publication publication(true);
-    with_threads(execution_.threads, [&] { report = run_events(observer, &journal, publication); });
+    Report report = run_job(observer, &journal, publication);
     if (report.interrupted) return report;
     journal.stage(report, publication);
     publication.commit();
     return report;
   }
 
-  Report PreparedJob::run_events(JobObserver const& observer, Journal* journal, Publication& publication) {
-    auto job = job_info(journal || execution_.shard.is_whole() ? JobIdentity() : identify(graph_));
-    job.is_part = journal != nullptr;
-    load_kernels(graph_, execution_.devices);
-    JobState shared(schedule_, execution_, job.inputs, observer, journal);
-    for (auto const& stage : schedule_.stages) in_module(*stage.module, [&] { stage.module->object->open(job); });
+  Report PreparedJob::run_job(JobObserver const& observer, Journal* journal, Publication& publication) {
+    enter_thread();
+    if (!info_) {
+      info_ = job_info(journal || execution_.shard.is_whole() ? JobIdentity() : identify(graph_));
+      info_->is_part = journal != nullptr;
+    }
+    if (std::exchange(has_run_, true)) inputs_ = InputWatch(graph_);
+    compile();
+    observer_ = observer;
+    Report report;
+    try {
+      with_threads(execution_.threads, [&] { report = run_events(journal, publication); });
+    } catch (...) {
+      // Nothing that a failure may have left in a lane or a stream reaches the next job.
+      auto const memory = memory_;
+      drop_lanes();
+      if (memory) memory->drop_idle_streams();
+      throw;
+    }
+    if (!workspace_ || single_use_module_ || !state_->conditions.uploaders.empty()) drop_lanes();
+    return report;
+  }
 
-    EventLoop loop(shared);
+  Report PreparedJob::run_events(Journal* journal, Publication& publication) {
+    start_lanes(journal);
+    auto& shared = *state_;
+    for (auto const& stage : schedule_.stages) in_module(*stage.module, [&] { stage.module->object->open(*info_); });
+
+    EventLoop loop(shared, *lanes_);
     try {
       loop.run();
     } catch (Error const&) {
@@ -155,18 +221,15 @@ namespace sluice::detail {
     auto report = empty_report();
     report.interrupted = interrupted();
     inputs_.require_unchanged();
-    if (observer.on_last_event) observer.on_last_event();
+    if (observer_.on_last_event) observer_.on_last_event();
     shared.runs.finish();
     shared.memory.flush_log();
-    report.jit = jit_counts(graph_);
+    report.jit = std::exchange(*jit_counts_, {});
     if (!report.interrupted) close_modules(schedule_, journal ? Role::part : Role::whole, publication);
     loop.fill_in(report);
     shared.conditions.fill_in(report);
     shared.memory.fill_in(report);
-    for (std::size_t i = 0; i < schedule_.stages.size(); ++i) {
-      auto const* const module = dynamic_cast<ReportsRoutes const*>(schedule_.stages[i].module->object.get());
-      if (module) report.modules[i].routes = module->routes();
-    }
+    for (auto const& [stage, reporter] : route_reporters_) report.modules[stage].routes = reporter->routes();
     for (std::size_t i = 0; report.interrupted && !journal && i < schedule_.stages.size(); ++i) {
       auto const& stage = schedule_.stages[i];
       if (!stage.writer) continue;

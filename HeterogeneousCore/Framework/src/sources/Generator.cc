@@ -30,6 +30,7 @@ namespace sluice {
   void Generator::open(JobInfo const& job) {
     first_ = shard_.begin(job.events.value_or(default_events));
     total_ = shard_.end(job.events.value_or(default_events)) - first_;
+    claimed_ = 0;
   }
 
   std::unique_ptr<Claim> Generator::claim(ClaimLimits limits) {
