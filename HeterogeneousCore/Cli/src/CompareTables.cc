@@ -15,7 +15,6 @@
 
 namespace sluice::cli {
   namespace {
-    using excerpt;
     using detail::TableCell;
 
     /// Holds every double and every 64-bit integer.

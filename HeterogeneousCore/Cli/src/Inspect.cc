@@ -13,7 +13,7 @@
 
 namespace sluice::cli {
   namespace {
-    std::string_view name_of(Side side) { return side == Side::host ? "host" : "device"; }
+    std::string_view name_of(sluice::Side side) { return side == sluice::Side::host ? "host" : "device"; }
 
     std::string describe_port(detail::Port const& port) {
       auto text = port.type.identity ? detail::name_of(port.type) : "";

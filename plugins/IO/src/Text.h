@@ -6,7 +6,6 @@
 #include "HeterogeneousCore/Utilities/interface/Excerpt.h"
 
 namespace sluice::io {
-  using excerpt;
 
   constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
   constexpr bool is_blank(char c) { return c == ' ' || c == '\t'; }
