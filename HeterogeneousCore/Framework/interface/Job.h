@@ -16,7 +16,7 @@ namespace sluice {
     std::shared_ptr<Module> note_run_hooks(std::shared_ptr<Type> module) {
       if (auto* const object = module.get(); object && typeid(*object) == typeid(Type)) {
         object->may_have_run_hooks = !WithoutRunHooks<Type>;
-        object->is_reusable = Reusable<Type>;
+        object->is_reusable = is_reusable_type<Type>();
       }
       return module;
     }

@@ -98,15 +98,18 @@ namespace sluice {
     concept SaysIfReusable = std::is_same_v<decltype(&Type::reusable), bool const*>;
 
     template <class Type>
-    concept Reusable = (SaysIfReusable<Type> && Type::reusable) ||
-                       (!SaysIfReusable<Type> && WithoutHooks<Type> &&
-                        (std::is_base_of_v<Producer, Type> || std::is_base_of_v<Consumer, Type>));
+    constexpr bool is_reusable_type() {
+      if constexpr (SaysIfReusable<Type>)
+        return Type::reusable;
+      else
+        return WithoutHooks<Type> && (std::is_base_of_v<Producer, Type> || std::is_base_of_v<Consumer, Type>);
+    }
 
     template <class Type>
     Module* make_module() {
       Module* const made = new Type;
       made->may_have_run_hooks = !WithoutRunHooks<Type>;
-      made->is_reusable = Reusable<Type>;
+      made->is_reusable = is_reusable_type<Type>();
       made->is_made_by_type = true;
       return made;
     }

@@ -2,8 +2,10 @@
 
 #include <unistd.h>
 
+#include <fstream>
 #include <future>
 
+#include "HeterogeneousCore/Jit/interface/JitCache.h"
 #include "HeterogeneousCore/Utilities/interface/FileDescriptor.h"
 #include "test/support/Pipelines.h"
 
@@ -171,6 +173,42 @@ TEST_CASE("a workspace gives back its memory, and its pipelines still run") {
   workspace.release_memory();
   CHECK(workspace.held_bytes() == 0);
   CHECK(sum_of(pipeline.run(events_of({{2}}))) == 2);
+}
+
+TEST_CASE("a job that runs out of memory gets what the workspace keeps for other pipelines") {
+  FOR_EACH_BACKEND;
+  auto const job = from_memory(doubling(backend)).set("memory_limit", "12MiB");
+  auto const large = events_of({Rows(1 << 20, 1)});
+  Workspace const workspace;
+  std::vector<Pipeline> const pipelines{Pipeline(job, workspace), Pipeline(job, workspace)};
+  for (int turn = 0; turn < 4; ++turn) CHECK(sum_of(pipelines[turn % 2].run(large)) == 1 << 20);
+}
+
+TEST_CASE("a pipeline compiles its expressions once, and each job names its own output") {
+  FOR_EACH_BACKEND;
+  auto job = from_memory(doubling(backend));
+  job.add("next", "Define")
+      .set("input", "source")
+      .set("columns", std::map<std::string, std::string>{{"next", "value + 1"}});
+  job.add_output<Numbers>("next");
+  Pipeline const in_memory(job);
+  auto const before = jit_cache::status();
+  in_memory.run(events_of({{1}}));
+  CHECK(jit_cache::status().cached == before.cached);
+
+  job.add("file", "TableWriter").set("inputs", {"next"});
+  Pipeline const to_files(job);
+  for (int const value : {1, 2}) {
+    auto const path = std::filesystem::temp_directory_path() / fmt::format("pipeline-{}-{}.csv", ::getpid(), value);
+    auto const input = events_of({{value}});
+    auto const compiled = jit_cache::status().compiled;
+    to_files.run({.input = &input, .output = path});
+    CHECK((value == 1 || jit_cache::status().compiled == compiled));
+    std::string text;
+    std::getline(std::ifstream(path), text, '\0');
+    CHECK(text == fmt::format("event,value,next\n0,{},{}\n", value, value + 1));
+    std::filesystem::remove(path);
+  }
 }
 
 TEST_CASE("a program's own object that cannot be reused is refused a second job") {
