@@ -4,11 +4,13 @@ import json
 from collections.abc import Sequence
 
 from benchmarks.jobs import Context, Job, Sample, steady_job
-from benchmarks.programs import ROOT, run_program, set_flags
+from benchmarks.programs import ROOT, Report, run_program, set_flags
 
 CONFIG = ROOT / "config" / "chain.toml"
 
 _WORK = "chain"
+_TINY_WORK = "chain, 1 to 8 rows"
+_FLAT = "flat columns by hand"
 _BASELINES = {"streams": "plain streams", "graph": "a graph per event", "batched": "batched by hand"}
 
 
@@ -35,6 +37,38 @@ def jobs(context: Context) -> list[Job]:
         sluice("cuda", "batch 1", ["--batch", "1"], 10_000, _BASELINES["streams"]),
         sluice("cpu", "one thread", ["--threads", "1"], 50_000),
         sluice("cpu", "all threads", [], 50_000 * context.machine.threads),
+        *_tiny_jobs(context, "cuda"),
+        *_tiny_jobs(context, "cpu"),
+    ]
+
+
+def measure_flat_chain(context: Context, backend: str) -> Report:
+    """Return the best run of the chain by hand over flat columns; on cuda, with the rate of the link."""
+    program = context.build / "bin" / "flat_chain"
+    report: Report = json.loads(run_program([program, backend, str(context.machine.threads)]))
+    return report
+
+
+def _tiny_jobs(context: Context, backend: str) -> list[Job]:
+    peer = f"{_FLAT}, {backend}"
+
+    def by_hand() -> list[Sample]:
+        report = measure_flat_chain(context, backend)
+        note = "threads {threads}, batch {batch}".format_map(report)
+        return [Sample(_TINY_WORK, peer, report["events_per_second"], note, report)]
+
+    flags = set_flags({"source.min_size": 1, "source.max_size": 8})
+    return [
+        Job(f"{_TINY_WORK}: {peer}", backend, by_hand),
+        steady_job(
+            context,
+            work=_TINY_WORK,
+            backend=backend,
+            variant="",
+            arguments=lambda: [CONFIG, *flags],
+            first_events=200_000_000,
+            peers=(peer,),
+        ),
     ]
 
 

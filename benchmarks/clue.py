@@ -5,13 +5,16 @@ import tomllib
 from collections.abc import Sequence
 from pathlib import Path
 
+from benchmarks.chain import measure_flat_chain
 from benchmarks.clue_events import LARGE, MEDIUM, SMALL, WORKLOADS, Workload, source_path, write_events
 from benchmarks.jobs import Context, Job, Sample, sluice_way, steady_job
 from benchmarks.programs import ROOT, BenchmarkError, Report, run_program, set_flags
 
 CONFIG = ROOT / "benchmarks" / "clue.toml"
 
-_PEER_ONE_THREAD = "CLUEstering, one thread"
+_LINK = "the link alone"
+_BYTES_PER_HIT = 16
+_PEER_ONE_THREAD =  "CLUEstering, one thread"
 _PEER_ALL_THREADS = "CLUEstering, all threads"
 
 
@@ -50,18 +53,25 @@ def jobs(context: Context) -> list[Job]:
     threads = context.machine.threads
     file_backend = "cuda" if context.machine.gpu else "cpu"
     return [
-        from_memory(context, SMALL, "cuda", "", 300_000),
+        Job("CLUE: the link alone", "cuda", lambda: _measure_link(context)),
+        from_memory(context, SMALL, "cuda", "", 300_000, peer=_LINK),
         from_memory(context, SMALL, "cpu", "all threads", 2_000 * threads),
         _file_to_file(context, SMALL, file_backend),
-        from_memory(context, MEDIUM, "cuda", "", 4_000),
+        from_memory(context, MEDIUM, "cuda", "", 4_000, peer=_LINK),
         Job(f"{work(MEDIUM)}: CLUEstering", "cpu", lambda: _measure_peer(context)),
         from_memory(context, MEDIUM, "cpu", "one thread", 32, ["--threads", "1"], _PEER_ONE_THREAD),
         from_memory(context, MEDIUM, "cpu", "all threads", 32 * threads, peer=_PEER_ALL_THREADS),
         _file_to_file(context, MEDIUM, file_backend),
-        from_memory(context, LARGE, "cuda", "", 2_000),
+        from_memory(context, LARGE, "cuda", "", 2_000, peer=_LINK),
         from_memory(context, LARGE, "cpu", "all threads", 8 * threads),
         _file_to_file(context, LARGE, file_backend),
     ]
+
+
+def _measure_link(context: Context) -> list[Sample]:
+    rate = measure_flat_chain(context, "cuda")["upload_bytes_per_second"]
+    note = f"{rate / 1e9:.1f} GB/s"
+    return [Sample(work(load), _LINK, rate / (_BYTES_PER_HIT * load.hits), note, {}) for load in WORKLOADS]
 
 
 def work(workload: Workload) -> str:

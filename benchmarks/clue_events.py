@@ -15,13 +15,14 @@ class Workload:
     name: str
     source: str
     layers: int
+    hits: int
     clusters: int
     copies: int
 
 
-SMALL = Workload("small", "toyDetector_1000.csv", layers=1, clusters=94, copies=1024)
-MEDIUM = Workload("medium", "toyDetector_1000.csv", layers=100, clusters=9_400, copies=16)
-LARGE = Workload("large", "toyDetector_10000.csv", layers=100, clusters=59_400, copies=16)
+SMALL = Workload("small", "toyDetector_1000.csv", layers=1, hits=1_000, clusters=94, copies=1024)
+MEDIUM = Workload("medium", "toyDetector_1000.csv", layers=100, hits=100_000, clusters=9_400, copies=16)
+LARGE = Workload("large", "toyDetector_10000.csv", layers=100, hits=1_000_000, clusters=59_400, copies=16)
 WORKLOADS = (SMALL, MEDIUM, LARGE)
 
 

@@ -20,7 +20,7 @@ namespace {
 
     void produce(sluice::ScopedContext& ctx) const override {
       auto in = ctx.get(hits);
-      auto room = ctx.scratch<Index>(in.capacity());
+      auto room = ctx.scratch<Index>(sluice::capacity_of(in));
       auto kept = sluice::select_indices(ctx, in.weight, AtLeast{*threshold}, room, ctx.scalar<Index>());
       auto out = ctx.make(selected, kept.size());
       sluice::gather(ctx, kept, in.x, out.x);

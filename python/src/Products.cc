@@ -9,7 +9,7 @@
 
 namespace sluice::python {
   namespace {
-    using Side;
+
     using detail::ProductType;
 
     /// `visit_type` without text.
@@ -191,7 +191,7 @@ namespace sluice::python {
       if (column.shape == ColumnShape::links) {
         auto* const targets = static_cast<Index*>(cells) + store.extent(input.product, event).capacity() + 1;
         add(column.name, slot, cells, Layout::contiguous({rows + 1}), column.type);
-        add(column.name, slot, targets, Layout::contiguous({store.links(input.product, event)}), column.type);
+        add(column.name, slot, targets, Layout::contiguous({store.links(input.product, event).largest()}), column.type);
       } else {
         add(column.name, slot, cells, Layout::contiguous(column.shape == ColumnShape::rows ? Shape{rows} : Shape{}),
             column.type);

@@ -80,7 +80,7 @@ namespace sluice::python {
 
   void PythonSink::format(ScopedContext const& ctx, std::string& bytes) const {
     std::scoped_lock const lock(mutex_);
-    auto const& place = ctx.event().place;
+    auto const place = ctx.event().place;
     uncommitted_.insert_or_assign(place, read_all(reader_, ctx, inputs_, nullptr));
     bytes.append(reinterpret_cast<char const*>(&place), sizeof place);
   }
@@ -108,8 +108,10 @@ namespace sluice::python {
     for (auto const& input : inputs_) input.require_readable();
   }
 
-  std::vector<std::optional<std::string>> PythonProducer::produce(std::span<ScopedContext* const> events,
-                                                                  Stream const& stream) const {
+  void PythonProducer::produce(BatchContext& batch) const {
+    std::vector<ScopedContext*> events;
+    batch.each([&](ScopedContext& ctx) { events.push_back(&ctx); });
+    auto const& stream = batch.stream();
     InLane const scope(stream);
     ProductReader reader;
     std::vector<Result> inputs;
@@ -124,11 +126,11 @@ namespace sluice::python {
         throw Error("{}", error.what());
       }
     }
-    std::vector<std::optional<std::string>> failures(events.size());
+
     for (std::size_t i = 0; i < events.size(); ++i) {
       auto const& answer = answers.at(i);
       if (std::holds_alternative<std::monostate>(answer)) events[i]->reject();
-      if (auto const* const failure = std::get_if<std::string>(&answer)) failures[i] = *failure;
+      if (auto const* const failure = std::get_if<std::string>(&answer)) batch.fail(events[i]->index(), *failure);
       try {
         if (auto const* const product = std::get_if<Product>(&answer)) put(*events[i], output_, *product, stream);
       } catch (OutOfMemory const&) {
@@ -136,9 +138,8 @@ namespace sluice::python {
       } catch (DeviceError const&) {
         throw;
       } catch (Error const& error) {
-        failures[i] = error.what();
+        batch.fail(events[i]->index(), error.what());
       }
     }
-    return failures;
   }
 }  // namespace sluice::python

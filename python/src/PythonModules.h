@@ -48,14 +48,13 @@ namespace sluice::python {
 
   /// Calls a Python function once for each batch, with the device and a list of `Result`s that hold the inputs. It
   /// returns for each event a product, the text of a failure, or None to reject the event.
-  class PythonProducer final : public detail::BatchProducer {
+  class PythonProducer final : public BatchProducer {
    public:
     PythonProducer(std::shared_ptr<PyObject> function, std::vector<std::string> const& keys, ProductPlan const& plan,
                    Side side);
 
     void open(JobInfo const& job) override;
-    std::vector<std::optional<std::string>> produce(std::span<ScopedContext* const> events,
-                                                    Stream const& stream) const override;
+    void produce(BatchContext& batch) const override;
 
    private:
     std::shared_ptr<PyObject> function_;

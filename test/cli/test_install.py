@@ -157,7 +157,7 @@ def test_each_installed_header_compiles_alone(package, sluice, tmp_path):
         command += ["-isystem", toolkit, "-isystem", toolkit / "cccl"]
     folder = package.prefix / "include" / "sluice"
     headers = {path.relative_to(folder) for path in folder.rglob("*.h")}
-    interfaces = {path.relative_to(sluice.root) for path in sluice.root.glob("[HD]*/*/interface/*.h")}
+    interfaces = {path.relative_to(sluice.root) for path in sluice.root.glob("[HD]*/*/interface/**/*.h")}
     assert headers == {path for path in interfaces if package.has_cuda or not path.name.startswith("Cuda")}
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         list(pool.map(lambda header: run(*command, input=f'#include "{header}"\n', cwd=tmp_path), headers))

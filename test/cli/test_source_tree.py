@@ -6,6 +6,7 @@ from pathlib import PurePath
 import pytest
 
 CORE = ["Utilities", "Kernel", "Device", "Memory", "Launch", "Table", "Framework", "Jit", "Cli"]
+FRAMEWORK = ["config", "graph", "report", "products", "results", "batch", "stages", "sources", "runtime", "parts"]
 TOP = ["HeterogeneousCore", "DataFormats", "plugins"]
 
 
@@ -21,6 +22,9 @@ def fault_in(file, included):
         return "it is another plugin's"
     if "interface" not in target and ("interface" in source or source[0] != target[0]):
         return "it is private"
+    within_framework = source[:3] == target[:3] == ("HeterogeneousCore", "Framework", "src")
+    if within_framework and FRAMEWORK.index(target[3]) > FRAMEWORK.index(source[3]):
+        return "it points up"
     return None
 
 
@@ -30,6 +34,8 @@ def fault_in(file, included):
         ("HeterogeneousCore/Memory/src/A.cc", "HeterogeneousCore/Device/interface/B.h", None),
         ("HeterogeneousCore/Device/src/A.cc", "HeterogeneousCore/Memory/interface/B.h", "it points up"),
         ("HeterogeneousCore/Cli/src/A.cc", "DataFormats/Math/interface/B.h", "it points up"),
+        ("HeterogeneousCore/Framework/src/stages/A.cc", "HeterogeneousCore/Framework/src/batch/B.h", None),
+        ("HeterogeneousCore/Framework/src/batch/A.cc", "HeterogeneousCore/Framework/src/stages/B.h", "it points up"),
         ("plugins/Clue/src/A.cc", "plugins/IO/src/B.h", "it is another plugin's"),
         ("plugins/Clue/src/A.cc", "HeterogeneousCore/Device/src/B.h", "it is private"),
         ("HeterogeneousCore/Device/interface/A.h", "HeterogeneousCore/Device/src/B.h", "it is private"),
@@ -49,3 +55,13 @@ def test_includes_point_one_way(sluice):
     ]
     assert len(includes) > 500
     assert [(*include, fault) for include in includes if (fault := fault_in(*include))] == []
+
+
+def test_each_source_of_the_framework_lies_in_one_of_its_folders(sluice):
+    assert {entry.name for entry in (sluice.root / "HeterogeneousCore/Framework/src").iterdir()} == set(FRAMEWORK)
+
+
+def test_bundled_plugins_use_only_what_outsiders_can(sluice):
+    sources = [file for file in (sluice.root / "plugins").glob("*/src/**/*.*") if "plugins/IO/" not in str(file)]
+    assert len(sources) > 50
+    assert [str(file) for file in sources if re.search(r"\bdetail(::|/)", file.read_text())] == []

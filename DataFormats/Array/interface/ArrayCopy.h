@@ -100,7 +100,7 @@ namespace sluice {
 
   /// Between arrays of one shape, which must not overlap.
   template <class T, class From, int MaxRank, bool WithDeviceCode = detail::compiled_by_nvcc>
-  requires detail::CopyableTo<T, From>
+    requires detail::CopyableTo<T, From>
   void copy_array(Launcher& launcher, DeviceArray<T, MaxRank> const& to, DeviceArray<From, MaxRank> const& from) {
     detail::for_each_pair<WithDeviceCode>(launcher, to.layout(), from.layout(),
                                           detail::CopyElement<T>{to.base(), from.base()});

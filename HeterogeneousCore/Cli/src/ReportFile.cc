@@ -30,6 +30,8 @@ namespace sluice::cli {
                                   {"type", module.type},
                                   {"events", module.events},
                                   {"rejected", module.rejected},
+                                  {"recording", module.recording()},
+                                  {"recording_reason", module.recording_reason()},
                                   {"host_seconds", module.host_seconds},
                                   {"device_seconds", module.device_seconds},
                                   {"peak_device_bytes", module.peak_device_bytes},

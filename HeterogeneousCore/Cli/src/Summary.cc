@@ -18,6 +18,11 @@ namespace sluice::cli {
       return fmt::format("{:.1f} MiB", static_cast<double>(bytes) / (1 << 20));
     }
 
+    std::string recording_of(detail::ModuleReport const& module) {
+      auto const reason = module.recording_reason();
+      return fmt::format("{}{}{}", module.recording(), reason.empty() ? "" : ": ", reason);
+    }
+
     void print_modules(detail::Report const& report) {
       bool const on_cpu = report.execution.devices.front().backend() == Backend::cpu;
       using Row = std::array<std::string, 8>;
@@ -33,10 +38,11 @@ namespace sluice::cli {
       for (auto const& row : rows) {
         for (std::size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], row[i].size());
       }
-      for (auto const& row : rows) {
+      for (std::size_t place = 0; auto const& row : rows) {
         auto line = fmt::format("  {:<{}}", row[0], widths[0]);
         for (std::size_t i = 1; i < row.size(); ++i) line += fmt::format("  {:>{}}", row[i], widths[i]);
-        fmt::print(stderr, "{}\n", line);
+        fmt::print(stderr, "{}  {}\n", line, place == 0 ? "recorded" : recording_of(report.modules[place - 1]));
+        ++place;
       }
       for (auto const& module : report.unneeded)
         fmt::print(stderr, "  {} did not run: nothing needs it\n", module.name);

@@ -26,18 +26,16 @@ namespace sluice {
     };
 
     template <class Tally>
-    class AccumulatorHandle : public Handle {
-     public:
-      explicit AccumulatorHandle(typename Tally::View view) : view_(view) {}
-
+    struct AccumulatorHandle : Handle {
       /// For `launch`.
       template <class Parameter>
       Parameter as_argument() const {
-        return view_;
+        address_for_one_event(words, "a batch has several runs, and its accumulator is of a kind of its own");
+        return view;
       }
 
-     private:
-      typename Tally::View view_;
+      typename Tally::View view;
+      CellAddress words;
     };
 
     template <class Tally, Side Where>
@@ -59,9 +57,13 @@ namespace sluice {
       std::size_t words() const override { return tally_.words(); }
       TallyTable table(TallyWords sums) const override { return tally_.table(sums); }
 
-      auto access(std::int64_t* sums) const {
-        return std::conditional_t<Where == Side::host, typename Tally::View, AccumulatorHandle<Tally>>(
-            tally_.view(sums));
+      auto access(CellAddress sums) const {
+        auto const view = tally_.view(static_cast<std::int64_t*>(sums.batch() ? nullptr : sums.pointer));
+        if constexpr (Where == Side::host) {
+          return view;
+        } else {
+          return AccumulatorHandle<Tally>{{}, view, sums};
+        }
       }
 
      private:
@@ -99,7 +101,7 @@ namespace sluice {
     Table of_job();
 
    private:
-    Table hold(std::vector<detail::WideWord> detail::AccumulatorPort::*sums);
+    Table hold(std::vector<detail::WideWord> detail::AccumulatorPort::* sums);
 
     TallyTable held_;
     std::vector<void const*> columns_;

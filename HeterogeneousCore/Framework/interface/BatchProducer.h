@@ -1,20 +1,15 @@
 #pragma once
 
-#include <optional>
-#include <span>
-#include <string>
-#include <vector>
-
+#include "HeterogeneousCore/Framework/interface/BatchContext.h"
 #include "HeterogeneousCore/Framework/interface/Module.h"
-#include "HeterogeneousCore/Framework/interface/ScopedContext.h"
 
-namespace sluice::detail {
-  /// A producer that hands a batch's events to another runtime, such as Python, which works on the lane's stream by
-  /// itself. All that was recorded before it has been issued. Not for users.
+namespace sluice {
+  /// A producer that is given a whole batch at once, such as a network that scores all its rows in one call.
+  /// What `Producer` says of threads and side effects holds for it too.
   class SLUICE_API BatchProducer : public Module {
    public:
-    /// Gives, for each event, the cause of its failure if it has failed.
-    virtual std::vector<std::optional<std::string>> produce(std::span<ScopedContext* const> events,
-                                                            Stream const& stream) const = 0;
+    BatchProducer() { module_kind = "producer"; }
+
+    virtual void produce(BatchContext& batch) const = 0;
   };
-}  // namespace sluice::detail
+}  // namespace sluice

@@ -39,6 +39,8 @@ namespace sluice {
   /// ordinary inputs. Its own outputs are on the host, and so are its inputs, which must be other conditions.
   class SLUICE_API ConditionProducer : public Module {
    public:
+    ConditionProducer() { module_kind = "condition"; }
+
     /// Makes each output, and returns the range that they hold for, which is then cut to that of the inputs.
     /// Runs on one thread at a time, when an event falls outside the ranges in use.
     virtual Validity produce(ConditionContext& ctx) = 0;

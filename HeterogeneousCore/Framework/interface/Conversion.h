@@ -36,7 +36,8 @@ namespace sluice {
 
     /// Copies to device memory that lasts as long as the product. `from` is read during the call.
     template <class Range, class T = detail::ElementOf<Range>>
-    requires std::is_trivially_copyable_v<T> DeviceSpan<T> copy(Range const& from) {
+      requires std::is_trivially_copyable_v<T>
+    DeviceSpan<T> copy(Range const& from) {
       Index const size = checked_size(std::ssize(std::span(from)));
       void* const to = memory_->take(size * sizeof(T), alignof(T));
       recorder_->upload(to, std::span(from).data(), size * sizeof(T));

@@ -6,6 +6,8 @@
 #include <vector>
 
 #include "HeterogeneousCore/Framework/interface/Ports.h"
+#include "HeterogeneousCore/Framework/interface/ScopedContext.h"
+#include "HeterogeneousCore/Table/interface/DeviceTable.h"
 
 namespace sluice {
   /// The columns of a table whose source may still be asked for more.
@@ -29,8 +31,18 @@ namespace sluice {
     }
     virtual ~Derivation() = default;
 
-    /// Gives `input` the columns that the module reads, and `output` those that it adds. Throws `ConfigError`.
+    /// Finds the columns that the module reads, and calls `set_columns`. Throws `ConfigError`.
     virtual void settle(ColumnFinder const& finder) = 0;
+
+    void set_columns(Schema read, Schema added) {
+      input.type.columns = std::move(read);
+      output.type.columns = std::move(added);
+    }
+
+    // For `produce`.
+    DeviceTable get_input(ScopedContext const& ctx) const;
+    /// Uninitialised, with as much room for links as the input has.
+    DeviceTable make_output(ScopedContext& ctx, Extent size) const;
 
     detail::InputPort input;
     detail::OutputPort output;

@@ -7,7 +7,13 @@ namespace sluice {
   class SLUICE_API Generator : public Source {
    public:
     /// Makes the outputs for `ctx.event().number`, which counts from 0. Runs on many threads at once.
-    virtual void generate(SourceContext& ctx) const = 0;
+    virtual void generate(SourceContext& ctx) const;
+
+    /// Override this in place of `generate` to make whole columns, for the events from `batch.event(0).number` on.
+    virtual void generate_batch(BatchContext& batch) const;
+
+    /// The most events that a batch may have if it starts at that number.
+    virtual Index most_events_from(std::uint64_t /*number*/) const { return max_index; }
 
     /// About how large the outputs of one event are, for sizing batches.
     virtual std::size_t event_bytes() const = 0;

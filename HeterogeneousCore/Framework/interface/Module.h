@@ -28,6 +28,8 @@ namespace sluice {
     bool is_part = false;
   };
 
+  class BatchConsumer;
+  class BatchProducer;
   class Consumer;
   class Producer;
 
@@ -102,7 +104,8 @@ namespace sluice {
       if constexpr (SaysIfReusable<Type>)
         return Type::reusable;
       else
-        return WithoutHooks<Type> && (std::is_base_of_v<Producer, Type> || std::is_base_of_v<Consumer, Type>);
+        return WithoutHooks<Type> && (std::is_base_of_v<Producer, Type> || std::is_base_of_v<Consumer, Type> ||
+                                      std::is_base_of_v<BatchProducer, Type> || std::is_base_of_v<BatchConsumer, Type>);
     }
 
     template <class Type>

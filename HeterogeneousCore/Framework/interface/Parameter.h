@@ -103,9 +103,9 @@ namespace sluice {
     }
 
     template <class A, class B, class Last>
-    requires(!std::is_convertible_v<A const&, detail::Configurable*> ||
-             !std::is_convertible_v<Last const&, std::string>) Parameter(A const&, B const&, Last const&)
-        : Parameter(nullptr, std::string(), std::string()) {
+      requires(!std::is_convertible_v<A const&, detail::Configurable*> ||
+               !std::is_convertible_v<Last const&, std::string>)
+    Parameter(A const&, B const&, Last const&) : Parameter(nullptr, std::string(), std::string()) {
       static_assert(sizeof(A) == 0, "a parameter is declared with this, its key, any default, and a description");
     }
 
@@ -121,6 +121,9 @@ namespace sluice {
       note_read();
       return given;
     }
+
+    /// Starts a message about it: where it was set, and whose it is.
+    std::string const& origin() const { return ParameterState::origin; }
 
     /// For `prepare`: unless `holds`, refuses the job with the value, its place, and a rule like "it must be positive".
     void require(bool holds, std::string_view rule) const {

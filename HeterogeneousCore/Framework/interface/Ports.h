@@ -34,6 +34,8 @@ namespace sluice {
       std::vector<OutputPort*> outputs;
       std::vector<AccumulatorPort*> accumulators;
       std::vector<AccumulatorReader*> accumulator_readers;
+      /// Set by the class that it derives from: "source", "condition", "producer", "consumer" or "writer".
+      std::string_view module_kind;
       bool may_have_run_hooks = true;
       bool is_in_a_job = false;
       bool is_reusable = false;      ///< It may serve one job after another.

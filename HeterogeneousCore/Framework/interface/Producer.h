@@ -7,6 +7,8 @@ namespace sluice {
   /// Makes products from other products.
   class SLUICE_API Producer : public Module {
    public:
+    Producer() { module_kind = "producer"; }
+
     /// Makes each output for one event. It runs on many threads at once, may run twice for one event, and so has no
     /// side effects. It may `co_await`, and may reject the event. A producer that nothing needs does not run.
     virtual void produce(ScopedContext& ctx) const = 0;

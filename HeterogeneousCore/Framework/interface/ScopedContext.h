@@ -16,7 +16,7 @@
 namespace sluice {
   namespace detail {
     class Batch;
-    class ModuleRun;
+    class EventContexts;
     struct ModulePromise;
 
     /// What a module that is a coroutine leaves behind when it returns to the framework.
@@ -36,7 +36,7 @@ namespace sluice {
     template <class Result, class T>
     class [[nodiscard("the values arrive only through co_await")]] Arrival {
      public:
-      Arrival(Suspension * suspension, View<T const> values) : suspension_(suspension), values_(values) {}
+      Arrival(Suspension* suspension, View<T const> values) : suspension_(suspension), values_(values) {}
 
       bool await_ready() const { return false; }
       void await_suspend(std::coroutine_handle<ModulePromise> module) const;
@@ -88,13 +88,28 @@ namespace sluice {
 
     /// Uninitialised device memory that lasts as long as the product, for one whose type has a `to_device`.
     /// A size on the device belongs in such memory too, since the module's scratch memory goes when it ends.
-    template <class Element, detail::HasToDevice T>
-    DeviceSpan<Element> allocate(Output<T> const& output, Index size) {
+    template <class Element, detail::HasToDevice T, Side Where>
+    DeviceSpan<Element> allocate(detail::DeclaredOutput<T, Where> const& output, Index size) {
       static_assert(std::is_trivially_copyable_v<Element>, "the elements must be trivially copyable");
       auto const bytes = checked_size(size) * sizeof(Element);
       return DeviceSpan<Element>(static_cast<Element*>(store_->arena(output.slots[0]).take(bytes, alignof(Element))),
                                  size);
     }
+
+    /// For a source that has chosen the device: `make`, as if the output had been declared there.
+    template <class T, class... Args>
+    auto make_on_device(HostOutput<T> const& output, Args&&... args) {
+      return detail::Access<T, Side::device>::make(*store_, output, event_, std::forward<Args>(args)...);
+    }
+
+    /// The same for a writer's `get`.
+    template <class T>
+    decltype(auto) get_on_device(HostInput<T> const& input) const {
+      return detail::Access<T, Side::device>::get(*store_, input, event_);
+    }
+
+    /// Its place in a `BatchContext`.
+    Index index() const { return one_event("it calls index()"); }
 
     /// A generator whose numbers depend only on the job's seed, the event's file, run and number, and the module's
     /// name. A file counts by its place among the inputs.
@@ -111,20 +126,26 @@ namespace sluice {
     /// No thread blocks, and all events of a batch share one wait.
     template <class T, class Value = std::remove_const_t<T>>
     detail::Arrival<View<Value const>, Value> read(DeviceSpan<T> const& from) {
-      return {&suspension_, detail::download<Value>(recorder(), from)};
+      return {&suspension_, download<Value>(from)};
     }
 
     /// `co_await` gives the value.
     template <class T, class Value = std::remove_const_t<T>>
     detail::Arrival<Value, Value> read(DeviceScalar<T> const& from) {
-      return {&suspension_, detail::download<Value>(recorder(), from)};
+      return {&suspension_, download<Value>(from)};
     }
 
    private:
-    friend class detail::ModuleRun;
+    friend class detail::EventContexts;
     friend struct detail::ModulePromise;
 
-    std::int64_t* words_of(detail::AccumulatorPort const& accumulator);
+    template <class T>
+    View<T const> download(DeviceSpan<T const> const& from) {
+      return recorder().needs_event("it reads a result with co_await") ? View<T const>()
+                                                                       : detail::download<T>(recorder(), from);
+    }
+
+    detail::CellAddress words_of(detail::AccumulatorPort const& accumulator);
     void* object_of(detail::LaneLocalMaker const& local);
 
     detail::Batch* batch_;
@@ -168,7 +189,7 @@ namespace sluice {
 
 // g++ names the module as a reference, and nvcc as a pointer.
 template <class Self>
-requires std::is_base_of_v<sluice::detail::PortOwner, std::remove_pointer_t<std::remove_reference_t<Self>>>
+  requires std::is_base_of_v<sluice::detail::PortOwner, std::remove_pointer_t<std::remove_reference_t<Self>>>
 struct std::coroutine_traits<void, Self, sluice::ScopedContext&> {
   using promise_type = sluice::detail::ModulePromise;
 };

@@ -18,12 +18,16 @@ namespace sluice {
 
   class SLUICE_API SerialProducer : public detail::SerialModule {
    public:
+    SerialProducer() { module_kind = "producer"; }
+
     /// Like `Producer::produce`.
     virtual void produce(ScopedContext& ctx) = 0;
   };
 
   class SLUICE_API SerialConsumer : public detail::SerialModule {
    public:
+    SerialConsumer() { module_kind = "consumer"; }
+
     /// Like `Consumer::consume`. With only host inputs and no accumulator, it never sees an event again.
     virtual void consume(ScopedContext& ctx) = 0;
   };

@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 
+#include "HeterogeneousCore/Framework/interface/BatchContext.h"
 #include "HeterogeneousCore/Framework/interface/Module.h"
 #include "HeterogeneousCore/Framework/interface/Shard.h"
 #include "HeterogeneousCore/Framework/interface/SourceContext.h"
@@ -30,7 +31,11 @@ namespace sluice {
 
     /// Makes the source's outputs for one of its events, counted from 0. Claims are filled in parallel, and
     /// again if their batch is restarted.
-    virtual void fill(Index event, SourceContext& ctx) const = 0;
+    virtual void fill(Index event, SourceContext& ctx) const;
+
+    /// Override this in place of `fill` to make the outputs as whole columns. The batch has the claim's events from
+    /// `first` on: all of them, unless memory has run out.
+    virtual void fill_batch(Index first, BatchContext& batch) const;
 
    private:
     Index events_;
@@ -39,6 +44,8 @@ namespace sluice {
   /// Brings events into the job. Its outputs are on the host. The command's inputs set its parameter `files`.
   class SLUICE_API Source : public Module {
    public:
+    Source() { module_kind = "source"; }
+
     /// The next events, or null at the end. Runs on one thread at a time, so leave the work to `Claim::fill`.
     virtual std::unique_ptr<Claim> claim(ClaimLimits limits) = 0;
 
@@ -48,5 +55,10 @@ namespace sluice {
     /// Comes before `open`, if the source is to give only a shard of its events, numbered as in the whole job.
     /// `JobInfo::events` is then the limit for all shards together. Returns whether it can; the last call counts.
     virtual bool keep_to(Shard /*shard*/) { return false; }
+
+    /// Comes before `open`. A source that returns true makes its outputs on the device, with `make_on_device`.
+    virtual bool choose_device(Device /*device*/, bool /*is_read_on_host*/) { return false; }
+    /// After that choice: the least that the default of `batch_bytes` should be.
+    virtual std::size_t wanted_batch_bytes() const { return 0; }
   };
 }  // namespace sluice

@@ -13,18 +13,18 @@ namespace sluice {
     SourceContext(detail::ProductStore& store, Stream const& stream, std::uint64_t seed, std::uint64_t random_key)
         : EventAccess(store, 0), stream_(&stream), seed_(seed), random_key_(random_key) {}
 
-    void set_number(std::uint64_t number) { store_->id(event_).number = number; }
+    void set_number(std::uint64_t number) { ids().numbers.set(event_, number, ids().events); }
 
     void set_run(std::uint64_t run) {
-      store_->id(event_).run = run;
-      store_->id(event_).has_run = true;
+      ids().runs.set(event_, run, ids().events);
+      ids().has_run.set(event_, 1, ids().events);
     }
 
     /// The place of the event's file among the job's inputs, on which random numbers depend too, and for messages the
     /// line where it starts, if any.
     void set_origin(std::size_t input, std::uint64_t line = 0) {
-      store_->id(event_).input = static_cast<std::uint32_t>(input);
-      store_->id(event_).line = line;
+      ids().inputs.set(event_, static_cast<std::uint32_t>(input), ids().events);
+      ids().lines.set(event_, line, ids().events);
     }
 
     /// As in `ScopedContext`, for the file, the run and the number that are set by now.
@@ -44,6 +44,8 @@ namespace sluice {
     Stream const& stream() const { return *stream_; }
 
    private:
+    detail::EventIds& ids() const { return store_->ids(); }
+
     Stream const* stream_;
     std::uint64_t seed_;
     std::uint64_t random_key_;

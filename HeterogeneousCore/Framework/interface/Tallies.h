@@ -47,6 +47,7 @@ namespace sluice {
   struct SLUICE_API Counter {
     struct View {
       SLUICE_KERNEL void add(std::int64_t count = 1) const { atomic_add(*words, count); }
+      static constexpr bool is_tally_view = true;
       std::int64_t* words;
     };
     using Result = std::int64_t;
@@ -62,6 +63,7 @@ namespace sluice {
   struct SLUICE_API Total {
     struct View {
       SLUICE_KERNEL void add(double value) const { detail::ExactSum<double>::add(words, value); }
+      static constexpr bool is_tally_view = true;
       std::int64_t* words;
     };
     using Result = double;
@@ -82,6 +84,7 @@ namespace sluice {
       SLUICE_KERNEL void fill(T x) const {
         fill(detail::rounded_down(x));
       }
+      static constexpr bool is_tally_view = true;
       std::int64_t* words;
       detail::BinSlots bins;
     };
@@ -124,6 +127,7 @@ namespace sluice {
       SLUICE_KERNEL void fill(T x, float weight) const {
         fill(detail::rounded_down(x), weight);
       }
+      static constexpr bool is_tally_view = true;
       std::int64_t* words;
       detail::BinSlots bins;
     };

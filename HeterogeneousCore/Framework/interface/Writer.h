@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 
+#include "HeterogeneousCore/Framework/interface/BatchContext.h"
 #include "HeterogeneousCore/Framework/interface/Module.h"
 #include "HeterogeneousCore/Framework/interface/ScopedContext.h"
 
@@ -15,8 +16,17 @@ namespace sluice {
   /// Its run hooks come between the commits of two runs.
   class SLUICE_API Writer : public Module {
    public:
+    Writer() { module_kind = "writer"; }
+
     /// Appends one event to `bytes`, from its host inputs. Runs on many threads at once, also within a batch.
-    virtual void format(ScopedContext const& ctx, std::string& bytes) const = 0;
+    virtual void format(ScopedContext const& ctx, std::string& bytes) const;
+
+    /// Override this in place of `format` to encode whole columns, into `batch.bytes()`. A batch that holds several
+    /// runs comes as one for each.
+    virtual void format_batch(BatchContext& batch) const;
+
+    /// Comes before `open`. A writer that returns true reads its inputs on the device, with `get_on_device`.
+    virtual bool choose_device(Device /*device*/) { return false; }
 
     /// Takes the bytes of whole events, once their batch has succeeded. Runs on one thread at a time, in input order.
     virtual void commit(std::string_view bytes) = 0;

@@ -10,6 +10,7 @@
 
 #include "HeterogeneousCore/Framework/interface/CompiledAtRunTime.h"
 #include "HeterogeneousCore/Launch/interface/Launcher.h"
+#include "HeterogeneousCore/Table/interface/DeviceTable.h"
 #include "HeterogeneousCore/Table/interface/Schema.h"
 
 namespace sluice {
@@ -29,7 +30,7 @@ namespace sluice {
   struct JitArgument {
     struct Cells {
       ColumnType type;
-      void const* data;
+      detail::CellAddress data;
       Extent size;
       bool is_writable;
       bool is_new = false;  ///< It holds no values yet, so a cell that the kernel does not write becomes 0.
@@ -37,9 +38,14 @@ namespace sluice {
 
     JitArgument(Cells cells) : value(cells) {}
 
+    /// A column to read, or else a new one to write.
+    JitArgument(DeviceTable const& table, std::size_t place, bool is_new = false)
+        : value(Cells{table.columns[place].type, table.columns[place].cells,
+                      table.columns[place].shape == ColumnShape::scalar ? 1 : table.size, is_new, is_new}) {}
+
     template <class T>
     JitArgument(DeviceSpan<T> const& span)
-        : value(Cells{column_type_of<T>, span.device_pointer(), span.size(), !std::is_const_v<T>}) {}
+        : value(Cells{column_type_of<T>, span.address(), span.size(), !std::is_const_v<T>}) {}
 
     template <std::signed_integral T>
     JitArgument(T number) : value(std::int64_t{number}) {}

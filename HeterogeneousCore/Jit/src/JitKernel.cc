@@ -102,10 +102,10 @@ namespace sluice {
 
   void JitKernel::launch_with(Launcher& launcher, Extent size, std::span<JitArgument const> arguments) const {
     auto const& program = state_->program;
-    auto& recorder = recorder_of(launcher);
+
     auto const& kernel = state_->kernel_on(launcher.device());
-    detail::ProgramRow row(program, size, arguments);
-    if (program.checks.empty()) return row.launch(recorder, kernel);
-    launcher.with_scratch([&] { row.launch(recorder, kernel); });
+    detail::ProgramRow row(recorder_of(launcher), program, size, arguments);
+    if (program.checks.empty()) return row.launch(kernel);
+    launcher.with_scratch([&] { row.launch(kernel); });
   }
 }  // namespace sluice

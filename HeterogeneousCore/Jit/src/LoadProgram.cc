@@ -6,6 +6,7 @@
 #include <atomic>
 
 #include "HeterogeneousCore/Device/interface/detail/Interop.h"
+#include "HeterogeneousCore/Jit/src/embedded/Word.h"
 #include "HeterogeneousCore/Utilities/interface/FileDescriptor.h"
 #include "HeterogeneousCore/Utilities/interface/WholeFile.h"
 
@@ -14,7 +15,9 @@ namespace sluice::detail {
     struct Loaded {
       std::string name;
       std::shared_ptr<void const> code;
+      std::shared_ptr<void const> segmented_code;
       KernelInfo info{};
+      KernelInfo segmented{};
     };
 
     /// The loader takes a path that it has seen for the library that it has, and the number of a file is used again.
@@ -53,8 +56,12 @@ namespace sluice::detail {
         if (!found) throw Error("the compiled kernel '{}' has no {}", loaded.name, name);
         return found;
       };
-      loaded.info.host_entry = reinterpret_cast<KernelInfo::HostEntry>(symbol("sluice_entry"));
-      loaded.info.vector_entry = reinterpret_cast<decltype(KernelInfo::vector_entry)>(symbol("sluice_vector_entry"));
+      auto const find_entries = [&](KernelInfo& info, char const* entry, char const* vector_entry) {
+        info.host_entry = reinterpret_cast<KernelInfo::HostEntry>(symbol(entry));
+        info.vector_entry = reinterpret_cast<decltype(KernelInfo::vector_entry)>(symbol(vector_entry));
+      };
+      find_entries(loaded.info, "sluice_entry", "sluice_vector_entry");
+      find_entries(loaded.segmented, "sluice_segmented_entry", "sluice_segmented_vector_entry");
       *static_cast<void (**)()>(symbol("sluice_stop_rows")) = throw_rows_stopped;
       *static_cast<decltype(&run_until_stopped)*>(symbol("sluice_run_until_stopped")) = run_until_stopped;
     }
@@ -65,11 +72,18 @@ namespace sluice::detail {
     loaded->name = program.name;
     auto& info = loaded->info;
     info.name = loaded->name.c_str();
-    info.row_bytes = sizeof(Extent) + std::max<std::size_t>(program.words(), 1) * sizeof(std::uint64_t);
+    auto const words = std::max<std::size_t>(program.words(), 1);
+    info.row_bytes = sizeof(Extent) + words * sizeof(Word);
     info.items_per_block = block_threads;
+    auto& segmented = loaded->segmented = info;
+    segmented.row_bytes = sizeof(Segments) + words * sizeof(SegmentedWord);
+    segmented.is_segmented = true;
+    if (words <= SLUICE_MOST_SEGMENTED_WORDS) info.segmented = &segmented;
     if (device.backend() == Backend::cuda) {
       loaded->code = load_cuda_kernel(device, binary, "sluice_entry");
       info.cuda_kernel = loaded->code.get();
+      if (info.segmented) loaded->segmented_code = load_cuda_kernel(device, binary, "sluice_segmented_entry");
+      segmented.cuda_kernel = loaded->segmented_code.get();
     } else {
       load_on_host(binary, *loaded);
     }

@@ -6,11 +6,11 @@
 #include "HeterogeneousCore/Kernel/interface/Math.h"
 
 namespace sluice {
-  class Launcher;
 
   namespace detail {
+    struct CheckAccess;
     struct Word;
-  }
+  }  // namespace detail
 
   /// Lets a kernel fail its event. A launcher's `check` makes one; pass it to `launch` as an argument of its own.
   ///
@@ -29,11 +29,13 @@ namespace sluice {
     static constexpr std::int64_t passed = INT64_MAX;
 
    private:
-    friend class Launcher;
+    friend struct detail::CheckAccess;
     friend struct detail::Word;
-    constexpr Check(std::int64_t* least, char const* message) : least_(least), message_(message) {}
+    constexpr Check(std::int64_t* least, char const* message, Index mark = 0)
+        : least_(least), message_(message), mark_(mark) {}
 
     std::int64_t* least_;
     char const* message_;  ///< On the host.
+    Index mark_;           ///< As in `CellAddress`.
   };
 }  // namespace sluice

@@ -3,11 +3,18 @@
 #include <concepts>
 #include <cstdint>
 
+#include "HeterogeneousCore/Kernel/interface/Extent.h"
 #include "HeterogeneousCore/Kernel/interface/Math.h"
 #include "HeterogeneousCore/Kernel/interface/detail/Shuffle.h"
 
 namespace sluice {
   namespace detail {
+    struct BatchCells;
+    struct RandomAccess;
+
+    /// Gives up recording once, since the host has drawn from a generator that stands for all events.
+    SLUICE_API void note_draw_on_host(BatchCells const& generators);
+
     struct PhiloxBlock {
       std::uint64_t low;
       std::uint64_t high;
@@ -57,13 +64,17 @@ namespace sluice {
 
     /// An independent generator for each `i`, whatever this one has drawn. It has streams of its own.
     SLUICE_KERNEL Random stream(Index i) const {
+      note_use();
       std::uint64_t state = stream_ + static_cast<std::uint32_t>(i);
       return Random({key_, detail::next_random(state)});
     }
 
     SLUICE_KERNEL std::uint32_t bits32() {
       constexpr unsigned words_per_block = 4;
-      if (drawn_ % words_per_block == 0) unread_ = detail::philox({drawn_ / words_per_block, stream_}, key_);
+      if (drawn_ % words_per_block == 0) {
+        note_use();
+        unread_ = detail::philox({drawn_ / words_per_block, stream_}, key_);
+      }
       ++drawn_;
       // Shifted, not indexed, so that a GPU keeps the block in registers.
       auto const word = static_cast<std::uint32_t>(unread_.low);
@@ -78,7 +89,8 @@ namespace sluice {
 
     /// Uniform in [0, 1).
     template <class T = float>
-    requires std::same_as<T, float> || std::same_as<T, double> SLUICE_KERNEL T uniform() {
+      requires std::same_as<T, float> || std::same_as<T, double>
+    SLUICE_KERNEL T uniform() {
       if constexpr (std::same_as<T, float>) {
         return static_cast<float>(bits32() >> 8) * 0x1p-24F;
       } else {
@@ -110,6 +122,17 @@ namespace sluice {
     }
 
    private:
+    friend struct detail::RandomAccess;
+
+    /// As `drawn_`, it says that `key_` leads to a generator for each event of a batch.
+    static constexpr std::uint64_t of_batch = std::uint64_t{static_cast<std::uint32_t>(detail::batch_mark)} << 32;
+
+    SLUICE_KERNEL void note_use() const {
+#ifndef __CUDA_ARCH__
+      if (drawn_ == of_batch) detail::note_draw_on_host(*reinterpret_cast<detail::BatchCells const*>(key_));
+#endif
+    }
+
     SLUICE_KERNEL explicit Random(detail::PhiloxBlock identity) : key_(identity.low), stream_(identity.high) {}
 
     /// The first file's events draw as events without a file do.

@@ -10,34 +10,52 @@
 namespace sluice {
   namespace detail {
     inline constexpr unsigned block_threads = 256;
+    inline constexpr unsigned warp_threads = 32;
 
     struct NoShared {};
 
 #ifdef __CUDACC__
-    /// The sum of `value` over the earlier threads of the block; `total` gets the sum over all of them.
-    template <class T>
-    __device__ T block_prefix(T value, T& total) {
-      constexpr unsigned warp_threads = 32;
-      constexpr unsigned warps = block_threads / warp_threads;
-      __shared__ T warp_sums[warps];
-      unsigned const lane = threadIdx.x % warp_threads;
-      unsigned const warp = threadIdx.x / warp_threads;
-      T inclusive = value;
-      for (unsigned distance = 1; distance < warp_threads; distance *= 2) {
-        T const earlier = __shfl_up_sync(~0U, inclusive, distance);
-        if (lane >= distance) inclusive += earlier;
+    /// The threads of one team on a GPU: a block, a warp, or a thread alone.
+    struct TeamThreads {
+      __device__ unsigned rank() const { return count == block_threads ? threadIdx.x : threadIdx.x & (count - 1); }
+
+      __device__ void synchronize() const {
+        if (count == block_threads) __syncthreads();
+        if (count == warp_threads) __syncwarp();
       }
-      if (lane == warp_threads - 1) warp_sums[warp] = inclusive;
-      __syncthreads();
-      T prefix = inclusive - value;
-      total = 0;
-      for (unsigned w = 0; w < warps; ++w) {
-        if (w < warp) prefix += warp_sums[w];
-        total += warp_sums[w];
+
+      /// The sum of `value` over the earlier threads of the team; `total` gets the sum over all of them.
+      template <class T>
+      __device__ T prefix(T value, T& total) const {
+        constexpr unsigned warps = block_threads / warp_threads;
+        __shared__ T warp_sums[warps];
+        total = value;
+        if (count == 1) return 0;
+        unsigned const lane = threadIdx.x % warp_threads;
+        unsigned const warp = threadIdx.x / warp_threads;
+        T inclusive = value;
+        for (unsigned distance = 1; distance < warp_threads; distance *= 2) {
+          T const earlier = __shfl_up_sync(~0U, inclusive, distance);
+          if (lane >= distance) inclusive += earlier;
+        }
+        T before = inclusive - value;
+        if (count == warp_threads) {
+          total = __shfl_sync(~0U, inclusive, warp_threads - 1);
+          return before;
+        }
+        if (lane == warp_threads - 1) warp_sums[warp] = inclusive;
+        __syncthreads();
+        total = 0;
+        for (unsigned w = 0; w < warps; ++w) {
+          if (w < warp) before += warp_sums[w];
+          total += warp_sums[w];
+        }
+        __syncthreads();
+        return before;
       }
-      __syncthreads();
-      return prefix;
-    }
+
+      unsigned count;
+    };
 #endif
   }  // namespace detail
 
@@ -49,8 +67,8 @@ namespace sluice {
   class Team {
    public:
     /// `shuffle` is null, or the random state from which the emulated back end orders each phase.
-    constexpr Team(Index index, Shared& shared, std::uint64_t* shuffle)
-        : index_(index), shared_(&shared), shuffle_(shuffle) {}
+    constexpr Team(Index index, Shared& shared, std::uint64_t* shuffle, unsigned threads = detail::block_threads)
+        : index_(index), threads_(threads), shared_(&shared), shuffle_(shuffle) {}
 
     /// Which of the launch's teams this is.
     SLUICE_KERNEL Index index() const { return index_; }
@@ -63,11 +81,11 @@ namespace sluice {
     SLUICE_KERNEL void for_each(Index count, F f) const {
       if (count <= 0) return;
 #ifdef __CUDA_ARCH__
-      __syncthreads();
-      for (unsigned i = threadIdx.x; i < static_cast<unsigned>(count); i += detail::block_threads) {
+      threads().synchronize();
+      for (unsigned i = threads().rank(); i < static_cast<unsigned>(count); i += threads_) {
         f(static_cast<Index>(i));
       }
-      __syncthreads();
+      threads().synchronize();
 #else
       if (shuffle_) [[unlikely]] {
         detail::for_each_shuffled(count, *shuffle_, [&](std::uint64_t i) { f(static_cast<Index>(i)); });
@@ -89,7 +107,7 @@ namespace sluice {
       T total = 0;
       for_each(count, [&](Index i) { total += value(i); });
 #ifdef __CUDA_ARCH__
-      detail::block_prefix(total, total);
+      threads().prefix(total, total);
 #endif
       return total;
     }
@@ -103,9 +121,9 @@ namespace sluice {
 #ifdef __CUDA_ARCH__
       constexpr unsigned run = 4;
       auto const end = static_cast<unsigned>(count);
-      __syncthreads();
-      for (unsigned tile = 0; tile < end; tile += run * detail::block_threads) {
-        unsigned const first = tile + run * threadIdx.x;
+      threads().synchronize();
+      for (unsigned tile = 0; tile < end; tile += run * threads_) {
+        unsigned const first = tile + run * threads().rank();
         T values[run];
         T run_sum = 0;
         for (unsigned k = 0; k < run; ++k) {
@@ -113,14 +131,14 @@ namespace sluice {
           run_sum += values[k];
         }
         T tile_sum;
-        T before = total + detail::block_prefix(run_sum, tile_sum);
+        T before = total + threads().prefix(run_sum, tile_sum);
         for (unsigned k = 0; k < run; ++k) {
           if (first + k < end) store(static_cast<Index>(first + k), before);
           before += values[k];
         }
         total += tile_sum;
       }
-      __syncthreads();
+      threads().synchronize();
 #else
       for (Index i = 0; i < count; ++i) {
         T const next = value(i);
@@ -132,7 +150,12 @@ namespace sluice {
     }
 
    private:
+#ifdef __CUDACC__
+    __device__ detail::TeamThreads threads() const { return {threads_}; }
+#endif
+
     Index index_;
+    unsigned threads_;
     Shared* shared_;
     std::uint64_t* shuffle_;
   };

@@ -16,10 +16,13 @@ namespace sluice {
    public:
     constexpr View() = default;
     constexpr View(T* data, Extent size, bool checked = false)
-        : data_(data), size_on_device_(size.device_pointer()), capacity_(size.capacity()), checked_(checked) {}
+        : data_(data),
+          size_on_device_(detail::Overflow::count(size)),
+          capacity_(detail::Overflow::capacity(size)),
+          checked_(checked) {}
 
     template <class Mutable>
-    requires std::is_same_v<T, Mutable const>
+      requires std::is_same_v<T, Mutable const>
     constexpr View(View<Mutable> const& other) : View(other.data_, other.extent(), other.checked_) {}
 
     SLUICE_KERNEL T& operator[](Index i) const {
@@ -42,6 +45,7 @@ namespace sluice {
     }
 
     // For `launch`. Where `checked` is a constant, the checks cost nothing.
+    constexpr Extent extent() const { return {capacity_, size_on_device_}; }
     using PackedForLaunch = View;
     View pack() const { return *this; }
     SLUICE_KERNEL static View unpack(View const& packed, bool checked) {
@@ -51,8 +55,6 @@ namespace sluice {
    private:
     template <class>
     friend class View;
-
-    constexpr Extent extent() const { return {capacity_, size_on_device_}; }
 
     T* data_ = nullptr;
     Index const* size_on_device_ = nullptr;

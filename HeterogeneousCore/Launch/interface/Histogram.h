@@ -44,15 +44,23 @@ namespace sluice {
       });
     }
 
+    template <class T, class BinOf>
+    SLUICE_KERNEL void count_element(Index i, View<T const> in, BinOf bin_of, View<Index> counts) {
+      if (Index const bin = bin_of(in[i], counts.size()); bin != no_bin) atomic_add(counts[bin], 1);
+    }
+
     template <bool WithDeviceCode, class In, class BinOf>
     void histogram(Launcher& launcher, DeviceSpan<In> const& in, BinOf bin_of, DeviceSpan<Index> const& counts) {
       constexpr Index parallel_chunk = 8192;
       check_apart("histogram", in, counts);
-      bool const serial = has_serial_teams(launcher) && in.capacity() <= longest_serial_input;
+      bool const serial = has_serial_teams(launcher) && capacity_of(in).largest() <= longest_serial_input;
       Index const chunk = serial ? longest_serial_input : parallel_chunk;
       launcher.fill(counts, 0);
-      launcher.launch_teams<count_bins<std::remove_const_t<In>, BinOf>>(divide_up(in.capacity(), chunk), in, chunk,
-                                                                        bin_of, counts, serial);
+      if (!serial && are_all_short(launcher, capacity_of(in), 2 * block_threads)) {
+        return launcher.launch<count_element<std::remove_const_t<In>, BinOf>>(in.size(), in, bin_of, counts);
+      }
+      launcher.launch_teams<count_bins<std::remove_const_t<In>, BinOf>>(
+          pieces_of(capacity_of(in), chunk, min(capacity_of(in).largest(), 1)), in, chunk, bin_of, counts, serial);
     }
   }  // namespace detail
 
@@ -67,7 +75,7 @@ namespace sluice {
   void histogram(Launcher& launcher, DeviceSpan<T> const& values, double low, double high,
                  DeviceSpan<Index> const& counts) {
     detail::UniformBins const bins{low, high};
-    if (!(low < high) || !std::isfinite((bins.high - bins.low) * counts.capacity())) {
+    if (!(low < high) || !std::isfinite((bins.high - bins.low) * capacity_of(counts).largest())) {
       throw Error("a histogram cannot range from {} to {}; it needs a positive, finite width", low, high);
     }
     detail::histogram<WithDeviceCode>(launcher, values, bins, counts);

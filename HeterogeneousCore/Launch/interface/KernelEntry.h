@@ -4,6 +4,12 @@
 #include "HeterogeneousCore/Device/interface/detail/KernelInfo.h"
 #include "HeterogeneousCore/Launch/interface/detail/KernelRow.h"
 
+#ifdef __x86_64__
+#define SLUICE_DETAIL_VECTORISED [[gnu::target("avx2")]]
+#else
+#define SLUICE_DETAIL_VECTORISED
+#endif
+
 // Turns a kernel function into the entry points that the back ends run.
 
 namespace sluice {
@@ -64,15 +70,23 @@ namespace sluice::detail {
 
   /// The same loop for CPUs with AVX2, which has no fused multiply-add, and so gives the same bits.
   template <auto Kernel>
-#ifdef __x86_64__
-  __attribute__((target("avx2"), flatten))
-#endif
-  void
-  vector_entry(void const* packed, Index begin, Index end) {
+  [[gnu::flatten]] SLUICE_DETAIL_VECTORISED inline void vector_entry(void const* packed, Index begin, Index end) {
     host_entry<Kernel>(packed, begin, end, nullptr, false);
   }
 
 #ifdef __CUDACC__
+  template <auto Kernel>
+  __device__ __forceinline__ void call_element(RowOf<Kernel> const& row, Index element, bool checked) {
+    if constexpr (takes<Kernel, Strip>) {
+      Strip strip(element, 1);
+      row.template call<Kernel>(strip, checked);
+    } else if constexpr (is_point<SubjectOf<Kernel>>) {
+      row.template call_at<Kernel, SubjectOf<Kernel>>(row.point(element), checked);
+    } else {
+      row.template call<Kernel>(element, checked);
+    }
+  }
+
   template <auto Kernel, bool Checked>
   __global__ void __launch_bounds__(block_threads, min_blocks_per_multiprocessor<Kernel>)
       device_entry(Grid const grid, __grid_constant__ RowOf<Kernel> const only_row) {
@@ -91,15 +105,7 @@ namespace sluice::detail {
       }
     } else {
       for (unsigned i = share.block * block_threads + threadIdx.x; i < size; i += share.blocks * block_threads) {
-        auto element = static_cast<Index>(i);
-        if constexpr (takes<Kernel, Strip>) {
-          Strip strip(element, 1);
-          row.template call<Kernel>(strip, Checked);
-        } else if constexpr (is_point<SubjectOf<Kernel>>) {
-          row.template call_at<Kernel, SubjectOf<Kernel>>(row.point(element), Checked);
-        } else {
-          row.template call<Kernel>(element, Checked);
-        }
+        call_element<Kernel>(row, static_cast<Index>(i), Checked);
       }
     }
   }

@@ -8,13 +8,14 @@
 #include "HeterogeneousCore/Kernel/interface/Atomic.h"
 #include "HeterogeneousCore/Kernel/interface/Check.h"
 #include "HeterogeneousCore/Kernel/interface/Math.h"
-#include "HeterogeneousCore/Launch/interface/KernelEntry.h"
-#include "HeterogeneousCore/Launch/interface/detail/Recorder.h"
+#include "HeterogeneousCore/Launch/interface/detail/RecordLaunch.h"
+
 #include "HeterogeneousCore/Memory/interface/Buffer.h"
 
 namespace sluice {
   namespace detail {
     [[noreturn]] SLUICE_API void throw_size_mismatch(std::size_t to, std::size_t from);
+    [[noreturn]] SLUICE_API void throw_size_mismatch(Extent to, Extent from);
 
   }  // namespace detail
 
@@ -38,65 +39,74 @@ namespace sluice {
     Device device() const { return recorder_->stream().device(); }
 
     /// Where its device memory comes from, for buffers and for a library's temporary memory in a native call.
-    std::shared_ptr<MemoryResource> memory() const { return recorder_->shared_memory(MemoryKind::device); }
+    std::shared_ptr<MemoryResource> memory() const {
+      recorder_->needs_event("it takes memory from a resource");
+      return recorder_->shared_memory(MemoryKind::device);
+    }
 
     /// Calls `Kernel(i, args...)` for each `i` below `size`, in any order; or with a `Strip` for several.
     template <auto Kernel, bool WithDeviceCode = detail::compiled_by_nvcc, class... Args>
-    requires(!detail::is_point<detail::SubjectOf<Kernel>>) void launch(Extent size, Args const&... args) {
+      requires(!detail::is_point<detail::SubjectOf<Kernel>>)
+    void launch(Extent size, Args const&... args) {
       static_assert(detail::takes<Kernel, Index> || detail::takes<Kernel, Strip>,
                     "a kernel's first parameter is an Index, Index2, Index3 or Strip; a Team needs launch_teams");
-      record<Kernel, WithDeviceCode>(size, args...);
+      record<Kernel, WithDeviceCode>(size, {}, args...);
     }
 
     /// Calls `Kernel(point, args...)` for each `Index2` below `size`, in any order.
     template <auto Kernel, bool WithDeviceCode = detail::compiled_by_nvcc, class... Args>
-    requires detail::takes<Kernel, Index2>
-    void launch(Index2 size, Args const&... args) { record_box<Kernel, WithDeviceCode>({size.x, size.y, 1}, args...); }
+      requires detail::takes<Kernel, Index2>
+    void launch(Index2 size, Args const&... args) {
+      record<Kernel, WithDeviceCode>(volume({size.x, size.y, 1}), size, args...);
+    }
 
     template <auto Kernel, bool WithDeviceCode = detail::compiled_by_nvcc, class... Args>
-    requires detail::takes<Kernel, Index3>
-    void launch(Index3 size, Args const&... args) { record_box<Kernel, WithDeviceCode>(size, args...); }
+      requires detail::takes<Kernel, Index3>
+    void launch(Index3 size, Args const&... args) {
+      record<Kernel, WithDeviceCode>(volume(size), {size.x, size.y}, args...);
+    }
 
     /// Calls `Kernel(team, args...)` for each of `teams` teams, in any order.
     template <auto Kernel, bool WithDeviceCode = detail::compiled_by_nvcc, class... Args>
     void launch_teams(Extent teams, Args const&... args) {
       static_assert(detail::TeamOf<Kernel>::value, "a team kernel's first parameter is a sluice::Team");
-      record<Kernel, WithDeviceCode>(teams, args...);
+      record<Kernel, WithDeviceCode>(teams, {}, args...);
     }
 
     /// Copies between spans of equal capacity, which must not overlap.
     template <class T, class From>
-    requires detail::CopyableTo<T, From>
+      requires detail::CopyableTo<T, From>
     void copy(DeviceSpan<T> const& to, DeviceSpan<From> const& from) {
-      recorder_->copy(to.device_pointer(), from.device_pointer(), common_bytes<T>(to.capacity(), from.capacity()));
+      if (detail::ever_differ(capacity_of(to), capacity_of(from))) detail::throw_size_mismatch(to.size(), from.size());
+      recorder_->copy(to.address(), from.address(), capacity_of(to), sizeof(T), alignof(T));
     }
 
     /// `from` must stay unchanged until the copy has run.
     template <class T, class From>
-    requires detail::CopyableTo<T, From>
+      requires detail::CopyableTo<T, From>
     void copy(DeviceSpan<T> const& to, PinnedSpan<From> const& from) {
       recorder_->copy(to.device_pointer(), from.data(), common_bytes<T>(to.capacity(), from.size()));
     }
 
     /// `to` may be read after a wait.
     template <class T, class From>
-    requires detail::CopyableTo<T, From>
+      requires detail::CopyableTo<T, From>
     void copy(PinnedSpan<T> const& to, DeviceSpan<From> const& from) {
       recorder_->copy(to.data(), from.device_pointer(), common_bytes<T>(to.size(), from.capacity()));
     }
 
     /// Copies from any host memory, such as a `std::vector`, which may change or go as soon as the call returns.
     template <class T, class Range>
-    requires detail::CopyableTo<T, detail::ElementOf<Range>>
+      requires detail::CopyableTo<T, detail::ElementOf<Range>>
     void upload(DeviceSpan<T> const& to, Range const& from) {
       recorder_->upload(static_cast<void*>(to.device_pointer()), static_cast<void const*>(std::span(from).data()),
                         common_bytes<T>(to.capacity(), std::span(from).size()));
     }
 
     template <class T>
-    requires(std::is_arithmetic_v<T> && !std::is_const_v<T> &&
-             sizeof(T) <= sizeof(std::uint64_t)) void fill(DeviceSpan<T> const& to, std::type_identity_t<T> value) {
-      recorder_->fill(to.device_pointer(), to.size(), &value, sizeof(T));
+      requires(std::is_arithmetic_v<T> && !std::is_const_v<T> && sizeof(T) <= sizeof(std::uint64_t))
+    void fill(DeviceSpan<T> const& to, std::type_identity_t<T> value) {
+      recorder_->fill(to.address(), to.size(), &value, sizeof(T));
     }
 
     /// Runs a call to a CUDA library or a `<<<>>>` kernel at this place in the order; it is not merged. The other
@@ -109,21 +119,21 @@ namespace sluice {
     template <class T>
     DeviceSpan<T> scratch(Extent size) {
       static_assert(std::is_trivially_copyable_v<T>, "scratch elements must be trivially copyable");
-      auto const bytes = checked_size(size.capacity()) * sizeof(T);
-      return DeviceSpan<T>(static_cast<T*>(recorder_->scratch(bytes, std::max(alignof(T), scratch_alignment))), size);
+      return DeviceSpan<T>::at(
+          recorder_->scratch(capacity_of(size), sizeof(T), std::max(alignof(T), scratch_alignment)), size);
     }
 
     /// Scratch memory for one value.
     template <class T>
     DeviceScalar<T> scalar() {
-      return DeviceScalar<T>(static_cast<T*>(recorder_->scratch(sizeof(T), alignof(T))));
+      return DeviceScalar<T>::at(recorder_->scratch(1, sizeof(T), alignof(T)));
     }
 
     /// A way for kernels to fail this event. `message` is a literal, in which `{}` stands for the kernel's value.
     /// It lasts as long as scratch memory.
     template <std::size_t Length>
     Check check(char const (&message)[Length]) {
-      return {recorder_->open_check(), message};
+      return detail::CheckAccess::make(recorder_->open_check(), message);
     }
 
     /// Calls `body`, which may take scratch memory even outside a module or a batch.
@@ -146,18 +156,9 @@ namespace sluice {
     static constexpr std::size_t scratch_alignment = 16;
 
     template <auto Kernel, bool WithDeviceCode, class... Args>
-    void record(Extent size, Args const&... args) {
-      auto const row = detail::RowOf<Kernel>::pack(size, args...);
-      recorder_->launch(detail::kernel_info<Kernel, WithDeviceCode>(), &row);
-      check_sizes<Kernel>(row.extent, args...);
-      (settle(args), ...);
-    }
-
-    template <auto Kernel, bool WithDeviceCode, class... Args>
-    void record_box(Index3 size, Args const&... args) {
-      detail::RowOf<Kernel> const row{detail::RowOf<Kernel>::pack(volume(size), args...), size.x, size.y};
-      recorder_->launch(detail::kernel_info<Kernel, WithDeviceCode>(), &row);
-      check_sizes<Kernel>(row.extent, args...);
+    void record(Extent size, Index2 box, Args const&... args) {
+      detail::record_points<Kernel, WithDeviceCode>(*recorder_, size, box, args...);
+      check_sizes<Kernel>(size, args...);
       (settle(args), ...);
     }
 
@@ -165,7 +166,7 @@ namespace sluice {
     template <auto Kernel, class... Args>
     void check_sizes(Extent launched, Args const&... args) {
       auto const check = [&](Extent size, detail::ViewAccess access) {
-        if (!detail::Overflow::is_unwatched(size)) return;
+        if (!detail::is_unwatched(size)) return;
         if (access == detail::ViewAccess::reads) return recorder_->check_read_size(size, launched);
         recorder_->check_size_later(size, launched);
       };
@@ -174,7 +175,9 @@ namespace sluice {
 
     template <class Argument>
     void settle(Argument const& argument) {
-      if constexpr (std::is_same_v<Argument, Check>) recorder_->settle_check(argument.least_, argument.message_);
+      if constexpr (std::is_same_v<Argument, Check>) {
+        recorder_->settle_check(detail::CheckAccess::least(argument), detail::CheckAccess::message(argument));
+      }
     }
 
     template <class T>

@@ -9,16 +9,19 @@ namespace sluice {
     /// A scan is two launches: a team sums each chunk but the last, and then a team scans each.
     struct ScanChunks {
       Index length;
-      Index count;
+      Capacity count;
+      Capacity summed;  ///< One less.
     };
 
     /// Long inputs get longer chunks, not more, so that each team can add up the chunks before its own.
-    inline ScanChunks scan_chunks(Launcher const& launcher, Index capacity) {
+    inline ScanChunks scan_chunks(Launcher const& launcher, Capacity capacity) {
       constexpr Index shortest = 4096;
       constexpr Index most_chunks = 1024;
-      if (has_serial_teams(launcher) && capacity <= longest_serial_input) return {capacity, 1};
-      Index const length = shortest * max(1, divide_up(capacity, shortest * most_chunks));
-      return {length, max(1, divide_up(capacity, length))};
+      Index const largest = capacity.largest();
+      if (has_serial_teams(launcher) && largest <= longest_serial_input) return {largest, 1, 0};
+      Index const length = shortest * max(1, divide_up(largest, shortest * most_chunks));
+      auto const count = pieces_of(capacity, length, 1);
+      return {length, count, count.map([](Index chunks) { return chunks - 1; })};
     }
 
     template <class T, class Value>
@@ -60,12 +63,12 @@ namespace sluice {
     void scan(Launcher& launcher, DeviceSpan<In> const& in, DeviceSpan<T> const& out, DeviceSpan<T> const& total) {
       using Value = std::remove_const_t<In>;
       check_same_capacity(in, out);
-      if (total.device_pointer()) check_subspan(0, 1, total.capacity());
+      if (total.address().pointer) check_subspan(0, 1, total.capacity());
       launcher.with_scratch([&] {
-        auto const chunks = scan_chunks(launcher, in.capacity());
-        auto const sums = launcher.scratch<T>(chunks.count - 1);
+        auto const chunks = scan_chunks(launcher, capacity_of(in));
+        auto const sums = launcher.scratch<T>(chunks.summed);
         auto const values = report_overflow(launcher, in);
-        launcher.launch_teams<sum_chunk<T, Value>>(chunks.count - 1, values, chunks.length, sums);
+        launcher.launch_teams<sum_chunk<T, Value>>(chunks.summed, values, chunks.length, sums);
         launcher.launch_teams<scan_chunk<T, Value, Inclusive>>(chunks.count, values, chunks.length, sums, out, total);
       });
     }

@@ -26,11 +26,11 @@ namespace sluice {
 
     template <class Tested, class Keep, class Source, class T>
     SLUICE_KERNEL void write_kept(Team<> team, View<Tested const> tested, Keep keep, Index length,
-                                  View<Index const> sums, Source source, View<T> out, Index room, Index* count) {
+                                  View<Index const> sums, Source source, View<T> out, Index* count) {
       scan_own_chunk(
           team, tested.size(), length, sums, count, [&](Index i) { return static_cast<bool>(keep(tested[i])); },
           [&](Index i, Index place) {
-            if (keep(tested[i]) && place < room) out[place] = source[i];
+            if (keep(tested[i]) && place < out.capacity()) out[place] = source[i];
           });
     }
 
@@ -40,18 +40,18 @@ namespace sluice {
                          DeviceSpan<T> const& out, DeviceSpan<Index> const& count) {
       using Tested = std::remove_const_t<In>;
       check_apart("select", tested, out);
-      DeviceSpan<T> const kept(out.device_pointer(), size_on_device(count, out.capacity()));
-      if (count.device_pointer() == tested.size().device_pointer()) {
+      auto const kept = out.with_size(size_on_device(count, capacity_of(out)));
+      if (count.address() == count_of(tested.size())) {
         throw Error("select cannot write its count over the size of its input; give it a scalar of its own");
       }
       launcher.with_scratch([&] {
-        auto const chunks = scan_chunks(launcher, tested.capacity());
-        auto const sums = launcher.scratch<Index>(chunks.count - 1);
+        auto const chunks = scan_chunks(launcher, capacity_of(tested));
+        auto const sums = launcher.scratch<Index>(chunks.summed);
         auto const in = report_overflow(launcher, tested);
-        launcher.launch_teams<count_kept<Tested, Keep>>(chunks.count - 1, in, keep, chunks.length, sums);
+        launcher.launch_teams<count_kept<Tested, Keep>>(chunks.summed, in, keep, chunks.length, sums);
         launcher.launch_teams<write_kept<Tested, Keep, Source, T>>(chunks.count, in, keep, chunks.length, sums, source,
-                                                                   out, out.capacity(), count);
-        if (out.capacity() < tested.capacity()) report_overflow(launcher, kept);
+                                                                   out, count);
+        if (is_ever_less(capacity_of(out), capacity_of(tested))) report_overflow(launcher, kept);
       });
       return kept;
     }
@@ -78,8 +78,8 @@ namespace sluice {
                        DeviceSpan<T> const& out, DeviceSpan<Index> const& count) {
     detail::check_same_capacity(flags, in);
     detail::check_apart("select", in, out);
-    if (in.size().device_pointer()) recorder_of(launcher).check_read_size(flags.size(), in.size());
-    DeviceSpan<Flag> const tested(flags.device_pointer(), in.size().device_pointer() ? in.size() : flags.size());
+    if (detail::is_on_device(in.size())) recorder_of(launcher).check_read_size(flags.size(), in.size());
+    auto const tested = detail::is_on_device(in.size()) ? flags.with_size(in.size()) : flags;
     return detail::select<View<T const>, WithDeviceCode>(launcher, tested, detail::IsSet{}, in, out, count);
   }
 
@@ -103,8 +103,6 @@ namespace sluice {
   void gather(Launcher& launcher, DeviceSpan<Index const> const& indices, DeviceSpan<In> const& in,
               DeviceSpan<T> const& out) {
     detail::check_apart("gather", in, out);
-    auto const* const size = indices.size().device_pointer();
-    if (!size && out.capacity() < indices.capacity()) detail::throw_size_mismatch(out.capacity(), indices.capacity());
-    launcher.launch<detail::gather_element<T>>(Extent(min(indices.capacity(), out.capacity()), size), indices, in, out);
+    launcher.launch<detail::gather_element<T>>(detail::limited_to(indices.size(), out.size()), indices, in, out);
   }
 }  // namespace sluice

@@ -78,7 +78,7 @@ namespace sluice {
         launcher.launch<list_low_words<T>>(keys.size(), keys, falling, items);
         auto sorted = radix_sort(launcher, items, spare, min(bits_of<T>, word_bits));
         if constexpr (word_bits < bits_of<T>) {
-          auto const& other = sorted.device_pointer() == items.device_pointer() ? spare : items;
+          auto const& other = sorted.address() == items.address() ? spare : items;
           launcher.launch<take_high_words<T>>(keys.size(), keys, falling, sorted);
           sorted = radix_sort(launcher, sorted, other, word_bits);
         }
@@ -114,7 +114,7 @@ namespace sluice {
   /// `out` becomes `in`, sorted; equal elements keep their order. `less` is a strict weak order. Numbers under `Less`
   /// or `Greater` take a radix sort, and all else a slower merge sort.
   template <class In, class T, class Compare = Less, bool WithDeviceCode = detail::compiled_by_nvcc>
-  requires detail::CopyableTo<T, In>
+    requires detail::CopyableTo<T, In>
   void sort(Launcher& launcher, DeviceSpan<In> const& in, DeviceSpan<T> const& out, Compare less = {}) {
     detail::check_sort_output(in, out);
     launcher.with_scratch([&] {
@@ -126,7 +126,7 @@ namespace sluice {
   /// As `sort`, and each value moves with its key. The values range over the size of `keys`.
   template <class InKey, class InValue, class Key, class Value, class Compare = Less,
             bool WithDeviceCode = detail::compiled_by_nvcc>
-  requires detail::CopyableTo<Key, InKey> && detail::CopyableTo<Value, InValue>
+    requires detail::CopyableTo<Key, InKey> && detail::CopyableTo<Value, InValue>
   void sort_by_key(Launcher& launcher, DeviceSpan<InKey> const& keys, DeviceSpan<InValue> const& values,
                    DeviceSpan<Key> const& sorted_keys, DeviceSpan<Value> const& sorted_values, Compare less = {}) {
     detail::check_same_capacity(keys, values);
@@ -149,6 +149,6 @@ namespace sluice {
       auto const items = detail::sorted_items<WithDeviceCode, std::remove_const_t<Key>>(launcher, keys, less);
       launcher.launch<detail::write_order<typename decltype(items)::value_type>>(keys.size(), items, order);
     });
-    return DeviceSpan<Index>(order.device_pointer(), keys.size());
+    return order.with_size(keys.size());
   }
 }  // namespace sluice

@@ -26,8 +26,10 @@ namespace sluice::detail {
 
   std::size_t Arena::guess_slab_bytes(std::size_t bytes) const {
     auto const used = used_bytes();
+    // What is taken for a whole batch is followed by more only if the same module takes more.
+    if (!recorder_->is_in_event()) return slab_size(std::max(bytes + bytes / 16, std::min(used / 2, largest_guess)));
     auto const progress = recorder_->progress();
-    auto const per_event = std::min((used + bytes) / (progress.event - progress.first + 1), largest_guess);
+    auto const per_event = std::min((used + bytes) / (progress.event + 1), largest_guess);
     auto const rest = per_event * (progress.end - progress.event);
     return slab_size(std::max(bytes, std::min(std::max(rest + rest / 8, used / 4), largest_guess)));
   }

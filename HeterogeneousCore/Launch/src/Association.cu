@@ -15,8 +15,9 @@ namespace sluice {
     }
 
     /// A counting sort, which is stable because one thread runs it.
-    SLUICE_KERNEL void associate_serially(Index, View<Index const> keys, Index groups, Check has_group,
-                                          View<Index> offsets, View<Index> targets) {
+    SLUICE_KERNEL void associate_serially(Index, View<Index const> keys, Check has_group, View<Index> offsets,
+                                          View<Index> targets) {
+      Index const groups = offsets.size() - 1;
       Index const size = keys.size();
       for (Index i = 0; i < size; ++i) ++offsets[group_of(keys[i], groups, has_group)];
       Index end = 0;
@@ -25,21 +26,23 @@ namespace sluice {
       for (Index i = size - 1; i >= 0; --i) targets[--offsets[group_of(keys[i], groups, has_group)]] = i;
     }
 
-    SLUICE_KERNEL void count_items(Index i, View<Index const> keys, Index groups, Check has_group, View<Index> counts,
+    SLUICE_KERNEL void count_items(Index i, View<Index const> keys, Check has_group, View<Index> counts,
                                    View<detail::RadixItem> items) {
+      Index const groups = counts.size() - 1;
       Index const group = group_of(keys[i], groups, has_group);
       if (group < groups) atomic_add(counts[group], 1);
       items[i] = {static_cast<std::uint32_t>(group), i};
     }
 
     /// The counts give the offsets. A radix sort orders the items, at a cost that no size of group changes.
-    void associate_in_parallel(Launcher& launcher, DeviceSpan<Index const> const& keys, Index groups, Check has_group,
+    void associate_in_parallel(Launcher& launcher, DeviceSpan<Index const> const& keys, Check has_group,
                                DeviceSpan<Index> const& offsets, DeviceSpan<Index> const& targets) {
       auto const items = launcher.scratch<detail::RadixItem>(keys.size());
       auto const spare = launcher.scratch<detail::RadixItem>(keys.size());
-      launcher.launch<count_items>(keys.size(), keys, groups, has_group, offsets, items);
+      launcher.launch<count_items>(keys.size(), keys, has_group, offsets, items);
       exclusive_scan(launcher, offsets, offsets);
-      auto const key_bits = static_cast<int>(std::bit_width(static_cast<std::uint32_t>(groups)));
+      auto const key_bits =
+          static_cast<int>(std::bit_width(static_cast<std::uint32_t>(capacity_of(offsets).largest() - 1)));
       auto const sorted = detail::radix_sort(launcher, items, spare, key_bits);
       launcher.launch<detail::write_order<detail::RadixItem>>(keys.size(), sorted, targets);
     }
@@ -47,21 +50,24 @@ namespace sluice {
 
   void associate(Launcher& launcher, DeviceSpan<Index const> const& keys, DeviceSpan<Index> const& offsets,
                  DeviceSpan<Index> const& targets) {
-    if (offsets.capacity() < 1) throw Error("an association needs one more offset than groups, but has room for none");
-    if (targets.capacity() < keys.capacity()) {
+    if (detail::is_ever_less(capacity_of(offsets), 1))
+      throw Error("an association needs one more offset than groups, but has room for none");
+    if (detail::is_ever_less(capacity_of(targets), capacity_of(keys))) {
       throw Error("an association of {} keys needs as many targets, but has room for {}", keys.capacity(),
                   targets.capacity());
     }
     detail::check_apart("associate", keys, offsets);
     detail::check_apart("associate", keys, targets);
-    Index const groups = offsets.capacity() - 1;
-    auto const all_offsets = offsets.subspan(0, offsets.capacity());
+    auto const all_offsets = offsets.with_size(capacity_of(offsets));
+    constexpr Index longest_for_one_thread = 127;
+    bool const is_short = detail::are_all_short(launcher, capacity_of(keys), longest_for_one_thread) &&
+                          capacity_of(offsets).largest() <= 2 * longest_for_one_thread;
     launcher.with_scratch([&] {
       launcher.fill(all_offsets, 0);
       auto const has_group = launcher.check("an association has the key {}, which is past its last group");
-      if (!detail::has_serial_teams(launcher))
-        return associate_in_parallel(launcher, keys, groups, has_group, all_offsets, targets);
-      launcher.launch<associate_serially>(1, keys, groups, has_group, all_offsets, targets);
+      if (!detail::has_serial_teams(launcher) && !is_short)
+        return associate_in_parallel(launcher, keys, has_group, all_offsets, targets);
+      launcher.launch<associate_serially>(1, keys, has_group, all_offsets, targets);
     });
   }
 }  // namespace sluice

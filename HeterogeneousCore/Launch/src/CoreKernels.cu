@@ -6,7 +6,7 @@
 
 #include "HeterogeneousCore/Device/interface/detail/DeviceImpl.h"
 #include "HeterogeneousCore/Kernel/interface/Check.h"
-#include "HeterogeneousCore/Launch/interface/KernelEntry.h"
+#include "HeterogeneousCore/Launch/interface/detail/RecordLaunch.h"
 
 namespace sluice::detail {
   namespace {
@@ -55,7 +55,7 @@ namespace sluice::detail {
 
     SLUICE_KERNEL void copy_used_links(Index i, Index threads, Index* to, Index const* from, Extent rows, Index links) {
       Index const used_rows = resolve(rows);
-      std::size_t const first_target = rows.capacity() + std::size_t{1};
+      std::size_t const first_target = Overflow::capacity(rows) + std::size_t{1};
       CopyThread const thread{i, threads};
       thread.copy(to, from, (used_rows + std::size_t{1}) * sizeof(Index));
       thread.copy(to + first_target, from + first_target, min(max(from[used_rows], 0), links) * sizeof(Index));
@@ -90,11 +90,25 @@ namespace sluice::detail {
     }
 
     template <class Word>
-    void record_fill(Recorder& recorder, void* to, Extent size, void const* value) {
+    SLUICE_KERNEL void copy_word(Index i, Word* to, Word const* from) {
+      to[i] = from[i];
+    }
+
+    SLUICE_KERNEL void copy_cell(Index i, std::byte* to, std::byte const* from, std::size_t bytes) {
+      CopyThread{0, 1}.copy(to + i * bytes, from + i * bytes, bytes);
+    }
+
+    template <auto Kernel, class Word, class... Args>
+    void record_copy(Recorder& recorder, CellAddress to, CellAddress from, Capacity cells, Args... args) {
+      record_launch<Kernel, compiled_by_nvcc>(recorder, cells, DeviceSpan<Word>::at(to, cells),
+                                              DeviceSpan<Word const>::at(from, cells), args...);
+    }
+
+    template <class Word>
+    void record_fill(Recorder& recorder, CellAddress to, Extent size, void const* value) {
       Word word;
       std::memcpy(&word, value, sizeof word);
-      auto const row = RowOf<fill<Word>>::pack(size, static_cast<Word*>(to), word);
-      recorder.launch(kernel_info<fill<Word>, compiled_by_nvcc>(), &row);
+      record_launch<fill<Word>, compiled_by_nvcc>(recorder, size, DeviceSpan<Word>::at(to, size), word);
     }
   }  // namespace
 
@@ -119,7 +133,19 @@ namespace sluice::detail {
     stream.submit()->launch(kernel_info<read_clock, compiled_by_nvcc>(), {nullptr, nullptr, nullptr, 1, 1, 1}, &row);
   }
 
+  void Recorder::copy(CellAddress to, CellAddress from, Capacity cells, std::size_t cell_bytes, std::size_t alignment) {
+    if (!once_) return copy(to.pointer, static_cast<void const*>(from.pointer), cells.largest() * cell_bytes);
+    if (cells.largest() == 0 || to == from) return;
+    if (cell_bytes == sizeof(std::uint32_t) && alignment == cell_bytes) {
+      record_copy<copy_word<std::uint32_t>, std::uint32_t>(*this, to, from, cells);
+    } else {
+      record_copy<copy_cell, std::byte>(*this, to, from, cells, cell_bytes);
+    }
+    once_->count_last_as_copy();
+  }
+
   void Recorder::copy_cells(void* to, void const* from, Extent size, std::size_t cell_bytes) {
+    if (needs_event("it copies to the host")) return;
     auto const most_bytes = size.capacity() * cell_bytes;
     if (!size.device_pointer() || most_bytes == 0) return copy(to, from, most_bytes);
     if (immediate_) return copy(to, from, resolve(size) * cell_bytes);
@@ -138,12 +164,16 @@ namespace sluice::detail {
   bool is_size_check(KernelInfo const& kernel) { return &kernel == &kernel_info<read, compiled_by_nvcc>(); }
 
   void Recorder::check_size(Extent size) {
-    if (!Overflow::is_unwatched(size)) return;
+    if (!is_unwatched(size)) return;
+    if (once_) {
+      close_size(size);
+      return once_->check_size(size, kernel_info<read, compiled_by_nvcc>());
+    }
     auto const row = RowOf<read>::pack(size);
     launch(kernel_info<read, compiled_by_nvcc>(), &row);
   }
 
-  void Recorder::fill(void* to, Extent size, void const* value, std::size_t value_bytes) {
+  void Recorder::fill(CellAddress to, Extent size, void const* value, std::size_t value_bytes) {
     switch (value_bytes) {
       case 1:
         return record_fill<std::uint8_t>(*this, to, size, value);

@@ -79,7 +79,7 @@ namespace sluice {
           name_(path.string()),
           is_writable_(is_writable),
           file_(::open(path.c_str(), (is_writable ? O_RDWR | O_CREAT : O_RDONLY) | O_CLOEXEC | O_NONBLOCK, 0666)) {
-      struct stat status {};
+      struct stat status{};
       if (!file_.is_open() || ::fstat(file_.number(), &status) != 0)
         throw Error("cannot open '{}': {}", name_, system_failure());
       if (!S_ISREG(status.st_mode) && !S_ISBLK(status.st_mode)) throw Error("'{}' is not a regular file", name_);

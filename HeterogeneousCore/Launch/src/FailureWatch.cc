@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cstring>
+#include <numeric>
 
 #include "HeterogeneousCore/Kernel/interface/Check.h"
 #include "HeterogeneousCore/Launch/src/CoreKernels.h"
@@ -42,6 +44,28 @@ namespace sluice::detail {
     return &report;
   }
 
+  void FailureWatch::watch_overflows(Account const& account, KernelInfo const& kernel, std::span<Index const> reports,
+                                     Sizes sizes) {
+    batch_watches_.emplace_back([this, account = &account, kernel = &kernel, reports, sizes] {
+      if (std::reduce(reports.begin(), reports.end(), 0, std::bit_or()) == 0) return;
+      for (Index event = 0; event < std::ssize(reports); ++event) {
+        if (reports[event] != 0) add_overflow({account, kernel, event, sizes.capacity_at(event)}, reports[event]);
+      }
+    });
+  }
+
+  void FailureWatch::watch_checks(Account const& account, std::span<bool const> failed, std::int64_t const* reports,
+                                  char const* message, DescribeCheck describe) {
+    batch_watches_.emplace_back([=, this, account = &account] {
+      if (!std::memchr(failed.data(), 1, failed.size())) return;
+      for (Index event = 0; event < std::ssize(failed); ++event) {
+        if (!failed[event]) continue;
+        found_.push_back(
+            {KernelFailure::Kind::check, account, event, (describe ? describe : with_value)(message, reports[event])});
+      }
+    });
+  }
+
   void FailureWatch::add_overflow(Launch const& launch, Index size) {
     auto const subject = is_size_check(*launch.kernel)
                              ? std::string("a span has")
@@ -66,6 +90,8 @@ namespace sluice::detail {
     for (auto const& [report, launch] : launches_) {
       if (*report != 0) add_overflow(launch, *report);
     }
+    for (auto const& watch : batch_watches_) watch();
+    batch_watches_.clear();
     checks_.clear();
     launches_.clear();
     check_reports_.clear();

@@ -28,6 +28,11 @@ namespace sluice::detail {
     /// A word that holds `Check::passed`.
     std::int64_t* watch_check(Account const& account, Index event, char const* message, DescribeCheck describe);
 
+    // The same for a launch over a whole batch, whose reports have a cell for each event and last until `take`.
+    void watch_overflows(Account const& account, KernelInfo const& kernel, std::span<Index const> reports, Sizes sizes);
+    void watch_checks(Account const& account, std::span<bool const> failed, std::int64_t const* reports,
+                      char const* message, DescribeCheck describe);
+
     void add_overflow(Launch const& launch, Index size);
 
     /// Waits if much is watched, so that a program which never does cannot pile up reports without bound.
@@ -59,6 +64,7 @@ namespace sluice::detail {
     std::vector<PinnedBuffer<std::int64_t>> check_reports_;
     std::vector<WatchedLaunch> launches_;
     std::vector<WatchedCheck> checks_;
+    std::vector<std::function<void()>> batch_watches_;
     std::vector<KernelFailure> found_;
   };
 }  // namespace sluice::detail

@@ -68,7 +68,8 @@ namespace sluice::detail {
       auto needed = capacity;
       if (group.kernel->items_per_block > 1) {
         needed = divide_up(capacity, block_threads);
-        if (needed > plenty_of_blocks) {
+        // A thread of a compiled kernel ends at a wrong index, and must take no other event's rows along.
+        if (needed > plenty_of_blocks && !(group.kernel->is_segmented && group.kernel->name)) {
           needed = divide_up(needed, std::min(needed / plenty_of_blocks, most_elements_per_thread));
         }
       }

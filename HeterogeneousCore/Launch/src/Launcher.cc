@@ -7,6 +7,11 @@ namespace sluice {
     throw Error("a span of {} elements cannot be written from one of {}; take a subspan of the larger", to, from);
   }
 
+  void detail::throw_size_mismatch(Extent to, Extent from) {
+    auto const one = [](Extent size) -> std::size_t { return size.capacity(); };
+    throw_size_mismatch(one(to), one(from));
+  }
+
   Index volume(Index3 size) {
     if (size.x < 0 || size.y < 0 || size.z < 0 || 1.0 * size.x * size.y * size.z > max_index) {
       throw Error(
@@ -17,7 +22,7 @@ namespace sluice {
   }
 
   void Launcher::run_batch(Index events, std::function<void(Index)> const& body) {
-    recorder_->begin_batch(0, events);
+    recorder_->begin_batch(events);
     try {
       detail::Arena scratch(*recorder_, MemoryKind::device);
       recorder_->begin_section(recorder_->own_account(), &scratch);

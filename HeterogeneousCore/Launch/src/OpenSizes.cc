@@ -5,26 +5,28 @@
 
 namespace sluice::detail {
   void Recorder::check_size_later(Extent size, Extent launched) {
-    if (Overflow::shows_in(size, launched) || !scratch_ || !scratch_->holds(size.device_pointer())) return;
+    auto const count = count_of(size);
+    if (overflow_shows_in(size, launched) || !scratch_) return;
+    if (!scratch_->holds(count.batch() ? count.batch()->on_host.base : count.pointer)) return;
     if (std::ssize(open_sizes_) <= progress_.event) open_sizes_.resize(progress_.event + 1);
     auto& open = open_sizes_[progress_.event];
     // A count that is used again has its latest capacity.
-    open_size_count_ -=
-        std::erase_if(open, [&](Extent other) { return other.device_pointer() == size.device_pointer(); });
+    close_size(size);
     open.push_back(size);
     ++open_size_count_;
   }
 
   void Recorder::close_size(Extent size) {
     if (std::ssize(open_sizes_) <= progress_.event) return;
-    open_size_count_ -= std::erase_if(open_sizes_[progress_.event],
-                                      [&](Extent open) { return open.device_pointer() == size.device_pointer(); });
+    open_size_count_ -=
+        std::erase_if(open_sizes_[progress_.event], [&](Extent open) { return count_of(open) == count_of(size); });
   }
 
   void Recorder::check_open_sizes() {
-    // Each check is a launch over its size, and so closes it.
     while (progress_.event < std::ssize(open_sizes_) && !open_sizes_[progress_.event].empty()) {
-      check_size(open_sizes_[progress_.event].back());
+      auto const size = open_sizes_[progress_.event].back();
+      close_size(size);
+      check_size(size);
     }
   }
 

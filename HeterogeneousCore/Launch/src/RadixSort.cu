@@ -42,9 +42,12 @@ namespace sluice::detail {
     struct Strategy {
       bool serial;
       Index longest_for_one_team;
-      Index teams;  ///< In each launch over chunks.
 
-      SLUICE_KERNEL Index chunk_length(Index size) const { return max(shortest_chunk, divide_up(size, teams)); }
+      SLUICE_KERNEL Index teams(Index capacity) const {
+        return capacity <= longest_for_one_team ? 0 : min(divide_up(capacity, shortest_chunk), most_chunks);
+      }
+
+      SLUICE_KERNEL Index chunk_length(Index size) const { return max(shortest_chunk, divide_up(size, most_chunks)); }
 
       SLUICE_KERNEL Index chunks(Index size) const {
         return size <= longest_for_one_team ? 0 : divide_up(size, chunk_length(size));
@@ -109,6 +112,10 @@ namespace sluice::detail {
       }
     }
 
+    SLUICE_KERNEL Index comes_before(std::uint32_t key, Index place, std::uint32_t other_key, Index other_place) {
+      return (key < other_key) | ((key == other_key) & (place < other_place));
+    }
+
     SLUICE_KERNEL void sort_by_all_pairs(Team<Workspace> team, View<RadixItem> items, Index size, View<RadixItem> out) {
       static_assert(longest_for_all_pairs <= tile_items);
       auto& shared = team.shared();
@@ -119,9 +126,16 @@ namespace sluice::detail {
       team.for_each(size, [&](Index i) {
         std::uint32_t const key = shared.keys[i];
         Index place = 0;
-        for (Index j = 0; j < size; ++j) place += (shared.keys[j] < key) | ((shared.keys[j] == key) & (j < i));
+        for (Index j = 0; j < size; ++j) place += comes_before(shared.keys[j], j, key, i);
         out[place] = {key, shared.indices[i]};
       });
+    }
+
+    SLUICE_KERNEL void place_by_rank(Index i, View<RadixItem const> items, View<RadixItem> out) {
+      RadixItem const item = items[i];
+      Index place = 0;
+      for (Index j = 0, size = items.size(); j < size; ++j) place += comes_before(items[j].key, j, item.key, i);
+      out[place] = item;
     }
 
     SLUICE_KERNEL void sort_short_input(Team<Workspace> team, View<RadixItem> items, View<RadixItem> spare, int passes,
@@ -184,12 +198,13 @@ namespace sluice::detail {
 
     void sort_long_input(Launcher& launcher, DeviceSpan<RadixItem> from, DeviceSpan<RadixItem> to, int passes,
                          Strategy strategy) {
+      auto const teams = capacity_of(from).map([&](Index capacity) { return strategy.teams(capacity); });
       auto const table_size = launcher.scalar<Index>();
-      auto const table = launcher.scratch<Index>(Overflow::watched(size_on_device(table_size, strategy.teams * radix)));
+      auto const table = launcher.scratch<Index>(Overflow::watched(size_on_device(table_size, teams * radix)));
       for (int pass = 0; pass < passes; ++pass) {
-        launcher.launch_teams<count_digits>(strategy.teams, from, pass, strategy, table, table_size);
+        launcher.launch_teams<count_digits>(teams, from, pass, strategy, table, table_size);
         exclusive_scan(launcher, table, table);
-        launcher.launch_teams<distribute_chunk>(strategy.teams, from, pass, strategy, table, to);
+        launcher.launch_teams<distribute_chunk>(teams, from, pass, strategy, table, to);
         std::swap(from, to);
       }
     }
@@ -198,14 +213,18 @@ namespace sluice::detail {
   DeviceSpan<RadixItem> radix_sort(Launcher& launcher, DeviceSpan<RadixItem> const& items,
                                    DeviceSpan<RadixItem> const& spare, int key_bits) {
     int const passes = divide_up(key_bits, digit_bits);
-    if (passes == 0 || items.capacity() == 0) return items;
+    Index const largest = capacity_of(items).largest();
+    if (passes == 0 || largest == 0) return items;
+    if (are_all_short(launcher, capacity_of(items), longest_for_all_pairs)) {
+      launcher.launch<place_by_rank>(items.size(), items, spare);
+      return spare;
+    }
     bool const serial = has_serial_teams(launcher);
-    Strategy const strategy{serial, serial ? longest_serial_input : longest_for_one_block,
-                            min(divide_up(items.capacity(), shortest_chunk), most_chunks)};
-    if (items.size().device_pointer() || items.capacity() <= strategy.longest_for_one_team) {
+    Strategy const strategy{serial, serial ? longest_serial_input : longest_for_one_block};
+    if (Overflow::batch(items.size()) || is_on_device(items.size()) || largest <= strategy.longest_for_one_team) {
       launcher.launch_teams<sort_short_input>(1, items, spare, passes, strategy);
     }
-    if (items.capacity() > strategy.longest_for_one_team) sort_long_input(launcher, items, spare, passes, strategy);
+    if (largest > strategy.longest_for_one_team) sort_long_input(launcher, items, spare, passes, strategy);
     return passes % 2 == 0 ? items : spare;
   }
 }  // namespace sluice::detail

@@ -5,6 +5,7 @@
 
 #include "HeterogeneousCore/Device/interface/detail/DeviceImpl.h"
 #include "HeterogeneousCore/Kernel/interface/Check.h"
+#include "HeterogeneousCore/Launch/interface/detail/BatchRecorder.h"
 #include "HeterogeneousCore/Launch/src/CoreKernels.h"
 #include "HeterogeneousCore/Launch/src/Issuer.h"
 #include "HeterogeneousCore/Utilities/interface/Error.h"
@@ -29,7 +30,8 @@ namespace sluice::detail {
         plan_(std::make_unique<Plan>()),
         failures_(std::make_unique<FailureWatch>(pinned_memory_, stream_)),
         issuer_(std::make_unique<Issuer>(*this, *failures_)),
-        guard_memory_(*this, MemoryKind::device) {}
+        batch_memory_(*this, MemoryKind::device),
+        batch_(std::make_unique<BatchRecorder>(*this)) {}
 
   Recorder::~Recorder() {
     stream_.drain();
@@ -38,40 +40,69 @@ namespace sluice::detail {
     pinned_memory_->close_desk();
   }
 
+  bool Recorder::needs_event(char const* reason) const {
+    if (once_) once_->give_up(reason);
+    return once_ != nullptr;
+  }
+
   void Recorder::launch(KernelInfo const& kernel, void const* row) {
     auto const extent = *static_cast<Extent const*>(row);
     if (checked_size(extent.capacity()) == 0 && !extent.device_pointer()) return;
     if (has_open_sizes()) close_size(extent);
     ++account_->counts.launches_recorded;
-    if (immediate_) return run_at_once(kernel, row, extent);
+    require_device_code(kernel);
+    give(kernel, row, false);
+  }
+
+  void Recorder::require_device_code(KernelInfo const& kernel) const {
     if (backend_ == Backend::cuda && !kernel.cuda_entry && !kernel.cuda_kernel) {
       throw Error("kernel '{}' has no device code; compile its file with nvcc, as a .cu file", kernel_name(kernel));
     }
-    auto& group = plan_->join(Group::Kind::launch, &kernel, *account_);
+  }
+
+  Index const* Recorder::guard() const {
+    if (!in_event_) return nullptr;
+    if (!guards_.empty() && guards_[progress_.event]) return guards_[progress_.event];
+    return guard_column_ ? guard_column_ + progress_.event : nullptr;
+  }
+
+  void Recorder::give(KernelInfo const& kernel, void const* row, bool is_copy) {
+    if (immediate_) {
+      ++(is_copy ? account_->counts.copies_issued : account_->counts.launches_issued);
+      return run_at_once(kernel, row);
+    }
+    auto& group = plan_->join(is_copy ? Group::Kind::copy : Group::Kind::launch, &kernel, *account_);
     group.add_row(row, progress_.event);
-    if (is_guarded()) group.guard_row(guards_[progress_.event]);
+    if (auto const* const word = guard()) group.guard_row(word);
     issue_unless_merging();
+  }
+
+  CellAddress Recorder::batch_scratch(Capacity cells, std::size_t cell_bytes, std::size_t alignment) {
+    if (!scratch_) throw_no_scratch();
+    return once_->cells(once_->column(*scratch_, cells, cell_bytes, alignment).on_host, cells.offsets());
   }
 
   void Recorder::keep(std::shared_ptr<KernelInfo const> const& kernel) {
     if (std::ranges::find(kept_kernels_, kernel) == kept_kernels_.end()) kept_kernels_.push_back(kernel);
   }
 
-  void Recorder::run_at_once(KernelInfo const& kernel, void const* row, Extent extent) {
-    ++account_->counts.launches_issued;
+  void Recorder::run_at_once(KernelInfo const& kernel, void const* row) {
     Index overflow = 0;
     BoundsFault unused;
     try {
-      auto const* const guard = is_guarded() ? &guards_[progress_.event] : nullptr;
-      stream_.submit()->launch(kernel, {nullptr, nullptr, &overflow, 1, 1, 1, guard, debugs_ ? &unused : nullptr}, row);
+      auto const* const word = guard();
+      stream_.submit()->launch(
+          kernel, {nullptr, nullptr, &overflow, 1, 1, 1, word ? &word : nullptr, debugs_ ? &unused : nullptr}, row);
     } catch (Error const& error) {
       throw DeviceError("kernel '{}': {}", kernel_name(kernel), error.what());
     }
-    if (overflow != 0) failures_->add_overflow({account_, &kernel, progress_.event, extent.capacity()}, overflow);
+    if (overflow == 0) return;
+    failures_->add_overflow({account_, &kernel, progress_.event, static_cast<Extent const*>(row)->capacity()},
+                            overflow);
   }
 
   void Recorder::copy(void* to, void const* from, std::size_t bytes) {
-    if (bytes == 0 || to == from) return;
+    if (needs_event("it copies to or from the host") || bytes == 0 || to == from) return;
     ++account_->counts.copies_recorded;
     if (immediate_) {
       ++account_->counts.copies_issued;
@@ -84,20 +115,18 @@ namespace sluice::detail {
 
   void Recorder::copy_by_kernel(KernelInfo const& kernel, void const* row) {
     ++account_->counts.copies_recorded;
-    auto& group = plan_->join(Group::Kind::copy, &kernel, *account_);
-    group.add_row(row, progress_.event);
-    if (is_guarded()) group.guard_row(guards_[progress_.event]);
-    issue_unless_merging();
+    give(kernel, row, true);
   }
 
   void Recorder::upload(void* to, void const* from, std::size_t bytes) {
-    if (bytes == 0) return;
+    if (needs_event("it uploads from the host") || bytes == 0) return;
     // The caller's memory may be gone by the time that the copy runs.
     if (!immediate_) from = std::memcpy(staging(bytes, alignof(std::max_align_t)), from, bytes);
     copy(to, from, bytes);
   }
 
   void Recorder::native(NativeCall call) {
+    if (needs_event("it makes a native call")) return;
     if (backend_ == Backend::cuda ? !call.on_cuda : !call.on_host) {
       throw Error(
           "a native call has no form for the {} back end; `native` takes one callable for CUDA, then one for "
@@ -123,20 +152,25 @@ namespace sluice::detail {
     issue_unless_merging();
   }
 
-  std::int64_t* Recorder::open_check() {
-    auto* const least = static_cast<std::int64_t*>(scratch(sizeof(std::int64_t), alignof(std::int64_t)));
+  CellAddress Recorder::open_check() {
+    auto const least = scratch(1, sizeof(std::int64_t), alignof(std::int64_t));
     fill(least, 1, &Check::passed, sizeof Check::passed);
     return least;
   }
 
-  void Recorder::settle_check(std::int64_t const* least, char const* message, DescribeCheck describe) {
+  void Recorder::settle_check(CellAddress least, char const* message, DescribeCheck describe) {
     if (!in_batch_) throw Error("a check was used after its `batch` or `with_scratch` had ended");
+    if (once_) return once_->settle_check(least, message, describe);
     guards_.resize(progress_.end);
     // A word of its own each time: a guard that changed during a launch would stop some of its threads only.
-    auto* const guard = static_cast<Index*>(guard_memory_.take(sizeof(Index), alignof(Index)));
+    auto* const word = static_cast<Index*>(batch_memory_.take(sizeof(Index), alignof(Index)));
     auto* const report = failures_->watch_check(*account_, progress_.event, message, describe);
-    record_verdict(*this, least, std::exchange(guards_[progress_.event], nullptr), guard, report);
-    guards_[progress_.event] = guard;
+    auto const* const earlier = guard();
+    // The verdict itself runs whatever came before.
+    bool const was_in_event = std::exchange(in_event_, false);
+    record_verdict(*this, static_cast<std::int64_t const*>(least.pointer), earlier, word, report);
+    in_event_ = was_in_event;
+    guards_[progress_.event] = word;
   }
 
   void Recorder::debug() {
@@ -146,10 +180,10 @@ namespace sluice::detail {
 
   void Recorder::replay_repeats() { issuer_->replays = true; }
 
-  void Recorder::begin_batch(Index first, Index end, bool timed) {
+  void Recorder::begin_batch(Index events, bool timed) {
     if (in_batch_) throw Error("a batch cannot start inside another");
     failures_->bound_backlog();
-    progress_ = {first, first, checked_size(end)};
+    progress_ = {0, checked_size(events)};
     issuer_->timer.enable(timed);
     in_batch_ = true;
     if (immediate_) return;
@@ -161,6 +195,7 @@ namespace sluice::detail {
     account_ = &account;
     scratch_ = scratch;
     in_event_ = false;
+    progress_.event = 0;
     if (immediate_) return;
     plan_->close_section();
     auto const freed = device_memory_->seal();
@@ -195,21 +230,24 @@ namespace sluice::detail {
   void Recorder::end_batch() noexcept {
     plan_->clear();
     staging_.release();
-    guard_memory_.release();
+    batch_memory_.release();
+    batch_->end_batch();
+    guard_column_ = nullptr;
     guards_.clear();
     forget_open_sizes();
     issuer_->timer.reset();
     device_memory_->stop_holding(stream_);
     pinned_memory_->stop_holding(stream_);
     in_batch_ = false;
-    progress_ = {0, 0, 1};
+    in_event_ = false;
+    progress_ = {0, 1};
     account_ = &own_account_;
     scratch_ = nullptr;
   }
 
   void Recorder::forget_sizes() noexcept {
     staging_.forget_sizes();
-    guard_memory_.forget_sizes();
+    batch_memory_.forget_sizes();
   }
 
   std::vector<KernelFailure> Recorder::take_failures() {

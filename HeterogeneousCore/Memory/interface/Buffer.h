@@ -9,16 +9,6 @@
 #include "HeterogeneousCore/Memory/interface/Span.h"
 
 namespace sluice {
-  namespace detail {
-    [[noreturn]] SLUICE_API void throw_bad_size(std::int64_t size);
-
-  }  // namespace detail
-
-  /// The size as an `Index`. Throws if it is negative or too large for one.
-  inline Index checked_size(std::int64_t size) {
-    if (size < 0 || size > max_index) detail::throw_bad_size(size);
-    return static_cast<Index>(size);
-  }
 
   namespace detail {
 

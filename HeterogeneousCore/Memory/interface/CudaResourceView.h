@@ -53,7 +53,8 @@ namespace sluice {
 
     friend void get_property(CudaResourceView const&, cuda::mr::device_accessible) noexcept {}
     friend void get_property(CudaResourceView const&, cuda::mr::host_accessible) noexcept
-        requires(Kind == MemoryKind::pinned) {}
+      requires(Kind == MemoryKind::pinned)
+    {}
 
    private:
     bool is_on_cuda() const { return resource_->device().backend() == Backend::cuda; }

@@ -4,6 +4,7 @@
 #include <type_traits>
 
 #include "HeterogeneousCore/Kernel/interface/View.h"
+#include "HeterogeneousCore/Memory/interface/Capacity.h"
 #include "HeterogeneousCore/Utilities/interface/Export.h"
 
 namespace sluice {
@@ -31,33 +32,50 @@ namespace sluice {
 
     template <class Mutable>
       requires std::is_same_v<T, Mutable const>
-    DeviceSpan(DeviceSpan<Mutable> const& other) : data_(other.device_pointer()), size_(other.size()) {}
+    DeviceSpan(DeviceSpan<Mutable> const& other) : data_(other.address()), size_(other.size()) {}
 
     Extent size() const { return size_; }
     Index capacity() const { return size_.capacity(); }
 
     /// For native calls.
-    T* device_pointer() const { return data_; }
+    T* device_pointer() const {
+      return static_cast<T*>(detail::address_for_one_event(data_, "it calls device_pointer()"));
+    }
 
     DeviceSpan subspan(Index first, Index count) const {
       detail::check_subspan(first, count, capacity());
-      return DeviceSpan(data_ + first, count);
+      return at(detail::shifted(data_, first * std::ptrdiff_t{sizeof(T)}), count);
+    }
+
+    /// The same memory with another size, whose capacity must not be larger.
+    DeviceSpan with_size(Extent size) const {
+      if (detail::is_ever_less(capacity_of(size_), capacity_of(size)))
+        detail::throw_bad_subspan(0, size.capacity(), capacity());
+      return at(data_, size);
+    }
+
+    // For the core.
+    detail::CellAddress address() const { return data_; }
+    static DeviceSpan at(detail::CellAddress address, Extent size) {
+      DeviceSpan span(nullptr, size);
+      span.data_ = address;
+      return span;
     }
 
     /// For `launch`.
     template <class Parameter>
     Parameter as_argument() const {
       if constexpr (std::is_pointer_v<Parameter>) {
-        return data_;
+        return device_pointer();
       } else {
         static_assert(std::is_convertible_v<View<T>, Parameter>,
                       "a kernel takes device memory as a View or a pointer of its own type, and an input as const");
-        return View<T>(data_, size_);
+        return View<T>(device_pointer(), size_);
       }
     }
 
    private:
-    T* data_ = nullptr;
+    detail::CellAddress data_;
     Extent size_;
   };
 
@@ -69,15 +87,22 @@ namespace sluice {
 
     template <class Mutable>
       requires std::is_same_v<T, Mutable const>
-    DeviceScalar(DeviceScalar<Mutable> const& other) : DeviceScalar(other.device_pointer()) {}
+    DeviceScalar(DeviceScalar<Mutable> const& other) : DeviceSpan<T>(other) {}
+
+    /// For the core.
+    static DeviceScalar at(detail::CellAddress address) {
+      DeviceScalar scalar(nullptr);
+      static_cast<DeviceSpan<T>&>(scalar) = DeviceSpan<T>::at(address, 1);
+      return scalar;
+    }
   };
 
   /// The size that a kernel writes to the first element of `count`, and that is at most `capacity`.
   template <class T>
     requires std::is_same_v<T const, Index const>
-  Extent size_on_device(DeviceSpan<T> const& count, Index capacity) {
+  Extent size_on_device(DeviceSpan<T> const& count, Capacity capacity) {
     detail::check_subspan(0, 1, count.capacity());
-    return {capacity, count.device_pointer()};
+    return detail::extent_of(capacity, count.address());
   }
 
   /// Elements in pinned host memory, which copies reach without staging. It owns nothing.

@@ -2,6 +2,7 @@
 
 #include <type_traits>
 
+#include "HeterogeneousCore/Launch/interface/detail/SegmentedRow.h"
 #include "HeterogeneousCore/Table/interface/Links.h"
 #include "HeterogeneousCore/Table/interface/Schema.h"
 
@@ -21,7 +22,20 @@ namespace sluice::detail {
 
     static PackedRows at(void const* address, Index /*links*/) { return {static_cast<T*>(const_cast<void*>(address))}; }
     constexpr View<T> view(Extent size, bool checked) const { return {data, size, checked}; }
-    DeviceSpan<T> handle(Extent size) const { return DeviceSpan<T>(data, size); }
+    static DeviceSpan<T> handle(CellAddress cells, Extent size, Capacity) { return DeviceSpan<T>::at(cells, size); }
+
+    struct OfBatch {
+      template <class At>
+      constexpr PackedRows at(At place) const {
+        return {place.template rows<T>(cells)};
+      }
+
+      Addresses cells;
+    };
+
+    static OfBatch of_batch(RowPacker& packer, DeviceSpan<T> const& column) {
+      return {packer.rows(column.address(), sizeof(T))};
+    }
 
     T* data;
   };
@@ -33,10 +47,26 @@ namespace sluice::detail {
 
     static PackedScalar at(void const* address, Index) { return {static_cast<T*>(const_cast<void*>(address))}; }
     constexpr T* view(Extent, bool) const { return data; }
-    DeviceScalar<T> handle(Extent) const { return DeviceScalar<T>(data); }
+    static DeviceScalar<T> handle(CellAddress cells, Extent, Capacity) { return DeviceScalar<T>::at(cells); }
+
+    struct OfBatch {
+      template <class At>
+      constexpr PackedScalar at(At place) const {
+        return {reinterpret_cast<T*>(cells.at(place.event))};
+      }
+
+      Addresses cells;
+    };
+
+    static OfBatch of_batch(RowPacker& packer, DeviceSpan<T> const& column) {
+      return {packer.recorder.on_device(column.address())};
+    }
 
     T* data;
   };
+
+  /// Where the targets of a column of links start.
+  SLUICE_API CellAddress targets_behind(CellAddress offsets, Capacity rows);
 
   /// The targets lie right behind the offsets, so that both travel as one column.
   template <class I>
@@ -49,11 +79,27 @@ namespace sluice::detail {
     }
 
     constexpr LinksView<I> view(Extent size, bool checked) const {
-      return {{data, size.capacity() + 1, checked}, {data + size.capacity() + 1, capacity, checked}};
+      Index const offsets = Overflow::capacity(size) + 1;
+      return {{data, offsets, checked}, {data + offsets, capacity, checked}};
     }
 
-    LinksHandle<I> handle(Extent size) const {
-      return {DeviceSpan<I>(data, size.capacity() + 1), DeviceSpan<I>(data + size.capacity() + 1, capacity)};
+    static LinksHandle<I> handle(CellAddress cells, Extent size, Capacity links) {
+      return {DeviceSpan<I>::at(cells, capacity_of(size) + 1),
+              DeviceSpan<I>::at(targets_behind(cells, capacity_of(size)), links)};
+    }
+
+    struct OfBatch {
+      template <class At>
+      constexpr PackedLinks at(At place) const {
+        return {reinterpret_cast<I*>(cells.at(place.event)), links.capacity_at(place.event)};
+      }
+
+      Addresses cells;
+      Sizes links;
+    };
+
+    static OfBatch of_batch(RowPacker& packer, LinksHandle<I> const& column) {
+      return {packer.recorder.on_device(column.offsets.address()), packer.recorder.on_device(column.targets.size())};
     }
 
     I* data;
@@ -74,6 +120,29 @@ namespace sluice::detail {
   PackedLinks<I> pack_column(LinksView<I> const& column) {
     return {column.offsets.data(), column.targets.capacity()};
   }
+
+  template <class T>
+  PackedRows<T> form_of_handle(DeviceSpan<T> const&);
+  template <class T>
+  PackedScalar<T> form_of_handle(DeviceScalar<T> const&);
+  template <class I>
+  PackedLinks<I> form_of_handle(LinksHandle<I> const&);
+
+  template <class I>
+  struct Segmented<LinksView<I>> {
+    template <class Given>
+    static Segmented pack(RowPacker& packer, Given const& links) {
+      return {Segmented<View<I>>::pack(packer, links.offsets), Segmented<View<I>>::pack(packer, links.targets)};
+    }
+
+    template <class At>
+    SLUICE_KERNEL LinksView<I> at(At place) const {
+      return {offsets.at(place), targets.at(place)};
+    }
+
+    Segmented<View<I>> offsets;
+    Segmented<View<I>> targets;
+  };
 
   template <bool Const, class T>
   using ConstIf = std::conditional_t<Const, T const, T>;
@@ -101,7 +170,9 @@ namespace sluice::detail {
     template <class Declared>
     using AsView = decltype(Packed<Declared>{}.view({}, false));
     template <class Declared>
-    using AsHandle = decltype(Packed<Declared>{}.handle({}));
+    using AsHandle = decltype(Packed<Declared>::handle({}, {}, 0));
+    template <class Declared>
+    using OfBatch = typename Packed<Declared>::OfBatch;
   };
 
   template <class Declared>

@@ -31,7 +31,7 @@ namespace sluice {
 
   /// Of "-", that of standard input.
   inline FileStamp stamp_of(std::string const& file) {
-    struct stat status {};
+    struct stat status{};
     return (file == "-" ? ::fstat(STDIN_FILENO, &status) : ::stat(file.c_str(), &status)) == 0 ? FileStamp(status)
                                                                                                : FileStamp();
   }

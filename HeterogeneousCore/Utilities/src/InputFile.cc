@@ -27,7 +27,7 @@ namespace sluice::detail {
   std::string input_name(std::string const& path) { return path == "-" ? "<stdin>" : path; }
 
   bool is_pipe(std::string const& path) {
-    struct stat status {};
+    struct stat status{};
     return path == "-" || (::stat(path.c_str(), &status) == 0 && !S_ISREG(status.st_mode));
   }
 
@@ -35,7 +35,7 @@ namespace sluice::detail {
     std::vector<std::uint64_t> starts{0};
     for (auto const& path : paths) {
       if (is_pipe(path)) throw ConfigError("{} is no plain file, so it cannot be dealt out in parts", input_name(path));
-      struct stat status {};
+      struct stat status{};
       if (::stat(path.c_str(), &status) != 0) throw Error("{}: cannot open: {}", path, system_failure());
       // An empty one must be some shard's too, to be refused there.
       starts.push_back(starts.back() + std::max<std::uint64_t>(status.st_size, 1));
@@ -44,7 +44,7 @@ namespace sluice::detail {
   }
 
   InputFile::InputFile(std::string const& path) : name_(input_name(path)), file_(open_input(path)) {
-    struct stat status {};
+    struct stat status{};
     if (!file_.is_open() || ::fstat(file_.number(), &status) != 0) {
       throw Error("{}: cannot open: {}", name_, system_failure());
     }
@@ -80,7 +80,7 @@ namespace sluice::detail {
   }
 
   void InputFile::require_unchanged() const {
-    struct stat status {};
+    struct stat status{};
     if (regular_ && (::fstat(file_.number(), &status) != 0 || FileStamp(status) != stamp_)) throw_changed_input(name_);
   }
 

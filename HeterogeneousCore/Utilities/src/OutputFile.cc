@@ -48,7 +48,7 @@ namespace sluice {
     }
 
     std::optional<struct stat> status_of_file_or(std::string const& path, int standard_stream) {
-      struct stat status {};
+      struct stat status{};
       auto const result = path == "-" ? ::fstat(standard_stream, &status) : ::stat(path.c_str(), &status);
       return result == 0 ? std::optional(status) : std::nullopt;
     }

@@ -7,7 +7,7 @@
 
 namespace sluice {
   std::optional<std::string> read_whole(int file, std::size_t most_bytes) {
-    struct stat status {};
+    struct stat status{};
     if (::fstat(file, &status) != 0) return std::nullopt;
     if (!S_ISREG(status.st_mode) || std::cmp_greater(status.st_size, most_bytes)) {
       errno = S_ISDIR(status.st_mode) ? EISDIR : S_ISREG(status.st_mode) ? EFBIG : EINVAL;

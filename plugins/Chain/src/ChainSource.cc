@@ -9,6 +9,8 @@
 namespace sluice::chain {
   namespace {
     constexpr Index largest_size = 1 << 16;
+    constexpr Index most_stored_events = 1 << 20;
+    constexpr Index enough_samples = 1 << 22;
 
     struct ChainSource : Generator {
       HostOutput<Samples> samples{this, "samples"};
@@ -23,11 +25,17 @@ namespace sluice::chain {
       void open(JobInfo const& job) override {
         Generator::open(job);
         std::minstd_rand sizes;
+        starts_ = {0};
         for (Index event = 0; event < ring_events; ++event) {
           starts_.push_back(starts_.back() + *min_size + static_cast<Index>(sizes() % (*max_size - *min_size + 1)));
         }
+        // A batch lends one stretch of memory, so tiny events are stored many times over.
+        auto const wanted = std::min<std::uint64_t>(job.events.value_or(0), most_stored_events);
+        while (stored_events() < static_cast<Index>(wanted) && starts_.back() < enough_samples) {
+          for (Index event = 0; event < ring_events; ++event) starts_.push_back(starts_.back() + size_of(event));
+        }
         values_ = ring_.emplace(make_uncached_pinned<float>(job.device, starts_.back())).data();
-        for (Index event = 0; event < ring_events; ++event) {
+        for (Index event = 0; event < stored_events(); ++event) {
           for (Index i = 0; i < size_of(event); ++i)
             values_[starts_[event] + i] = static_cast<float>(first_value(event) + i);
         }
@@ -35,17 +43,21 @@ namespace sluice::chain {
 
       std::size_t event_bytes() const override { return (*min_size + *max_size) / 2 * sizeof(float); }
 
-      void generate(SourceContext& ctx) const override {
-        Index const event = first_value(ctx.event().number);
-        ctx.lend(samples, size_of(event), std::array<void const*, 1>{values_ + starts_[event]});
+      Index most_events_from(std::uint64_t number) const override { return stored_events() - place_of(number); }
+
+      void generate_batch(BatchContext& batch) const override {
+        auto const offsets = std::span(starts_).subspan(place_of(batch.event(0).number), batch.size() + 1);
+        batch.lend(samples, offsets, std::array<void const*, 1>{values_});
       }
 
      private:
+      Index stored_events() const { return static_cast<Index>(starts_.size() - 1); }
+      Index place_of(std::uint64_t number) const { return static_cast<Index>(number % stored_events()); }
       Index size_of(Index event) const { return starts_[event + 1] - starts_[event]; }
 
       std::optional<PinnedBuffer<float>> ring_;
       float* values_ = nullptr;
-      std::vector<Index> starts_{0};
+      std::vector<Index> starts_;
     };
   }  // namespace
 

@@ -34,8 +34,9 @@ namespace sluice::io {
     std::vector<Event> events;
     std::vector<Piece> pieces;
 
-    /// Copies an event into one array for each column, a large one in parallel. Text cells point into this batch.
-    void copy(Event const& event, Schema const& schema, std::span<void* const> columns) const;
+    /// Copies some of its events into one array for each column, a large one in parallel. Text cells point into this
+    /// batch.
+    void copy(std::span<Event const> chosen, Schema const& schema, std::span<void* const> columns) const;
   };
 
   std::size_t row_bytes(Schema const& schema);

@@ -20,7 +20,7 @@ namespace sluice::io {
       std::vector<void*> places;
       for (auto const& column : schema)
         places.push_back(cells.columns.emplace_back(whole.rows * size_of(column.type)).data());
-      batch.copy(whole, schema, places);
+      batch.copy({&whole, 1}, schema, places);
       return cells;
     }
 

@@ -14,7 +14,7 @@ namespace sluice::io {
     void refuse_repeats(std::vector<std::string> const& paths) {
       std::map<std::pair<dev_t, ino_t>, std::string> seen;
       for (auto const& path : paths) {
-        struct stat status {};
+        struct stat status{};
         if (::stat(path.c_str(), &status) != 0) throw Error("{}: cannot open: {}", path, system_failure());
         if (!S_ISREG(status.st_mode)) throw Error("{}: a part must be a plain file", path);
         if (!seen.emplace(std::pair(status.st_dev, status.st_ino), path).second) {

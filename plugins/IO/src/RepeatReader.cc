@@ -86,7 +86,7 @@ namespace sluice::io {
         }
         for (std::size_t event = 0; event < cycle_.events(); ++event) {
           auto const places = addresses(event);
-          parsed_.copy(original(event), table().schema(), {places.data(), places.size()});
+          parsed_.copy({&original(event), 1}, table().schema(), {places.data(), places.size()});
         }
       }
 

@@ -101,9 +101,7 @@ namespace sluice::io {
     if (per_run_) chunk.columns.push_back({ColumnType::uint64, runs_.data()});
     for (auto const& column : rows_.columns) {
       std::visit(
-          [&]<class T>(std::vector<T> const& cells) {
-            chunk.columns.push_back({column_type_of<T>, cells.data()});
-          },
+          [&]<class T>(std::vector<T> const& cells) { chunk.columns.push_back({column_type_of<T>, cells.data()}); },
           column);
     }
     output_.write(chunk);

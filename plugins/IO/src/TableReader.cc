@@ -11,12 +11,16 @@ namespace sluice::io {
       ParsedClaim(EventBatch batch, OpenOutput const& table)
           : Claim(static_cast<Index>(batch.events.size())), batch_(std::move(batch)), table_(&table) {}
 
-      void fill(Index place, SourceContext& ctx) const override {
-        auto const& event = batch_.events[place];
-        ctx.set_number(event.number);
-        if (event.run) ctx.set_run(*event.run);
-        ctx.set_origin(event.input, event.line);
-        batch_.copy(event, table_->schema(), ctx.make(*table_, static_cast<Index>(event.rows)));
+      void fill_batch(Index first, BatchContext& batch) const override {
+        auto const events = std::span(batch_.events).subspan(first, batch.size());
+        std::vector<Index> offsets(events.size() + 1);
+        for (Index place = 0; auto const& event : events) {
+          batch.identify(place, {event.run.value_or(0), event.number, 0, event.line,
+                                 static_cast<std::uint32_t>(event.input), event.run.has_value()});
+          offsets[place + 1] = checked_size(offsets[place] + static_cast<std::int64_t>(event.rows));
+          ++place;
+        }
+        batch_.copy(events, table_->schema(), batch.make(*table_, offsets));
       }
 
      private:

@@ -6,12 +6,7 @@
 namespace sluice {
   namespace {
     using Arguments = boost::container::small_vector<JitArgument, 16>;
-    using Cells = JitArgument::Cells;
   }  // namespace
-
-  std::string const& CompiledModule::origin_of(std::string_view key) const {
-    return (*std::ranges::find(parameters, key, &detail::ParameterState::key))->origin;
-  }
 
   void CompiledModule::load_kernels(Device device) {
     for (auto const& warning : std::exchange(warnings_, {})) fmt::print(stderr, "sluice: warning: {}\n", warning);
@@ -48,38 +43,23 @@ namespace sluice {
   }
 
   void CompiledModule::use(JitKernel kernel) {
-    input.type.columns = kernel.signature().inputs;
-    if (keeps_rows) output.type.columns = kernel.signature().outputs;
+    set_columns(kernel.signature().inputs, keeps_rows ? kernel.signature().outputs : Schema());
     kernel_ = std::move(kernel);
   }
 
-  void CompiledModule::launch(ScopedContext& ctx, std::span<JitArgument const> outputs) const {
-    auto& store = store_of(ctx);
-    auto const event = place_in_batch(ctx);
-    auto const rows = store.extent(input.product, event);
+  void CompiledModule::launch(ScopedContext& ctx, DeviceTable const& in, std::span<JitArgument const> outputs) const {
     Arguments arguments;
-    for (auto const& column : kernel().signature().inputs) {
-      arguments.emplace_back(Cells{column.type, store.address(input.slots[arguments.size()], event),
-                                   column.shape == ColumnShape::scalar ? 1 : rows, false});
-    }
-    for (auto const& value : values_) arguments.push_back(value);
-    for (auto const& cells : outputs) arguments.push_back(cells);
-    kernel().launch_with(ctx, rows, {arguments.data(), arguments.size()});
+    for (std::size_t i = 0; i < kernel().signature().inputs.size(); ++i) arguments.emplace_back(in, i);
+    arguments.insert(arguments.end(), values_.begin(), values_.end());
+    arguments.insert(arguments.end(), outputs.begin(), outputs.end());
+    kernel().launch_with(ctx, in.size, {arguments.data(), arguments.size()});
   }
 
   void CompiledModule::produce(ScopedContext& ctx) const {
-    auto& store = store_of(ctx);
-    auto const event = place_in_batch(ctx);
-    auto const rows = store.extent(input.product, event);
-    store.declare(output, event, rows);
-    store.links(output.product, event) = store.links(input.product, event);
+    auto const in = get_input(ctx);
+    auto const out = make_output(ctx, in.size);
     Arguments outputs;
-    for (auto const& column : output.type.columns) {
-      auto const bytes = size_of(column.type);
-      outputs.emplace_back(Cells{column.type,
-                                 store.allocate(output.slots[outputs.size()], event, rows.capacity() * bytes, bytes),
-                                 rows, true, true});
-    }
-    launch(ctx, {outputs.data(), outputs.size()});
+    for (std::size_t i = 0; i < out.columns.size(); ++i) outputs.emplace_back(out, i, true);
+    launch(ctx, in, {outputs.data(), outputs.size()});
   }
 }  // namespace sluice

@@ -22,16 +22,13 @@ namespace sluice {
    protected:
     explicit CompiledModule(bool keeps_every_row) : Derivation(this, keeps_every_row) {}
 
-    /// Starts a message about one of the module's keys.
-    std::string const& origin_of(std::string_view key) const;
-
     /// For `prepare`: a name that is no parameter or earlier output is a column of the input.
     void note_names(Expression const& expression);
     /// For `settle`.
     void declare_parameters(ExpressionCompiler& compiler, ColumnFinder const& finder);
     void use(JitKernel kernel);
 
-    void launch(ScopedContext& ctx, std::span<JitArgument const> outputs) const;
+    void launch(ScopedContext& ctx, DeviceTable const& in, std::span<JitArgument const> outputs) const;
 
     Parameter<Entries> parameters_{this, "parameters", {}, "Numbers by name, like { scale = 2.5 }"};
     std::vector<JitArgument> values_;  ///< Of the kernel's parameters.

@@ -28,7 +28,7 @@ namespace sluice {
         for (auto const& name : *inputs_) {
           auto const column = finder.find(name);
           if (!column) {
-            throw ConfigError("{}: inputs: there is no column {}{}", origin_of("inputs"), excerpt(name),
+            throw ConfigError("{}: inputs: there is no column {}{}", inputs_.origin(), excerpt(name),
                               suggest(name, finder.names()));
           }
           signature_.inputs.push_back({name, column->type, std::nullopt, column->shape});
@@ -36,7 +36,7 @@ namespace sluice {
         try {
           use(JitKernel::from_file(*file_, *function_, signature_));
         } catch (ConfigError const& error) {
-          throw ConfigError("{}: {}", origin_of("file"), error.what());
+          throw ConfigError("{}: {}", file_.origin(), error.what());
         }
       }
 

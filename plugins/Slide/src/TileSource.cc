@@ -11,16 +11,20 @@ namespace sluice::slide {
 
     class TileClaim final : public Claim {
      public:
-      TileClaim(TileCutter const& cutter, HostOutput<Tile> const& output, std::uint64_t first, Index count)
-          : Claim(count), cutter_(cutter), output_(output), first_(first) {}
+      TileClaim(TileCutter const& cutter, TileLoader const* loader, HostOutput<Tile> const& output, std::uint64_t first,
+                Index count)
+          : Claim(count), cutter_(cutter), loader_(loader), output_(output), first_(first) {}
 
-      void fill(Index event, SourceContext& ctx) const override {
-        ctx.set_number(first_ + event);
-        if (output_.side == Side::host) cutter_.fill(*ctx.make(output_, cutter_.form_of(first_ + event)));
+      void fill_batch(Index first, BatchContext& batch) const override {
+        batch.set_first_number(first_ + first);
+        if (loader_) return loader_->load(batch, output_);
+        batch.fill_each(
+            [&](Index, SourceContext& ctx) { cutter_.fill(*ctx.make(output_, cutter_.form_of(ctx.event().number))); });
       }
 
      private:
       TileCutter const& cutter_;
+      TileLoader const* loader_;  ///< Null unless the tiles are made on the device.
       HostOutput<Tile> const& output_;
       std::uint64_t first_;
     };
@@ -110,7 +114,8 @@ namespace sluice::slide {
     auto count = static_cast<Index>(min(fitting, count_ - claimed_));
     if (loader_) count = loader_->tiles_within(claimed_, count, limits.bytes);
     if (count == 0) return nullptr;
-    return std::make_unique<TileClaim>(*cutter_, tile_, std::exchange(claimed_, claimed_ + count), count);
+    return std::make_unique<TileClaim>(*cutter_, loader_.get(), tile_, std::exchange(claimed_, claimed_ + count),
+                                       count);
   }
 
   std::optional<double> TileSource::progress() const {

@@ -2,13 +2,12 @@
 
 #include <filesystem>
 
-#include "HeterogeneousCore/Framework/interface/DeviceIo.h"
 #include "HeterogeneousCore/Framework/interface/Source.h"
 #include "plugins/Slide/src/device/TileLoader.h"
 
 namespace sluice::slide {
   /// Makes an event of each tile of one image.
-  class TileSource : public Source, public detail::DeviceSource, public ReportsRoutes {
+  class TileSource : public Source, public ReportsRoutes {
    public:
     void prepare() override;
     void open(JobInfo const& job) override;
@@ -17,7 +16,6 @@ namespace sluice::slide {
 
     bool choose_device(Device device, bool is_read_on_host) override;
     std::size_t wanted_batch_bytes() const override { return loader_ ? loader_->wanted_batch_bytes() : 0; }
-    void load(detail::BatchContext& batch) const override { loader_->load(batch, tile_); }
     std::vector<Route> routes() const override;
 
    protected:

@@ -4,7 +4,7 @@
 
 #include "DataFormats/Image/interface/Tile.h"
 #include "HeterogeneousCore/Device/interface/NvidiaLibrary.h"
-#include "HeterogeneousCore/Framework/interface/DeviceIo.h"
+
 #include "HeterogeneousCore/Framework/interface/FolderWriter.h"
 #include "HeterogeneousCore/Framework/interface/Routes.h"
 #include "HeterogeneousCore/Utilities/interface/Paths.h"
@@ -30,7 +30,7 @@ namespace sluice::slide {
       return form;
     }
 
-    class ZarrWriter final : public FolderWriter, public detail::DeviceWriter, public ReportsRoutes {
+    class ZarrWriter final : public FolderWriter, public ReportsRoutes {
      public:
       ~ZarrWriter() override {
         store_.reset();
@@ -93,32 +93,33 @@ namespace sluice::slide {
         return true;
       }
 
-      Formatter encode(detail::BatchContext& batch) const override {
+      void format_batch(BatchContext& batch) const override {
+        if (input_.side == Side::host) return Writer::format_batch(batch);
         std::map<Index, Index> first_chunks;  // By event.
         Index chunks = 0;
         ZarrArray const* array = nullptr;
         batch.each([&](ScopedContext& ctx) {
-          array = &array_for(on_device(ctx));
-          first_chunks[place_in_batch(ctx)] = std::exchange(chunks, chunks + groups_of(*array));
+          array = &array_for(ctx.get_on_device(input_));
+          first_chunks[ctx.index()] = std::exchange(chunks, chunks + groups_of(*array));
         });
-        if (!array) return [](ScopedContext const&, std::string&) {};
+        if (!array) return;
         BloscBatch blosc(batch, array->stored, chunks);
         batch.each([&](ScopedContext& ctx) {
           for (Index group = 0; group < groups_of(*array); ++group) {
-            blosc.put(ctx, first_chunks.at(place_in_batch(ctx)) + group, on_device(ctx),
+            blosc.put(ctx, first_chunks.at(ctx.index()) + group, ctx.get_on_device(input_),
                       group * array->stored.piece_channels);
           }
         });
         blosc.compress(batch);
-        return [this, array, blosc, first_chunks](ScopedContext const& ctx, std::string& bytes) {
-          auto const& place = on_device(ctx).place;
+        batch.format_each([this, array, blosc, first_chunks](ScopedContext const& ctx, std::string& bytes) {
+          auto const& place = ctx.get_on_device(input_).place;
           pending_.write(place, bytes, [&] {
             for (Index group = 0; group < groups_of(*array); ++group) {
               array->write_compressed({place.time, place.plane, group, place.row, place.column},
-                                      blosc.framed(first_chunks.at(place_in_batch(ctx)) + group));
+                                      blosc.framed(first_chunks.at(ctx.index()) + group));
             }
           });
-        };
+        });
       }
 
       std::vector<Route> routes() const override { return {route_}; }
@@ -136,10 +137,6 @@ namespace sluice::slide {
 
      private:
       static Index groups_of(ZarrArray const& array) { return array.stored.channels / array.stored.piece_channels; }
-
-      DeviceTile const& on_device(ScopedContext const& ctx) const {
-        return detail::ObjectAccess<DeviceTile>::get(store_of(ctx), input_, place_in_batch(ctx));
-      }
 
       void join_image(fs::path const& labels) {
         auto const has = [&](char const* name) { return fs::exists(labels.parent_path() / name); };

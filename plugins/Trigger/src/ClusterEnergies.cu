@@ -44,7 +44,7 @@ namespace sluice::trigger {
         reduce(ctx, of_hits.cluster, count, -1, Max{});
         ctx.launch<count_clusters>(1, in, of_hits,
                                    ctx.check("there are {} cluster numbers, which is not one for each hit"), count);
-        auto const out = ctx.make(clusters, size_on_device(count, of_hits.capacity()), of_hits.capacity());
+        auto const out = ctx.make(clusters, size_on_device(count, capacity_of(of_hits)), capacity_of(of_hits));
         associate(ctx, of_hits.cluster, out.hits.offsets, out.hits.targets);
         ctx.launch<sum_cluster>(out.size(), in, out);
         reduce(ctx, out.energy, out.total_energy);

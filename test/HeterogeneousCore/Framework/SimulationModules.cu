@@ -89,6 +89,36 @@ namespace sluice::test::simulation {
       void produce(ScopedContext& ctx) const override { finish(ctx, transformed(ctx)); }
     };
 
+    SLUICE_KERNEL void decide(Index, View<int const> in, int number, bool* keeps, Index* size, bool checks,
+                              Check check) {
+      *keeps = Node::keeps(Node::key_of(in), number);
+      *size = Node::fails(Node::key_of(in), number) ? 2 : 1;
+      check.require(!checks || *size == 1);
+    }
+
+    struct OpaqueNode : DeviceNode<Producer> {
+      using DeviceNode::DeviceNode;
+
+      void produce(ScopedContext& ctx) const override {
+        auto const in = ctx.get(input).value;
+        auto const or_none = [](auto const& table) { return table ? table->value : DeviceSpan<int const>(); };
+        ctx.scratch<std::byte>(node.scratch_bytes);
+        auto const keeps = ctx.scalar<bool>();
+        auto const size = ctx.scalar<Index>();
+        bool const overflows = node.fault == Node::Fault::overflows;
+        ctx.launch<decide>(1, in, node.number, keeps, size, node.fault != Node::Fault::none && !overflows,
+                           ctx.check("injected"));
+        if (overflows) ctx.fill(ctx.scratch<int>(size_on_device(size, 1)), 0);
+        auto const values = node.selects() ? ctx.scratch<int>(in.size()) : ctx.make(output, in.size()).value;
+        ctx.launch<transform>(in.size(), in, or_none(ctx.get(side)), or_none(ctx.get(conditions)), node.number, values);
+        if (node.selects()) {
+          auto const count = ctx.scalar<Index>();
+          select(ctx, values, IsOdd{}, ctx.make(output, size_on_device(count, capacity_of(in))).value, count);
+        }
+        if (node.filter != Node::Filter::none) ctx.keep_if(keeps);
+      }
+    };
+
     struct RoundTripNode : DeviceNode<Producer> {
       using DeviceNode::DeviceNode;
 
@@ -162,6 +192,8 @@ namespace sluice::test::simulation {
       bench.add<HostNode>(name, keys, node);
     } else if (node.work == Node::Work::round_trip) {
       bench.add<RoundTripNode>(name, keys, node);
+    } else if (node.is_opaque()) {
+      bench.add<OpaqueNode>(name, keys, node);
     } else if (node.work == Node::Work::serial) {
       bench.add<SerialNode>(name, keys, node);
     } else {

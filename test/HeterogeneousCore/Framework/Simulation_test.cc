@@ -33,7 +33,7 @@ namespace {
       std::uint64_t run = 1;
       for (int events = dice.between(0, 60); events > 0; --events) {
         if (dice.one_in(7)) run = dice.one_in(4) ? dice.between(1, 6) : run + 1;
-        input.push_back({Rows(dice.one_in(20) ? 600 : dice.between(0, 12)), run});
+        input.push_back({Rows(dice.one_in(20) ? 600 : dice.one_in(6) ? 0 : dice.between(0, 12)), run});
         for (int& value : input.back().rows) value = dice.between(0, 1000);
       }
       bool const has_faults = dice.one_in(2);
@@ -42,7 +42,7 @@ namespace {
         auto const earlier = [&](int lowest) {
           return n > lowest && dice.one_in(3) ? std::optional(dice.between(lowest, n - 1)) : std::nullopt;
         };
-        nodes.push_back({n, static_cast<Node::Work>(dice.between(0, 4)),
+        nodes.push_back({n, static_cast<Node::Work>(dice.one_in(2) ? dice.between(5, 6) : dice.between(0, 4)),
                          static_cast<Node::Filter>(dice.one_in(3) ? dice.between(1, 2) : 0),
                          static_cast<Node::Fault>(has_faults && dice.one_in(3) ? dice.between(1, 3) : 0),
                          dice.between(std::max(-1, n - 3), n - 1), earlier(-1), earlier(0), dice.one_in(3),
@@ -97,8 +97,10 @@ namespace {
         if (!needed.contains(node.number) || !products.contains(node.input) ||
             !products.contains(node.gate.value_or(-1)))
           continue;
-        if (node.fails(event)) return std::nullopt;
-        if (!node.keeps(event)) continue;
+        auto const& read = products[node.input];
+        auto const decider = node.is_opaque() ? Node::key_of({read.data(), static_cast<Index>(read.size())}) : event;
+        if (node.fails(decider)) return std::nullopt;
+        if (!node.keeps(decider)) continue;
         int key = node.number + (node.reads_conditions ? condition_of_run(scenario.input[event].run.value_or(0)) : 0);
         if (auto const side = products.find(node.side_input.value_or(-2));
             side != products.end() && !side->second.empty()) {
@@ -106,7 +108,7 @@ namespace {
         }
         auto& rows = products[node.number] = products[node.input];
         for (int& value : rows) value = Node::mix(value, key);
-        if (node.work == Node::Work::select) std::erase_if(rows, [](int value) { return value % 2 == 0; });
+        if (node.selects()) std::erase_if(rows, [](int value) { return value % 2 == 0; });
       }
       return products;
     }
@@ -122,6 +124,9 @@ namespace {
     int stopped = 0;
     int faulted = 0;
     int restarted = 0;
+    int recorded_once = 0;
+    int masked = 0;  ///< A module was recorded once behind a filter that had rejected events.
+    int both_ways = 0;
   };
 
   detail::Report run_or_abort_if_hung(Bench& bench, std::uint64_t seed) {
@@ -148,7 +153,7 @@ namespace {
     std::vector<int> devices(dice.between(1, 3));
     for (int& device : devices) device = dice.between(0, 2) * (backend == Backend::emulated ? 1 : 0);
     bench.set("on_error", skips ? "skip" : "stop").set("lanes", dice.between(1, 6)).set("devices", devices);
-    bench.set("debug", dice.one_in(15));
+    bench.set("debug", dice.one_in(15)).set("recording", dice.one_in(8) ? "per_event" : "auto");
     constexpr std::array memory_kinds{"caching", "caching", "direct", "async", "pool", "arena", "binning", "managed"};
     std::string const memory = memory_kinds[dice.between(0, memory_kinds.size() - 1)];
     INFO("with memory of the kind " << memory);
@@ -165,7 +170,20 @@ namespace {
 
     std::string failure;
     try {
-      coverage.restarted += run_or_abort_if_hung(bench, seed).restarts_for_memory > 0 ? 1 : 0;
+      auto const report = run_or_abort_if_hung(bench, seed);
+      auto const count = [&](auto is_met) {
+        return std::ranges::any_of(report.modules,
+                                   [&](auto const& module) {
+                                     return module.name[0] == 'n' && module.took_whole_batches && is_met(module);
+                                   })
+                   ? 1
+                   : 0;
+      };
+      coverage.restarted += report.restarts_for_memory > 0 ? 1 : 0;
+      coverage.recorded_once += count([](auto const&) { return true; });
+      coverage.masked +=
+          count([&](auto const& module) { return module.events + report.events_skipped < report.events; });
+      coverage.both_ways += count([](auto const& module) { return !module.why_per_event.empty(); });
     } catch (Error const& error) {
       failure = error.what();
     }
@@ -206,11 +224,13 @@ TEST_CASE("random pipelines with delays and faults give no hang, leak or wrong b
     INFO("repeat it with SLUICE_SIMULATION_SEEDS=" << seed);
     simulate(seed, backend && backend == std::string("cuda") ? Backend::cuda : Backend::emulated, coverage);
   }
-  auto const [whole, with_skips, stopped, faulted, restarted] = coverage;
+  auto const [whole, with_skips, stopped, faulted, restarted, recorded_once, masked, both_ways] = coverage;
   if (chosen || backend) {
     fmt::print("{} whole, {} with skips, {} stopped, {} faulted; {} ran out of memory\n", whole, with_skips, stopped,
                faulted, restarted);
+    fmt::print("{} recorded a module once, {} under a mask, {} both ways\n", recorded_once, masked, both_ways);
   } else {
-    CHECK(std::min({whole, with_skips, stopped, faulted, restarted}) >= 5);
+    CHECK(std::min({whole, with_skips, stopped, faulted, restarted, recorded_once, masked}) >= 5);
+    CHECK(both_ways > 0);
   }
 }

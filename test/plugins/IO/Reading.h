@@ -35,7 +35,7 @@ namespace sluice::io::test {
         places.push_back(storage.emplace_back(event.rows * size_of(column.type)).data());
         columns.push_back({column.type, places.back()});
       }
-      batch.copy(event, schema, places);
+      batch.copy({&event, 1}, schema, places);
       append_rows(rows, {.run = event.run, .number = event.number, .columns = columns, .rows = event.rows, .file = {}});
     }
     return rows;

@@ -46,9 +46,9 @@ namespace sluice::detail {
   /// The number of items that a row ranges over. Its first block notes an overflow for the host.
   SLUICE_KERNEL Index launch_size(Extent extent, Grid const& grid, BlockShare share) {
     if (grid.guards && grid.guards[share.row] && *grid.guards[share.row] != 0) return 0;
-    if (!extent.device_pointer()) return extent.capacity();
-    Index const size = *extent.device_pointer();
-    if (fits(size, extent.capacity())) return size;
+    if (!Overflow::count(extent)) return Overflow::capacity(extent);
+    Index const size = *Overflow::count(extent);
+    if (fits(size, Overflow::capacity(extent))) return size;
     if (share.block == 0) grid.overflows[share.row] = size;
     return 0;
   }

@@ -25,6 +25,11 @@ namespace sluice::detail {
     // A kernel that was compiled at run time has these in place of `signature` and `cuda_entry`.
     char const* name = nullptr;
     void const* cuda_kernel = nullptr;
+
+    /// Its one row starts with `Segments`, and serves a whole batch.
+    bool is_segmented = false;
+    /// That form of a kernel that was compiled at run time; null if its row would be too long.
+    KernelInfo const* segmented = nullptr;
   };
 
   SLUICE_API std::string kernel_name(KernelInfo const& kernel);

@@ -17,7 +17,7 @@ namespace sluice::detail {
 
     struct Field {
       char const* key;
-      std::string JobIdentity::*digest;
+      std::string JobIdentity::* digest;
     };
 
     /// The keys are stored in each shard's provenance.

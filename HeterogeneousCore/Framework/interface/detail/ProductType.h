@@ -16,17 +16,14 @@ namespace sluice::detail {
   };
 
   template <class T>
-  concept HasToDevice = requires(ToDevice& transfer, T const& from) {
-    to_device(transfer, from);
-  };
+  concept HasToDevice = requires(ToDevice& transfer, T const& from) { to_device(transfer, from); };
 
   template <class T>
   using OnDevice = decltype(to_device(std::declval<ToDevice&>(), std::declval<T const&>()));
 
   template <class T>
-  concept HasToHost = HasToDevice<T> && requires(ToHost& transfer, OnDevice<T> const& from, T& to) {
-    to_host(transfer, from, to);
-  };
+  concept HasToHost =
+      HasToDevice<T> && requires(ToHost& transfer, OnDevice<T> const& from, T& to) { to_host(transfer, from, to); };
 
   /// What a port holds, as the framework needs to know it.
   struct ProductType {

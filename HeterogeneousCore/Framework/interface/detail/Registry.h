@@ -26,6 +26,6 @@ namespace sluice::detail {
   /// Throws a `ConfigError` that starts with `context` if there is none.
   SLUICE_API ModuleType const& find_module_type(std::string const& type, std::string_view context);
 
-  /// "source", "condition", "producer", "consumer" or "writer"; empty for a class that derives from none of them.
-  SLUICE_API std::string_view kind_of(Module const& module);
+  /// Empty for a class that derives from no kind of module.
+  inline std::string_view kind_of(Module const& module) { return module.module_kind; }
 }  // namespace sluice::detail

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <functional>
 #include <optional>
@@ -19,12 +20,17 @@ namespace sluice::detail {
 
   /// A job's settings, with all defaults worked out.
   struct Execution {
+    static constexpr std::array<std::string_view, 7> memory_kinds{"caching", "direct",  "async",  "pool",
+                                                                  "arena",   "binning", "managed"};
+
     std::vector<Device> devices;
     bool backend_was_automatic = false;
     int threads = 1;
     int lanes = 1;
     int spare_lanes = 0;  ///< How many more a long job may take while it holds little memory.
     Index batch = 1;
+    bool batch_may_grow = false;  ///< While events are tiny.
+    bool records_once = true;
     std::size_t batch_bytes = 0;
     std::optional<std::uint64_t> events;
     Shard shard;
@@ -57,6 +63,18 @@ namespace sluice::detail {
     std::size_t peak_device_bytes = 0;
     std::size_t peak_pinned_bytes = 0;
     std::vector<Route> routes = {};
+    bool took_whole_batches = false;  ///< It was recorded once for some batch, or is given whole batches.
+    std::string why_per_event = {};   ///< Empty unless it was called for each event of a batch that had several.
+
+    /// "once per batch", "per event" or "both ways".
+    std::string_view recording() const {
+      return !took_whole_batches ? "per event" : why_per_event.empty() ? "once per batch" : "both ways";
+    }
+
+    std::string_view recording_reason() const {
+      return took_whole_batches || !why_per_event.empty() ? std::string_view(why_per_event)
+                                                          : "no batch had more than one event for it";
+    }
   };
 
   struct JobOutline {

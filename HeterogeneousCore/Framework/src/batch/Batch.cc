@@ -1,96 +1,78 @@
 #include "HeterogeneousCore/Framework/src/batch/Batch.h"
 
-#include <algorithm>
-
 #include "HeterogeneousCore/Utilities/interface/Assert.h"
 
 namespace sluice::detail {
-  Batch::Batch(JobState& job_state, std::size_t device_place, Recorder& lane_recorder,
-               std::deque<Account>& lane_accounts)
+  Batch::Batch(JobState& job_state, Recorder& lane_recorder, std::deque<Account>& accounts)
       : job(job_state),
-        schedule(job.schedule),
-        device(device_place),
         recorder(lane_recorder),
-        accounts(lane_accounts),
-        store(recorder, schedule.slot_sides, schedule.graph->products.size(), job.execution.debug),
-        results(job) {
-    for (std::size_t i = 0; i < schedule.stages.size(); ++i) states.emplace_back(recorder);
+        store(recorder, job.schedule.slot_sides, job.schedule.graph->products.size(), job.execution.debug),
+        status(job.schedule.stages.size()),
+        verdicts(*this),
+        results(job),
+        accounts_(accounts) {
+    for (std::size_t i = 0; i < job.schedule.stages.size(); ++i) scratch_.emplace_back(recorder, MemoryKind::device);
   }
 
-  void Batch::start(Index events) {
-    size = limit_ = events;
-    first = end = 0;
-    failure.reset();
-    pinned_fault.reset();
-    skipped.clear();
-    results.clear();
-    absent_.assign(states.size() * size, 0);
-  }
-
-  void Batch::begin_attempt(Index events) {
-    SLUICE_ASSERT(events > 0 && first >= 0 && first <= limit_ && limit_ <= size);
-    end = first + std::min(events, limit_ - first);
-    stage = 0;
-    verdicts.clear();
-    has_results = is_spoilt = false;
-    for (std::size_t i = 0; i < states.size(); ++i) {
-      auto& state = states[i];
-      if (state.lacks_events && i > 0) std::fill_n(row(i), size, 0);
-      state.lacks_events = state.undecided = false;
-      state.events_run = state.rejected = 0;
+  void Batch::begin(ClaimState& claim, Index first, Index events) {
+    SLUICE_ASSERT(events > 0 && first >= 0 && first + events <= claim.limit);
+    claim_ = &claim;
+    first_ = first;
+    stage_ = 0;
+    has_results_ = must_repeat_ = false;
+    store.reset(events, claim.first_place + first);
+    status.reset(events);
+    verdicts.reset();
+    results.begin_attempt();
+    for (auto known = claim.skipped.lower_bound(first); known != claim.skipped.lower_bound(first + events); ++known) {
+      status.fail(known->first - first);
     }
-    store.reset(size);
-    for (int const slot : schedule.transferred_slots) std::fill_n(&store.address(slot, 0), size, nullptr);
   }
 
-  void Batch::choose_events() {
-    auto& state = states[stage];
-    for (auto const maker : current().required) {
-      if (!states[maker].lacks_events) continue;
-      state.lacks_events = true;
-      std::transform(row(stage) + first, row(stage) + end, row(maker) + first, row(stage) + first, std::bit_or());
+  void Batch::end() noexcept {
+    store.release_all();
+    for (auto& arena : scratch_) arena.release();
+  }
+
+  void Batch::forget_sizes() noexcept {
+    store.forget_sizes();
+    for (auto& arena : scratch_) arena.forget_sizes();
+  }
+
+  void Batch::next_stage() {
+    scratch().release();
+    for (int const slot : current().releases) store.arena(slot).release();
+    ++stage_;
+  }
+
+  void Batch::withdraw_absent(std::size_t of_stage) {
+    for (auto const* const output : job.schedule.stages[of_stage].module->object->outputs) {
+      store.withdraw(output->product, status.absent(of_stage));
     }
-    state.events_run = end - first;
-    if (!state.lacks_events && skipped.empty()) return;
-    state.events_run = 0;
-    for_each_event([&](Index) { ++state.events_run; });
-  }
-
-  void Batch::pass_over(Index event) {
-    if (event <= first) return;
-    states[stage].lacks_events = true;
-    std::fill_n(row(stage), event, 1);
-  }
-
-  void Batch::reject(std::size_t of_stage, Index event) {
-    if (!is_present(of_stage, event)) return;
-    row(of_stage)[event] = 1;
-    states[of_stage].lacks_events = true;
-    ++states[of_stage].rejected;
-    for (auto const* const output : schedule.stages[of_stage].module->object->outputs)
-      store.withdraw(output->product, event);
   }
 
   std::string Batch::describe(Index event, std::size_t of_stage, std::string_view cause) {
-    auto const& id = store.id(event);
+    auto const id = store.ids()[event];
     std::string origin;
     if (id.input < job.inputs.size()) {
       auto const& file = job.inputs[id.input];
       origin = id.line > 0 ? fmt::format(" ({}:{})", file, id.line) : fmt::format(" ({})", file);
     }
-    return fmt::format("module '{}', {}event {}{}: {}", schedule.stages[of_stage].module->name,
+    return fmt::format("module '{}', {}event {}{}: {}", job.schedule.stages[of_stage].module->name,
                        id.has_run ? fmt::format("run {}, ", id.run) : "", id.number, origin, cause);
   }
 
   void Batch::fail(Index event, std::size_t of_stage, std::string_view cause) {
-    if (!is_alive(event)) return;
+    if (!status.is_alive(event)) return;
     if (job.execution.skips_failed_events) {
-      skipped[event] = describe(event, of_stage, cause);
-      absent_[event] = 1;
-      is_spoilt |= has_results;
+      claim_->skipped[first_ + event] = {describe(event, of_stage, cause),
+                                         of_stage > 0 || stage_ > 0 ? std::optional(store.ids()[event]) : std::nullopt};
+      status.fail(event);
+      must_repeat_ |= has_results_;
     } else {
-      failure = describe(event, of_stage, cause);
-      end = limit_ = event;
+      claim_->failure = describe(event, of_stage, cause);
+      claim_->limit = first_ + event;
+      status.fail_from(event);
     }
   }
 
@@ -101,10 +83,23 @@ namespace sluice::detail {
       throw;
     } catch (DeviceError const& error) {
       // Only this event's command was running.
-      if (job.execution.debug) pinned_fault = describe(event, of_stage, error.what());
+      if (job.execution.debug) claim_->located_fault = describe(event, of_stage, error.what());
       throw;
     } catch (...) {
       fail(event, of_stage, current_exception_text());
     }
+  }
+
+  void* Batch::lane_object(LaneLocalMaker const& local) {
+    auto& object = lane_objects_[&local];
+    if (!object) object = local.make(recorder.stream().device());
+    return object.get();
+  }
+
+  void Batch::destroy_lane_objects() {
+    if (lane_objects_.empty()) return;
+    make_current(recorder.stream().device());
+    lane_objects_.clear();
+    make_current(job.execution.devices.front());
   }
 }  // namespace sluice::detail

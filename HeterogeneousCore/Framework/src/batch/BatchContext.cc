@@ -1,19 +1,89 @@
 #include "HeterogeneousCore/Framework/interface/BatchContext.h"
 
 #include "HeterogeneousCore/Device/interface/detail/DeviceImpl.h"
+#include "HeterogeneousCore/Framework/interface/Source.h"
+#include "HeterogeneousCore/Framework/interface/Writer.h"
+#include "HeterogeneousCore/Framework/src/batch/LaneContext.h"
 
-namespace sluice::detail {
+namespace sluice {
+  BatchContext::BatchContext(detail::LaneContext& lane, Index first, Index end)
+      : Launcher(&lane.batch.recorder), lane_(&lane), first_(first), end_(end) {
+    lane.batch.begin_section();
+  }
+
+  detail::ProductStore& BatchContext::store() const { return lane_->batch.store; }
+
+  Index BatchContext::in_lane(Index event) const {
+    if (event < 0 || event >= size()) throw Error("a batch of {} events has no event {}", size(), event);
+    return first_ + event;
+  }
+
+  ScopedContext& BatchContext::context(Index event) { return lane_->contexts.at(in_lane(event)); }
+
+  bool BatchContext::has(Index event) const { return lane_->batch.is_present(in_lane(event)); }
+
+  EventId BatchContext::event(Index event) const { return store().ids()[in_lane(event)]; }
+
+  // Not inline, for the same reason as that of `ScopedContext`.
+  void BatchContext::reject(Index event) { lane_->batch.verdicts.add(in_lane(event), nullptr); }
+
+  void BatchContext::fail(Index event, std::string_view cause) { lane_->batch.fail(in_lane(event), cause); }
+
+  void BatchContext::set_first_number(std::uint64_t number) { store().ids().numbers.reset(number); }
+
+  void BatchContext::identify(Index event, EventId const& id) { store().ids().set(in_lane(event), id); }
+
+  void BatchContext::fill_each(std::function<void(Index, SourceContext&)> const& fill) {
+    auto& batch = lane_->batch;
+    SourceContext ctx(store(), recorder().stream(), batch.job.execution.seed, batch.current().random_key);
+    batch.for_each_event([&](Index event) {
+      recorder().begin_event(event);
+      ctx.select(event);
+      try {
+        fill(event, ctx);
+      } catch (...) {
+        batch.fail_by_exception(event);
+      }
+    });
+    batch.begin_section();
+  }
+
+  std::string& BatchContext::bytes() { return lane_->batch.results.own_bytes(lane_->batch.stage(), first_); }
+
+  void BatchContext::format_each(Formatter format) { lane_->formatters.push_back({first_, end_, std::move(format)}); }
+
+  void BatchContext::each(std::function<void(ScopedContext&)> const& step) {
+    lane_->contexts.step(first_, end_, [&](ScopedContext& ctx) { step(ctx); });
+    lane_->batch.begin_section();
+  }
+
+  Stream const& BatchContext::stream() {
+    recorder().issue();
+    lane_->batch.begin_section();
+    return recorder().stream();
+  }
+
   void BatchContext::call_now(std::function<void(cudaStream_t)> const& call) {
     if (device().backend() != Backend::cuda) {
       wait();
       return call(nullptr);
     }
-    recorder().issue();
-    recorder().stream().submit()->native({call, {}});
+    stream().submit()->native({call, {}});
   }
 
-  void BatchContext::wait() {
-    recorder().issue();
-    recorder().stream().wait();
+  void BatchContext::wait() { stream().wait(); }
+
+  void Claim::fill(Index, SourceContext&) const { throw Error("a claim overrides `fill` or `fill_batch`"); }
+
+  void Claim::fill_batch(Index first, BatchContext& batch) const {
+    batch.fill_each([&](Index event, SourceContext& ctx) { fill(first + event, ctx); });
   }
-}  // namespace sluice::detail
+
+  void Writer::format(ScopedContext const&, std::string&) const {
+    throw Error("a writer overrides `format` or `format_batch`");
+  }
+
+  void Writer::format_batch(BatchContext& batch) const {
+    batch.format_each([this](ScopedContext const& ctx, std::string& bytes) { format(ctx, bytes); });
+  }
+}  // namespace sluice

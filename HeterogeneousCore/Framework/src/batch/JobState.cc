@@ -21,7 +21,7 @@ namespace sluice::detail {
   void JobState::restart() {
     start = std::chrono::steady_clock::now();
     runs.restart();
-    if (schedule.needs_admission || schedule.has_serial_stages) sequencers = std::deque<Sequencer>(sequencers.size());
+    if (schedule.orders_batches || schedule.has_serial_stages) sequencers = std::deque<Sequencer>(sequencers.size());
   }
 
   void JobState::evict() {
@@ -30,10 +30,10 @@ namespace sluice::detail {
   }
 
   void JobState::pass_sequencers(std::uint64_t batch) {
-    if (schedule.needs_admission) sequencers.front().pass(batch);
+    if (schedule.orders_batches) sequencers.front().pass(batch);
     if (!schedule.has_serial_stages) return;
     for (std::size_t stage = 1; stage < sequencers.size(); ++stage) {
-      if (schedule.stages[stage].is_serial()) sequencers[stage].pass(batch);
+      if (schedule.stages[stage].is_serial) sequencers[stage].pass(batch);
     }
   }
 }  // namespace sluice::detail

@@ -37,7 +37,7 @@ namespace sluice::detail {
     JobMemory& memory;
     Conditions conditions;
     Runs runs;
-    /// By stage. The source's is for admission; of the others, only serial stages use theirs.
+    /// By stage. The source's is for runs and conditions; of the others, only serial stages use theirs.
     std::deque<Sequencer> sequencers;
   };
 }  // namespace sluice::detail

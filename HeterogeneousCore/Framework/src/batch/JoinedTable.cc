@@ -42,7 +42,7 @@ namespace sluice {
         cells = flattened_.emplace_back(repeated(cells, column.type, rows)).get();
       } else if (column.shape == ColumnShape::links) {
         int const product = input.column_products[i];
-        auto const links = detail::PackedLinks<Index const>::at(cells, store_->links(product, event_));
+        auto const links = detail::PackedLinks<Index const>::at(cells, store_->links(product, event_).largest());
         cells = flattened_.emplace_back(as_text(links.view(store_->extent(product, event_), true), rows)).get();
       }
       joined_columns_.push_back(cells);

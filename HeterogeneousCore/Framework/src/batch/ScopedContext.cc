@@ -1,6 +1,7 @@
 #include "HeterogeneousCore/Framework/interface/ScopedContext.h"
 
 #include "HeterogeneousCore/Framework/src/batch/Batch.h"
+#include "HeterogeneousCore/Launch/interface/detail/BatchRecorder.h"
 
 namespace sluice {
   void detail::throw_nested_await() {
@@ -14,23 +15,36 @@ namespace sluice {
         suspension_{{}, {}, &batch.recorder} {}
 
   Random ScopedContext::random() const {
-    return {batch_->job.execution.seed, event().run, event().number, batch_->current().random_key, event().input};
+    auto const seed = batch_->job.execution.seed;
+    auto const module = batch_->current().random_key;
+    auto const& ids = store_->ids();
+    if (auto* const once = recorder().once()) {
+      return once->random(seed, module,
+                          {ids.numbers.first(), ids.runs.first(), ids.inputs.first(), ids.numbers.data(),
+                           ids.runs.data(), ids.inputs.data()});
+    }
+    return {seed, ids.runs[event_], ids.numbers[event_], module, ids.inputs[event_]};
   }
 
   // `Module::may_reject` looks for these two among what a plugin imports, so they cannot be inline.
-  void ScopedContext::reject() { batch_->verdicts.push_back({event_, nullptr}); }
-
-  void ScopedContext::keep_if(DeviceScalar<bool const> const& flag) {
-    batch_->verdicts.push_back({event_, detail::download<bool>(recorder(), flag).data()});
+  void ScopedContext::reject() {
+    if (!recorder().needs_event("it calls reject()")) batch_->verdicts.add(event_, nullptr);
   }
 
-  std::int64_t* ScopedContext::words_of(detail::AccumulatorPort const& accumulator) {
-    return batch_->results.words_of(accumulator, event_);
+  void ScopedContext::keep_if(DeviceScalar<bool const> const& flag) {
+    if (auto* const once = recorder().once()) return batch_->verdicts.add_column(once->verdicts(flag.address()));
+    batch_->verdicts.add(event_, detail::download<bool>(recorder(), flag).data());
+  }
+
+  detail::CellAddress ScopedContext::words_of(detail::AccumulatorPort const& accumulator) {
+    auto& results = batch_->results;
+    if (event_ != detail::all_events) return results.words_of(accumulator, event_);
+    if (results.attempt().size() == 1) return results.words_of(accumulator, 0);
+    return recorder().batch().list([&](Index event) { return results.words_of(accumulator, event); });
   }
 
   void* ScopedContext::object_of(detail::LaneLocalMaker const& local) {
-    auto& object = batch_->lane_objects[&local];
-    if (!object) object = local.make(device());
-    return object.get();
+    recorder().needs_event("it uses a LaneLocal");
+    return batch_->lane_object(local);
   }
 }  // namespace sluice

@@ -1,5 +1,6 @@
 #include "HeterogeneousCore/Framework/interface/SourceContext.h"
 
+#include "HeterogeneousCore/Framework/src/products/Carry.h"
 #include "HeterogeneousCore/Utilities/interface/Error.h"
 
 namespace sluice {
@@ -14,17 +15,9 @@ namespace sluice {
   }
 
   void SourceContext::lend(detail::OutputPort const& output, Index rows, std::span<void const* const> columns) {
-    if (columns.size() != output.slots.size()) {
-      throw Error("product '{}' has {} columns, but {} were lent", output.name, output.slots.size(), columns.size());
-    }
+    detail::require_lendable(output, columns.size());
     store_->declare(output, event_, rows);
-    for (std::size_t i = 0; i < columns.size(); ++i) {
-      // Nothing tells how many links there are, or who owns an object.
-      if (output.type.identity ? output.type.form != detail::ProductType::Form::array
-                               : output.type.columns[i].shape == ColumnShape::links) {
-        throw Error("product '{}' cannot be lent: it is no array or table, or it has links", output.name);
-      }
-      store_->address(output.slots[i], event_) = const_cast<void*>(columns[i]);
-    }
+    for (std::size_t i = 0; i < columns.size(); ++i)
+      store_->set_address(output.slots[i], event_, const_cast<void*>(columns[i]));
   }
 }  // namespace sluice

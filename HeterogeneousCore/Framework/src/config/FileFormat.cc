@@ -17,7 +17,7 @@ namespace sluice::detail {
       return known;
     }
 
-    FileFormat format_for(std::string const& path, std::string_view FileFormat::*role, std::string_view verb) {
+    FileFormat format_for(std::string const& path, std::string_view FileFormat::* role, std::string_view verb) {
       auto const name = std::string_view(path).substr(0, path.find_last_not_of('/') + 1);
       std::vector<std::string_view> extensions;
       std::scoped_lock const lock(file_formats_mutex);

@@ -10,7 +10,7 @@
 #include "HeterogeneousCore/Device/interface/detail/Topology.h"
 #include "HeterogeneousCore/Framework/interface/detail/Registry.h"
 #include "HeterogeneousCore/Framework/src/config/ApplySettings.h"
-#include "HeterogeneousCore/Framework/src/products/JobMemory.h"
+
 #include "HeterogeneousCore/Utilities/interface/detail/ByteCount.h"
 
 namespace sluice::detail {
@@ -90,6 +90,7 @@ namespace sluice::detail {
       amount->require(**amount >= 0, "it cannot be negative");
     }
     on_error_.require(*on_error_ == "stop" || *on_error_ == "skip", "it must be stop or skip");
+    recording_.require(*recording_ == "auto" || *recording_ == "per_event", "it must be auto or per_event");
     chosen_shard();
     check_memory();
     load_plugins(section);
@@ -106,8 +107,8 @@ namespace sluice::detail {
   }
 
   void JobSettings::check_memory() const {
-    memory_.require(std::ranges::count(JobMemory::kinds, *memory_) > 0,
-                    fmt::format("it must be one of {}", fmt::join(JobMemory::kinds, ", ")));
+    memory_.require(std::ranges::count(Execution::memory_kinds, *memory_) > 0,
+                    fmt::format("it must be one of {}", fmt::join(Execution::memory_kinds, ", ")));
     require_count(memory_limit_, INT64_MAX);
     reserve_device_bytes_.require(!memory_limit_.is_set() || *reserve_device_bytes_ <= *memory_limit_,
                                   "it cannot be more than memory_limit");
@@ -190,6 +191,8 @@ namespace sluice::detail {
     execution.shard = chosen_shard();
     execution.skips_failed_events = *on_error_ == "skip";
     execution.debug = *debug_;
+    execution.batch_may_grow = !batch_.is_set() && !*debug_;
+    execution.records_once = *recording_ == "auto";
     execution.seed = static_cast<std::uint64_t>(*seed_);
     execution.reserve_device_bytes = static_cast<std::size_t>(*reserve_device_bytes_);
     execution.reserve_pinned_bytes = static_cast<std::size_t>(*reserve_pinned_bytes_);

@@ -50,6 +50,8 @@ namespace sluice::detail {
     Parameter<std::int64_t> memory_limit_{this, "memory_limit", std::nullopt, "The most to hold on each device"};
     Parameter<std::filesystem::path> memory_log_{this, "memory_log", std::nullopt, "A CSV file of each allocation"};
     Parameter<std::string> on_error_{this, "on_error", "stop", "What a failed event does to the job: stop or skip"};
+    Parameter<std::string> recording_{this, "recording", "auto",
+                                      "auto, or per_event to record no module once for a batch"};
     Parameter<bool> debug_{this, "debug", false, "Run one batch at a time, to find a fault"};
     Parameter<std::int64_t> seed_{this, "seed", 0, "The key of the random numbers"};
     Parameter<std::vector<std::filesystem::path>> plugins_{this, "plugins", std::nullopt,

@@ -80,7 +80,7 @@ namespace sluice::detail {
     }
 
     std::optional<std::pair<dev_t, ino_t>> identity(std::string const& path) {
-      struct stat status {};
+      struct stat status{};
       if ((path == "-" ? ::fstat(STDOUT_FILENO, &status) : ::stat(path.c_str(), &status)) != 0) return std::nullopt;
       return std::pair(status.st_dev, status.st_ino);
     }

@@ -2,7 +2,8 @@
 
 #include <algorithm>
 
-#include "HeterogeneousCore/Framework/interface/DeviceIo.h"
+#include "HeterogeneousCore/Framework/interface/Source.h"
+#include "HeterogeneousCore/Framework/interface/Writer.h"
 #include "HeterogeneousCore/Framework/src/graph/ModuleErrors.h"
 
 namespace sluice::detail {
@@ -20,13 +21,13 @@ namespace sluice::detail {
     // Writers first, since they may be the source's readers.
     for (auto const number : graph.order) {
       auto const& module = graph.modules[number];
-      auto* const writer = dynamic_cast<DeviceWriter*>(module.object.get());
+      auto* const writer = dynamic_cast<Writer*>(module.object.get());
       if (!writer || !in_module(module, [&] { return writer->choose_device(device); })) continue;
       for (auto* const input : module.object->inputs) input->side = Side::device;
     }
     auto const& first = graph.modules.front();
-    auto* const source = dynamic_cast<DeviceSource*>(first.object.get());
-    if (source && in_module(first, [&] { return source->choose_device(device, is_source_read_on_host(graph)); })) {
+    auto* const source = dynamic_cast<Source*>(first.object.get());
+    if (in_module(first, [&] { return source->choose_device(device, is_source_read_on_host(graph)); })) {
       for (auto* const output : first.object->outputs) output->side = Side::device;
     }
     return graph;

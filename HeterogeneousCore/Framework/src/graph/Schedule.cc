@@ -1,4 +1,8 @@
 #include "HeterogeneousCore/Framework/src/graph/Schedule.h"
+#include "HeterogeneousCore/Framework/interface/BatchConsumer.h"
+#include "HeterogeneousCore/Framework/interface/BatchProducer.h"
+#include "HeterogeneousCore/Framework/interface/Serial.h"
+#include "HeterogeneousCore/Framework/interface/detail/Registry.h"
 
 #include <algorithm>
 #include <set>
@@ -28,21 +32,13 @@ namespace sluice::detail {
         stage_of_[module_number] = now();
         stage.module = &module;
         stage.condition = dynamic_cast<ConditionProducer*>(object);
-        stage.producer = dynamic_cast<Producer const*>(object);
-        stage.consumer = dynamic_cast<Consumer const*>(object);
-        stage.serial_producer = dynamic_cast<SerialProducer*>(object);
-        stage.serial_consumer = dynamic_cast<SerialConsumer*>(object);
-        stage.batch_producer = dynamic_cast<BatchProducer const*>(object);
         stage.writer = dynamic_cast<Writer*>(object);
-        if (std::ranges::count(object->outputs, Side::device, &OutputPort::side) > 0)
-          stage.device_source = dynamic_cast<DeviceSource const*>(object);
-        if (std::ranges::count(object->inputs, Side::device, &InputPort::side) > 0)
-          stage.device_writer = dynamic_cast<DeviceWriter const*>(object);
         stage.random_key = hash_of(module.name);
-        stage.runs_once = (stage.consumer || stage.serial_consumer) && object->accumulators.empty() &&
-                          std::ranges::count(object->inputs, Side::device, &InputPort::side) == 0;
+        stage.sees_events_once = kind_of(*object) == "consumer" && object->accumulators.empty() &&
+                                 std::ranges::count(object->inputs, Side::device, &InputPort::side) == 0;
         auto const* const serial = dynamic_cast<SerialModule const*>(object);
-        stage.forbids_repeat = serial && !stage.runs_once && !serial->may_repeat_events();
+        stage.is_serial = serial != nullptr;
+        stage.forbids_repeat = serial && !stage.sees_events_once && !serial->may_repeat_events();
         plan_dependencies(stage);
         plan_runs(stage);
         for (auto* const input : object->inputs) plan_input(*input);
@@ -82,11 +78,15 @@ namespace sluice::detail {
       void plan_dependencies(Stage& stage) {
         for (auto const gate : stage.module->gates) stage.required.push_back(stage_of_.at(gate));
         stage.makers = stage.required;
+        auto const* const object = stage.module->object.get();
+        bool const takes_columns =
+            dynamic_cast<BatchProducer const*>(object) || dynamic_cast<BatchConsumer const*>(object);
         for (auto const* const input : stage.module->object->inputs) {
           for (int const product : products_of(*input)) {
             stage.makers.push_back(maker_of(product));
             if (!input->optional) stage.required.push_back(maker_of(product));
-            if (input->takes != InputPort::Takes::declared_type) stage.sized.emplace_back(product, maker_of(product));
+            if (takes_columns || input->takes != InputPort::Takes::declared_type)
+              stage.sized.emplace_back(product, maker_of(product));
             if (input->side == Side::host && schedule_.graph->products[product].port->side == Side::device) {
               stage.awaited.push_back(maker_of(product));
             }
@@ -101,16 +101,16 @@ namespace sluice::detail {
       void plan_runs(Stage const& stage) {
         auto const& object = *stage.module->object;
         bool const has_hooks = object.may_have_run_hooks;
-        if (has_hooks && stage.is_serial() && !(object.accumulators.empty() && object.accumulator_readers.empty())) {
+        if (has_hooks && stage.is_serial && !(object.accumulators.empty() && object.accumulator_readers.empty())) {
           throw ConfigError(
               "{}: module '{}' is serial, so its runs end before their accumulators are complete; it cannot "
               "have both those and run hooks",
               stage.module->origin, stage.module->name);
         }
         schedule_.has_writers |= stage.writer != nullptr;
-        schedule_.has_serial_stages |= stage.is_serial();
+        schedule_.has_serial_stages |= stage.is_serial;
         schedule_.tracks_runs |= has_hooks || !object.accumulators.empty();
-        schedule_.needs_admission |= stage.condition || (has_hooks && !stage.writer && !stage.is_serial());
+        schedule_.orders_batches |= stage.condition || (has_hooks && !stage.writer && !stage.is_serial);
       }
 
       void plan_input(InputPort& input) {

@@ -2,12 +2,7 @@
 
 #include <vector>
 
-#include "HeterogeneousCore/Framework/interface/BatchProducer.h"
 #include "HeterogeneousCore/Framework/interface/ConditionProducer.h"
-#include "HeterogeneousCore/Framework/interface/Consumer.h"
-#include "HeterogeneousCore/Framework/interface/DeviceIo.h"
-#include "HeterogeneousCore/Framework/interface/Producer.h"
-#include "HeterogeneousCore/Framework/interface/Serial.h"
 #include "HeterogeneousCore/Framework/interface/Source.h"
 #include "HeterogeneousCore/Framework/interface/Writer.h"
 #include "HeterogeneousCore/Framework/src/graph/Graph.h"
@@ -25,20 +20,10 @@ namespace sluice::detail {
 
   /// One module's turn, with what the framework does around it.
   struct Stage {
-    bool is_serial() const { return serial_producer || serial_consumer; }
-
     GraphModule const* module = nullptr;
-    // One of these is set, except for the source.
-    ConditionProducer* condition = nullptr;
-    Producer const* producer = nullptr;
-    Consumer const* consumer = nullptr;
-    SerialProducer* serial_producer = nullptr;
-    SerialConsumer* serial_consumer = nullptr;
-    BatchProducer const* batch_producer = nullptr;
-    Writer* writer = nullptr;
-    // Set if it has chosen the device.
-    DeviceSource const* device_source = nullptr;
-    DeviceWriter const* device_writer = nullptr;
+    ConditionProducer* condition = nullptr;  ///< The module, if it is one.
+    Writer* writer = nullptr;                ///< The same.
+    bool is_serial = false;
 
     // Earlier stages:
     std::vector<std::size_t> makers;    ///< Whose verdicts it must know.
@@ -47,8 +32,8 @@ namespace sluice::detail {
 
     std::vector<std::pair<int, std::size_t>> sized;  ///< The products whose rows it must know, with their makers.
 
-    bool is_gated = false;   ///< By an `only_if` of its own, or of a module that it requires.
-    bool runs_once = false;  ///< A restart need not repeat it, since nothing of its work is lost.
+    bool is_gated = false;          ///< By an `only_if` of its own, or of a module that it requires.
+    bool sees_events_once = false;  ///< A restart need not repeat it, since nothing of its work is lost.
     bool forbids_repeat = false;
     std::uint64_t random_key = 0;
 
@@ -70,6 +55,6 @@ namespace sluice::detail {
     bool has_writers = false;
     bool has_serial_stages = false;
     bool tracks_runs = false;
-    bool needs_admission = false;  ///< Batches line up, after they are filled, for conditions or `begin_run`.
+    bool orders_batches = false;  ///< Batches line up, after they are filled, for conditions or `begin_run`.
   };
 }  // namespace sluice::detail

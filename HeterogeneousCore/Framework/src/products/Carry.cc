@@ -1,17 +1,34 @@
 #include "HeterogeneousCore/Framework/src/products/Carry.h"
+#include "HeterogeneousCore/Framework/interface/detail/ProductAccess.h"
+#include "HeterogeneousCore/Utilities/interface/Error.h"
 
 #include <algorithm>
 
 namespace sluice::detail {
+  void require_lendable(OutputPort const& output, std::size_t columns) {
+    if (columns != output.slots.size()) {
+      throw Error("product '{}' has {} columns, but {} were lent", output.name, output.slots.size(), columns);
+    }
+    // Nothing tells how many links there are, or who owns an object.
+    if (output.type.identity ? output.type.form != ProductType::Form::array
+                             : std::ranges::count(output.type.columns, ColumnShape::links, &Column::shape) > 0) {
+      throw Error("product '{}' cannot be lent: it is no array or table, or it has links", output.name);
+    }
+  }
+
   void fill_with_fallback(Transfer const& transfer, ProductStore& store, Index event, Recorder* recorder) {
     auto const& column = *transfer.column;
-    auto const count = cell_count(column.shape, store.extent(transfer.product, event).capacity(), 0);
+    auto const cells = cells_of(column.shape, capacity_of(store.extent(transfer.product, event)), 0);
     visit_type(column.type, [&]<class T>(std::type_identity<T>) {
-      auto* const to = static_cast<T*>(store.allocate(transfer.to, event, count * sizeof(T), alignof(T)));
+      auto* const to = static_cast<T*>(
+          event == all_events ? store.allocate_column(transfer.to, cells, sizeof(T), alignof(T))
+                              : store.allocate(transfer.to, event, cells.largest() * sizeof(T), alignof(T)));
+      auto const whole = store.column(transfer.to);
+      std::size_t const count = whole ? whole->bytes / sizeof(T) : cells.largest();
       T value{};
       if constexpr (std::is_arithmetic_v<T>) {
         value = static_cast<T>(column.fallback.value_or(0));
-        if (recorder) return recorder->fill(to, static_cast<Index>(count), &value, sizeof value);
+        if (recorder) return recorder->fill(to, checked_size(static_cast<std::int64_t>(count)), &value, sizeof value);
       }
       std::fill_n(to, count, value);
     });

@@ -5,7 +5,7 @@
 
 #include "HeterogeneousCore/Framework/src/graph/Schedule.h"
 
-// One transfer for one event.
+// One transfer.
 
 namespace sluice::detail {
   /// The size of a transfer's cells, worked out once for all events.
@@ -18,13 +18,16 @@ namespace sluice::detail {
     /// Of the rows that there are, once the host knows how many.
     std::size_t total_bytes(ProductStore& store, int product, Index event) const {
       if (shape != ColumnShape::links) return bytes * cell_count(shape, store.rows(product, event), 0);
-      return bytes * cell_count(shape, store.extent(product, event).capacity(), store.links(product, event));
+      return bytes * cell_count(shape, store.extent(product, event).capacity(), store.links(product, event).largest());
     }
 
     ColumnShape shape;
     std::size_t bytes;
     std::size_t alignment;
   };
+
+  /// Throws unless a source can lend that many columns as this output.
+  void require_lendable(OutputPort const& output, std::size_t columns);
 
   /// Without a recorder the host writes the values.
   void fill_with_fallback(Transfer const& transfer, ProductStore& store, Index event, Recorder* recorder);

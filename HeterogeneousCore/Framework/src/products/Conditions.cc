@@ -29,7 +29,7 @@ namespace sluice::detail {
     }
     if (!ready.contains(transfer.to)) {
       store->borrow(*schedule_.graph->products[transfer.product].port, 0, on_host());
-      recorder.begin_batch(0, 1);
+      recorder.begin_batch(1);
       try {
         carry_from_unpinned(transfer, *store, recorder);
         recorder.issue();
@@ -84,7 +84,8 @@ namespace sluice::detail {
   std::shared_ptr<ConditionSet> Conditions::make(Stage const& stage, EventId const& event) {
     auto set = std::make_shared<ConditionSet>(schedule_, uploaders);
     auto& store = set->on_host();
-    store.id(0) = event;
+    store.ids().reset(1, event.place);
+    store.ids().set(0, event);
     for (auto const maker : stage.makers) {
       for (auto const* const output : schedule_.stages[maker].module->object->outputs) {
         store.borrow(*output, 0, modules_[maker].current->on_host());

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <functional>
 #include <mutex>
 
@@ -26,9 +25,6 @@ namespace sluice::detail {
   /// The resources that [job] asks for, which the jobs of a workspace share. Any thread may use it.
   class JobMemory {
    public:
-    static constexpr std::array<std::string_view, 7> kinds{"caching", "direct",  "async",  "pool",
-                                                           "arena",   "binning", "managed"};
-
     /// Takes the reserves, and starts the log. `evict_idle` frees what is kept for later jobs.
     explicit JobMemory(Execution const& execution, std::function<void()> evict_idle = {});
     ~JobMemory() { drop_idle_streams(); }

@@ -24,7 +24,7 @@ namespace sluice {
 
   Table AccumulatorInput::of_job() { return hold(&detail::AccumulatorPort::job_sums); }
 
-  Table AccumulatorInput::hold(std::vector<detail::WideWord> detail::AccumulatorPort::*sums) {
+  Table AccumulatorInput::hold(std::vector<detail::WideWord> detail::AccumulatorPort::* sums) {
     if (!accumulator) throw Error("the accumulator under '{}' cannot be read before `open`", reads.key);
     held_ = accumulator->table(accumulator->started(accumulator->*sums));
     columns_.clear();

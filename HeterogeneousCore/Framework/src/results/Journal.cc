@@ -31,6 +31,8 @@ namespace sluice::detail {
       double host_seconds, device_seconds;
       WorkCounts counts;
       std::size_t peak_device_bytes, peak_pinned_bytes;
+      bool took_whole_batches;
+      std::array<char, 127> why_per_event = {};
     };
 
     template <class Total, class Part>
@@ -116,6 +118,9 @@ namespace sluice::detail {
           auto const part = take<ModuleFigures>();
           module.events += part.events;
           module.rejected += part.rejected;
+          module.took_whole_batches |= part.took_whole_batches;
+          if (module.why_per_event.empty())
+            module.why_per_event.assign(part.why_per_event.begin(), std::ranges::find(part.why_per_event, 0));
           if (!is_fresh) continue;
           module.host_seconds += part.host_seconds;
           module.device_seconds += part.device_seconds;
@@ -178,8 +183,11 @@ namespace sluice::detail {
     put(JobFigures{report.events, report.events_skipped, report.restarts_for_memory, report.condition_uploads,
                    report.counts, report.jit, report.peak_device_bytes, report.peak_pinned_bytes});
     for (auto const& module : report.modules) {
-      put(ModuleFigures{module.events, module.rejected, module.host_seconds, module.device_seconds, module.counts,
-                        module.peak_device_bytes, module.peak_pinned_bytes});
+      ModuleFigures figures{
+          module.events, module.rejected,          module.host_seconds,      module.device_seconds,
+          module.counts, module.peak_device_bytes, module.peak_pinned_bytes, module.took_whole_batches};
+      module.why_per_event.copy(figures.why_per_event.data(), figures.why_per_event.size());
+      put(figures);
     }
     file_.write(buffer_);
     file_.stage(publication);

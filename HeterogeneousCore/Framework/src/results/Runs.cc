@@ -30,7 +30,7 @@ namespace sluice::detail {
       : schedule_(schedule), role_(role), journal_(journal), last_serial_(schedule.stages.size()) {
     for (auto const& stage : schedule.stages) {
       bool const takes_part = ends_in(role, stage) || (role == Role::part && !stage.writer);
-      if (takes_part && stage.module->object->may_have_run_hooks && !stage.is_serial()) hooked_.push_back(&stage);
+      if (takes_part && stage.module->object->may_have_run_hooks && !stage.is_serial) hooked_.push_back(&stage);
     }
     restart();
   }

@@ -107,7 +107,7 @@ namespace sluice {
 
   TallyTable WeightedHistogram::table(TallyWords words) const {
     auto all = slots(words);
-    auto const column = [&]<class T>(T Bin::*member) {
+    auto const column = [&]<class T>(T Bin::* member) {
       std::vector<T> cells(all.size());
       std::ranges::transform(all, cells.begin(), member);
       return cells;

@@ -54,6 +54,7 @@ namespace sluice::detail {
     report.seconds = meter_.seconds();
     report.warm_events_per_second = meter_.warm_rate(lanes_.lanes().size());
     report.execution.lanes = lanes_.most_lanes();
+    report.execution.batch = lanes_.wanted_batch();
     report.restarts_for_memory = recoveries_;
     report.events_by_device.resize(execution_.devices.size());
     for (auto const& lane : lanes_.lanes()) lane->fill_in(report);
@@ -245,6 +246,7 @@ namespace sluice::detail {
     in_flight_.pop_front();
     lanes_.give_back(turn);
     lanes_.note_success();
+    if (auto const cost = turn.lane->cost()) lanes_.note_cost(*cost);
     committing_ = false;
     source_is_quiet_ = false;
   }

@@ -1,248 +1,115 @@
 #include "HeterogeneousCore/Framework/src/runtime/Lane.h"
 
-#include <algorithm>
-#include <utility>
-
 #include "HeterogeneousCore/Device/interface/detail/NvtxRange.h"
 #include "HeterogeneousCore/Utilities/interface/Assert.h"
 
 namespace sluice::detail {
-  Lane::Lane(JobState& shared, std::size_t device, int number)
-      : job_(shared),
-        memory_(shared.memory.for_stream(shared.execution.devices[device])),
+  Lane::Lane(JobState& job, std::size_t device, int number)
+      : job_(job),
+        device_(device),
+        memory_(job.memory.for_stream(job.execution.devices[device])),
         recorder_(memory_.stream, memory_.device, memory_.pinned),
-        batch_(shared, device, recorder_, accounts_),
-        profile_(batch_, number) {
-    for (auto const& stage : shared.schedule.stages) accounts_.push_back({stage.module->name, accounts_.size(), {}});
-    if (shared.execution.debug) recorder_.debug();
+        parts_(job, recorder_, accounts_, device, number) {
+    for (auto const& stage : job.schedule.stages) {
+      accounts_.push_back({stage.module->name, accounts_.size(), {}});
+      executors_.push_back(make_executor(parts_, stage));
+    }
+    if (job.execution.debug) recorder_.debug();
     recorder_.replay_repeats();
   }
 
-  Lane::~Lane() {
-    if (batch_.lane_objects.empty()) return;
-    make_current(recorder_.stream().device());
-    batch_.lane_objects.clear();
-    make_current(job_.execution.devices.front());
-  }
+  Lane::~Lane() { parts_.batch.destroy_lane_objects(); }
 
   void Lane::start(Work work) {
-    SLUICE_ASSERT(next_ == Next::finish && work.claim->events() > 0);
+    SLUICE_ASSERT(!task_ && work.claim->events() > 0);
     work.claim_ended = job_.nanoseconds();
     work_ = std::move(work);
-    next_ = Next::begin;
   }
 
   // Not in `start`, which is part of the job's serial work.
-  void Lane::begin() {
-    batch_.start(work_.claim->events());
-    admission_.start(std::move(work_.claim), work_.first_place);
-    timed_ = profile_.start_batch(work_.first_place);
-    profile_.charge_claim(work_.claim_began, work_.claim_ended);
-    profile_.resume();
-    alone_ = false;
-    attempt_size_ = batch_.size;
-    consumed_.assign(accounts_.size(), 0);
-    started_.assign(accounts_.size(), 0);
-    device_fault_.reset();
-    next_ = Next::fill;
+  void Lane::begin_claim() {
+    retry_.start({std::move(work_.claim), work_.batch_number, work_.first_place});
+    parts_.batch.results.clear();
+    for (auto const& executor : executors_) executor->begin_claim();
+    is_timed_ = parts_.profile.start_batch(work_.first_place, events());
+    parts_.profile.charge_claim(work_.claim_began, work_.claim_ended);
+    is_alone_ = false;
+  }
+
+  Task Lane::run_batch() {
+    auto& batch = parts_.batch;
+    retry_.begin_batch(std::exchange(is_evicted_, false));
+    recorder_.begin_batch(batch.size(), is_timed_);
+    parts_.downloads.begin_batch();
+    for (auto const& executor : executors_) {
+      co_await executor->run();
+      parts_.profile.note_memory();
+      parts_.profile.charge(batch.stage());
+      batch.next_stage();
+    }
+    co_await parts_.waits.device();
+    if (!retry_.accept_batch()) co_return;
+    for (std::size_t i = 0; i < executors_.size(); ++i) {
+      if (!job_.schedule.stages[i].sees_events_once) parts_.profile.keep_stage(i);
+    }
   }
 
   Lane::Outcome Lane::advance() noexcept {
-    if (next_ != Next::begin) profile_.resume();
-    while (next_ != Next::finish) {
+    if (work_.claim) begin_claim();
+    parts_.profile.resume();
+    while (task_ || retry_.has_events_left()) {
       try {
         if (poll_error_) std::rethrow_exception(std::exchange(poll_error_, nullptr));
         DeviceGuard const guard(recorder_.stream().device());
-        while (next_ != Next::finish) {
-          if (!step()) return Outcome::waits;
-        }
+        if (!go_on()) return Outcome::waits;
+        end_batch();
       } catch (OutOfMemory const& error) {
-        if (!alone_) {
-          evict();
-          return Outcome::starved;
-        }
-        split_or_fail(error.what());
+        if (is_alone_) retry_.split_or_fail(error.what());
+        evict();
+        if (!is_alone_) return Outcome::starved;
+        job_.evict();
       } catch (...) {
-        fail_whole_batch();
+        abandon_batch();
+        retry_.fail_all();
       }
     }
-    admission_.finish();
+    retry_.release_claim();
+    parts_.conditions.clear();
     return Outcome::ended;
   }
 
-  bool Lane::step() {
-    if (std::exchange(waited_, false)) {
-      arrived_stages_ = batch_.stage;
-      arrivals_.receive();
-      if (timed_) profile_.receive_times();
-    }
-    switch (next_) {
-      case Next::begin:
-        begin();
-        return true;
-      case Next::fill:
-        fill();
-        return true;
-      case Next::admit:
-        return admit();
-      case Next::enter_stage:
-        if (batch_.stage == accounts_.size()) {
-          next_ = Next::end_attempt;
-          return begin_wait();
-        }
-        next_ = Next::gather;
-        return std::ranges::none_of(batch_.current().makers,
-                                    [&](auto maker) { return batch_.states[maker].undecided; }) ||
-               begin_wait();
-      case Next::gather:
-        return gather();
-      case Next::start_module:
-        return start_module();
-      case Next::resume_module: {
-        NvtxRange const range(accounts_[batch_.stage].name.c_str());
-        module_run_.resume();
-        return after_module();
+  bool Lane::go_on() {
+    auto& waits = parts_.waits;
+    bool has_waited = task_.has_value();
+    auto const& task = has_waited ? *task_ : task_.emplace(run_batch());
+    for (; !task.await_ready(); has_waited = false) {
+      if (!has_waited && !(waits.is_for_device() && begin_wait())) return false;
+      if (waits.is_for_device()) {
+        parts_.downloads.receive();
+        if (is_timed_) parts_.profile.receive_times();
       }
-      case Next::leave_stage:
-        leave_stage();
-        return true;
-      default:
-        end_attempt();
-        return true;
+      waits.resume();
     }
-  }
-
-  void Lane::fill() {
-    NvtxRange const range(accounts_.front().name.c_str());
-    began_without_memory_ = std::exchange(evicted_, false);
-    arrived_stages_ = 0;
-    batch_.begin_attempt(attempt_size_);
-    recorder_.begin_batch(batch_.first, batch_.end, timed_);
-    batch_.choose_events();
-    admission_.fill();
-    if (batch_.current().device_source) module_run_.start(0);
-    next_ = admission_.is_due() ? Next::admit : Next::leave_stage;
-    if (next_ == Next::admit) profile_.charge(0);
-  }
-
-  bool Lane::admit() {
-    if (!enter_sequencer()) return false;
-    admission_.admit([&](std::size_t stage) { profile_.charge(stage); });
-    next_ = Next::leave_stage;
+    task.await_resume();
     return true;
   }
 
-  bool Lane::gather() {
-    auto const& stage = batch_.current();
-    if (stage.runs_once) batch_.pass_over(consumed_[batch_.stage]);
-    batch_.choose_events();
-    if (stage.condition) {
-      admission_.lend_conditions();
-      next_ = Next::leave_stage;
-      return true;
-    }
-    next_ = Next::start_module;
-    bool const downloads = transfers_.before();
-    bool const awaits = std::ranges::any_of(stage.awaited, [&](auto maker) { return maker >= arrived_stages_; });
-    return !(downloads || awaits || lacks_sizes()) || batch_.states[batch_.stage].events_run == 0 || begin_wait();
-  }
-
-  bool Lane::lacks_sizes() {
-    bool lacks = false;
-    for (auto const& sized : batch_.current().sized) {
-      if (sized.second < arrived_stages_) continue;
-      batch_.for_each_event(
-          [&](Index event) { lacks |= batch_.store.extent(sized.first, event).device_pointer() != nullptr; });
-    }
-    return lacks;
-  }
-
-  bool Lane::start_module() {
-    auto const& stage = batch_.current();
-    if (stage.is_serial() && !enter_sequencer()) return false;
-    if (stage.forbids_repeat) refuse_repeat();
-    NvtxRange const range(accounts_[batch_.stage].name.c_str());
-    if (!stage.module->object->accumulators.empty()) {
-      batch_.begin_section();
-      batch_.has_results = true;
-      batch_.results.open_accumulators(stage, recorder_);
-    }
-    native_calls_before_module_ = recorder_.native_calls();
-    module_run_.start(consumed_[batch_.stage]);
-    return after_module();
-  }
-
-  bool Lane::after_module() {
-    next_ = module_run_.suspended() ? Next::resume_module : Next::leave_stage;
-    // A serial module's native calls are part of it, and must be over before another lane has its turn.
-    bool const holds_turn = entered_sequencer_ && recorder_.native_calls() != native_calls_before_module_;
-    return !(module_run_.suspended() || holds_turn) || begin_wait();
-  }
-
-  void Lane::leave_stage() {
-    auto const& stage = batch_.current();
-    leave_sequencer(batch_.end == batch_.size);
-    if (stage.runs_once) {
-      consumed_[batch_.stage] = std::max(consumed_[batch_.stage], batch_.end);
-      profile_.keep_stage(batch_.stage);
-    }
-    if (stage.writer) batch_.has_results = true;
-    if (!stage.module->object->accumulators.empty()) {
-      batch_.begin_section();
-      batch_.results.close_accumulators(stage, recorder_);
-    }
-    arrivals_.take_verdicts();
-    transfers_.after();
-    profile_.note_memory();
-    batch_.states[batch_.stage].scratch.release();
-    for (int const slot : stage.releases) batch_.store.arena(slot).release();
-    profile_.charge(batch_.stage++);
-    next_ = Next::enter_stage;
-  }
-
-  void Lane::end_attempt() {
-    if (!batch_.is_spoilt) {
-      batch_.results.keep_attempt();
-      for (std::size_t i = 0; i < accounts_.size(); ++i) {
-        if (!batch_.schedule.stages[i].runs_once) profile_.keep_stage(i);
-      }
-      batch_.first = batch_.end;
-    }
-    release_attempt();
-    next_ = batch_.has_events_left() ? Next::fill : Next::finish;
-  }
-
+  /// Returns true if there is nothing to wait for.
   bool Lane::begin_wait() {
-    waited_ = true;
     if (recorder_.stream().device().backend() == Backend::cpu) return true;
-    if (batch_.stage < accounts_.size()) profile_.charge(batch_.stage);
+    if (parts_.batch.stage() < accounts_.size()) parts_.profile.charge(parts_.batch.stage());
     {
       NvtxRange const range("issue");
       recorder_.issue();
     }
-    profile_.charge_issue();
+    parts_.profile.charge_issue();
     if (recorder_.stream().known_idle()) return true;
     ready_ = recorder_.stream().record();
     return false;
   }
 
-  bool Lane::enter_sequencer() {
-    auto& sequencer = job_.sequencers[batch_.stage];
-    bool const entered = sequencer.try_enter(work_.batch_number);
-    entered_sequencer_ = entered ? &sequencer : nullptr;
-    awaited_sequencer_ = entered ? nullptr : &sequencer;
-    return entered;
-  }
-
-  void Lane::leave_sequencer(bool passes) noexcept {
-    if (!entered_sequencer_) return;
-    entered_sequencer_->leave();
-    if (passes) entered_sequencer_->pass(work_.batch_number);
-    entered_sequencer_ = nullptr;
-  }
-
   bool Lane::poll() noexcept {
-    if (awaited_sequencer_) return awaited_sequencer_->is_open(work_.batch_number);
+    if (!parts_.waits.is_for_device()) return parts_.waits.is_sequencer_open();
     try {
       return recorder_.stream().has_reached(ready_);
     } catch (...) {
@@ -251,11 +118,10 @@ namespace sluice::detail {
     }
   }
 
-  void Lane::release_attempt() noexcept {
-    arrivals_.clear();
-    transfers_.end_attempt();
-    batch_.store.release_all();
-    for (auto& state : batch_.states) state.scratch.release();
+  void Lane::end_batch() noexcept {
+    task_.reset();
+    parts_.downloads.clear();
+    parts_.batch.end();
     recorder_.end_batch();
     for (auto const kind : {MemoryKind::device, MemoryKind::pinned}) {
       if (recorder_.memory(kind).take_outgrown()) memory_.release(kind);
@@ -263,33 +129,56 @@ namespace sluice::detail {
     ready_ = {};
   }
 
+  void Lane::abandon_batch() noexcept {
+    // Suspended modules and pending copies may be let go only once nothing runs that could touch them.
+    recorder_.stream().drain();
+    parts_.contexts.abandon();
+    parts_.formatters.clear();
+    parts_.waits.abandon();
+    recorder_.take_failures();
+    end_batch();
+  }
+
+  void Lane::evict() noexcept {
+    abandon_batch();
+    parts_.batch.forget_sizes();
+    recorder_.forget_sizes();
+    memory_.release();
+    is_evicted_ = true;
+  }
+
   void Lane::commit() {
-    SLUICE_ASSERT(next_ == Next::finish && !entered_sequencer_);
-    if (batch_.failure) throw Error("{}", *batch_.failure);
+    SLUICE_ASSERT(!task_ && !retry_.has_events_left());
+    auto const& claim = retry_.claim();
+    auto& profile = parts_.profile;
+    if (claim.failure) throw Error("{}", *claim.failure);
     if (job_.schedule.has_writers || job_.schedule.tracks_runs) {
-      profile_.resume();
-      batch_.results.commit([&](std::size_t stage) { profile_.charge(stage, "commit"); });
+      profile.resume();
+      parts_.batch.results.commit([&](std::size_t stage) { profile.charge(stage, "commit"); });
     }
-    events_committed_ += batch_.size;
-    events_skipped_ += batch_.skipped.size();
-    for (auto const& [event, failure] : batch_.skipped) {
-      if (job_.observer.on_skip) job_.observer.on_skip(failure);
+    events_committed_ += claim.size;
+    events_skipped_ += claim.skipped.size();
+    for (auto const& [event, skipped] : claim.skipped) {
+      if (job_.observer.on_skip) job_.observer.on_skip(skipped.failure);
     }
-    profile_.flush_trace();
+    profile.flush_trace();
   }
 
   void Lane::reset_counts() {
     events_committed_ = events_skipped_ = 0;
     recorder_.own_account().counts = {};
     for (auto& account : accounts_) account.counts = {};
-    profile_.reset();
+    parts_.profile.reset();
   }
 
   void Lane::fill_in(Report& report) const {
-    report.events_by_device[batch_.device] += events_committed_;
+    report.events_by_device[device_] += events_committed_;
     report.events_skipped += events_skipped_;
     report.counts += recorder_.counts();
-    for (auto const& account : accounts_) report.counts += account.counts;
-    profile_.add_to(report.modules);
+    for (auto const& account : accounts_) {
+      report.counts += account.counts;
+      report.modules[account.number].counts += account.counts;
+    }
+    parts_.profile.add_to(report.modules);
   }
 }  // namespace sluice::detail

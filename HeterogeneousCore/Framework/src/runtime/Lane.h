@@ -4,9 +4,8 @@
 #include <exception>
 #include <memory>
 
-#include "HeterogeneousCore/Framework/src/batch/Transfers.h"
-#include "HeterogeneousCore/Framework/src/runtime/LaneProfile.h"
-#include "HeterogeneousCore/Framework/src/stages/ModuleRun.h"
+#include "HeterogeneousCore/Framework/src/runtime/Retry.h"
+#include "HeterogeneousCore/Framework/src/stages/Executor.h"
 
 namespace sluice::detail {
   /// One batch in flight, with a stream and memory caches of its own. One thread at a time works on a lane, so
@@ -43,17 +42,19 @@ namespace sluice::detail {
     void evict() noexcept;
 
     /// No other lane holds memory until this batch ends. So when that runs out, the batch is split; one event fails.
-    void run_alone() { alone_ = true; }
+    void run_alone() { is_alone_ = true; }
 
     /// Gives the results to the writers and the accumulators. Throws if the batch failed.
     void commit();
 
-    Index events() const { return batch_.size; }
+    Index events() const { return retry_.claim().size; }
     std::uint64_t batch_number() const { return work_.batch_number; }
     /// The most events in an attempt, which is less than all if the batch was split.
-    Index attempt_size() const { return attempt_size_; }
+    Index attempt_size() const { return retry_.batch_size(); }
     /// Set if the batch failed because the device did, and not because of one of its events.
-    std::optional<std::string> const& device_fault() const { return device_fault_; }
+    std::optional<std::string> const& device_fault() const { return retry_.device_fault(); }
+
+    std::optional<LaneProfile::Cost> cost() const { return parts_.profile.cost(); }
 
     /// Adds what it has counted.
     void fill_in(Report& report) const;
@@ -61,73 +62,34 @@ namespace sluice::detail {
     void reset_counts();
 
    private:
-    /// Where `advance` goes on.
-    enum class Next {
-      begin,
-      fill,
-      admit,
-      enter_stage,
-      gather,
-      start_module,
-      resume_module,
-      leave_stage,
-      end_attempt,
-      finish
-    };
-
-    // These return false if the lane must wait.
-    bool step();
-    bool admit();
-    bool gather();
-    bool lacks_sizes();
-    bool start_module();
-    bool after_module();
+    void begin_claim();
+    Task run_batch();
+    /// Returns false if the lane must wait.
+    bool go_on();
     bool begin_wait();
-    bool enter_sequencer();
-
-    void begin();
-    void fill();
-    void leave_stage();
-    void leave_sequencer(bool passes) noexcept;
-    void end_attempt();
-    void refuse_repeat();
-    void split_or_fail(std::string const& cause);
-    void fail_whole_batch();
-    void abandon_attempt() noexcept;
-    void release_attempt() noexcept;
+    void abandon_batch() noexcept;
+    void end_batch() noexcept;
 
     JobState& job_;
-    StreamMemory memory_;
+    std::size_t device_;
+    StreamMemory memory_;  ///< It outlasts the recorder, since it returns the stream to the job.
     std::deque<Account> accounts_;
     Recorder recorder_;
-    Batch batch_;
-    Admission admission_{batch_};
-    Arrivals arrivals_{batch_};
-    Transfers transfers_{batch_, admission_, arrivals_};
-    ModuleRun module_run_{batch_};
-    LaneProfile profile_;
+    LaneContext parts_;
+    std::vector<std::unique_ptr<Executor>> executors_;
+    Retry retry_{parts_.batch, accounts_};
     std::uint64_t events_committed_ = 0;
     std::uint64_t events_skipped_ = 0;
+    bool is_evicted_ = false;
+
+    // The present claim:
+    Work work_{};
+    bool is_timed_ = false;
+    bool is_alone_ = false;
 
     // The present batch:
-    Work work_{};
-    bool timed_ = false;
-    bool alone_ = false;
-    bool evicted_ = false;
-    Index attempt_size_ = 0;
-    std::vector<Index> consumed_;  ///< By stage: the events before this one, if it `runs_once`, are done.
-    std::vector<Index> started_;   ///< The same, for those that it has begun on, if it `forbids_repeat`.
-    std::optional<std::string> device_fault_;
-
-    // The present attempt:
-    Next next_ = Next::finish;
-    bool began_without_memory_ = false;
-    std::size_t arrived_stages_ = 0;  ///< All commands of the stages before this one have run.
-    std::uint64_t native_calls_before_module_ = 0;
-    bool waited_ = false;
+    std::optional<Task> task_;
     ReadyEvent ready_;  ///< Shared by all that the batch's host readers wait for.
-    Sequencer* awaited_sequencer_ = nullptr;
-    Sequencer* entered_sequencer_ = nullptr;
     std::exception_ptr poll_error_;
   };
 }  // namespace sluice::detail

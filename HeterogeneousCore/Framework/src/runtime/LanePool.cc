@@ -1,6 +1,7 @@
 #include "HeterogeneousCore/Framework/src/runtime/LanePool.h"
 
 #include <algorithm>
+#include <bit>
 
 #include "HeterogeneousCore/Device/interface/detail/Topology.h"
 #include "HeterogeneousCore/Utilities/interface/Assert.h"
@@ -12,6 +13,12 @@ namespace sluice::detail {
     // Spare lanes keep threads busy where batches are light. Heavy ones wait for the device, and would only take
     // memory.
     constexpr std::size_t most_bytes_for_spare_lanes = std::size_t{512} << 20;
+
+    // What a batch that has grown may take: of memory over all its stages, and of the host's time.
+    constexpr double cpu_batch_budget = 2 << 20;
+    constexpr double device_batch_budget = 48 << 20;
+    constexpr double longest_host_nanoseconds = 2e6;
+    constexpr Index largest_grown_batch = 1 << 18;
   }  // namespace
 
   LanePool::LanePool(JobState& shared)
@@ -29,7 +36,7 @@ namespace sluice::detail {
     for (auto const& lane : lanes_) lane->reset_counts();
     last_device_ = devices_.size() - 1;
     lane_limit_ = most_lanes_;
-    batch_limit_ = job_.execution.batch;
+    batch_limit_ = wanted_batch_ = job_.execution.batch;
     successes_ = 0;
     has_run_out_ = false;
   }
@@ -84,11 +91,31 @@ namespace sluice::detail {
                std::min(most_bytes_for_spare_lanes, execution.memory_limit.value_or(SIZE_MAX) / 2);
   }
 
+  void LanePool::note_cost(LaneProfile::Cost cost) {
+    auto const& execution = job_.execution;
+    if (!execution.batch_may_grow || has_run_out_) return;
+    bool const on_cpu = execution.devices.front().backend() == Backend::cpu;
+    double const fitting =
+        cost.events * (on_cpu ? cpu_batch_budget : device_batch_budget) / static_cast<double>(cost.bytes + 1);
+    double const timely = cost.events * longest_host_nanoseconds / static_cast<double>(cost.host_nanoseconds + 1);
+    auto const in_steps = [&](double events) {
+      return static_cast<Index>(
+          std::bit_floor(static_cast<std::uint32_t>(std::clamp<double>(events, execution.batch, largest_grown_batch))));
+    };
+    // Slow to change, since each new size has the lanes take new memory.
+    if (2 * fitting < wanted_batch_) {
+      wanted_batch_ = in_steps(fitting);
+    } else if (cost.events == wanted_batch_) {
+      wanted_batch_ = std::max(wanted_batch_, in_steps(std::min({fitting, timely, 16.0 * cost.events})));
+    }
+    batch_limit_ = wanted_batch_;
+  }
+
   void LanePool::note_success() {
     if (++successes_ < successes_per_step) return;
     successes_ = 0;
-    if (batch_limit_ < job_.execution.batch) {
-      batch_limit_ = std::min(2 * batch_limit_, job_.execution.batch);
+    if (batch_limit_ < wanted_batch_) {
+      batch_limit_ = std::min(2 * batch_limit_, wanted_batch_);
     } else if (lane_limit_ < most_lanes_) {
       ++lane_limit_;
     } else if (may_take_spare_lane()) {

@@ -41,6 +41,9 @@ namespace sluice::detail {
 
     /// A batch has passed without running out. Many of those loosen the limits again, or add a spare lane.
     void note_success();
+    /// Lets batches of tiny events grow, as far as their memory and the host's time for one stay small.
+    void note_cost(LaneProfile::Cost cost);
+    Index wanted_batch() const { return wanted_batch_; }
 
    private:
     struct OnDevice {
@@ -60,6 +63,7 @@ namespace sluice::detail {
     int most_lanes_;
     int lane_limit_;
     Index batch_limit_;
+    Index wanted_batch_ = batch_limit_;  ///< The limit, unless memory has run out.
     int successes_ = 0;
     bool has_run_out_ = false;
   };

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "HeterogeneousCore/Framework/interface/DeviceIo.h"
 #include "HeterogeneousCore/Framework/interface/StagingWriter.h"
 #include "HeterogeneousCore/Framework/interface/detail/OwnFile.h"
 #include "HeterogeneousCore/Framework/src/config/ApplySettings.h"
@@ -74,8 +73,8 @@ namespace sluice::detail {
         schedule_(place_io(graph_, execution_.devices.front()), execution_.devices.front().backend() == Backend::cpu),
         workspace_(workspace) {
     if (execution_.devices.front().backend() == Backend::cuda) require_device_code(graph_);
-    auto const* const source = dynamic_cast<DeviceSource const*>(graph_.modules.front().object.get());
-    if (source && !settings_.sets_batch_bytes()) {
+    auto const* const source = static_cast<Source const*>(graph_.modules.front().object.get());
+    if (!settings_.sets_batch_bytes()) {
       execution_.batch_bytes = std::max(execution_.batch_bytes, source->wanted_batch_bytes());
     }
     if (!execution_.shard.is_whole()) keep_to({});

@@ -1,4 +1,5 @@
 #include "HeterogeneousCore/Framework/interface/Generator.h"
+#include "HeterogeneousCore/Utilities/interface/Error.h"
 
 #include <algorithm>
 
@@ -11,9 +12,9 @@ namespace sluice {
       GeneratorClaim(Index events, std::uint64_t first, Generator const& generator)
           : Claim(events), first_(first), generator_(&generator) {}
 
-      void fill(Index event, SourceContext& ctx) const override {
-        ctx.set_number(first_ + event);
-        generator_->generate(ctx);
+      void fill_batch(Index first, BatchContext& batch) const override {
+        batch.set_first_number(first_ + first);
+        generator_->generate_batch(batch);
       }
 
      private:
@@ -21,6 +22,14 @@ namespace sluice {
       Generator const* generator_;
     };
   }  // namespace
+
+  void Generator::generate(SourceContext&) const {
+    throw Error("a generator overrides `generate` or `generate_batch`");
+  }
+
+  void Generator::generate_batch(BatchContext& batch) const {
+    batch.fill_each([this](Index, SourceContext& ctx) { generate(ctx); });
+  }
 
   bool Generator::keep_to(Shard shard) {
     shard_ = shard;
@@ -35,7 +44,8 @@ namespace sluice {
 
   std::unique_ptr<Claim> Generator::claim(ClaimLimits limits) {
     std::uint64_t const fitting = std::max<std::size_t>(1, limits.bytes / std::max<std::size_t>(1, event_bytes()));
-    auto const events = std::min({fitting, static_cast<std::uint64_t>(limits.events), total_ - claimed_});
+    auto const most = std::clamp(most_events_from(first_ + claimed_), 1, limits.events);
+    auto const events = std::min({fitting, static_cast<std::uint64_t>(most), total_ - claimed_});
     if (events == 0) return nullptr;
     claimed_ += events;
     return std::make_unique<GeneratorClaim>(static_cast<Index>(events), first_ + claimed_ - events, *this);

@@ -66,8 +66,7 @@ namespace sluice::detail {
     Index const place = place_in_batch(ctx);
     for (auto const& port : ports_) {
       auto const& from = events_->product(port.name, event, port.type);
-      store.declare(port, place, from.rows);
-      store.links(port.product, place) = from.links;
+      store.declare(port, place, from.rows, from.links);
       if (port.type.form == ProductType::Form::object) {
         store.hold(port.slots[0], place, from.memory);
         continue;
@@ -103,7 +102,7 @@ namespace sluice::detail {
       Index const rows = store.is_made(port.product, place) ? store.rows(port.product, place) : -1;
       put_value(bytes, rows);
       if (rows < 0) continue;
-      Index const links = store.links(port.product, place);
+      Index const links = store.links(port.product, place).largest();
       put_value(bytes, links);
       for (std::size_t i = 0; i < port.slots.size(); ++i) {
         auto const* const cells = static_cast<char const*>(store.address(port.slots[i], place));

@@ -15,6 +15,17 @@ namespace sluice::detail {
     Word words[SLUICE_WORDS];
   };
 
+  struct SegmentedProgramRow {
+    SLUICE_KERNEL ProgramRow at(Index event) const {
+      ProgramRow row;
+      for (int i = 0; i < SLUICE_WORDS; ++i) row.words[i] = words[i].at(event);
+      return row;
+    }
+
+    Segments segments;
+    SegmentedWord words[SLUICE_WORDS];
+  };
+
 #ifdef __CUDACC__
   SLUICE_KERNEL void stop_rows() {
     // Unlike a trap, this ends only the thread. Programs have no teams, so no other thread waits for it.
@@ -34,6 +45,20 @@ namespace sluice::detail {
       run_program(static_cast<Index>(i), row.words, false);
     }
   }
+
+#if SLUICE_WORDS <= SLUICE_MOST_SEGMENTED_WORDS
+  extern "C" __global__ void __launch_bounds__(SLUICE_BLOCK_THREADS)
+      sluice_segmented_entry(Grid, __grid_constant__ SegmentedProgramRow const batch) {
+    unsigned const item = blockIdx.x * SLUICE_BLOCK_THREADS + threadIdx.x;
+    if (item >= static_cast<unsigned>(batch.segments.items)) return;
+    Index const event = batch.segments.event_of(static_cast<Index>(item));
+    Index const i = static_cast<Index>(item) - batch.segments.first_item(event);
+    if (i >= batch.segments.size_at(event)) return;
+    auto row = batch.at(event);
+    resolve_sizes(row.words);
+    run_program(i, row.words, false);
+  }
+#endif
 #else
   using Rows = void(void const* packed, Index begin, Index end);
 
@@ -67,6 +92,25 @@ namespace sluice::detail {
 
   extern "C" SLUICE_API void sluice_entry(void const* packed, Index begin, Index end, std::uint64_t*, bool) {
     sluice_vector_entry(packed, begin, end);
+  }
+
+  extern "C" SLUICE_API void sluice_segmented_vector_entry(void const* packed, Index begin, Index end) {
+    auto const& batch = *static_cast<SegmentedProgramRow const*>(packed);
+    auto const run = [&](Index event, Index from, Index to) {
+      auto const row = batch.at(event);
+#ifdef SLUICE_OWN_ROW_ONLY
+      run_rows(&row, from, to);
+#else
+      sluice_run_until_stopped(run_rows, &row, from, to);
+#endif
+    };
+    // The columns of the first event then go on through all others.
+    if (batch.segments.is_flat) return run(0, begin, end);
+    batch.segments.for_each_share(begin, end, run);
+  }
+
+  extern "C" SLUICE_API void sluice_segmented_entry(void const* packed, Index begin, Index end, std::uint64_t*, bool) {
+    sluice_segmented_vector_entry(packed, begin, end);
   }
 #endif
 }  // namespace sluice::detail

@@ -4,6 +4,7 @@
 
 #include "HeterogeneousCore/Jit/src/embedded/CheckedView.h"
 #include "HeterogeneousCore/Kernel/interface/Check.h"
+#include "HeterogeneousCore/Kernel/interface/detail/Segments.h"
 
 namespace sluice::detail {
   /// The arguments of a kernel that is compiled at run time follow its extent as words, so that the host can lay them
@@ -47,4 +48,19 @@ namespace sluice::detail {
 
     std::uint64_t bits;
   };
+
+  /// A word for each event of a batch: an address, a value that all share, or the capacity that `offsets` give.
+  struct SegmentedWord {
+    static constexpr std::int64_t capacity = -2;  ///< As the stride.
+
+    SLUICE_KERNEL Word at(Index event) const {
+      if (words.stride != capacity) return {reinterpret_cast<std::uint64_t>(words.at(event))};
+      return {static_cast<std::uint64_t>(words.offsets[event + 1] - words.offsets[event])};
+    }
+
+    Addresses words;
+  };
+
+  /// As many as fit into a CUDA kernel's parameters.
+#define SLUICE_MOST_SEGMENTED_WORDS 160
 }  // namespace sluice::detail

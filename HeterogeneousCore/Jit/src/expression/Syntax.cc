@@ -38,8 +38,7 @@ namespace sluice {
     Place const shown{before.begin, whole_character(place.end + shown_bytes)};
     std::string_view const cut = shown.begin > 0 ? "..." : "";
     auto line = fmt::format("{}{}{}", cut, text_at(shown), shown.end < text.size() ? "..." : "");
-    std::ranges::replace_if(
-        line, [](unsigned char c) { return c < ' ' || c == 0x7F; }, ' ');
+    std::ranges::replace_if(line, [](unsigned char c) { return c < ' ' || c == 0x7F; }, ' ');
     throw ConfigError("{}, character {}: {}\n  {}\n  {}{}", origin, characters_in(text_at({0, place.begin})) + 1,
                       complaint, line, std::string(cut.size() + characters_in(text_at(before)), ' '),
                       std::string(std::max<std::size_t>(characters_in(text_at(place)), 1), '^'));

@@ -22,8 +22,8 @@ namespace sluice::detail {
   };
 
   template <class Parameter>
-  requires std::is_same_v<Parameter,
-                          decltype(Parameter::unpack(std::declval<typename Parameter::PackedForLaunch>(), false))>
+    requires std::is_same_v<Parameter,
+                            decltype(Parameter::unpack(std::declval<typename Parameter::PackedForLaunch>(), false))>
   struct Passing<Parameter> {
     using Packed = typename Parameter::PackedForLaunch;
     static Packed pack(Parameter const& value) { return value.pack(); }
@@ -49,12 +49,25 @@ namespace sluice::detail {
 
   template <class Parameter, class Given>
   Extent size_passed(Given const& given) {
-    if constexpr (access_of<Parameter> != ViewAccess::none && std::is_same_v<Given, Extent>) {
+    if constexpr (access_of<Parameter> != ViewAccess::none && std::is_convertible_v<Given, Extent>) {
       return given;
     } else if constexpr (access_of<Parameter> != ViewAccess::none && std::is_base_of_v<Handle, Given>) {
       return given.size();
     } else {
       return {};
+    }
+  }
+
+  template <class Parameter, class Given>
+  Parameter convert_argument(Given const& given) {
+    if constexpr (std::is_base_of_v<Handle, Given>) {
+      return given.template as_argument<Parameter>();
+    } else {
+      static_assert(std::is_convertible_v<Given const&, Parameter>,
+                    "a launch's argument does not fit the kernel's parameter; a Parameter's value is *parameter");
+      static_assert(!std::is_floating_point_v<Given> || !std::is_integral_v<Parameter>,
+                    "a launch's argument would lose its fraction in the kernel's integer parameter");
+      return given;
     }
   }
 
@@ -82,7 +95,7 @@ namespace sluice::detail {
     static Row pack(Extent extent, Given const&... given) {
       static_assert(sizeof...(Given) == sizeof...(Parameters),
                     "launch takes the size, and then one argument for each kernel parameter after the first");
-      return {extent, {{Passing<Parameters>::pack(convert<Parameters>(given))}...}};
+      return {extent, {{Passing<Parameters>::pack(convert_argument<Parameters>(given))}...}};
     }
 
     /// Calls `use` with the size of each argument, and the access to it.
@@ -96,20 +109,6 @@ namespace sluice::detail {
     SLUICE_KERNEL void call(First& first, [[maybe_unused]] bool checked) const {
       Kernel(first,
              Passing<Parameters>::unpack(static_cast<Slot<Places, Parameters> const&>(arguments).value, checked)...);
-    }
-
-   private:
-    template <class Parameter, class Given>
-    static Parameter convert(Given const& given) {
-      if constexpr (std::is_base_of_v<Handle, Given>) {
-        return given.template as_argument<Parameter>();
-      } else {
-        static_assert(std::is_convertible_v<Given const&, Parameter>,
-                      "a launch's argument does not fit the kernel's parameter; a Parameter's value is *parameter");
-        static_assert(!std::is_floating_point_v<Given> || !std::is_integral_v<Parameter>,
-                      "a launch's argument would lose its fraction in the kernel's integer parameter");
-        return given;
-      }
     }
   };
 

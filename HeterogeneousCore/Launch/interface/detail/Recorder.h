@@ -9,6 +9,7 @@
 #include "HeterogeneousCore/Kernel/interface/Extent.h"
 #include "HeterogeneousCore/Launch/interface/WorkCounts.h"
 #include "HeterogeneousCore/Launch/interface/detail/HoldingResource.h"
+#include "HeterogeneousCore/Memory/interface/Capacity.h"
 
 namespace sluice::detail {
   class FailureWatch;
@@ -55,11 +56,21 @@ namespace sluice::detail {
              std::shared_ptr<MemoryResource> pinned_memory);
     ~Recorder();
 
+    /// Makes the handles and holds the commands of a module that is recorded once for the batch.
+    BatchRecorder& batch() { return *batch_; }
+    /// The same while a module is being recorded so, and else null.
+    BatchRecorder* once() const { return once_; }
+    /// For what can only be done for one event: gives up recording once. Returns whether that was going on.
+    bool needs_event(char const* reason) const;
+
+    /// For one event.
     void launch(KernelInfo const& kernel, void const* row);
     /// Keeps a kernel that was compiled at run time loaded until the stream is next known to be idle.
     void keep(std::shared_ptr<KernelInfo const> const& kernel);
     /// Both ends are device or pinned memory.
     void copy(void* to, void const* from, std::size_t bytes);
+    /// The same between spans.
+    void copy(CellAddress to, CellAddress from, Capacity cells, std::size_t cell_bytes, std::size_t alignment);
     /// The same for the cells within a size that may be on the device. The rest of the capacity is not touched.
     void copy_cells(void* to, void const* from, Extent size, std::size_t cell_bytes);
     /// The same for a column of links: the offsets of its rows, and the targets that those reach.
@@ -67,12 +78,12 @@ namespace sluice::detail {
     /// `from` is any host memory, and is read during the call.
     void upload(void* to, void const* from, std::size_t bytes);
     /// `value_bytes` is 1, 2, 4 or 8.
-    void fill(void* to, Extent size, void const* value, std::size_t value_bytes);
+    void fill(CellAddress to, Extent size, void const* value, std::size_t value_bytes);
     /// Has a size on the device reported as an overflow, if it is one.
     void check_size(Extent size);
     /// The same for a launch that reads a span of that size, unless the launch's own size tells as much.
     void check_read_size(Extent size, Extent launched) {
-      if (Overflow::is_unwatched(size) && !Overflow::shows_in(size, launched)) check_size(size);
+      if (is_unwatched(size) && !overflow_shows_in(size, launched)) check_size(size);
     }
     /// For a span that a launch may write, whose size may have yet to be counted. It is checked by `check_open_sizes`,
     /// unless something else reports it first, and provided that it lies in scratch memory, which lasts until then.
@@ -86,10 +97,10 @@ namespace sluice::detail {
     void native(NativeCall call);
 
     /// The word on the device that a `Check` fails into.
-    std::int64_t* open_check();
+    CellAddress open_check();
     /// Follows each launch that takes a `Check`: reports a failure, and has the event's later launches skipped.
     /// Without `describe`, the value takes the place of the message's `{}`.
-    void settle_check(std::int64_t const* least, char const* message, DescribeCheck describe = nullptr);
+    void settle_check(CellAddress least, char const* message, DescribeCheck describe = nullptr);
 
     /// From now on each command is issued alone, with checked views, and waited for.
     void debug();
@@ -97,9 +108,10 @@ namespace sluice::detail {
     /// From now on, kernels that follow each other batch after batch are issued as a graph.
     void replay_repeats();
 
-    /// The events are numbered from `first` up to `end`. If `timed`, see `take_times`.
-    void begin_batch(Index first, Index end, bool timed = false);
+    /// The events are numbered from 0. If `timed`, see `take_times`.
+    void begin_batch(Index events, bool timed = false);
     bool in_batch() const { return in_batch_; }
+    bool is_in_event() const { return in_event_; }
 
     /// The account must last as long as the recorder is used. The arena serves `scratch`.
     void begin_section(Account& account, Arena* scratch);
@@ -133,11 +145,20 @@ namespace sluice::detail {
       return scratch_->take(bytes, alignment);
     }
 
+    /// Scratch memory for that many cells: of the present event, or of each.
+    CellAddress scratch(Capacity cells, std::size_t cell_bytes, std::size_t alignment) {
+      return once_ ? batch_scratch(cells, cell_bytes, alignment)
+                   : scratch(checked_size(cells.largest()) * cell_bytes, alignment);
+    }
+
+    /// Device memory that lasts until the batch ends.
+    Arena& batch_memory() { return batch_memory_; }
+    std::size_t staging_bytes() const { return staging_.used_bytes(); }
+
     /// Pinned memory that lasts until the batch ends.
     void* staging(std::size_t bytes, std::size_t alignment) { return staging_.take(bytes, alignment); }
 
     struct Progress {
-      Index first;
       Index event;
       Index end;
     };
@@ -155,12 +176,19 @@ namespace sluice::detail {
     }
 
    private:
+    friend class BatchRecorder;
+
     [[noreturn]] static void throw_no_scratch();
+    CellAddress batch_scratch(Capacity cells, std::size_t cell_bytes, std::size_t alignment);
+    void require_device_code(KernelInfo const& kernel) const;
+    /// Runs or plans a launch.
+    void give(KernelInfo const& kernel, void const* row, bool is_copy);
     void copy_by_kernel(KernelInfo const& kernel, void const* row);
-    void run_at_once(KernelInfo const& kernel, void const* row, Extent extent);
+    void run_at_once(KernelInfo const& kernel, void const* row);
     void plan_event(Index event);
     void issue_unless_merging();
-    bool is_guarded() const { return !guards_.empty() && in_event_ && guards_[progress_.event]; }
+    /// The present event's word as in `Grid`, or null.
+    Index const* guard() const;
 
     Stream stream_;
     Backend backend_;
@@ -168,7 +196,7 @@ namespace sluice::detail {
     bool in_batch_ = false;
     bool in_event_ = false;  ///< Before a section's first event, commands serve the whole batch.
     bool debugs_ = false;
-    Progress progress_{0, 0, 1};
+    Progress progress_{0, 1};
     Account own_account_;
     Account* account_ = &own_account_;
     Arena* scratch_ = nullptr;
@@ -182,7 +210,10 @@ namespace sluice::detail {
     std::unique_ptr<Issuer> issuer_;
     std::vector<std::vector<Extent>> open_sizes_;  ///< By event.
     std::size_t open_size_count_ = 0;
-    Arena guard_memory_;
+    Arena batch_memory_;
+    std::unique_ptr<BatchRecorder> batch_;
+    BatchRecorder* once_ = nullptr;
+    Index* guard_column_ = nullptr;     ///< By event: a word for those that have none in `guards_`.
     std::vector<Index const*> guards_;  ///< By event, as in `Grid`. Empty until the batch has a check.
   };
 }  // namespace sluice::detail

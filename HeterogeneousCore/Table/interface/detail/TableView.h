@@ -30,7 +30,8 @@ namespace sluice::detail {
 
    public:
     template <bool FromConst>
-    requires(Const && !FromConst) constexpr TableView(TableView<Declared, FromConst> const& other)
+      requires(Const && !FromConst)
+    constexpr TableView(TableView<Declared, FromConst> const& other)
         : Views(Declared::template map<Views>(other, [](auto const& column) { return column; })),
           extent_(other.extent_) {}
 
@@ -68,13 +69,19 @@ namespace sluice::detail {
     using Spans = typename Declared::template Columns<ColumnForms<Const>::template AsHandle>;
 
    public:
-    explicit TableHandle(PackedTable<Declared, Const> const& packed)
-        : TableHandle(Declared::template map<Spans>(packed.columns,
-                                                    [&](auto const& column) { return column.handle(packed.size); }),
-                      packed.size) {}
+    /// `address` is as for `PackedTable::at`.
+    template <class Address>
+    static TableHandle at(Extent size, Capacity links, Address address) {
+      return {Declared::template build<Spans>([&](auto declared, int place) {
+                using Packed = typename ColumnForms<Const>::template Packed<typename decltype(declared)::type>;
+                return Packed::handle(address(place, Packed{}), size, links);
+              }),
+              size};
+    }
 
     template <bool FromConst>
-    requires(Const && !FromConst) TableHandle(TableHandle<Declared, FromConst> const& other)
+      requires(Const && !FromConst)
+    TableHandle(TableHandle<Declared, FromConst> const& other)
         : TableHandle(Declared::template map<Spans>(other, [](auto const& span) { return span; }), other.size()) {}
 
     Extent size() const { return extent_; }
@@ -107,5 +114,34 @@ namespace sluice::detail {
     TableHandle(Spans const& columns, Extent size) : Spans(columns), extent_(size) {}
 
     Extent extent_;
+  };
+
+  template <class Declared, bool Const>
+  struct Segmented<TableView<Declared, Const>> {
+    using Columns = typename Declared::template Columns<ColumnForms<Const>::template OfBatch>;
+
+    template <class Given>
+    static Segmented pack(RowPacker& packer, Given const& given) {
+      if constexpr (std::is_convertible_v<Given const&, TableHandle<Declared, Const>>) {
+        TableHandle<Declared, Const> const table = given;
+        auto const of_batch = [&](auto const& column) {
+          return decltype(form_of_handle(column))::of_batch(packer, column);
+        };
+        return {Declared::template map<Columns>(table, of_batch), packer.sizes(table.size())};
+      } else {
+        packer.recorder.give_up("it passes a view of a table to a kernel, and not a handle");
+        return {};
+      }
+    }
+
+    template <class At>
+    constexpr PackedTable<Declared, Const> at(At place) const {
+      return {Declared::template map<typename PackedTable<Declared, Const>::Columns>(
+                  columns, [&](auto const& column) { return column.at(place); }),
+              place.extent(sizes)};
+    }
+
+    Columns columns;
+    Sizes sizes;
   };
 }  // namespace sluice::detail

@@ -64,7 +64,7 @@ namespace sluice::slide {
     }
   }  // namespace
 
-  BloscBatch::BloscBatch(detail::BatchContext& batch, StoredForm const& form, Index chunks)
+  BloscBatch::BloscBatch(BatchContext& batch, StoredForm const& form, Index chunks)
       : form_(form),
         chunk_bytes_(static_cast<Index>(form.piece_bytes())),
         block_bytes_(min(usual_block_bytes, chunk_bytes_)),
@@ -91,7 +91,7 @@ namespace sluice::slide {
                                    block_bytes_});
   }
 
-  void BloscBatch::compress(detail::BatchContext& batch) {
+  void BloscBatch::compress(BatchContext& batch) {
     std::vector<std::byte const*> starts(blocks_);
     std::vector<std::size_t> sizes(blocks_);
     for (Index block = 0; block < blocks_; ++block) {

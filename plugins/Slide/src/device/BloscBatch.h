@@ -10,13 +10,13 @@ namespace sluice::slide {
   class BloscBatch {
    public:
     /// Takes scratch memory for that many chunks.
-    BloscBatch(detail::BatchContext& batch, StoredForm const& form, Index chunks);
+    BloscBatch(BatchContext& batch, StoredForm const& form, Index chunks);
 
     /// Makes a chunk of some channels of a tile, without its halo.
     void put(ScopedContext& ctx, Index chunk, DeviceTile const& tile, Index first_channel) const;
 
     /// When all chunks have been put.
-    void compress(detail::BatchContext& batch);
+    void compress(BatchContext& batch);
 
     /// When the commands have run.
     std::string framed(Index chunk) const;

@@ -122,7 +122,7 @@ namespace sluice::slide {
            heights[0] == form.pieces.tile_height && (is_ycbcr || components == 1 || chroma == full_chroma);
   }
 
-  bool NvJpeg::decode_all(detail::BatchContext& batch, std::span<Image* const> images, StoredForm const& form,
+  bool NvJpeg::decode_all(BatchContext& batch, std::span<Image* const> images, StoredForm const& form,
                           bool is_ycbcr) const {
     std::vector<std::byte const*> streams;
     std::vector<std::size_t> sizes;
@@ -164,8 +164,7 @@ namespace sluice::slide {
     return true;
   }
 
-  void NvJpeg::decode(detail::BatchContext& batch, std::span<Image> images, StoredForm const& form,
-                      bool is_ycbcr) const {
+  void NvJpeg::decode(BatchContext& batch, std::span<Image> images, StoredForm const& form, bool is_ycbcr) const {
     auto* const handle = library_.handle(batch.device());
     std::vector<Image*> sound;
     for (auto& image : images) {

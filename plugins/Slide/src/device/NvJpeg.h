@@ -26,7 +26,7 @@ namespace sluice::slide {
     ~NvJpeg();
 
     /// Decodes those that nvJPEG takes for sound pieces of this form, and waits for that. Any thread may call it.
-    void decode(detail::BatchContext& batch, std::span<Image> images, StoredForm const& form, bool is_ycbcr) const;
+    void decode(BatchContext& batch, std::span<Image> images, StoredForm const& form, bool is_ycbcr) const;
 
    private:
     struct Library;
@@ -38,8 +38,7 @@ namespace sluice::slide {
     };
 
     bool has_form(void* handle, Image const& image, StoredForm const& form, bool is_ycbcr) const;
-    bool decode_all(detail::BatchContext& batch, std::span<Image* const> images, StoredForm const& form,
-                    bool is_ycbcr) const;
+    bool decode_all(BatchContext& batch, std::span<Image* const> images, StoredForm const& form, bool is_ycbcr) const;
 
     Backend backend_;
     Library const& library_;

@@ -55,7 +55,7 @@ namespace sluice::slide {
     return count;
   }
 
-  void TileLoader::load(detail::BatchContext& batch, detail::OutputPort const& output) const {
+  void TileLoader::load(BatchContext& batch, HostOutput<Tile> const& output) const {
     Pieces pieces;
     batch.each([&](ScopedContext& ctx) {
       for (auto const& part : cutter_.parts_of(cutter_.form_of(ctx.event().number))) pieces[part.piece];
@@ -69,8 +69,7 @@ namespace sluice::slide {
     batch.each([&](ScopedContext& ctx) { assemble(ctx, output, pieces); });
   }
 
-  void TileLoader::read_raw(detail::BatchContext& batch, DeviceFile const& file, Pieces& pieces,
-                            std::byte* memory) const {
+  void TileLoader::read_raw(BatchContext& batch, DeviceFile const& file, Pieces& pieces, std::byte* memory) const {
     auto const bytes = static_cast<Index>(image_.form().piece_bytes());
     // In the order of the file, so that neighbours there join.
     std::multimap<std::optional<std::uint64_t>, Piece*> by_offset;
@@ -91,8 +90,7 @@ namespace sluice::slide {
     }
   }
 
-  void TileLoader::decode_jpeg(detail::BatchContext& batch, NvJpeg const& decoder, Pieces& pieces,
-                               std::byte* memory) const {
+  void TileLoader::decode_jpeg(BatchContext& batch, NvJpeg const& decoder, Pieces& pieces, std::byte* memory) const {
     auto const all = list_of(pieces, [](Piece const&) { return true; });
     std::vector<NvJpeg::Image> images(all.size());
     parallel_for_each(all.size(), [&](std::size_t i) {
@@ -102,7 +100,7 @@ namespace sluice::slide {
     for (std::size_t i = 0; i < all.size(); ++i) all[i]->second = {images[i].planes, images[i].is_decoded};
   }
 
-  void TileLoader::decode_rest(detail::BatchContext& batch, Pieces& pieces) const {
+  void TileLoader::decode_rest(BatchContext& batch, Pieces& pieces) const {
     auto const rest = list_of(pieces, [](Piece const& piece) { return !piece.is_there; });
     if (rest.size() < pieces.size()) has_loaded_any_ = true;
     if (!rest.empty()) has_left_any_ = true;
@@ -123,17 +121,15 @@ namespace sluice::slide {
     }
   }
 
-  void TileLoader::assemble(ScopedContext& ctx, detail::OutputPort const& output, Pieces const& pieces) const {
+  void TileLoader::assemble(ScopedContext& ctx, HostOutput<Tile> const& output, Pieces const& pieces) const {
     auto const form = cutter_.form_of(ctx.event().number);
     auto const parts = cutter_.parts_of(form);
     for (auto const& part : parts) {
       if (auto const& failure = pieces.at(part.piece).failure; !failure.empty()) throw Error("{}", failure);
     }
-    auto& store = store_of(ctx);
-    auto const count = words_of(form);
-    DeviceSpan const words(static_cast<Word*>(store.arena(output.slots[0]).take(count * sizeof(Word), alignof(Word))),
-                           count);
-    detail::ObjectAccess<DeviceTile>::make(store, output, place_in_batch(ctx), form, words.device_pointer());
+
+    auto const words = ctx.allocate<Word>(output, words_of(form));
+    ctx.make_on_device(output, form, words.device_pointer());
     if (!form.place.lies_in_image() || form.bytes() % sizeof(Word) != 0) ctx.fill(words, 0);
     auto const cell = size_of(form.type);
     auto const to = strides_of(form);

@@ -24,7 +24,7 @@ namespace sluice::slide {
     Index tiles_within(std::uint64_t first, Index count, std::size_t bytes) const;
 
     /// An event's number is that of its tile.
-    void load(detail::BatchContext& batch, detail::OutputPort const& output) const;
+    void load(BatchContext& batch, HostOutput<Tile> const& output) const;
 
     Route route() const;
 
@@ -37,10 +37,10 @@ namespace sluice::slide {
     };
     using Pieces = std::map<PieceId, Piece>;
 
-    void read_raw(detail::BatchContext& batch, DeviceFile const& file, Pieces& pieces, std::byte* memory) const;
-    void decode_jpeg(detail::BatchContext& batch, NvJpeg const& decoder, Pieces& pieces, std::byte* memory) const;
-    void decode_rest(detail::BatchContext& batch, Pieces& pieces) const;
-    void assemble(ScopedContext& ctx, detail::OutputPort const& output, Pieces const& pieces) const;
+    void read_raw(BatchContext& batch, DeviceFile const& file, Pieces& pieces, std::byte* memory) const;
+    void decode_jpeg(BatchContext& batch, NvJpeg const& decoder, Pieces& pieces, std::byte* memory) const;
+    void decode_rest(BatchContext& batch, Pieces& pieces) const;
+    void assemble(ScopedContext& ctx, HostOutput<Tile> const& output, Pieces const& pieces) const;
 
     TileCutter const& cutter_;
     StoredImage const& image_;

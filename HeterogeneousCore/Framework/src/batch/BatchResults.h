@@ -11,7 +11,7 @@ namespace sluice::detail {
   class BatchResults {
    public:
     /// Consecutive events of one attempt and one run.
-    struct Stretch {
+    struct RunSlice {
       Index first = 0;
       Index end = 0;
       RunSpan span;
@@ -25,10 +25,15 @@ namespace sluice::detail {
 
     /// Drops those of an attempt that was not kept.
     void begin_attempt();
-    Stretch& add_stretch(Index first, EventId const& id);
-    std::span<Stretch> attempt() { return std::span(stretches_).subspan(kept_, used_ - kept_); }
+    RunSlice& add_slice(Index first, EventId const& id);
+    std::span<RunSlice> attempt() { return std::span(slices_).subspan(kept_, used_ - kept_); }
 
-    /// Gives each accumulator of a stage zeroed words for each stretch.
+    /// The slice of this attempt that has the event; for one that is in none, a neighbour.
+    RunSlice& slice_of(Index event);
+    /// What a writer appends for the whole slice. It comes before the parts for single events.
+    std::string& own_bytes(std::size_t stage, Index event);
+
+    /// Gives each accumulator of a stage zeroed words for each slice.
     void open_accumulators(Stage const& stage, Recorder& recorder);
     /// For an event of the stage that was opened last.
     std::int64_t* words_of(AccumulatorPort const& accumulator, Index event);
@@ -43,12 +48,12 @@ namespace sluice::detail {
 
    private:
     struct Words {
-      std::int64_t* data;  ///< Stretch after stretch.
+      std::int64_t* data;  ///< Run after run.
       std::size_t count;   ///< For each.
     };
 
     JobState& job_;
-    std::vector<Stretch> stretches_;  ///< Only ever grows, so that their memory is reused.
+    std::vector<RunSlice> slices_;  ///< Only ever grows, so that their memory is reused.
     std::size_t kept_ = 0;
     std::size_t used_ = 0;
     std::vector<Words> open_;

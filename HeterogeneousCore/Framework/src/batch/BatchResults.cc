@@ -1,4 +1,4 @@
-#include "HeterogeneousCore/Framework/src/results/BatchResults.h"
+#include "HeterogeneousCore/Framework/src/batch/BatchResults.h"
 
 #include <algorithm>
 
@@ -17,15 +17,15 @@ namespace sluice::detail {
     closed_.clear();
   }
 
-  BatchResults::Stretch& BatchResults::add_stretch(Index first, EventId const& id) {
-    if (used_ == stretches_.size()) stretches_.emplace_back().written.resize(job_.schedule.stages.size());
-    auto& stretch = stretches_[used_++];
-    stretch.first = stretch.end = first;
-    stretch.span = {id, id};
-    for (auto& parts : stretch.written) {
+  BatchResults::RunSlice& BatchResults::add_slice(Index first, EventId const& id) {
+    if (used_ == slices_.size()) slices_.emplace_back().written.resize(job_.schedule.stages.size());
+    auto& slice = slices_[used_++];
+    slice.first = slice.end = first;
+    slice.span = {id, id};
+    for (auto& parts : slice.written) {
       for (auto& part : parts) part.clear();
     }
-    return stretch;
+    return slice;
   }
 
   void BatchResults::open_accumulators(Stage const& stage, Recorder& recorder) {
@@ -47,12 +47,20 @@ namespace sluice::detail {
     }
   }
 
+  BatchResults::RunSlice& BatchResults::slice_of(Index event) {
+    auto const slices = attempt();
+    SLUICE_ASSERT(!slices.empty());
+    return *std::ranges::upper_bound(slices.begin(), slices.end() - 1, event, {}, &RunSlice::end);
+  }
+
+  std::string& BatchResults::own_bytes(std::size_t stage, Index event) {
+    auto& parts = slice_of(event).written[stage];
+    return parts.empty() ? parts.emplace_back() : parts.front();
+  }
+
   std::int64_t* BatchResults::words_of(AccumulatorPort const& accumulator, Index event) {
-    auto const stretches = attempt();
-    auto const stretch = std::ranges::upper_bound(stretches, event, {}, &Stretch::end) - stretches.begin();
-    SLUICE_ASSERT(stretch < std::ssize(stretches));
     auto const& words = open_.at(accumulator.place);
-    return words.data + stretch * words.count;
+    return words.data + (&slice_of(event) - attempt().data()) * words.count;
   }
 
   void BatchResults::close_accumulators(Stage const& stage, Recorder& recorder) {
@@ -68,11 +76,11 @@ namespace sluice::detail {
   }
 
   void BatchResults::keep_attempt() {
-    for (auto& stretch : attempt()) {
-      stretch.sums.clear();
+    for (auto& slice : attempt()) {
+      slice.sums.clear();
       for (auto& [accumulator, words] : closed_) {
         for (std::size_t i = 0; i < words.count; ++i) {
-          if (words.data[i] != 0) stretch.sums.emplace_back(&accumulator->run_sums[i], words.data[i]);
+          if (words.data[i] != 0) slice.sums.emplace_back(&accumulator->run_sums[i], words.data[i]);
         }
         words.data += words.count;
       }
@@ -82,11 +90,11 @@ namespace sluice::detail {
 
   void BatchResults::commit(std::function<void(std::size_t)> const& after_writer) {
     auto const& stages = job_.schedule.stages;
-    for (auto const& stretch : std::span(stretches_).first(kept_)) {
-      if (job_.schedule.tracks_runs) job_.runs.enter_commit(stretch.span);
-      for (auto const& [sum, word] : stretch.sums) *sum += word;
+    for (auto const& slice : std::span(slices_).first(kept_)) {
+      if (job_.schedule.tracks_runs) job_.runs.enter_commit(slice.span);
+      for (auto const& [sum, word] : slice.sums) *sum += word;
       for (std::size_t i = 0; i < stages.size(); ++i) {
-        for (auto const& part : stretch.written[i]) {
+        for (auto const& part : slice.written[i]) {
           if (part.empty()) continue;
           if (job_.journal) {
             job_.journal->add(i, part);

@@ -1,4 +1,4 @@
-#include "HeterogeneousCore/Framework/src/runtime/LaneProfile.h"
+#include "HeterogeneousCore/Framework/src/batch/LaneProfile.h"
 
 #include <algorithm>
 #include <atomic>
@@ -26,21 +26,23 @@ namespace sluice::detail {
     }
   }  // namespace
 
-  bool LaneProfile::start_batch(std::uint64_t first_place) {
+  bool LaneProfile::start_batch(std::uint64_t first_place, Index events) {
+    events_ = events;
+    bytes_ = 0;
     first_place_ = first_place;
     ++batches_;
     choose_weight();
     if (batch_.recorder.stream().device().backend() == Backend::cpu) return false;
     if (phase() == cold) return true;
     bool const timed = traces_ || batches_ % batches_per_sample == 2;
-    warm_events_ += batch_.size;
-    if (timed) timed_warm_events_ += batch_.size;
+    warm_events_ += events_;
+    if (timed) timed_warm_events_ += events_;
     return timed;
   }
 
   void LaneProfile::choose_weight() {
     bool const samples = batches_ > short_batches_per_sample && clocked_nanoseconds_ < short_batch_nanoseconds &&
-                         !traces_ && !batch_.schedule.needs_admission;
+                         !traces_ && !batch_.job.schedule.orders_batches;
     ++unclocked_batches_;
     weight_ = samples && unclocked_batches_ < short_batches_per_sample ? 0 : std::exchange(unclocked_batches_, 0);
     if (weight_ > 0) clocked_nanoseconds_ = 0;
@@ -48,20 +50,19 @@ namespace sluice::detail {
 
   void LaneProfile::add_host_span(std::string_view name, std::string_view category, std::int64_t begin,
                                   std::int64_t end) {
-    spans_.push_back(
-        {std::string(name), category, std::nullopt, thread_number(), begin, end, first_place_, batch_.size});
+    spans_.push_back({std::string(name), category, std::nullopt, thread_number(), begin, end, first_place_, events_});
   }
 
   void LaneProfile::charge_now(std::size_t stage, std::string_view category) {
     auto const begin = std::exchange(since_, batch_.job.nanoseconds());
     stages_[stage].host_nanoseconds += weight_ * (since_ - begin);
     clocked_nanoseconds_ += since_ - begin;
-    if (traces_) add_host_span(batch_.accounts[stage].name, category, begin, since_);
+    if (traces_) add_host_span(batch_.job.schedule.stages[stage].module->name, category, begin, since_);
   }
 
   void LaneProfile::charge_claim(std::int64_t begin, std::int64_t end) {
     stages_.front().host_nanoseconds += end - begin;
-    if (traces_) add_host_span(batch_.accounts.front().name, "claim", begin, end);
+    if (traces_) add_host_span(batch_.job.schedule.stages.front().module->name, "claim", begin, end);
   }
 
   void LaneProfile::charge_issue() {
@@ -71,13 +72,18 @@ namespace sluice::detail {
   }
 
   void LaneProfile::note_memory() {
-    std::size_t bytes[2] = {};
-    bytes[static_cast<int>(Side::device)] = batch_.states[batch_.stage].scratch.used_bytes();
+    std::size_t on_device = batch_.scratch().used_bytes();
+    std::size_t pinned = 0;
     for (int const slot : batch_.current().own_slots) {
-      bytes[static_cast<int>(batch_.schedule.slot_sides[slot])] += batch_.store.arena(slot).used_bytes();
+      auto const bytes = batch_.store.arena(slot).used_bytes();
+      bool const is_pinned = batch_.job.schedule.slot_sides[slot] == Side::host;
+      pinned += is_pinned ? bytes : 0;
+      on_device += is_pinned ? 0 : bytes;
     }
-    auto& peaks = stages_[batch_.stage].peak_bytes;
-    for (int side = 0; side < 2; ++side) peaks[side] = std::max(peaks[side], bytes[side]);
+    bytes_ += on_device + pinned;
+    auto& stage = stages_[batch_.stage()];
+    if (on_device > stage.peak_device_bytes) stage.peak_device_bytes = on_device;
+    if (pinned > stage.peak_pinned_bytes) stage.peak_pinned_bytes = pinned;
   }
 
   void LaneProfile::receive_times() {
@@ -93,14 +99,24 @@ namespace sluice::detail {
     for (auto const& command : commands) {
       auto const begin = std::max(command.begin + offset, device_busy_until_);
       device_busy_until_ = begin + (command.end - command.begin);
-      spans_.push_back({name_of(command), command.is_copy ? "copy" : "kernel", batch_.device, lane_, begin,
-                        device_busy_until_, first_place_, batch_.size});
+      spans_.push_back({name_of(command), command.is_copy ? "copy" : "kernel", device_, lane_, begin,
+                        device_busy_until_, first_place_, events_});
     }
   }
 
   void LaneProfile::keep_stage(std::size_t stage) {
-    stages_[stage].events += batch_.states[stage].events_run;
-    stages_[stage].rejected += batch_.states[stage].rejected;
+    stages_[stage].events += batch_.status.events_run(stage);
+    stages_[stage].rejected += batch_.status.rejected(stage);
+  }
+
+  void LaneProfile::note_recording(char const* why_per_event) {
+    // For the context, the addresses and the rows of argument tables.
+    constexpr std::size_t bytes_for_each_event = 512;
+    auto& stage = stages_[batch_.stage()];
+    stage.took_whole_batches |= !why_per_event;
+    if (!why_per_event) return;
+    bytes_ += batch_.size() * bytes_for_each_event;
+    if (!stage.why_per_event) stage.why_per_event = why_per_event;
   }
 
   void LaneProfile::flush_trace() {
@@ -120,9 +136,10 @@ namespace sluice::detail {
       report.host_seconds += nanosecond * static_cast<double>(stage.host_nanoseconds);
       report.device_seconds += nanosecond * (static_cast<double>(stage.device_nanoseconds[cold]) +
                                              scale * static_cast<double>(stage.device_nanoseconds[warm]));
-      report.counts += batch_.accounts[i].counts;
-      report.peak_device_bytes = std::max(report.peak_device_bytes, stage.peak_bytes[static_cast<int>(Side::device)]);
-      report.peak_pinned_bytes = std::max(report.peak_pinned_bytes, stage.peak_bytes[static_cast<int>(Side::host)]);
+      report.took_whole_batches |= stage.took_whole_batches;
+      if (stage.why_per_event && report.why_per_event.empty()) report.why_per_event = stage.why_per_event;
+      report.peak_device_bytes = std::max(report.peak_device_bytes, stage.peak_device_bytes);
+      report.peak_pinned_bytes = std::max(report.peak_pinned_bytes, stage.peak_pinned_bytes);
     }
   }
 }  // namespace sluice::detail

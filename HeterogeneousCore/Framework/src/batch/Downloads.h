@@ -7,16 +7,14 @@
 
 namespace sluice::detail {
   /// What a batch expects from its device, and what follows when it has come: failures, sizes, verdicts and objects.
-  class Arrivals {
+  class Downloads {
    public:
-    explicit Arrivals(Batch& batch) : batch_(batch) {}
+    explicit Downloads(Batch& batch) : batch_(batch) {}
 
+    /// Of one event; or for `all_events`, a column.
     void expect_size(int product, Index event, Index const* on_host) {
-      sizes_.push_back({product, batch_.stage, event, on_host});
+      sizes_.push_back({product, batch_.stage(), event, on_host});
     }
-
-    /// Takes those of the present stage, whose module has ended. Rejections on the host take effect at once.
-    void take_verdicts();
 
     /// For `to_host`. Call `expect_conversion` after each.
     std::vector<std::function<void()>>& conversion_steps() { return conversion_steps_; }
@@ -32,6 +30,10 @@ namespace sluice::detail {
 
     void clear() noexcept;
 
+    /// Whether all commands of that stage have run.
+    bool has_received(std::size_t stage) const { return stage < received_stages_; }
+    void begin_batch() { received_stages_ = 0; }
+
    private:
     struct Size {
       int product;
@@ -46,15 +48,28 @@ namespace sluice::detail {
       std::size_t end_of_steps;
     };
 
-    void receive_failures();
+    /// Within a module, a failed check leaves sizes unwritten, and a product's overflow says more than that of a launch
+    /// over it.
+    enum class Rank { check, product, launch };
+
+    struct Failure {
+      std::size_t stage;
+      Rank rank;
+      Index event;
+      std::string message;
+    };
+
+    /// In the order of their causes.
+    std::vector<Failure> take_failures();
+    void receive_size(Size const& size, std::vector<Failure>& failures);
     void check_written(Transfer const& download);
     std::string const& name_of_product(int product) const {
-      return batch_.schedule.graph->products[product].port->name;
+      return batch_.job.schedule.graph->products[product].port->name;
     }
 
     Batch& batch_;
+    std::size_t received_stages_ = 0;
     std::vector<Size> sizes_;
-    std::vector<std::pair<std::size_t, Batch::Verdict>> verdicts_;
     std::vector<Conversion> conversions_;
     std::vector<std::function<void()>> conversion_steps_;
     std::vector<Transfer> columns_;

@@ -9,11 +9,15 @@ namespace sluice::detail {
   /// Where one lane's time and memory go, stage by stage, and the spans of a trace.
   class LaneProfile {
    public:
-    LaneProfile(Batch& batch, int lane)
-        : batch_(batch), lane_(lane), traces_(batch.job.observer.on_trace), stages_(batch.schedule.stages.size()) {}
+    LaneProfile(Batch& batch, std::size_t device, int lane)
+        : batch_(batch),
+          device_(device),
+          lane_(lane),
+          traces_(batch.job.observer.on_trace),
+          stages_(batch.job.schedule.stages.size()) {}
 
     /// Returns whether the device is to time this batch.
-    bool start_batch(std::uint64_t first_place);
+    bool start_batch(std::uint64_t first_place, Index events);
 
     /// The host's work for the lane starts or goes on.
     void resume() {
@@ -40,6 +44,20 @@ namespace sluice::detail {
     /// Counts the events of a stage whose work stands.
     void keep_stage(std::size_t stage);
 
+    /// The present stage has taken the whole batch at once; or with a reason, its events one by one.
+    void note_recording(char const* why_per_event = nullptr);
+
+    struct Cost {
+      Index events;
+      std::size_t bytes;
+      std::int64_t host_nanoseconds;
+    };
+
+    /// Of the last batch, if it was clocked.
+    std::optional<Cost> cost() const {
+      return weight_ > 0 ? std::optional(Cost{events_, bytes_, clocked_nanoseconds_}) : std::nullopt;
+    }
+
     /// Hands the spans so far to the observer.
     void flush_trace();
 
@@ -61,9 +79,12 @@ namespace sluice::detail {
     struct StageProfile {
       std::uint64_t events = 0;
       std::uint64_t rejected = 0;
+      bool took_whole_batches = false;
+      char const* why_per_event = nullptr;
       std::int64_t host_nanoseconds = 0;
       std::int64_t device_nanoseconds[2] = {};
-      std::size_t peak_bytes[2] = {};  ///< By `Side`.
+      std::size_t peak_device_bytes = 0;
+      std::size_t peak_pinned_bytes = 0;
     };
 
     void choose_weight();
@@ -72,11 +93,14 @@ namespace sluice::detail {
     Phase phase() const { return batches_ == 1 ? cold : warm; }
 
     Batch& batch_;
+    std::size_t device_;
     int lane_;
     bool traces_;
     std::vector<StageProfile> stages_;
     std::uint64_t batches_ = 0;
     std::uint64_t first_place_ = 0;
+    Index events_ = 0;
+    std::size_t bytes_ = 0;  ///< That the batch has taken so far.
     std::uint64_t warm_events_ = 0;
     std::uint64_t timed_warm_events_ = 0;
     std::int64_t since_ = 0;

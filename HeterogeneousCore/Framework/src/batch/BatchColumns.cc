@@ -1,0 +1,146 @@
+// A `BatchContext`'s products as whole columns.
+#include <algorithm>
+#include <cstring>
+
+#include "HeterogeneousCore/Framework/interface/BatchContext.h"
+#include "HeterogeneousCore/Framework/src/batch/LaneContext.h"
+#include "HeterogeneousCore/Framework/src/products/Carry.h"
+#include "HeterogeneousCore/Launch/interface/detail/BatchRecorder.h"
+
+namespace sluice {
+  namespace {
+    detail::Cells cells_in(detail::Port const& port, std::size_t place) {
+      return {port.type.identity ? nullptr : &port.type.columns[place], port.type};
+    }
+
+    /// The offsets of an input whose columns hold just the rows of the batch's events; else null.
+    detail::Offsets const* dense_offsets(detail::Batch& batch, detail::InputPort const& input) {
+      auto& store = batch.store;
+      if (!batch.status.has_all(batch.stage()) || !store.has_columns(input.product) || store.has_counts(input.product))
+        return nullptr;
+      auto const* const offsets = store.offsets(input.product);
+      for (std::size_t i = 0; i < input.slots.size(); ++i) {
+        auto const column = store.column(input.slots[i]);
+        bool const has_rows = cells_in(input, i).shape == ColumnShape::rows;
+        if (!column || (has_rows ? column->offsets != offsets : input.chosen_columns != nullptr)) return nullptr;
+      }
+      auto const has_same_rows = [&](int other) {
+        return store.has_columns(other) && !store.has_counts(other) && store.offsets(other) == offsets;
+      };
+      return std::ranges::all_of(input.joined_products, has_same_rows) ? offsets : nullptr;
+    }
+
+    /// One column from each event's piece of it. Pieces that already lie back to back are not copied.
+    template <class Piece>
+    void* join_pieces(detail::Recorder& recorder, Side side, Index events, std::size_t alignment, Piece piece) {
+      std::byte const* start = nullptr;
+      std::size_t total = 0;
+      bool is_contiguous = true;
+      for (Index event = 0; event < events; ++event) {
+        auto const [cells, bytes] = piece(event);
+        if (bytes == 0) continue;
+        if (total == 0) start = cells;
+        is_contiguous &=
+            cells && reinterpret_cast<std::uintptr_t>(cells) == reinterpret_cast<std::uintptr_t>(start) + total;
+        total += bytes;
+      }
+      if (is_contiguous) return const_cast<std::byte*>(start);
+      auto* const joined = static_cast<std::byte*>(side == Side::host ? recorder.staging(total, alignment)
+                                                                      : recorder.batch_memory().take(total, alignment));
+      auto* to = joined;
+      for (Index event = 0; event < events; ++event) {
+        auto const [cells, bytes] = piece(event);
+        if (cells && side == Side::host) std::copy_n(cells, bytes, to);
+        if (cells && side == Side::device) {
+          recorder.begin_event(event);
+          recorder.copy(to, cells, bytes);
+        }
+        to += bytes;
+      }
+      return joined;
+    }
+  }  // namespace
+
+  BatchContext::Columns const& BatchContext::columns_of(detail::InputPort const& input) {
+    if (auto const known = std::ranges::find(inputs_, &input, &Columns::input); known != inputs_.end()) return *known;
+    auto& batch = lane_->batch;
+    Columns flat{&input, {}, {}};
+    if (auto const* const dense = size() == batch.size() ? dense_offsets(batch, input) : nullptr) {
+      flat.offsets = {dense->on_host, dense->on_host + size() + 1};
+      for (int const slot : input.slots) flat.columns.push_back(store().address(slot, 0));
+      return inputs_.emplace_back(std::move(flat));
+    }
+
+    std::vector<void const*> joined(input.chosen_columns ? size() * input.slots.size() : 0);
+    if (input.chosen_columns) {
+      each([&](ScopedContext& ctx) {
+        auto const table = ctx.get(static_cast<JoinedInput const&>(input));
+        for (std::size_t i = 0; i < input.slots.size(); ++i) joined[i * size() + ctx.index() - first_] = table.data(i);
+      });
+    }
+    auto const has_rows = [&](Index event) {
+      return batch.is_present(first_ + event) && store().is_made(input.product, first_ + event);
+    };
+    auto const offsets = pinned<Index>(size() + 1);
+    offsets[0] = 0;
+    for (Index event = 0; event < size(); ++event) {
+      offsets[event + 1] = checked_size(std::int64_t{offsets[event]} +
+                                        (has_rows(event) ? store().rows(input.product, first_ + event) : 0));
+    }
+    flat.offsets = {offsets.begin(), offsets.end()};
+    for (std::size_t i = 0; i < input.slots.size(); ++i) {
+      auto const cells = input.chosen_columns
+                             ? detail::Cells(&static_cast<JoinedInput const&>(input).schema()[i], input.type)
+                             : cells_in(input, i);
+      bool const is_scalar = cells.shape == ColumnShape::scalar;
+      batch.begin_section();
+      flat.columns.push_back(join_pieces(recorder(), input.side, size(), cells.alignment, [&](Index event) {
+        auto const* const start = !has_rows(event)       ? nullptr
+                                  : input.chosen_columns ? joined[i * size() + event]
+                                                         : store().address(input.slots[i], first_ + event);
+        return std::pair(static_cast<std::byte const*>(start),
+                         cells.bytes * (is_scalar ? 1 : offsets[event + 1] - offsets[event]));
+      }));
+    }
+    batch.begin_section();
+    return inputs_.emplace_back(std::move(flat));
+  }
+
+  Table BatchContext::get(JoinedInput const& input) {
+    auto const& flat = columns_of(input);
+    return {input.schema(), flat.offsets, {const_cast<void const* const*>(flat.columns.data()), flat.columns.size()}};
+  }
+
+  std::span<void* const> BatchContext::make_columns(detail::OutputPort const& output, std::span<Index const> offsets) {
+    auto& once = recorder().batch();
+    // A module that keeps its input's rows shares their offsets, so that later launches can range over both as one.
+    auto const* shared = offsets.empty() ? nullptr : once.find_offsets(offsets.data());
+    Capacity const rows(
+        once.extent(shared && std::ssize(offsets) == size() + 1 ? shared : &once.copy_offsets(offsets), 0));
+    store().declare(output, detail::all_events, rows);
+    made_.clear();
+    for (std::size_t i = 0; i < output.slots.size(); ++i) {
+      auto const cells = cells_in(output, i);
+      made_.push_back(store().allocate_column(output.slots[i], detail::cells_of(cells.shape, rows, 0), cells.bytes,
+                                              cells.alignment));
+    }
+    return made_;
+  }
+
+  void BatchContext::lend(detail::OutputPort const& output, std::span<Index const> offsets,
+                          std::span<void const* const> columns) {
+    detail::require_lendable(output, columns.size());
+    auto const& own = recorder().batch().copy_offsets(offsets);
+    store().declare(output, detail::all_events, recorder().batch().extent(&own, 0));
+    for (std::size_t i = 0; i < columns.size(); ++i) {
+      auto const cells = cells_in(output, i);
+      bool const has_rows = cells.shape == ColumnShape::rows;
+      auto* const first =
+          static_cast<std::byte*>(const_cast<void*>(columns[i])) + (has_rows ? offsets.front() * cells.bytes : 0);
+      store().put_column(output.slots[i],
+                         {{first, has_rows ? own.on_host : nullptr, static_cast<std::int64_t>(cells.bytes)},
+                          has_rows ? &own : nullptr,
+                          (has_rows ? own.total() : size()) * cells.bytes});
+    }
+  }
+}  // namespace sluice

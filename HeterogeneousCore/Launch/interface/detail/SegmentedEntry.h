@@ -1,0 +1,114 @@
+#pragma once
+
+#include "HeterogeneousCore/Kernel/interface/Math.h"
+#include "HeterogeneousCore/Launch/interface/KernelEntry.h"
+#include "HeterogeneousCore/Launch/interface/detail/SegmentedRow.h"
+
+// The entry points of a kernel that was recorded once for a batch. They range over the items of all events.
+namespace sluice::detail {
+  template <auto Kernel>
+  void segmented_host_entry(void const* packed, Index begin, Index end, std::uint64_t* shuffle, bool checked) {
+    auto const& batch = *static_cast<SegmentedRowOf<Kernel> const*>(packed);
+    batch.segments.for_each_share(begin, end, [&](Index event, Index from, Index to) {
+      auto const row = batch.at(AtEvent{event});
+      host_entry<Kernel>(&row, from, to, shuffle, checked);
+    });
+  }
+
+  /// Small kernels are inlined here, and large ones are called.
+  template <auto Kernel>
+  SLUICE_DETAIL_VECTORISED void segmented_vector_entry(void const* packed, Index begin, Index end) {
+    auto const batch = *static_cast<SegmentedRowOf<Kernel> const*>(packed);
+    auto const& segments = batch.segments;
+    Index event = segments.event_of(begin);
+    if constexpr (takes<Kernel, Index>) {
+      if (segments.is_flat) {
+        Index const* const offsets = segments.sizes.offsets;
+        for (Index item = begin; item < end; ++item) {
+          while (offsets[event + 1] <= item) ++event;
+          Index index = item - offsets[event];
+          batch.at(AtItem{event, item, index, offsets[event + 1] - offsets[event]}).template call<Kernel>(index, false);
+        }
+        return;
+      }
+    }
+    for (Index first = segments.first_item(event); first < end; first = segments.first_item(++event)) {
+      Index const from = max(begin - first, 0);
+      Index const to = min(segments.size_at(event), end - first);
+      if (from >= to) continue;
+      auto const row = batch.at(AtEvent{event});
+      vector_entry<Kernel>(&row, from, to);
+    }
+  }
+
+  /// The fewest threads that a team can have, if a block is to hold the shared memory of all its teams.
+  template <auto Kernel>
+  constexpr unsigned fewest_team_threads() {
+    if constexpr (TeamOf<Kernel>::value) {
+      constexpr auto bytes = sizeof(typename TeamOf<Kernel>::Shared);
+      return bytes <= 128 ? 1 : bytes <= 2048 ? warp_threads : block_threads;
+    } else {
+      return 0;
+    }
+  }
+
+#ifdef __CUDACC__
+  /// The padding puts the memories of neighbouring threads into different banks.
+  template <class Shared>
+  struct PaddedShared {
+    Shared shared;
+    char padding[sizeof(Shared) % 8 == 0 && sizeof(Shared) <= 128 && alignof(Shared) <= 8 ? 4 : 1];
+  };
+
+  template <auto Kernel>
+  __global__ void __launch_bounds__(block_threads, min_blocks_per_multiprocessor<Kernel>)
+      segmented_device_entry(Grid, __grid_constant__ SegmentedRowOf<Kernel> const batch) {
+    auto const& segments = batch.segments;
+    unsigned threads = 1;
+    if constexpr (TeamOf<Kernel>::value) {
+      threads = fewest_team_threads<Kernel>() == block_threads ? block_threads : segments.team_threads;
+    }
+    unsigned const items_in_block = block_threads / threads;
+    unsigned const place = threadIdx.x / threads;
+    for (unsigned item = blockIdx.x * items_in_block + place; item < static_cast<unsigned>(segments.items);
+         item += gridDim.x * items_in_block) {
+      Index const event = segments.event_of(static_cast<Index>(item));
+      Index const index = static_cast<Index>(item) - segments.first_item(event);
+      if (index >= segments.size_at(event)) continue;
+      auto const row = batch.at(AtEvent{event});
+      if constexpr (TeamOf<Kernel>::value) {
+        __shared__ PaddedShared<typename TeamOf<Kernel>::Shared>
+            memories[block_threads / fewest_team_threads<Kernel>()];
+        Team team(index, memories[place].shared, nullptr, threads);
+        row.template call<Kernel>(team, false);
+      } else {
+        call_element<Kernel>(row, index, false);
+      }
+    }
+  }
+
+  template <auto Kernel>
+  void const* segmented_cuda_entry(bool) {
+    return reinterpret_cast<void const*>(&segmented_device_entry<Kernel>);
+  }
+#endif
+
+  template <auto Kernel, bool WithDeviceCode>
+  KernelInfo const& segmented_kernel_info() {
+#ifdef __CUDACC__
+    constexpr auto on_cuda = &segmented_cuda_entry<Kernel>;
+#else
+    constexpr auto on_cuda = nullptr;
+#endif
+    static constexpr KernelInfo info{&signature_of<Kernel>,
+                                     sizeof(SegmentedRowOf<Kernel>),
+                                     items_per_block<Kernel>,
+                                     &segmented_host_entry<Kernel>,
+                                     &segmented_vector_entry<Kernel>,
+                                     on_cuda,
+                                     nullptr,
+                                     nullptr,
+                                     true};
+    return info;
+  }
+}  // namespace sluice::detail
