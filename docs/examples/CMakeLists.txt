@@ -1,5 +1,6 @@
 set(folder "${PROJECT_BINARY_DIR}/examples")
-sluice_add_plugin(Examples SOURCES Calibrate.cu MaskLayers.cu SelectHits.cu ShareOfTotal.cu Threshold.cu FOLDER "${folder}")
+sluice_add_plugin(Examples SOURCES Calibrate.cu Columns.cu MaskLayers.cu SelectHits.cu ShareOfTotal.cu Threshold.cu
+                  FOLDER "${folder}")
 sluice_add_plugin(Detector FOLDER "${folder}"
   SOURCES port/RawReader.cc port/PedestalFile.cc port/Unpack.cu port/NativeCharge.cu port/MergedCharge.cu)
 

@@ -127,6 +127,7 @@ namespace sluice::detail {
     if (recorder_->immediate_) return const_cast<void*>(from);
     void* const to = recorder_->batch_memory_.take(bytes, alignof(std::max_align_t));
     prepare([&] { recorder_->copy(to, from, bytes); });
+--recorder_->account_->counts.copies_recorded;  // No event has asked for it.
     return to;
   }
 

@@ -123,7 +123,7 @@ namespace batch_modules_test {
       void generate_batch(BatchContext& batch) const override { batch.make(rows, offsets); }
     };
     auto const [offsets, cause] = GENERATE(table<std::vector<Index>, std::string>({{{0, 1}, "needs 3 offsets, not 2"},
-                                                                                   {{}, "needs 3 offsets, not 0"},
+                                                                                   {std::vector<Index>(), "needs 3 offsets, not 0"},
                                                                                    {{0, 5, 3}, "must not fall"},
                                                                                    {{-4, 0, 3}, "negative"}}));
     auto const source = std::make_shared<Wrong>();

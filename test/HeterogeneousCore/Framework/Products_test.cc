@@ -44,7 +44,7 @@ TEST_CASE("a batch costs one launch for each module, and one copy each way") {
   CHECK(counts.launches_recorded == 640);
   CHECK(counts.launches_issued == 10);
   CHECK(counts.copies_recorded == 256);
-  CHECK(counts.copies_issued == 6);  // With the argument tables.
+  CHECK(counts.copies_issued == 8);  // With each batch's offsets, and the list that helps a thread to find its event.
 }
 
 TEST_CASE("a column is copied once, and only if it is read on the other side") {

@@ -305,9 +305,9 @@ namespace record_once_test {
       }
     };
     Bench bench(counting(10), backend, 10);
-    auto const& module = bench.add<AddThenLook>("sum", {{"input", "source"}});
+    auto const& added = bench.add<AddThenLook>("sum", {{"input", "source"}});
     bench.run();
-    CHECK(module.sum.of_job() == 45);
+    CHECK(added.sum.of_job() == 45);
   }
 
   TEST_CASE("filters that are recorded once mask later modules, over several runs") {

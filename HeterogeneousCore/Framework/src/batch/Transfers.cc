@@ -114,6 +114,7 @@ namespace sluice::detail {
     auto* const to = static_cast<std::byte*>(batch_.store.arena(transfer.to).take(column.bytes, any_alignment));
     batch_.recorder.copy(to, std::exchange(column.addresses.base, to), column.bytes);
     batch_.store.put_column(transfer.to, column);
+if (column.bytes > 0) batch_.count_copies(batch_.status.events_run(batch_.stage()) - 1);
     return column.bytes > 0;
   }
 

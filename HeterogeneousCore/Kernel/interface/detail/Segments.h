@@ -67,7 +67,7 @@ namespace sluice::detail {
 
     /// Calls `run(event, begin, end)` for each event's share of those items, counted within the event.
     template <class Run>
-    SLUICE_KERNEL void for_each_share(Index begin, Index end, Run run) const {
+    void for_each_share(Index begin, Index end, Run run) const {
       for (Index event = event_of(begin), first = first_item(event); first < end; first = first_item(++event)) {
         Index const size = size_at(event);
         Index const from = begin > first ? begin - first : 0;
