@@ -23,7 +23,7 @@ def test_the_report_counts_what_was_recorded_and_what_was_issued(sluice, backend
     assert report["events_per_second"] == pytest.approx(300 / report["seconds"])
     assert 300 / report["seconds"] <= report["warm_events_per_second"]
     counts = [report[f"{what}_{when}"] for what in ("launches", "copies") for when in ("recorded", "issued")]
-    assert counts == ([3000, 3000, 0, 0] if backend == "cpu" else [3000, 30, 600, 9])
+    assert counts == ([3000, 30, 0, 0] if backend == "cpu" else [3000, 30, 600, 12])
     assert report["peak_device_bytes"] >= 2 * 100 * 4096
     assert report["peak_host_bytes"] >= 4096 * 4096
     assert [module["name"] for module in report["modules"]] == ["source", *(f"step{i + 1}" for i in range(10)), "check"]

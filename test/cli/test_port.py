@@ -27,11 +27,11 @@ def with_bad_words(places):
 
 
 @pytest.mark.parametrize(("form", "launches"), [("NativeCharge", 60), ("MergedCharge", 3)])
-def test_both_forms_of_the_kernel_give_the_charges(port, backend, tmp_path, form, launches):
+def test_both_forms_of_the_kernel_give_the_charges(port, tmp_path, form, launches):
     flags = ["--set", f"modules.charge.type={form}", "--batch", 20, "--report", tmp_path / "report.json"]
     assert port(records(EVENTS), *flags).stdout == charges(EVENTS)
     modules = {module["name"]: module for module in json.loads((tmp_path / "report.json").read_text())["modules"]}
-    assert modules["charge"]["launches_issued"] == (60 if backend == "cpu" else launches)
+    assert modules["charge"]["launches_issued"] == launches
     assert 2 <= modules["pedestals"]["events"] <= 3
 
 

@@ -58,7 +58,7 @@ def test_the_report_and_the_table_give_each_modules_share(trigger, backend, tmp_
     clue = modules["clue"]
     assert clue["host_seconds"] > 0
     assert (clue["device_seconds"] > modules["trigger"]["device_seconds"] > 0) == (backend != "cpu")
-    assert (clue["launches_issued"] * 4 < clue["launches_recorded"]) == (backend != "cpu")
+    assert clue["launches_issued"] * 4 < clue["launches_recorded"]
     assert clue["peak_device_bytes"] > modules["hits"]["peak_device_bytes"] > 8 * 400 * 16
     rows = {row[0]: row for row in table}
     for name, module in modules.items():

@@ -16,8 +16,8 @@ namespace sluice {
   /// The access of a source, a module or a writer to all events of a batch at once.
   ///
   /// A product is its columns over all events, and the `offsets` at which each event's rows start, as in Arrow's lists.
-  /// A `Scalar` column has a cell for each event. Commands serve the whole batch. What is thrown fails the job, so
-  /// blame a single event with `fail`.
+  /// A `Scalar` column has a cell for each event. Commands serve the whole batch. What is thrown fails the job, and
+  /// so does a kernel's check; blame a single event with `fail`.
   class SLUICE_API BatchContext final : public Launcher {
    public:
     using Formatter = std::function<void(ScopedContext const&, std::string& bytes)>;
@@ -130,6 +130,7 @@ namespace sluice {
     detail::ProductStore& store() const;
     ScopedContext& context(Index event);
     Index in_lane(Index event) const;
+    void require_kind(std::string_view kind, std::string_view call) const;
     Columns const& columns_of(detail::InputPort const& input);
     std::span<void* const> make_columns(detail::OutputPort const& output, std::span<Index const> offsets);
 

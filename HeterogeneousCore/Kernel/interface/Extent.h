@@ -52,7 +52,7 @@ namespace sluice {
 
     void const* on_device_ = nullptr;
     Index capacity_ = 0;
-    bool is_watched_ = false;
+    Index is_watched_ = 0;  ///< As wide as the padding, which would have copies go through memory.
   };
 
   namespace detail {
@@ -65,11 +65,14 @@ namespace sluice {
         size.is_watched_ = is_watched;
         return size;
       }
-      static constexpr bool is_watched(Extent size) { return size.is_watched_; }
+      static constexpr bool is_watched(Extent size) { return size.is_watched_ != 0; }
 
       // For the extent of one event. Unlike the public functions, these leave no call in a kernel's loop.
       static constexpr Index capacity(Extent size) { return size.capacity_; }
       static constexpr Index const* count(Extent size) { return static_cast<Index const*>(size.on_device_); }
+
+      /// Gives up recording once, for that reason.
+      static constexpr Extent of_one(Extent size, char const* reason) { return size.for_one_event(reason); }
 
       /// Null for the extent of one event.
       static constexpr BatchExtent const* batch(Extent size) { return size.batch(); }

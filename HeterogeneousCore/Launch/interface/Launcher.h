@@ -99,6 +99,7 @@ namespace sluice {
     template <class T, class Range>
       requires detail::CopyableTo<T, detail::ElementOf<Range>>
     void upload(DeviceSpan<T> const& to, Range const& from) {
+      recorder_->needs_event("it uploads from the host");
       recorder_->upload(static_cast<void*>(to.device_pointer()), static_cast<void const*>(std::span(from).data()),
                         common_bytes<T>(to.capacity(), std::span(from).size()));
     }

@@ -30,7 +30,7 @@ namespace sluice::detail {
   }
 
   void note_draw_on_host(BatchCells const& generators) {
-    generators.recorder->give_up("it draws random numbers on the host");
+    generators.recorder->give_up("it draws random numbers, or takes a stream of them, on the host");
   }
 
   CellAddress shifted(BatchCells const& cells, std::ptrdiff_t bytes) {
@@ -76,7 +76,11 @@ namespace sluice::detail {
     for (std::size_t i = 1; i < offsets.size(); ++i) {
       bits |= (static_cast<std::uint32_t>(offsets[i]) - static_cast<std::uint32_t>(offsets[i - 1]));
     }
-    if (bits > max_index || offsets.back() < 0) throw Error("the offsets of a batch must not fall");
+    if (bits > max_index || offsets.back() < 0) {
+      auto const before = std::ranges::adjacent_find(offsets, std::greater());
+      throw Error("the offsets of a batch must not fall, but they do after number {} (from 0)",
+                  before - offsets.begin());
+    }
     return offsets_.emplace_back(Offsets{offsets.data(), events(), std::min(static_cast<Index>(bits), offsets.back())});
   }
 
@@ -127,7 +131,7 @@ namespace sluice::detail {
     if (recorder_->immediate_) return const_cast<void*>(from);
     void* const to = recorder_->batch_memory_.take(bytes, alignof(std::max_align_t));
     prepare([&] { recorder_->copy(to, from, bytes); });
---recorder_->account_->counts.copies_recorded;  // No event has asked for it.
+    --recorder_->account_->counts.copies_recorded;  // No event has asked for it.
     return to;
   }
 

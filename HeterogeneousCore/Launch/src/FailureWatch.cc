@@ -13,13 +13,14 @@ namespace sluice::detail {
   namespace {
     constexpr Index checks_per_buffer = 1024;
     constexpr std::size_t most_buffers = 4096;
-
-    std::string with_value(char const* pattern, std::int64_t value) {
-      std::string message = pattern;
-      if (auto const at = message.find("{}"); at != std::string::npos) message.replace(at, 2, std::to_string(value));
-      return message;
-    }
   }  // namespace
+
+  std::string describe_check(char const* message, DescribeCheck describe, std::int64_t value) {
+    if (describe) return describe(message, value);
+    std::string text = message;
+    if (auto const at = text.find("{}"); at != std::string::npos) text.replace(at, 2, std::to_string(value));
+    return text;
+  }
 
   Index* FailureWatch::watch_overflows(Group const& group) {
     Index* reports = nullptr;
@@ -40,7 +41,7 @@ namespace sluice::detail {
     auto const place = static_cast<Index>(checks_.size() % checks_per_buffer);
     if (place == 0) check_reports_.emplace_back(checks_per_buffer, pinned_, stream_);
     auto& report = check_reports_.back()[place] = Check::passed;
-    checks_.push_back({&report, &account, event, message, describe ? describe : with_value});
+    checks_.push_back({&report, &account, event, message, describe});
     return &report;
   }
 
@@ -61,7 +62,7 @@ namespace sluice::detail {
       for (Index event = 0; event < std::ssize(failed); ++event) {
         if (!failed[event]) continue;
         found_.push_back(
-            {KernelFailure::Kind::check, account, event, (describe ? describe : with_value)(message, reports[event])});
+            {KernelFailure::Kind::check, account, event, describe_check(message, describe, reports[event])});
       }
     });
   }
@@ -84,7 +85,7 @@ namespace sluice::detail {
   void FailureWatch::collect() {
     for (auto const& [report, account, event, message, describe] : checks_) {
       if (*report != Check::passed) {
-        found_.push_back({KernelFailure::Kind::check, account, event, describe(message, *report)});
+        found_.push_back({KernelFailure::Kind::check, account, event, describe_check(message, describe, *report)});
       }
     }
     for (auto const& [report, launch] : launches_) {

@@ -8,6 +8,9 @@
 #include "HeterogeneousCore/Memory/interface/Buffer.h"
 
 namespace sluice::detail {
+  /// As in `Recorder::settle_check`.
+  std::string describe_check(char const* message, DescribeCheck describe, std::int64_t value);
+
   /// Gives kernels places in pinned memory where they report an overflow or a failed check.
   class FailureWatch {
    public:
@@ -38,6 +41,8 @@ namespace sluice::detail {
     /// Waits if much is watched, so that a program which never does cannot pile up reports without bound.
     /// All that is watched must have been issued.
     void bound_backlog();
+
+    bool is_empty() const { return launches_.empty() && checks_.empty() && batch_watches_.empty() && found_.empty(); }
 
     /// All watched launches must have finished.
     std::vector<KernelFailure> take();

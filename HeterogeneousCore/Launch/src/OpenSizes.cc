@@ -8,8 +8,9 @@ namespace sluice::detail {
     auto const count = count_of(size);
     if (overflow_shows_in(size, launched) || !scratch_) return;
     if (!scratch_->holds(count.batch() ? count.batch()->on_host.base : count.pointer)) return;
-    if (std::ssize(open_sizes_) <= progress_.event) open_sizes_.resize(progress_.event + 1);
-    auto& open = open_sizes_[progress_.event];
+    Index const place = blamed_event() + 1;
+    if (std::ssize(open_sizes_) <= place) open_sizes_.resize(place + 1);
+    auto& open = open_sizes_[place];
     // A count that is used again has its latest capacity.
     close_size(size);
     open.push_back(size);
@@ -17,14 +18,16 @@ namespace sluice::detail {
   }
 
   void Recorder::close_size(Extent size) {
-    if (std::ssize(open_sizes_) <= progress_.event) return;
+    Index const place = blamed_event() + 1;
+    if (std::ssize(open_sizes_) <= place) return;
     open_size_count_ -=
-        std::erase_if(open_sizes_[progress_.event], [&](Extent open) { return count_of(open) == count_of(size); });
+        std::erase_if(open_sizes_[place], [&](Extent open) { return count_of(open) == count_of(size); });
   }
 
   void Recorder::check_open_sizes() {
-    while (progress_.event < std::ssize(open_sizes_) && !open_sizes_[progress_.event].empty()) {
-      auto const size = open_sizes_[progress_.event].back();
+    Index const place = blamed_event() + 1;
+    while (place < std::ssize(open_sizes_) && !open_sizes_[place].empty()) {
+      auto const size = open_sizes_[place].back();
       close_size(size);
       check_size(size);
     }

@@ -72,7 +72,7 @@ namespace sluice::detail {
       return run_at_once(kernel, row);
     }
     auto& group = plan_->join(is_copy ? Group::Kind::copy : Group::Kind::launch, &kernel, *account_);
-    group.add_row(row, progress_.event);
+    group.add_row(row, blamed_event());
     if (auto const* const word = guard()) group.guard_row(word);
     issue_unless_merging();
   }
@@ -97,8 +97,7 @@ namespace sluice::detail {
       throw DeviceError("kernel '{}': {}", kernel_name(kernel), error.what());
     }
     if (overflow == 0) return;
-    failures_->add_overflow({account_, &kernel, progress_.event, static_cast<Extent const*>(row)->capacity()},
-                            overflow);
+    failures_->add_overflow({account_, &kernel, blamed_event(), static_cast<Extent const*>(row)->capacity()}, overflow);
   }
 
   void Recorder::copy(void* to, void const* from, std::size_t bytes) {
@@ -161,6 +160,14 @@ namespace sluice::detail {
   void Recorder::settle_check(CellAddress least, char const* message, DescribeCheck describe) {
     if (!in_batch_) throw Error("a check was used after its `batch` or `with_scratch` had ended");
     if (once_) return once_->settle_check(least, message, describe);
+    if (!in_event_) {
+      auto* const value = static_cast<std::int64_t*>(staging(sizeof(std::int64_t), alignof(std::int64_t)));
+      copy(value, least.pointer, sizeof *value);
+      issue();
+      stream_.wait();
+      if (*value != Check::passed) throw Error("{}", describe_check(message, describe, *value));
+      return;
+    }
     guards_.resize(progress_.end);
     // A word of its own each time: a guard that changed during a launch would stop some of its threads only.
     auto* const word = static_cast<Index*>(batch_memory_.take(sizeof(Index), alignof(Index)));
@@ -249,6 +256,8 @@ namespace sluice::detail {
     staging_.forget_sizes();
     batch_memory_.forget_sizes();
   }
+
+  bool Recorder::may_have_failures() const { return !failures_->is_empty(); }
 
   std::vector<KernelFailure> Recorder::take_failures() {
     auto failures = failures_->take();

@@ -30,7 +30,8 @@ namespace sluice {
 
     operator Extent() const { return size_; }
 
-    /// `f(capacity)` for each event. `f` is called at once, and gives an integer from 0 to `max_index`.
+    /// `f(capacity)` for each event. `f` is called at once, also for events that are empty or were rejected. It has no
+    /// side effects, and gives an integer from 0 to `max_index`.
     template <std::invocable<Index> F>
     Capacity map(F f) const {
       return zip(0, [&](Index own, Index) { return f(own); });

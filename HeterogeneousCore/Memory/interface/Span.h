@@ -13,6 +13,7 @@ namespace sluice {
     struct Handle {};
 
     [[noreturn]] SLUICE_API void throw_bad_subspan(Index first, Index count, Index capacity);
+    [[noreturn]] SLUICE_API void throw_larger_size(Extent asked, Extent held);
 
     inline void check_subspan(Index first, Index count, Index capacity) {
       if (first < 0 || count < 0 || count > capacity - first) throw_bad_subspan(first, count, capacity);
@@ -43,14 +44,14 @@ namespace sluice {
     }
 
     DeviceSpan subspan(Index first, Index count) const {
-      detail::check_subspan(first, count, capacity());
+      detail::check_subspan(first, count,
+                            detail::Overflow::capacity(detail::Overflow::of_one(size_, "it takes a subspan")));
       return at(detail::shifted(data_, first * std::ptrdiff_t{sizeof(T)}), count);
     }
 
     /// The same memory with another size, whose capacity must not be larger.
     DeviceSpan with_size(Extent size) const {
-      if (detail::is_ever_less(capacity_of(size_), capacity_of(size)))
-        detail::throw_bad_subspan(0, size.capacity(), capacity());
+      if (detail::is_ever_less(capacity_of(size_), capacity_of(size))) detail::throw_larger_size(size, size_);
       return at(data_, size);
     }
 

@@ -11,6 +11,12 @@ namespace sluice::detail {
     throw Error("{} elements from index {} were asked for, of a span that holds {}", count, first, capacity);
   }
 
+  void throw_larger_size(Extent asked, Extent held) {
+    char const* const reason = "it gives with_size too large a size";
+    throw Error("`with_size` was given a capacity of {}, but the span holds {}",
+                Overflow::of_one(asked, reason).capacity(), Overflow::of_one(held, reason).capacity());
+  }
+
   void check_resource(MemoryResource const& resource, MemoryKind kind, Stream const& stream) {
     if (resource.kind() != kind) {
       throw Error("the resource gives no {} memory", name_of(kind));

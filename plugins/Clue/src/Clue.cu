@@ -55,7 +55,6 @@ namespace sluice::clue {
       void produce(ScopedContext& ctx) const override {
         auto const in = ctx.get(hits);
         auto const out = ctx.make(clusters, in.size());
-        if (in.capacity() == 0) return;
         auto const nearest = ctx.scratch<Nearest>(in.size());
         if (*period_x > 0 || *period_y > 0) {
           search<true>(ctx, in, out.rho, nearest);
@@ -74,20 +73,22 @@ namespace sluice::clue {
       void search(Launcher& ctx, Hits::ConstHandle const& in, DeviceSpan<float> const& rho,
                   DeviceSpan<Nearest> const& nearest) const {
         float unit = *dc;
-        Tiles<Wraps> tiles(in.capacity(), unit, *period_x, *period_y);
-        HitSorter const sorter(ctx, in.capacity(), tiles.count());
+        Grid grid(unit, *period_x, *period_y);
+        HitSorter<Wraps> const sorter(ctx, capacity_of(in));
         auto const heights = ctx.scratch<Height>(in.size());
-        auto sorted = sorter.check_and_sort(ctx, in, tiles, pair_limit_);
-        ctx.launch<find_density<Wraps>>(in.size(), tiles, sorted, unit * unit, *neighbour_weight, rho, heights);
+        sorter.check_and_sort(ctx, in, grid, pair_limit_);
+        ctx.launch<find_density<Wraps>>(in.size(), grid, sorter.starts(), sorter.points(), sorter.indices(),
+                                        unit * unit, *neighbour_weight, rho, heights);
         // Wider searches use wider cells. The hits that still need one are far apart, so few share a cell.
         for (bool is_first = true;; is_first = false) {
           float const reach = min(2 * unit, furthest_);
-          ctx.launch<find_nearest_higher<Wraps>>(in.size(), tiles, sorted, heights, reach * reach, is_first, nearest);
+          ctx.launch<find_nearest_higher<Wraps>>(in.size(), grid, sorter.starts(), sorter.points(), heights,
+                                                 reach * reach, is_first, nearest);
           if (reach == furthest_) return;
           unit = min(widening * unit, furthest_ / 2);
-          tiles = Tiles<Wraps>(in.capacity(), unit, *period_x, *period_y);
-          sorted = sorter.sort_again(ctx, in, tiles);
-          ctx.launch<gather_heights>(in.size(), sorted.indices, rho, heights);
+          grid = Grid(unit, *period_x, *period_y);
+          sorter.sort_again(ctx, in, grid);
+          ctx.launch<gather_heights>(in.size(), sorter.indices(), rho, heights);
         }
       }
 

@@ -20,8 +20,11 @@ namespace sluice::clue {
   }
 
   template <bool Wraps>
-  SLUICE_KERNEL void find_density(Strip whole, Tiles<Wraps> tiles, SortedHits hits, float dc_squared,
-                                  double neighbour_weight, float* rho, Height* heights) {
+  SLUICE_KERNEL void find_density(Strip whole, Grid grid, View<Index const> starts, Point const* points,
+                                  Index const* indices, float dc_squared, double neighbour_weight, float* rho,
+                                  Height* heights) {
+    Tiles<Wraps> const tiles(grid, starts);
+    SortedHits const hits{starts.data(), points};
     tiles.share_searches(whole, hits, [&](Strip strip) {
       PointStrip const own(strip, hits.points);
       double sums[Strip::width] = {};
@@ -36,7 +39,7 @@ namespace sluice::clue {
       });
       for (Index slot = 0; slot < strip.size(); ++slot) {
         Index const place = strip.first() + slot;
-        Index const index = hits.indices[place];
+        Index const index = indices[place];
         auto const density = static_cast<float>(own.weight[slot] + neighbour_weight * sums[slot]);
         rho[index] = density;
         heights[place] = height_of(density, index);
@@ -55,8 +58,10 @@ namespace sluice::clue {
 
   /// Looks up to two units far. A search that is not the first is only for the hits that have found nobody.
   template <bool Wraps>
-  SLUICE_KERNEL void find_nearest_higher(Strip whole, Tiles<Wraps> tiles, SortedHits hits, Height const* heights,
-                                         float reach_squared, bool is_first, Nearest* nearest) {
+  SLUICE_KERNEL void find_nearest_higher(Strip whole, Grid grid, View<Index const> starts, Point const* points,
+                                         Height const* heights, float reach_squared, bool is_first, Nearest* nearest) {
+    Tiles<Wraps> const tiles(grid, starts);
+    SortedHits const hits{starts.data(), points};
     constexpr auto nobody = UINT32_MAX;
     auto const search = [&](Strip strip) {
       PointStrip const own(strip, hits.points);

@@ -18,7 +18,8 @@ namespace sluice::clue {
 
   SLUICE_KERNEL std::int64_t pairs_among(std::int64_t hits) { return hits * (hits - 1) / 2; }
 
-  SLUICE_KERNEL void count_pairs(Team<> team, Index const* starts, Index tiles, std::int64_t* sums) {
+  SLUICE_KERNEL void count_pairs(Team<> team, View<Index const> starts, std::int64_t* sums) {
+    Index const tiles = starts.size() - 1;
     Index const first = team.index() * tiles_per_team;
     auto const sum = team.sum(min(tiles_per_team, tiles - first),
                               [&](Index i) { return pairs_among(starts[first + i + 1] - starts[first + i]); });
@@ -34,13 +35,16 @@ namespace sluice::clue {
   /// Fails the event if it has too many. `starts` has each tile's first place, and then the number of hits.
   inline void limit_pairs(Launcher& launcher, Hits::ConstHandle const& hits, DeviceSpan<Index> const& starts,
                           PairLimit limit) {
-    if (pairs_among(hits.capacity()) <= limit.base) return;
-    Index const tiles = starts.capacity() - 1;
-    auto const sums = launcher.scratch<std::int64_t>(divide_up(tiles, tiles_per_team));
-    launcher.launch_teams<count_pairs>(sums.size(), starts, tiles, sums);
+    // Most events have too few hits to pass the limit, and get no team.
+    auto const teams = capacity_of(hits).zip(capacity_of(starts), [&](Index count, Index tiles_and_one) {
+      return pairs_among(count) <= limit.base ? 0 : divide_up(tiles_and_one - 1, tiles_per_team);
+    });
+    auto const sums = launcher.scratch<std::int64_t>(teams);
+    launcher.launch_teams<count_pairs>(teams, starts, sums);
     auto const few_enough = launcher.check(
         "its hits are too crowded: {} pairs share a tile, which is more than max_pairs allows; lower dc, merge hits "
         "that coincide, or set max_pairs to that number");
-    launcher.launch_teams<check_pairs>(1, sums, hits, limit, few_enough);
+    launcher.launch_teams<check_pairs>(teams.map([](Index count) { return min(count, 1); }), sums, hits, limit,
+                                       few_enough);
   }
 }  // namespace sluice::clue

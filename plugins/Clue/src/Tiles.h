@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "HeterogeneousCore/Kernel/interface/Strip.h"
+#include "HeterogeneousCore/Kernel/interface/View.h"
 #include "plugins/Clue/src/Axis.h"
 
 namespace sluice::clue {
@@ -18,8 +19,7 @@ namespace sluice::clue {
   /// The hits in the order of their tiles.
   struct SortedHits {
     Index const* starts;  ///< Each tile's first place, and then the number of hits.
-    Point* points;
-    Index* indices;  ///< In the input.
+    Point const* points;
   };
 
   /// A strip's points, laid out for vector instructions.
@@ -52,23 +52,36 @@ namespace sluice::clue {
     float weight[Strip::width] = {};
   };
 
-  /// An endless grid of cells on every layer, folded into a table of tiles whose size follows the number of hits.
+  /// Endless cells on every layer. A cell is one unit wide and two high, since a search costs by the row.
+  struct Grid {
+    Grid(double unit, float period_x, float period_y) : x(unit, period_x), y(2 * unit, period_y) {}
+
+    Axis x;
+    Axis y;
+  };
+
+  /// A power of two.
+  inline Index tiles_for(Index hits) {
+    constexpr int fewest_bits = 6;
+    constexpr int most_bits = 30;
+    return 1 << min(max(static_cast<int>(std::bit_width(static_cast<std::uint32_t>(hits))), fewest_bits), most_bits);
+  }
+
+  /// A grid, folded into a table of tiles whose size follows the number of hits.
   ///
   /// A step in column or row is a fixed step in the table, which wraps around. So the neighbours in a row are
   /// one stretch of the sorted hits. A tile may also hold hits from far away, which the distance then rules out.
-  /// A cell is one unit wide and two high, since a search costs by the row. `Wraps` says whether an axis has a period.
+  /// `Wraps` says whether an axis has a period.
   template <bool Wraps>
   class Tiles {
    public:
-    Tiles(Index hits, double unit, float period_x, float period_y) : x_(unit, period_x), y_(2 * unit, period_y) {
-      constexpr int fewest_bits = 6;
-      constexpr int most_bits = 30;
-      auto const wanted = static_cast<int>(std::bit_width(static_cast<std::uint32_t>(hits)));
-      shift_ = 32 - min(max(wanted, fewest_bits), most_bits);
-      last_ = UINT32_MAX >> shift_;
-      // The golden ratio's share of the table spreads rows evenly.
-      row_step_ = 0x9e3779b9U >> shift_ | 1;
-    }
+    /// `starts` has a cell for each tile, and one more.
+    SLUICE_KERNEL Tiles(Grid const& grid, View<Index const> starts)
+        : x_(grid.x),
+          y_(grid.y),
+          last_(starts.capacity() - 2),
+          // The golden ratio's share of the table spreads rows evenly.
+          row_step_(share_of_table(0x9e3779b9U) | 1) {}
 
     SLUICE_KERNEL Index count() const { return static_cast<Index>(last_ + 1); }
 
@@ -122,9 +135,14 @@ namespace sluice::clue {
     }
 
    private:
+    /// The place that lies `share` / 2^32 of the way through the table.
+    SLUICE_KERNEL std::uint32_t share_of_table(std::uint32_t share) const {
+      return static_cast<std::uint32_t>(std::uint64_t{share} * (last_ + 1) >> 32);
+    }
+
     SLUICE_KERNEL Index tile(std::uint32_t column, std::uint32_t row, std::int32_t layer) const {
       // The high bits of a product, since layers may be packed identifiers that differ only in theirs.
-      std::uint32_t const layer_start = static_cast<std::uint32_t>(layer) * 0x6a09e667U >> shift_;
+      std::uint32_t const layer_start = share_of_table(static_cast<std::uint32_t>(layer) * 0x6a09e667U);
       return static_cast<Index>((column + row * row_step_ + layer_start) & last_);
     }
 
@@ -143,6 +161,5 @@ namespace sluice::clue {
     Axis y_;
     std::uint32_t last_;
     std::uint32_t row_step_;
-    int shift_;
   };
 }  // namespace sluice::clue

@@ -122,14 +122,90 @@ namespace batch_modules_test {
       std::size_t event_bytes() const override { return 8; }
       void generate_batch(BatchContext& batch) const override { batch.make(rows, offsets); }
     };
-    auto const [offsets, cause] = GENERATE(table<std::vector<Index>, std::string>({{{0, 1}, "needs 3 offsets, not 2"},
-                                                                                   {std::vector<Index>(), "needs 3 offsets, not 0"},
-                                                                                   {{0, 5, 3}, "must not fall"},
-                                                                                   {{-4, 0, 3}, "negative"}}));
+    auto const [offsets, cause] =
+        GENERATE(table<std::vector<Index>, std::string>({{{0, 1}, "needs 3 offsets, not 2"},
+                                                         {std::vector<Index>(), "needs 3 offsets, not 0"},
+                                                         {{0, 5, 3}, "must not fall"},
+                                                         {{-4, 0, 3}, "negative"}}));
     auto const source = std::make_shared<Wrong>();
     source->offsets = offsets;
     Job job;
     job.set("backend", "cpu").set("events", 2).add("source", source);
-    CHECK_THROWS_WITH(job.run(), mentions("module 'source': ") && mentions(cause));
+    CHECK_THROWS_WITH(job.run(), mentions("module 'source': product 'rows': ") && mentions(cause));
+  }
+
+  struct WholeBatch : BatchProducer {
+    Input<Numbers> input{this, "input", "Numbers"};
+    Output<Numbers> output{this, "numbers"};
+    std::function<void(BatchContext&, Numbers::ConstHandle const&)> first;
+
+    void produce(BatchContext& batch) const override {
+      auto const in = batch.get(input);
+      first(batch, in);
+      batch.launch<negate>(in.size(), in, batch.make(output, batch.offsets(input)));
+    }
+  };
+
+  /// Twelve events pass `before`, if there is one, and then a module that takes them all.
+  struct BatchJob : Job {
+    BatchJob(Backend backend, decltype(WholeBatch::first) first, std::shared_ptr<Module> const& before = nullptr) {
+      set("backend", name_of(backend)).set("events", 12).set("on_error", "skip");
+      add("source", std::make_shared<Columns>());
+      if (before) add("before", before).set("input", "source");
+      auto const whole = std::make_shared<WholeBatch>();
+      whole->first = std::move(first);
+      add("whole", whole).set("input", before ? "before" : "source");
+      add_output<Numbers>("whole");
+    }
+  };
+
+  SLUICE_KERNEL void refuse_61(Index i, Numbers::ConstView in, Check fine) { fine.require(in.value[i] != 61, 61); }
+  SLUICE_KERNEL void set_count(Index, Index* count, Index value) { *count = value; }
+  SLUICE_KERNEL void count_into(Index, View<Index>, Index* count) { *count = 3; }
+  SLUICE_KERNEL void touch(Index) {}
+
+  TEST_CASE("what a kernel over a whole batch finds wrong fails the job, and no event is blamed") {
+    FOR_EACH_BACKEND;
+    BatchJob checked(backend, [](BatchContext& batch, auto const& in) {
+      batch.launch<refuse_61>(in.size(), in, batch.check("{} is bad"));
+    });
+    CHECK_THROWS_WITH(checked.run(), "module 'whole': 61 is bad");
+
+    BatchJob overflowing(backend, [](BatchContext& batch, auto const&) {
+      auto const count = batch.scratch<Index>(1);
+      batch.launch<set_count>(1, count, 3);
+      batch.launch<touch>(size_on_device(count, 2));
+    });
+    CHECK_THROWS_WITH(overflowing.run(), mentions("module 'whole': kernel") && mentions("a size of 3"));
+
+    BatchJob counted_late(backend, [](BatchContext& batch, auto const&) {
+      auto const count = batch.scratch<Index>(1);
+      batch.launch<count_into>(1, batch.scratch<Index>(size_on_device(count, 2)), count);
+    });
+    CHECK_THROWS_WITH(counted_late.run(), mentions("module 'whole': a span has a size of 3"));
+  }
+
+  TEST_CASE("a module that takes the whole batch gets no rows of an event that failed a check on the device") {
+    FOR_EACH_BACKEND;
+    auto const before = std::make_shared<Lambda>([](ScopedContext& ctx, Lambda const& self) {
+      auto const in = ctx.get(self.input);
+      ctx.launch<refuse_61>(in.size(), in, ctx.check("{} is bad"));
+      self.pass_on(ctx);
+    });
+    BatchJob job(
+        backend,
+        [](BatchContext& batch, auto const& in) {
+          if (batch.has(6) || in.capacity() != 16) throw Error("it has the failed event");
+        },
+        before);
+    job.set("recording", GENERATE("auto", "per_event"));
+    CHECK(job.run().failures == std::vector<std::string>{"module 'before', run 0, event 6: 61 is bad"});
+  }
+
+  TEST_CASE("the calls of a source and of a writer are refused to a producer") {
+    BatchJob renumbers(Backend::cpu, [](BatchContext& batch, auto const&) { batch.set_first_number(7); });
+    CHECK_THROWS_WITH(renumbers.run(), "module 'whole': only a source may call `set_first_number`");
+    BatchJob writes(Backend::cpu, [](BatchContext& batch, auto const&) { batch.bytes(); });
+    CHECK_THROWS_WITH(writes.run(), "module 'whole': only a writer may call `bytes`");
   }
 }  // namespace batch_modules_test

@@ -109,11 +109,11 @@ TEST_CASE("a producer that nothing needs does not run") {
   std::atomic<int> calls{0};
   auto const counted = [&](ScopedContext& ctx, Lambda const& self) {
     ++calls;
-self.pass_on(ctx);
-};
-Bench bench(counting(5), backend);
-bench.set("recording", "per_event");
-bench.add<Lambda>("idle", {{"input", "source"}}, counted);
+    self.pass_on(ctx);
+  };
+  Bench bench(counting(5), backend);
+  bench.set("recording", "per_event");
+  bench.add<Lambda>("idle", {{"input", "source"}}, counted);
   bench.add<Lambda>("also_idle", {{"input", "idle"}}, counted);
   bench.add<Lambda>("gate", {{"input", "source"}}, counted);
   auto const& out = bench.collect("source", "gate");

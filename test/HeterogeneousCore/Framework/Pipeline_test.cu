@@ -184,6 +184,19 @@ TEST_CASE("a job that runs out of memory gets what the workspace keeps for other
   for (int turn = 0; turn < 4; ++turn) CHECK(sum_of(pipelines[turn % 2].run(large)) == 1 << 20);
 }
 
+TEST_CASE("jobs whose events fit the memory only one at a time take turns, and skip none") {
+  FOR_EACH_BACKEND;
+  Pipeline const pipeline(from_memory(doubling(backend)).set("memory_limit", "12MiB").set("on_error", "skip"));
+  auto const large = events_of(std::vector(4, Rows(1 << 20, 1)));
+  std::vector<std::future<bool>> jobs;
+  for (int job = 0; job < 3; ++job) {
+    jobs.push_back(std::async(std::launch::async, [&] {
+      return pipeline.run(large).failures.empty() && pipeline.run(large).failures.empty();
+    }));
+  }
+  for (auto& job : jobs) CHECK(job.get());
+}
+
 TEST_CASE("a pipeline compiles its expressions once, and each job names its own output") {
   FOR_EACH_BACKEND;
   auto job = from_memory(doubling(backend));

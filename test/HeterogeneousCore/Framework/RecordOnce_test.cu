@@ -263,7 +263,7 @@ namespace record_once_test {
          [&](ScopedContext& ctx, Lambda const& self) noexcept { fill(ctx, self, ctx.get(self.input).capacity()); }},
         {"event()",
          [&](ScopedContext& ctx, Lambda const& self) { fill(ctx, self, static_cast<int>(ctx.event().number)); }},
-        {"random numbers on the host",
+        {"draws random numbers",
          [&](ScopedContext& ctx, Lambda const& self) { fill(ctx, self, ctx.random().below(1000)); }},
         {"device_pointer()",
          [](ScopedContext& ctx, Lambda const& self) {

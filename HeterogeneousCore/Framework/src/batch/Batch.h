@@ -39,9 +39,9 @@ namespace sluice::detail {
     void begin_section() { recorder.begin_section(accounts_[stage_], &scratch_[stage_]); }
 
     /// For the report, where one copy stands for those of further events.
-void count_copies(Index events) { accounts_[stage_].counts.copies_recorded += events; }
+    void count_copies(Index events) { accounts_[stage_].counts.copies_recorded += events; }
 
-bool is_present(Index event) const { return status.is_present(stage_, event); }
+    bool is_present(Index event) const { return status.is_present(stage_, event); }
 
     /// Calls `f(event)` for those of the present stage; `f` may fail them.
     template <class F>

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "HeterogeneousCore/Device/interface/detail/DeviceImpl.h"
 #include "HeterogeneousCore/Framework/interface/BatchContext.h"
 #include "HeterogeneousCore/Framework/src/batch/LaneContext.h"
 #include "HeterogeneousCore/Framework/src/products/Carry.h"
@@ -30,19 +31,36 @@ namespace sluice {
       return std::ranges::all_of(input.joined_products, has_same_rows) ? offsets : nullptr;
     }
 
+    detail::Offsets const& copy_offsets(detail::Recorder& recorder, detail::OutputPort const& output,
+                                        std::span<Index const> offsets) {
+      try {
+        return recorder.batch().copy_offsets(offsets);
+      } catch (OutOfMemory const&) {
+        throw;
+      } catch (Error const& error) {
+        throw Error("product '{}': {}", output.name, error.what());
+      }
+    }
+
     /// One column from each event's piece of it. Pieces that already lie back to back are not copied.
     template <class Piece>
     void* join_pieces(detail::Recorder& recorder, Side side, Index events, std::size_t alignment, Piece piece) {
       std::byte const* start = nullptr;
+      std::size_t first_bytes = 0;
       std::size_t total = 0;
       bool is_contiguous = true;
       for (Index event = 0; event < events; ++event) {
         auto const [cells, bytes] = piece(event);
         if (bytes == 0) continue;
-        if (total == 0) start = cells;
+        if (total == 0) std::tie(start, first_bytes) = std::pair(cells, bytes);
         is_contiguous &=
             cells && reinterpret_cast<std::uintptr_t>(cells) == reinterpret_cast<std::uintptr_t>(start) + total;
         total += bytes;
+      }
+      // CUDA refuses a copy across two blocks, even where they touch.
+      if (auto const device = recorder.stream().device();
+          is_contiguous && total > first_bytes && device.backend() == Backend::cuda) {
+        is_contiguous = total <= device.impl().bytes_to_end_of_block(start);
       }
       if (is_contiguous) return const_cast<std::byte*>(start);
       auto* const joined = static_cast<std::byte*>(side == Side::host ? recorder.staging(total, alignment)
@@ -115,8 +133,8 @@ namespace sluice {
     auto& once = recorder().batch();
     // A module that keeps its input's rows shares their offsets, so that later launches can range over both as one.
     auto const* shared = offsets.empty() ? nullptr : once.find_offsets(offsets.data());
-    Capacity const rows(
-        once.extent(shared && std::ssize(offsets) == size() + 1 ? shared : &once.copy_offsets(offsets), 0));
+    Capacity const rows(once.extent(
+        shared && std::ssize(offsets) == size() + 1 ? shared : &copy_offsets(recorder(), output, offsets), 0));
     store().declare(output, detail::all_events, rows);
     made_.clear();
     for (std::size_t i = 0; i < output.slots.size(); ++i) {
@@ -129,8 +147,9 @@ namespace sluice {
 
   void BatchContext::lend(detail::OutputPort const& output, std::span<Index const> offsets,
                           std::span<void const* const> columns) {
+    require_kind("source", "lend");
     detail::require_lendable(output, columns.size());
-    auto const& own = recorder().batch().copy_offsets(offsets);
+    auto const& own = copy_offsets(recorder(), output, offsets);
     store().declare(output, detail::all_events, recorder().batch().extent(&own, 0));
     for (std::size_t i = 0; i < columns.size(); ++i) {
       auto const cells = cells_in(output, i);

@@ -18,6 +18,10 @@ namespace sluice {
     return first_ + event;
   }
 
+  void BatchContext::require_kind(std::string_view kind, std::string_view call) const {
+    if (lane_->batch.current().module->object->module_kind != kind) throw Error("only a {} may call `{}`", kind, call);
+  }
+
   ScopedContext& BatchContext::context(Index event) { return lane_->contexts.at(in_lane(event)); }
 
   bool BatchContext::has(Index event) const { return lane_->batch.is_present(in_lane(event)); }
@@ -29,11 +33,18 @@ namespace sluice {
 
   void BatchContext::fail(Index event, std::string_view cause) { lane_->batch.fail(in_lane(event), cause); }
 
-  void BatchContext::set_first_number(std::uint64_t number) { store().ids().numbers.reset(number); }
+  void BatchContext::set_first_number(std::uint64_t number) {
+    require_kind("source", "set_first_number");
+    store().ids().numbers.reset(number);
+  }
 
-  void BatchContext::identify(Index event, EventId const& id) { store().ids().set(in_lane(event), id); }
+  void BatchContext::identify(Index event, EventId const& id) {
+    require_kind("source", "identify");
+    store().ids().set(in_lane(event), id);
+  }
 
   void BatchContext::fill_each(std::function<void(Index, SourceContext&)> const& fill) {
+    require_kind("source", "fill_each");
     auto& batch = lane_->batch;
     SourceContext ctx(store(), recorder().stream(), batch.job.execution.seed, batch.current().random_key);
     batch.for_each_event([&](Index event) {
@@ -48,9 +59,15 @@ namespace sluice {
     batch.begin_section();
   }
 
-  std::string& BatchContext::bytes() { return lane_->batch.results.own_bytes(lane_->batch.stage(), first_); }
+  std::string& BatchContext::bytes() {
+    require_kind("writer", "bytes");
+    return lane_->batch.results.own_bytes(lane_->batch.stage(), first_);
+  }
 
-  void BatchContext::format_each(Formatter format) { lane_->formatters.push_back({first_, end_, std::move(format)}); }
+  void BatchContext::format_each(Formatter format) {
+    require_kind("writer", "format_each");
+    lane_->formatters.push_back({first_, end_, std::move(format)});
+  }
 
   void BatchContext::each(std::function<void(ScopedContext&)> const& step) {
     lane_->contexts.step(first_, end_, [&](ScopedContext& ctx) { step(ctx); });

@@ -36,8 +36,9 @@ namespace sluice::detail {
         throw OutOfMemory("accumulator '{}' is too large for so many runs at once", accumulator->name);
       constexpr std::int64_t zero = 0;
       bool const on_host = accumulator->side == Side::host;
-      auto* const data = static_cast<std::int64_t*>(on_host ? recorder.staging(count * sizeof zero, sizeof zero)
-                                                            : recorder.batch_memory().take(count * sizeof zero, sizeof zero));
+      auto* const data =
+          static_cast<std::int64_t*>(on_host ? recorder.staging(count * sizeof zero, sizeof zero)
+                                             : recorder.batch_memory().take(count * sizeof zero, sizeof zero));
       if (on_host) {
         std::fill_n(data, count, zero);
       } else {

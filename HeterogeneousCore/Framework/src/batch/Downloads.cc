@@ -20,8 +20,12 @@ namespace sluice::detail {
     auto& verdicts = batch_.verdicts;
     for (std::size_t stage = 0; failure != failures.end() || verdicts.any_open(); ++stage) {
       verdicts.receive_inherited(stage);
-      for (; failure != failures.end() && failure->stage == stage; ++failure)
+      for (; failure != failures.end() && failure->stage == stage; ++failure) {
+        if (failure->event == all_events) {
+          throw Error("module '{}': {}", batch_.job.schedule.stages[stage].module->name, failure->message);
+        }
         batch_.fail(failure->event, stage, failure->message);
+      }
       verdicts.receive_own(stage);
     }
     std::size_t step = 0;

@@ -39,6 +39,8 @@ namespace sluice::detail {
     auto& recorder = batch_.recorder;
     if (!recorder.has_open_sizes()) return;
     batch_.begin_section();
+    recorder.check_open_sizes();
+    batch_.begin_section();
     batch_.for_each_event([&](Index event) {
       recorder.begin_event(event);
       recorder.check_open_sizes();
@@ -114,7 +116,7 @@ namespace sluice::detail {
     auto* const to = static_cast<std::byte*>(batch_.store.arena(transfer.to).take(column.bytes, any_alignment));
     batch_.recorder.copy(to, std::exchange(column.addresses.base, to), column.bytes);
     batch_.store.put_column(transfer.to, column);
-if (column.bytes > 0) batch_.count_copies(batch_.status.events_run(batch_.stage()) - 1);
+    if (column.bytes > 0) batch_.count_copies(batch_.status.events_run(batch_.stage()) - 1);
     return column.bytes > 0;
   }
 

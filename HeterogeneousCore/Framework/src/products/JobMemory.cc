@@ -51,8 +51,8 @@ namespace sluice::detail {
     release(MemoryKind::pinned);
   }
 
-  JobMemory::JobMemory(Execution const& execution, std::function<void()> evict_idle)
-      : kind_(nearest_kind(execution)), evict_idle_(std::move(evict_idle)) {
+  JobMemory::JobMemory(Execution const& execution, std::function<void()> evict_idle, MemorySharers* sharers)
+      : kind_(nearest_kind(execution)), evict_idle_(std::move(evict_idle)), sharers_(sharers) {
     for (auto const device : execution.devices) {
       if (std::ranges::count(devices_, device, &OfDevice::device) > 0) continue;
       auto const pinned = std::make_shared<StatisticsAdaptor>(std::make_shared<PinnedResource>(device));

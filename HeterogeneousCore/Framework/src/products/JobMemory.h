@@ -4,6 +4,7 @@
 #include <mutex>
 
 #include "HeterogeneousCore/Framework/interface/detail/RunJob.h"
+#include "HeterogeneousCore/Framework/src/products/MemorySharers.h"
 #include "HeterogeneousCore/Memory/interface/CachingResource.h"
 #include "HeterogeneousCore/Memory/interface/LoggingAdaptor.h"
 #include "HeterogeneousCore/Memory/interface/StatisticsAdaptor.h"
@@ -26,7 +27,8 @@ namespace sluice::detail {
   class JobMemory {
    public:
     /// Takes the reserves, and starts the log. `evict_idle` frees what is kept for later jobs.
-    explicit JobMemory(Execution const& execution, std::function<void()> evict_idle = {});
+    explicit JobMemory(Execution const& execution, std::function<void()> evict_idle = {},
+                       MemorySharers* sharers = nullptr);
     ~JobMemory() { drop_idle_streams(); }
 
     /// One that an earlier job has left, or else a new one. It must not outlast this object.
@@ -45,6 +47,9 @@ namespace sluice::detail {
     std::size_t held_bytes() const;
 
     void fill_in(Report& report) const;
+
+    /// Null outside a workspace.
+    MemorySharers* sharers() const { return sharers_; }
 
    private:
     struct Stack {
@@ -66,6 +71,7 @@ namespace sluice::detail {
     std::vector<OfDevice> devices_;
     std::shared_ptr<LoggingAdaptor::Log> log_;
     std::function<void()> evict_idle_;
+    MemorySharers* sharers_;
     std::mutex idle_mutex_;
     std::vector<StreamMemory> idle_;
   };

@@ -124,7 +124,7 @@ namespace sluice::detail {
     auto const number = batches_;
     auto const left = execution_.events.value_or(UINT64_MAX) - first;
     ClaimLimits const limits{static_cast<Index>(std::min<std::uint64_t>(lanes_.batch_limit(), left)),
-                             execution_.batch_bytes, in_flight_.empty(), execution_.events.value_or(UINT64_MAX)};
+                             lanes_.byte_limit(), in_flight_.empty(), execution_.events.value_or(UINT64_MAX)};
     std::optional<Index> events;
     std::optional<double> fraction;
     std::exception_ptr error;
@@ -245,6 +245,7 @@ namespace sluice::detail {
     job_.pass_sequencers(turn.lane->batch_number());
     in_flight_.pop_front();
     lanes_.give_back(turn);
+    if (auto* const sharers = job_.memory.sharers()) sharers->note_progress();
     lanes_.note_success();
     if (auto const cost = turn.lane->cost()) lanes_.note_cost(*cost);
     committing_ = false;

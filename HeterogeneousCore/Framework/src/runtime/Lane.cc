@@ -64,10 +64,11 @@ namespace sluice::detail {
         if (!go_on()) return Outcome::waits;
         end_batch();
       } catch (OutOfMemory const& error) {
-        if (is_alone_) retry_.split_or_fail(error.what());
-        evict();
-        if (!is_alone_) return Outcome::starved;
-        job_.evict();
+        if (!is_alone_) {
+          evict();
+          return Outcome::starved;
+        }
+        make_room(error.what());
       } catch (...) {
         abandon_batch();
         retry_.fail_all();
@@ -76,6 +77,24 @@ namespace sluice::detail {
     retry_.release_claim();
     parts_.conditions.clear();
     return Outcome::ended;
+  }
+
+  void Lane::run_alone() {
+    is_alone_ = true;
+    if (auto const* const sharers = job_.memory.sharers()) sharers_mark_ = sharers->mark();
+    job_.evict();
+  }
+
+  void Lane::make_room(std::string const& cause) noexcept {
+    auto* const sharers = job_.memory.sharers();
+    bool const others_may_be_to_blame = sharers && !retry_.can_split() && !sharers->is_alone_since(sharers_mark_);
+    if (!others_may_be_to_blame) retry_.split_or_fail(cause);
+    evict();
+    if (others_may_be_to_blame) {
+      job_.evict();
+      if (!sharers->await_others()) retry_.fail_claim(cause + ", and other jobs of the workspace hold memory");
+    }
+    run_alone();
   }
 
   bool Lane::go_on() {

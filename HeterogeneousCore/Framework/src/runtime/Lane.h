@@ -42,7 +42,7 @@ namespace sluice::detail {
     void evict() noexcept;
 
     /// No other lane holds memory until this batch ends. So when that runs out, the batch is split; one event fails.
-    void run_alone() { is_alone_ = true; }
+    void run_alone();
 
     /// Gives the results to the writers and the accumulators. Throws if the batch failed.
     void commit();
@@ -67,6 +67,8 @@ namespace sluice::detail {
     /// Returns false if the lane must wait.
     bool go_on();
     bool begin_wait();
+    /// Memory has run out although the batch ran alone.
+    void make_room(std::string const& cause) noexcept;
     void abandon_batch() noexcept;
     void end_batch() noexcept;
 
@@ -86,6 +88,7 @@ namespace sluice::detail {
     Work work_{};
     bool is_timed_ = false;
     bool is_alone_ = false;
+    std::uint64_t sharers_mark_ = 0;  ///< From before memory was last freed for it.
 
     // The present batch:
     std::optional<Task> task_;

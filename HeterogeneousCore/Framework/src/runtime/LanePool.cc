@@ -19,6 +19,10 @@ namespace sluice::detail {
     constexpr double device_batch_budget = 48 << 20;
     constexpr double longest_host_nanoseconds = 2e6;
     constexpr Index largest_grown_batch = 1 << 18;
+
+    // Longer copies and kernels leave fewer gaps on a device. But a short job would have too few batches for its lanes.
+    constexpr std::uint64_t batches_of_a_long_job = 128;
+    constexpr std::size_t long_batch_budget = std::size_t{256} << 20;
   }  // namespace
 
   LanePool::LanePool(JobState& shared)
@@ -38,7 +42,8 @@ namespace sluice::detail {
     lane_limit_ = most_lanes_;
     batch_limit_ = wanted_batch_ = job_.execution.batch;
     successes_ = 0;
-    has_run_out_ = false;
+    batches_ = 0;
+    has_run_out_ = has_long_batches_ = false;
   }
 
   LanePool::Slot LanePool::take() {
@@ -98,6 +103,9 @@ namespace sluice::detail {
     double const fitting =
         cost.events * (on_cpu ? cpu_batch_budget : device_batch_budget) / static_cast<double>(cost.bytes + 1);
     double const timely = cost.events * longest_host_nanoseconds / static_cast<double>(cost.host_nanoseconds + 1);
+    has_long_batches_ |= execution.batch_bytes_may_grow && batches_ >= batches_of_a_long_job &&
+                         long_batch_factor * cost.bytes <= long_batch_budget &&
+                         timely >= 1.0 * long_batch_factor * cost.events;
     auto const in_steps = [&](double events) {
       return static_cast<Index>(
           std::bit_floor(static_cast<std::uint32_t>(std::clamp<double>(events, execution.batch, largest_grown_batch))));
@@ -112,6 +120,7 @@ namespace sluice::detail {
   }
 
   void LanePool::note_success() {
+    ++batches_;
     if (++successes_ < successes_per_step) return;
     successes_ = 0;
     if (batch_limit_ < wanted_batch_) {

@@ -25,6 +25,9 @@ namespace sluice::detail {
     bool has_room() const { return taken_ < lane_limit_; }
     int most_lanes() const { return most_lanes_; }
     Index batch_limit() const { return batch_limit_; }
+    std::size_t byte_limit() const {
+      return job_.execution.batch_bytes * (has_long_batches_ && !has_run_out_ ? long_batch_factor : 1);
+    }
 
     /// On the device that has the fewest batches.
     Slot take();
@@ -41,11 +44,14 @@ namespace sluice::detail {
 
     /// A batch has passed without running out. Many of those loosen the limits again, or add a spare lane.
     void note_success();
-    /// Lets batches of tiny events grow, as far as their memory and the host's time for one stay small.
+    /// Lets batches of tiny events grow, as far as their memory and the host's time for one stay small. So do those
+    /// of larger events, once the job has proved long.
     void note_cost(LaneProfile::Cost cost);
     Index wanted_batch() const { return wanted_batch_; }
 
    private:
+    static constexpr std::size_t long_batch_factor = 4;
+
     struct OnDevice {
       std::vector<Lane*> idle;
       int taken = 0;
@@ -65,6 +71,8 @@ namespace sluice::detail {
     Index batch_limit_;
     Index wanted_batch_ = batch_limit_;  ///< The limit, unless memory has run out.
     int successes_ = 0;
+    std::uint64_t batches_ = 0;
     bool has_run_out_ = false;
+    bool has_long_batches_ = false;
   };
 }  // namespace sluice::detail

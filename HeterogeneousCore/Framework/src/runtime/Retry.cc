@@ -24,15 +24,19 @@ namespace sluice::detail {
   }
 
   void Retry::split_or_fail(std::string const& cause) {
-    if (Index const events = batch_.status.end(); events > 1) {
-      batch_size_ = divide_up(events, 2);
+    if (can_split()) {
+      batch_size_ = divide_up(batch_.status.end(), 2);
     } else if (began_fresh_ && batch_.status.is_alive(0)) {
       batch_.fail(0, failed_stage(), cause);
     } else if (began_fresh_ && !claim_.failure) {
       // Even without its event the batch does not fit.
-      claim_.failure = fmt::format("module '{}': {}", accounts_[failed_stage()].name, cause);
-      has_ended_ = true;
+      fail_claim(cause);
     }
+  }
+
+  void Retry::fail_claim(std::string const& cause) {
+    claim_.failure = fmt::format("module '{}': {}", accounts_[failed_stage()].name, cause);
+    has_ended_ = true;
   }
 
   /// A fault shows in whichever call comes next, in any lane, so any module that uses the device may be its cause.

@@ -19,6 +19,9 @@ namespace sluice::detail {
     bool accept_batch();
     /// It ran out of memory although it was alone: halves it, or fails its only event.
     void split_or_fail(std::string const& cause);
+    bool can_split() const { return batch_.status.end() > 1; }
+    /// In the name of the present stage.
+    void fail_claim(std::string const& cause);
     /// Fails the claim with the exception being handled.
     void fail_all();
     void release_claim() noexcept { claim_.claim.reset(); }

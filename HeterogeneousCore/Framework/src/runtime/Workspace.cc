@@ -14,7 +14,9 @@ namespace sluice::detail {
     for (auto const& [known, memory] : memories_) {
       if (key(known) == key(execution)) return memory;
     }
-    return memories_.emplace_back(execution, std::make_shared<JobMemory>(execution, [this] { evict_idle_lanes(); }))
+    return memories_
+        .emplace_back(execution, std::make_shared<JobMemory>(
+                                     execution, [this] { evict_idle_lanes(); }, &sharers))
         .second;
   }
 

@@ -20,6 +20,8 @@ namespace sluice::detail {
     std::size_t held_bytes();
     void release_memory();
 
+    MemorySharers sharers;
+
    private:
     void evict_idle_lanes();
     std::vector<std::shared_ptr<JobMemory>> memories();

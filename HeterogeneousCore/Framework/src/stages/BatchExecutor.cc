@@ -13,6 +13,8 @@ namespace sluice::detail {
           : Executor(lane, stage), module_(module) {}
 
      private:
+      bool launches_under_guards() const override { return false; }
+
       Task execute() override {
         if (batch_.status.events_run(batch_.stage()) == 0) return {};
         NvtxRange const range(stage_.module->name.c_str());

@@ -36,21 +36,12 @@ namespace sluice::detail {
           lane_.profile.note_recording(why_never_);
         }
         lane_.contexts.step(0, batch_.size(), call());
-        return lane_.contexts.are_suspended() ? resume() : Task();
+        return {};
       }
 
       Task step_behind_verdicts() {
         co_await lane_.waits.device();
         lane_.contexts.step(0, batch_.size(), call());
-        co_await resume();
-      }
-
-      Task resume() {
-        while (lane_.contexts.are_suspended()) {
-          co_await lane_.waits.device();
-          NvtxRange const range(stage_.module->name.c_str());
-          lane_.contexts.resume();
-        }
       }
 
       Base const& module_;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "HeterogeneousCore/Device/interface/detail/NvtxRange.h"
+
 namespace sluice::detail {
   namespace {
     std::vector<MakeExecutor>& executor_kinds() {
@@ -19,7 +21,7 @@ namespace sluice::detail {
     for (auto const make : executor_kinds()) {
       if (auto executor = make(lane, stage)) return executor;
     }
-    throw Error("module '{}' is of a kind that has no executor", stage.module->name);
+    throw Error("module '{}' is of a kind for which nothing calls `register_executor`", stage.module->name);
   }
 
   bool Executor::must_await_verdicts() const {
@@ -41,9 +43,18 @@ namespace sluice::detail {
            });
   }
 
+  Task Executor::finish_events() {
+    while (lane_.contexts.are_suspended()) {
+      co_await lane_.waits.device();
+      NvtxRange const range(stage_.module->name.c_str());
+      lane_.contexts.resume();
+    }
+  }
+
   Task Executor::run() {
     auto const stage = batch_.stage();
-    if (must_await_verdicts()) co_await lane_.waits.device();
+    if (must_await_verdicts() || (!launches_under_guards() && batch_.recorder.may_have_failures()))
+      co_await lane_.waits.device();
     if (batch_.verdicts.any_open()) batch_.verdicts.inherit();
     if (stage_.sees_events_once) batch_.status.leave_out_first(stage, events_seen());
     batch_.status.choose(stage, stage_.required);
@@ -59,6 +70,7 @@ namespace sluice::detail {
       batch_.results.open_accumulators(stage_, batch_.recorder);
     }
     co_await execute();
+    if (lane_.contexts.are_suspended()) co_await finish_events();
     if (accumulates) {
       batch_.begin_section();
       batch_.results.close_accumulators(stage_, batch_.recorder);

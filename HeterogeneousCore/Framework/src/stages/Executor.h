@@ -25,6 +25,12 @@ namespace sluice::detail {
     /// Whether `execute` can do without knowing what a filter on the device has decided.
     virtual bool launches_under_masks() const { return false; }
 
+    /// Whether its launches leave out the events that have failed on the device. If not, the host must know those.
+    virtual bool launches_under_guards() const { return true; }
+
+    /// Takes the events that wait in a `co_await` to their end. `run` does so after `execute`.
+    Task finish_events();
+
     /// Whether the batch ends the claim, so that a sequencer may let the next one pass.
     bool is_last_attempt() const { return batch_.first() + batch_.status.end() == batch_.claim().size; }
 

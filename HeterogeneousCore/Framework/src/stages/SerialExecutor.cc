@@ -27,10 +27,7 @@ namespace sluice::detail {
           if (slice.end <= events_seen() || slice.first >= batch_.status.end()) continue;
           if (module_.may_have_run_hooks) job.runs.enter_serial(batch_.stage(), slice.span);
           step(slice);
-          while (lane_.contexts.are_suspended()) {
-            co_await lane_.waits.device();
-            lane_.contexts.resume();
-          }
+          if (lane_.contexts.are_suspended()) co_await finish_events();
         }
         // Its native calls are part of it, and must be over before another lane has its turn.
         if (batch_.recorder.native_calls() != native_calls) co_await lane_.waits.device();

@@ -29,7 +29,7 @@ namespace sluice::detail {
 
     Kind kind;
     Account const* account;
-    Index event;
+    Index event;  ///< -1 if the command served a whole batch.
     std::string message;
   };
 
@@ -91,7 +91,7 @@ namespace sluice::detail {
     /// An overflow of this size is reported anyway.
     void close_size(Extent size);
     bool has_open_sizes() const { return open_size_count_ > 0; }
-    /// Those of the current event, when its module has ended.
+    /// Those of the current event, or before the first of the whole batch, when the module has ended.
     void check_open_sizes();
     void forget_open_sizes() noexcept;
     void native(NativeCall call);
@@ -99,7 +99,8 @@ namespace sluice::detail {
     /// The word on the device that a `Check` fails into.
     CellAddress open_check();
     /// Follows each launch that takes a `Check`: reports a failure, and has the event's later launches skipped.
-    /// Without `describe`, the value takes the place of the message's `{}`.
+    /// Without `describe`, the value takes the place of the message's `{}`. A check that serves a whole batch has no
+    /// event to fail, so it is waited for, and thrown.
     void settle_check(CellAddress least, char const* message, DescribeCheck describe = nullptr);
 
     /// From now on each command is issued alone, with checked views, and waited for.
@@ -134,6 +135,8 @@ namespace sluice::detail {
     /// Has the next batch ask for no more memory than it needs.
     void forget_sizes() noexcept;
 
+    /// Whether `take_failures` could give any.
+    bool may_have_failures() const;
     /// Those since the last call: failed checks, then overflows, each in the order recorded. The stream must be idle.
     std::vector<KernelFailure> take_failures();
 
@@ -189,6 +192,8 @@ namespace sluice::detail {
     void issue_unless_merging();
     /// The present event's word as in `Grid`, or null.
     Index const* guard() const;
+    /// As in `KernelFailure`.
+    Index blamed_event() const { return in_event_ ? progress_.event : -1; }
 
     Stream stream_;
     Backend backend_;
@@ -208,7 +213,7 @@ namespace sluice::detail {
     std::unique_ptr<Plan> plan_;
     std::unique_ptr<FailureWatch> failures_;
     std::unique_ptr<Issuer> issuer_;
-    std::vector<std::vector<Extent>> open_sizes_;  ///< By event.
+    std::vector<std::vector<Extent>> open_sizes_;  ///< Of the whole batch, and then by event.
     std::size_t open_size_count_ = 0;
     Arena batch_memory_;
     std::unique_ptr<BatchRecorder> batch_;
