@@ -58,8 +58,11 @@ namespace sluice {
     // For the core.
     detail::CellAddress address() const { return data_; }
     static DeviceSpan at(detail::CellAddress address, Extent size) {
-      DeviceSpan span(nullptr, size);
-      span.data_ = address;
+      // Member by member: g++ would copy each struct through memory, with a load that has to wait for its stores.
+      DeviceSpan span;
+      span.data_.pointer = address.pointer;
+      span.data_.mark = address.mark;
+      span.size_ = size;
       return span;
     }
 
