@@ -1,17 +1,57 @@
 #include "HeterogeneousCore/Table/interface/GatherRows.h"
 
 #include "HeterogeneousCore/Launch/interface/Scan.h"
-#include "HeterogeneousCore/Launch/interface/Select.h"
 #include "HeterogeneousCore/Utilities/interface/Error.h"
 
 namespace sluice::detail {
   namespace {
+    constexpr std::size_t columns_per_launch = 8;
 
     /// It points to the host, so the device only carries it along.
     struct TextCell {
       std::uint64_t words[2];
     };
     static_assert(sizeof(TextCell) == size_of(ColumnType::text));
+
+    /// 0 where there is no column.
+    struct CellWidths {
+      std::uint8_t bytes[columns_per_launch];
+    };
+
+    SLUICE_KERNEL void copy_cell(std::uint8_t bytes, void const* in, Index from, void* out, Index to) {
+      auto const copy_as = [&]<class Word>(Word) { static_cast<Word*>(out)[to] = static_cast<Word const*>(in)[from]; };
+      if (bytes == 1) copy_as(std::uint8_t{});
+      if (bytes == 2) copy_as(std::uint16_t{});
+      if (bytes == 4) copy_as(std::uint32_t{});
+      if (bytes == 8) copy_as(std::uint64_t{});
+      if (bytes == sizeof(TextCell)) copy_as(TextCell{});
+    }
+
+    template <std::size_t, class T>
+    using ForColumn = T;
+
+    /// Each column is an argument of its own, so that it can be recorded once. `first_bytes` has a cell for each row
+    /// of the input, so that an index is checked wherever views are.
+    template <std::size_t... Columns>
+    SLUICE_KERNEL void copy_row(Index i, View<Index const> indices, View<std::byte const> first_bytes,
+                                CellWidths widths, ForColumn<Columns, void const*>... in,
+                                ForColumn<Columns, void*>... out) {
+      auto const from = static_cast<Index>(&first_bytes[indices[i]] - first_bytes.data());
+      (copy_cell(widths.bytes[Columns], in, from, out, i), ...);
+    }
+
+    /// The columns of one launch.
+    struct ColumnPairs {
+      template <std::size_t... Columns>
+      void copy(Launcher& launcher, DeviceSpan<Index const> const& indices, std::index_sequence<Columns...>) const {
+        launcher.launch<copy_row<Columns...>>(indices.size(), indices, in[0], widths, in[Columns]..., out[Columns]...);
+      }
+
+      DeviceSpan<std::byte const> in[columns_per_launch];
+      DeviceSpan<std::byte> out[columns_per_launch];
+      CellWidths widths{};
+      std::size_t count = 0;
+    };
 
     SLUICE_KERNEL void count_links(Index i, View<Index const> indices, Links::ConstView in, View<Index> counts) {
       counts[i] = in[indices[i]].size();
@@ -27,13 +67,6 @@ namespace sluice::detail {
       if (!is_row) return;
       auto const links = in[indices[i]];
       for (Index k = 0; k < links.size(); ++k) out.targets[out.offsets[i] + k] = links[k];
-    }
-
-    template <class Word>
-    void gather_column(Launcher& launcher, DeviceSpan<Index const> const& indices, DeviceSpan<Word const> const& in,
-                       CellAddress out) {
-      launcher.launch<gather_element<Word>>(indices.size(), indices, in,
-                                            DeviceSpan<Word>::at(out, capacity_of(indices)));
     }
 
     void gather_links(Launcher& launcher, DeviceSpan<Index const> const& indices, LinksHandle<Index const> const& in,
@@ -70,9 +103,14 @@ namespace sluice {
     };
     if (!std::ranges::equal(in.columns, out.columns, same_form))
       throw Error("gather_rows needs two tables with the same columns");
-    // Only the first launch needs to look for an overflow.
     auto fitting = indices.with_size(limited_to(indices.size(), out.size));
     auto const rows = capacity_of(in.size);
+    ColumnPairs pairs;
+    auto const copy_pairs = [&] {
+      std::exchange(pairs, {}).copy(launcher, fitting, std::make_index_sequence<columns_per_launch>());
+      // Only the first launch needs to look for an overflow.
+      fitting = fitting.with_size(Overflow::watched(fitting.size()));
+    };
     for (std::size_t c = 0; c < in.columns.size(); ++c) {
       auto const& from = in.columns[c];
       auto const& to = out.columns[c];
@@ -83,24 +121,16 @@ namespace sluice {
         launcher.copy(DeviceSpan<std::byte>::at(to.cells, bytes), DeviceSpan<std::byte const>::at(from.cells, bytes));
         continue;
       }
-      auto const gather_as = [&]<class Word>(Word) {
-        gather_column<Word>(launcher, fitting, DeviceSpan<Word const>::at(from.cells, rows), to.cells);
-      };
       if (from.shape == ColumnShape::links) {
         gather_links(launcher, fitting, PackedLinks<Index const>::handle(from.cells, rows, from.links),
                      PackedLinks<Index>::handle(to.cells, out.size, to.links));
-      } else if (bytes == 1) {
-        gather_as(std::uint8_t{});
-      } else if (bytes == 2) {
-        gather_as(std::uint16_t{});
-      } else if (bytes == 4) {
-        gather_as(std::uint32_t{});
-      } else if (bytes == 8) {
-        gather_as(std::uint64_t{});
-      } else {
-        gather_as(TextCell{});
+        continue;
       }
-      fitting = fitting.with_size(Overflow::watched(fitting.size()));
+      pairs.in[pairs.count] = DeviceSpan<std::byte const>::at(from.cells, rows);
+      pairs.out[pairs.count] = DeviceSpan<std::byte>::at(to.cells, capacity_of(fitting));
+      pairs.widths.bytes[pairs.count] = static_cast<std::uint8_t>(bytes);
+      if (++pairs.count == columns_per_launch) copy_pairs();
     }
+    if (pairs.count > 0) copy_pairs();
   }
 }  // namespace sluice

@@ -47,6 +47,9 @@ namespace sluice::detail {
     /// The present stage has taken the whole batch at once; or with a reason, its events one by one.
     void note_recording(char const* why_per_event = nullptr);
 
+    /// What the stages before the present one have taken.
+    std::size_t batch_bytes() const { return bytes_; }
+
     struct Cost {
       Index events;
       std::size_t bytes;

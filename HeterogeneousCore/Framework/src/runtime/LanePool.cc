@@ -58,18 +58,25 @@ namespace sluice::detail {
     auto& [idle, taken, cpus] = devices_[last_device_];
     ++taken;
     ++taken_;
-    if (idle.empty()) {
-      ++slots_;
-      return {nullptr, last_device_};
+    auto const thread = std::this_thread::get_id();
+    auto chosen = idle.rbegin();
+    if (job_.execution.devices.front().backend() == Backend::cpu && batches_ >= batches_of_a_long_job) {
+      chosen = std::find_if(idle.rbegin(), idle.rend(), [&](Slot const& slot) { return slot.thread == thread; });
+      // The one that has been idle longest is the least likely to be missed.
+      if (chosen == idle.rend() && slots_ == most_lanes_) --chosen;
     }
-    auto* const lane = idle.back();
-    idle.pop_back();
-    return {lane, last_device_};
+    if (chosen == idle.rend()) {
+      ++slots_;
+      return {nullptr, last_device_, thread};
+    }
+    auto* const lane = chosen->lane;
+    idle.erase(std::prev(chosen.base()));
+    return {lane, last_device_, thread};
   }
 
   void LanePool::give_back(Slot slot) {
-    SLUICE_ASSERT(slot.lane == nullptr || std::ranges::count(devices_[slot.device].idle, slot.lane) == 0);
-    devices_[slot.device].idle.push_back(slot.lane);
+    SLUICE_ASSERT(slot.lane == nullptr || std::ranges::count(devices_[slot.device].idle, slot.lane, &Slot::lane) == 0);
+    devices_[slot.device].idle.push_back(slot);
     --devices_[slot.device].taken;
     --taken_;
   }

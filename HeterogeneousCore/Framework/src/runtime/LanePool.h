@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <thread>
 #include <vector>
 
 #include "HeterogeneousCore/Framework/src/runtime/Lane.h"
@@ -13,6 +14,7 @@ namespace sluice::detail {
     struct Slot {
       Lane* lane;  ///< Null until `ensure_lane` has made it.
       std::size_t device;
+      std::thread::id thread;  ///< That took it.
     };
 
     explicit LanePool(JobState& shared);
@@ -29,7 +31,7 @@ namespace sluice::detail {
       return job_.execution.batch_bytes * (has_long_batches_ && !has_run_out_ ? long_batch_factor : 1);
     }
 
-    /// On the device that has the fewest batches.
+    /// On the device that has the fewest batches. On `cpu`, a lane whose memory the calling thread has in its cache.
     Slot take();
     void give_back(Slot slot);
 
@@ -53,7 +55,7 @@ namespace sluice::detail {
     static constexpr std::size_t long_batch_factor = 4;
 
     struct OnDevice {
-      std::vector<Lane*> idle;
+      std::vector<Slot> idle;
       int taken = 0;
       std::vector<unsigned> cpus;
     };

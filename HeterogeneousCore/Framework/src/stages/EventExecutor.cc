@@ -19,8 +19,14 @@ namespace sluice::detail {
         return [this](ScopedContext& ctx) { (module_.*Call)(ctx); };
       }
 
+      /// Then the host's work for each is nothing, and its kernels are faster if they need not look for their event.
+      bool has_huge_events() const {
+        constexpr std::size_t huge_event_bytes = std::size_t{8} << 20;
+        return lane_.profile.batch_bytes() >= huge_event_bytes * batch_.size();
+      }
+
       // One event is recorded once anyway.
-      bool launches_under_masks() const override { return !why_never_ && batch_.size() > 1; }
+      bool launches_under_masks() const override { return !why_never_ && batch_.size() > 1 && !has_huge_events(); }
 
       Task execute() override {
         if (batch_.status.events_run(batch_.stage()) == 0) return {};
@@ -34,6 +40,8 @@ namespace sluice::detail {
           if (batch_.verdicts.is_open(batch_.stage())) return step_behind_verdicts();
         } else if (why_never_) {
           lane_.profile.note_recording(why_never_);
+        } else if (batch_.size() > 1) {
+          lane_.profile.note_recording("its events are so large that this is faster");
         }
         lane_.contexts.step(0, batch_.size(), call());
         return {};

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <cstddef>
+#include <cstdint>
+
 #include "HeterogeneousCore/Kernel/interface/Extent.h"
 
 // How a launch that was recorded once for a batch finds each event's share of its arguments.
