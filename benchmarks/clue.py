@@ -14,7 +14,7 @@ CONFIG = ROOT / "benchmarks" / "clue.toml"
 
 _LINK = "the link alone"
 _BYTES_PER_HIT = 16
-_PEER_ONE_THREAD =  "CLUEstering, one thread"
+_PEER_ONE_THREAD = "CLUEstering, one thread"
 _PEER_ALL_THREADS = "CLUEstering, all threads"
 
 

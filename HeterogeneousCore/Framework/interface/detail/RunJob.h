@@ -32,7 +32,7 @@ namespace sluice::detail {
     bool batch_may_grow = false;  ///< While events are tiny.
     bool records_once = true;
     std::size_t batch_bytes = 0;
-    bool batch_bytes_may_grow = false;  ///< In a long job on a device.
+    bool batch_bytes_may_grow = false;  ///< In a long job.
     std::optional<std::uint64_t> events;
     Shard shard;
     bool skips_failed_events = false;

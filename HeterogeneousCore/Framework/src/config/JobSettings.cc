@@ -192,7 +192,7 @@ namespace sluice::detail {
     execution.skips_failed_events = *on_error_ == "skip";
     execution.debug = *debug_;
     execution.batch_may_grow = !batch_.is_set() && !*debug_;
-    execution.batch_bytes_may_grow = execution.batch_may_grow && !batch_bytes_.is_set() && !on_cpu;
+    execution.batch_bytes_may_grow = execution.batch_may_grow && !batch_bytes_.is_set();
     execution.records_once = *recording_ == "auto";
     execution.seed = static_cast<std::uint64_t>(*seed_);
     execution.reserve_device_bytes = static_cast<std::size_t>(*reserve_device_bytes_);

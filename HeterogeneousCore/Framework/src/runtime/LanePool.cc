@@ -15,14 +15,19 @@ namespace sluice::detail {
     constexpr std::size_t most_bytes_for_spare_lanes = std::size_t{512} << 20;
 
     // What a batch that has grown may take: of memory over all its stages, and of the host's time.
-    constexpr double cpu_batch_budget = 2 << 20;
+    constexpr double cpu_batch_budget = 4 << 20;
     constexpr double device_batch_budget = 48 << 20;
     constexpr double longest_host_nanoseconds = 2e6;
     constexpr Index largest_grown_batch = 1 << 18;
 
-    // Longer copies and kernels leave fewer gaps on a device. But a short job would have too few batches for its lanes.
+    // Batches of more bytes leave fewer gaps between their commands. But a short job would have too few for its lanes.
     constexpr std::uint64_t batches_of_a_long_job = 128;
-    constexpr std::size_t long_batch_budget = std::size_t{256} << 20;
+    struct Growth {
+      std::size_t factor;
+      std::size_t budget;
+    };
+    constexpr Growth cpu_growth{2, std::size_t{4} << 20};
+    constexpr Growth device_growth{4, std::size_t{256} << 20};
   }  // namespace
 
   LanePool::LanePool(JobState& shared)
@@ -43,7 +48,8 @@ namespace sluice::detail {
     batch_limit_ = wanted_batch_ = job_.execution.batch;
     successes_ = 0;
     batches_ = 0;
-    has_run_out_ = has_long_batches_ = false;
+    byte_factor_ = 1;
+    has_run_out_ = false;
   }
 
   LanePool::Slot LanePool::take() {
@@ -110,9 +116,11 @@ namespace sluice::detail {
     double const fitting =
         cost.events * (on_cpu ? cpu_batch_budget : device_batch_budget) / static_cast<double>(cost.bytes + 1);
     double const timely = cost.events * longest_host_nanoseconds / static_cast<double>(cost.host_nanoseconds + 1);
-    has_long_batches_ |= execution.batch_bytes_may_grow && batches_ >= batches_of_a_long_job &&
-                         long_batch_factor * cost.bytes <= long_batch_budget &&
-                         timely >= 1.0 * long_batch_factor * cost.events;
+    if (auto const& growth = on_cpu ? cpu_growth : device_growth;
+        execution.batch_bytes_may_grow && batches_ >= batches_of_a_long_job &&
+        growth.factor * cost.bytes <= growth.budget && timely >= static_cast<double>(growth.factor) * cost.events) {
+      byte_factor_ = growth.factor;
+    }
     auto const in_steps = [&](double events) {
       return static_cast<Index>(
           std::bit_floor(static_cast<std::uint32_t>(std::clamp<double>(events, execution.batch, largest_grown_batch))));

@@ -27,9 +27,7 @@ namespace sluice::detail {
     bool has_room() const { return taken_ < lane_limit_; }
     int most_lanes() const { return most_lanes_; }
     Index batch_limit() const { return batch_limit_; }
-    std::size_t byte_limit() const {
-      return job_.execution.batch_bytes * (has_long_batches_ && !has_run_out_ ? long_batch_factor : 1);
-    }
+    std::size_t byte_limit() const { return job_.execution.batch_bytes * (has_run_out_ ? 1 : byte_factor_); }
 
     /// On the device that has the fewest batches. On `cpu`, a lane whose memory the calling thread has in its cache.
     Slot take();
@@ -52,8 +50,6 @@ namespace sluice::detail {
     Index wanted_batch() const { return wanted_batch_; }
 
    private:
-    static constexpr std::size_t long_batch_factor = 4;
-
     struct OnDevice {
       std::vector<Slot> idle;
       int taken = 0;
@@ -74,7 +70,7 @@ namespace sluice::detail {
     Index wanted_batch_ = batch_limit_;  ///< The limit, unless memory has run out.
     int successes_ = 0;
     std::uint64_t batches_ = 0;
+    std::size_t byte_factor_ = 1;
     bool has_run_out_ = false;
-    bool has_long_batches_ = false;
   };
 }  // namespace sluice::detail
