@@ -115,6 +115,7 @@ namespace sluice::python {
     InLane const scope(stream);
     ProductReader reader;
     std::vector<Result> inputs;
+    inputs.reserve(events.size());
     for (auto const* const ctx : events) inputs.push_back(read_all(reader, *ctx, inputs_, &stream));
 
     std::vector<std::variant<std::monostate, std::string, Product>> answers;

@@ -29,7 +29,7 @@ namespace sluice {
   };
 
   /// What a `Table` is on the host, for launches: the handles of columns that are known only at run time.
-  struct DeviceTable {
+  struct DeviceTable {  // NOLINT(bugprone-exception-escape): moving Boost's small_vector allocates nothing
     template <class Declared, bool Const>
     static DeviceTable of(detail::TableHandle<Declared, Const> const& table) {
       using Columns = decltype(columns);

@@ -164,7 +164,7 @@ namespace batch_modules_test {
   SLUICE_KERNEL void count_into(Index, View<Index>, Index* count) { *count = 3; }
   SLUICE_KERNEL void touch(Index) {}
 
-  TEST_CASE("what a kernel over a whole batch finds wrong fails the job, and no event is blamed") {
+  TEST_CASE("what a kernel over a whole batch finds wrong fails the job, and no event is blamed", "[failing-check]") {
     FOR_EACH_BACKEND;
     BatchJob checked(backend, [](BatchContext& batch, auto const& in) {
       batch.launch<refuse_61>(in.size(), in, batch.check("{} is bad"));
@@ -185,7 +185,8 @@ namespace batch_modules_test {
     CHECK_THROWS_WITH(counted_late.run(), mentions("module 'whole': a span has a size of 3"));
   }
 
-  TEST_CASE("a module that takes the whole batch gets no rows of an event that failed a check on the device") {
+  TEST_CASE("a module that takes the whole batch gets no rows of an event that failed a check on the device",
+            "[failing-check]") {
     FOR_EACH_BACKEND;
     auto const before = std::make_shared<Lambda>([](ScopedContext& ctx, Lambda const& self) {
       auto const in = ctx.get(self.input);

@@ -142,7 +142,8 @@ TEST_CASE("jobs of one pipeline run at once, each with its own results") {
       bool is_right = true;
       for (int events = 1; events < 20; ++events) {
         auto const result = pipeline.run(events_of(std::vector(events, Rows{value})));
-        is_right &= doubled(result) == std::vector(events, Rows{2 * value}) && sum_of(result) == events * value;
+        is_right &=
+            doubled(result) == std::vector(events, Rows{2 * value}) && sum_of(result) == std::int64_t{events} * value;
       }
       return is_right;
     }));
@@ -188,11 +189,10 @@ TEST_CASE("jobs whose events fit the memory only one at a time take turns, and s
   FOR_EACH_BACKEND;
   Pipeline const pipeline(from_memory(doubling(backend)).set("memory_limit", "12MiB").set("on_error", "skip"));
   auto const large = events_of(std::vector(4, Rows(1 << 20, 1)));
-  std::vector<std::future<bool>> jobs;
-  for (int job = 0; job < 3; ++job) {
-    jobs.push_back(std::async(std::launch::async, [&] {
-      return pipeline.run(large).failures.empty() && pipeline.run(large).failures.empty();
-    }));
+  std::vector<std::future<bool>> jobs(3);
+  for (auto& job : jobs) {
+    job = std::async(std::launch::async,
+                     [&] { return pipeline.run(large).failures.empty() && pipeline.run(large).failures.empty(); });
   }
   for (auto& job : jobs) CHECK(job.get());
 }

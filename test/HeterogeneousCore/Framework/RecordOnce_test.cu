@@ -184,11 +184,6 @@ namespace record_once_test {
       auto const size = ctx.get(self.input).size();
       ctx.launch<draw>(size, ctx.random(), ctx.make(self.output, size).value);
     };
-    all["a check"] = [](ScopedContext& ctx, Lambda const& self) {
-      auto const in = ctx.get(self.input).value;
-      ctx.launch<refuse_sevens>(in.size(), in, ctx.check("it has the value {}"));
-      self.pass_on(ctx);
-    };
     all["an overflow"] = [](ScopedContext& ctx, Lambda const& self) {
       auto const count = ctx.scalar<Index>();
       select(ctx, ctx.get(self.input).value, IsOdd{}, ctx.make(self.output, size_on_device(count, 2)).value, count);
@@ -236,6 +231,15 @@ namespace record_once_test {
       INFO(name);
       check_same_both_ways(backend, body);
     }
+  }
+
+  TEST_CASE("a check fails the same events when it is recorded once", "[failing-check]") {
+    FOR_EACH_BACKEND;
+    check_same_both_ways(backend, [](ScopedContext& ctx, Lambda const& self) {
+      auto const in = ctx.get(self.input).value;
+      ctx.launch<refuse_sevens>(in.size(), in, ctx.check("it has the value {}"));
+      self.pass_on(ctx);
+    });
   }
 
   TEST_CASE("a module that is recorded once is called once for a hundred thousand events, and launches once") {

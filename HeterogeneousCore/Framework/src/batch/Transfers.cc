@@ -99,12 +99,13 @@ namespace sluice::detail {
         downloads_.expect_conversion(transfer.maker, event);
       });
     }
-    auto const column = is_whole ? store.column(*transfer.from) : std::nullopt;
+    int const from = *transfer.from;
+    auto const column = is_whole ? store.column(from) : std::nullopt;
     bool const is_dense = batch_.status.has_all(batch_.stage()) && !store.has_counts(transfer.product) &&
                           !(transfer.column && transfer.column->shape == ColumnShape::links);
     bool const any = column && (is_dense || column->bytes <= batch_.size() * most_bytes_not_worth_skipping)
                          ? move_column(transfer, *column)
-                         : move_each(transfer);
+                         : move_each(transfer, from);
     if (any && transfer.reader->side == Side::host) downloads_.expect_column(transfer);
     return any;
   }
@@ -120,11 +121,10 @@ namespace sluice::detail {
     return column.bytes > 0;
   }
 
-  bool Transfers::move_each(Transfer const& transfer) {
+  bool Transfers::move_each(Transfer const& transfer, int from) {
     auto& store = batch_.store;
     auto& recorder = batch_.recorder;
     Cells const cells(transfer.column, transfer.reader->type);
-    int const from = *transfer.from;
     bool const to_host = transfer.reader->side == Side::host;
     bool any = false;
     for_each_lacking(transfer, [&](Index event) {

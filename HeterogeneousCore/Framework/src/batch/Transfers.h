@@ -19,7 +19,7 @@ namespace sluice::detail {
     /// These return whether any bytes move.
     bool move(Transfer const& transfer);
     bool move_column(Transfer const& transfer, ProductStore::Column column);
-    bool move_each(Transfer const& transfer);
+    bool move_each(Transfer const& transfer, int from);
 
     template <class Move>
     bool for_each_lacking(Transfer const& transfer, Move move);

@@ -27,7 +27,7 @@ namespace sluice::detail {
     auto const stage = batch_.stage();
     if (given_.empty() && given_columns_.empty() && !batch_.status.absent(stage)) return;
     for (auto const& flag : given_) {
-      if (flag.keeps) {
+      if (flag.keeps != nullptr) {
         open(stage).flags.push_back(flag);
       } else {
         batch_.status.reject(stage, flag.event);

@@ -159,5 +159,13 @@ namespace sluice::detail {
     Planner planner(*this, one_memory);
     for (auto const module : modules.order) planner.add_stage(module);
     planner.plan_releases();
+    is_copied.resize(slot_sides.size());
+    for (auto const& stage : stages) {
+      for (auto const* const transfers : {&stage.before, &stage.downloads}) {
+        for (auto const& transfer : *transfers) {
+          if (auto const from = transfer.from) is_copied[*from] = true;
+        }
+      }
+    }
   }
 }  // namespace sluice::detail

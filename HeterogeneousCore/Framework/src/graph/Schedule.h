@@ -52,6 +52,7 @@ namespace sluice::detail {
     std::vector<Stage> stages;  ///< The source's is the first, and those of the conditions follow.
     std::vector<Side> slot_sides;
     std::vector<int> transferred_slots;
+    std::vector<bool> is_copied;  ///< By slot: whether a transfer reads it.
     bool has_writers = false;
     bool has_serial_stages = false;
     bool tracks_runs = false;

@@ -111,7 +111,8 @@ namespace sluice::detail {
       return lanes_->restart();
     }
     memory_ = workspace_ ? workspace_->memory_for(execution_) : std::make_shared<JobMemory>(execution_);
-    lanes_.emplace(state_.emplace(schedule_, execution_, info_->inputs, observer_, journal, *memory_));
+    state_ = std::make_unique<JobState>(schedule_, execution_, info_->inputs, observer_, journal, *memory_);
+    lanes_ = std::make_unique<LanePool>(*state_);
   }
 
   void PreparedJob::drop_lanes() {
@@ -185,7 +186,8 @@ namespace sluice::detail {
   Report PreparedJob::run_job(JobObserver const& observer, Journal* journal, Publication& publication) {
     enter_thread();
     if (!info_) {
-      info_ = job_info(journal || execution_.shard.is_whole() ? JobIdentity() : identify(graph_));
+      info_ = std::make_unique<JobInfo>(
+          job_info(journal || execution_.shard.is_whole() ? JobIdentity() : identify(graph_)));
       info_->is_part = journal != nullptr;
     }
     if (std::exchange(has_run_, true)) inputs_ = InputWatch(graph_);
@@ -223,7 +225,7 @@ namespace sluice::detail {
     if (observer_.on_last_event) observer_.on_last_event();
     shared.runs.finish();
     shared.memory.flush_log();
-    report.jit = std::exchange(*jit_counts_, {});
+    if (jit_counts_) report.jit = std::exchange(*jit_counts_, {});
     if (!report.interrupted) close_modules(schedule_, journal ? Role::part : Role::whole, publication);
     loop.fill_in(report);
     shared.conditions.fill_in(report);

@@ -85,10 +85,10 @@ namespace sluice::detail {
     bool has_run_ = false;
 
     // The present job's, which the next one may take over:
-    std::optional<JobInfo> info_;
+    std::unique_ptr<JobInfo> info_;
     JobObserver observer_;
     std::shared_ptr<JobMemory> memory_;
-    std::optional<JobState> state_;
-    std::optional<LanePool> lanes_;
+    std::unique_ptr<JobState> state_;
+    std::unique_ptr<LanePool> lanes_;
   };
 }  // namespace sluice::detail

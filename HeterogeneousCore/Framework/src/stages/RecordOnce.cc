@@ -46,6 +46,24 @@ namespace sluice::detail {
       return kept;
     }
 
+    /// A column is downloaded whole, with the cells that no event uses. Left unwritten, those would drown the findings
+    /// of compute-sanitizer's initcheck.
+    void zero_sparse_downloads(Batch& batch) {
+      auto& once = batch.recorder.batch();
+      for (auto const* const output : batch.current().module->object->outputs) {
+        bool const is_sparse = once.chosen().absent_on_device || batch.store.has_counts(output->product) ||
+                               std::ranges::count(output->type.columns, ColumnShape::links, &Column::shape) > 0;
+        if (!is_sparse) continue;
+        for (int const slot : output->slots) {
+          auto const column = batch.store.column(slot);
+          if (!column || !batch.job.schedule.is_copied[slot] || column->bytes > max_index) continue;
+          constexpr std::uint8_t zero = 0;
+          once.prepare(
+              [&] { batch.recorder.fill(column->addresses.base, static_cast<Index>(column->bytes), &zero, 1); });
+        }
+      }
+    }
+
     void undo(Batch& batch) {
       batch.recorder.batch().abandon();
       batch.recorder.forget_open_sizes();
@@ -97,6 +115,7 @@ namespace sluice::detail {
       undo(batch);
       return Obstacle{once.reason(), once.reason_lasts()};
     }
+    if (batch.recorder.stream().device().backend() == Backend::cuda) zero_sparse_downloads(batch);
     once.commit();
     for (auto const& [product, capacity, counts] : kept) {
       auto const cells = once.cells({reinterpret_cast<std::byte*>(counts), nullptr, sizeof(Index)});

@@ -79,7 +79,8 @@ namespace sluice::detail {
       if constexpr (SpanLike<Given>) {
         return {packer.rows(given.address(), sizeof(typename Given::value_type) == size ? size : 0)};
       } else {
-        return {packer.rows(const_cast<std::remove_cv_t<T>*>(convert_argument<T*>(given)), 0)};
+        return {
+            packer.rows(static_cast<void const*>(const_cast<std::remove_cv_t<T>*>(convert_argument<T*>(given))), 0)};
       }
     }
 
