@@ -200,6 +200,8 @@ namespace sluice::detail {
                          Strategy strategy) {
       auto const teams = capacity_of(from).map([&](Index capacity) { return strategy.teams(capacity); });
       auto const table_size = launcher.scalar<Index>();
+      // The short events of a batch have no team to write theirs.
+      if (teams.batch()) launcher.fill(table_size, 0);
       auto const table = launcher.scratch<Index>(Overflow::watched(size_on_device(table_size, teams * radix)));
       for (int pass = 0; pass < passes; ++pass) {
         launcher.launch_teams<count_digits>(teams, from, pass, strategy, table, table_size);

@@ -189,12 +189,14 @@ TEST_CASE("jobs whose events fit the memory only one at a time take turns, and s
   FOR_EACH_BACKEND;
   Pipeline const pipeline(from_memory(doubling(backend)).set("memory_limit", "12MiB").set("on_error", "skip"));
   auto const large = events_of(std::vector(4, Rows(1 << 20, 1)));
-  std::vector<std::future<bool>> jobs(3);
+  std::vector<std::future<std::vector<std::string>>> jobs(3);
   for (auto& job : jobs) {
-    job = std::async(std::launch::async,
-                     [&] { return pipeline.run(large).failures.empty() && pipeline.run(large).failures.empty(); });
+    job = std::async(std::launch::async, [&] {
+      auto const first = pipeline.run(large).failures;
+      return first.empty() ? pipeline.run(large).failures : first;
+    });
   }
-  for (auto& job : jobs) CHECK(job.get());
+  for (auto& job : jobs) CHECK(job.get() == std::vector<std::string>());
 }
 
 TEST_CASE("a pipeline compiles its expressions once, and each job names its own output") {

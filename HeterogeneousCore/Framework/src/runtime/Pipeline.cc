@@ -77,8 +77,6 @@ namespace sluice {
             "no job names files{}; register its class with SLUICE_MODULE, and add it by that name",
             *own_module, single_use_module.empty() ? "" : fmt::format(", but module '{}' is not", single_use_module));
       }
-      // It lasts until the job has freed its lanes, or has left them where another job can.
-      detail::MemorySharers::Running const running(workspace->sharers);
       auto job =
           std::make_unique<detail::PreparedJob>(configuration_for(options), detail::NodeShare(), workspace.get());
       if (own_module && job->single_use_module()) single_use_module = job->single_use_module()->name;
@@ -93,6 +91,8 @@ namespace sluice {
       if (own_module) turn.take(options.stop);
       auto const has_turn = own_module ? std::unique_lock(turn, std::adopt_lock) : std::unique_lock<Turn>();
       bool const names_files = !options.files.empty() || options.output;
+      // It lasts until the job has freed its lanes, or has left them where another job can.
+      detail::MemorySharers::Running const running(workspace->sharers);
       auto job = names_files ? nullptr : workspace->take(this);
       if (!job) job = prepare(options);
 
