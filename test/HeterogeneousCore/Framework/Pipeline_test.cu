@@ -196,7 +196,7 @@ TEST_CASE("jobs whose events fit the memory only one at a time take turns, and s
       return first.empty() ? pipeline.run(large).failures : first;
     });
   }
-  for (auto& job : jobs) CHECK(job.get() == std::vector<std::string>());
+  for (auto& job : jobs) CHECK_THAT(job.get(), Catch::Equals(std::vector<std::string>()));
 }
 
 TEST_CASE("a pipeline compiles its expressions once, and each job names its own output") {
