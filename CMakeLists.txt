@@ -41,6 +41,7 @@ find_package(TBB 2021 REQUIRED)
 find_package(Threads REQUIRED)
 find_package(tomlplusplus REQUIRED)
 find_package(ZLIB REQUIRED)
+pkg_check_modules(isal REQUIRED IMPORTED_TARGET libisal)
 pkg_check_modules(hwloc REQUIRED IMPORTED_TARGET hwloc>=2)
 
 # The command with its plugins, and nothing else.

@@ -22,6 +22,8 @@ dependencies:
   - nlohmann_json
   - fast_float
   - zlib
+  - isa-l
+  - liblzma-devel
   - libtiff >=4.5
   - openjpeg
   - blosc

@@ -1,11 +1,10 @@
-set(modules src/AccumulatorWriter.cc src/FileSource.cc src/Formats.cc src/RepeatReader.cc src/TableReader.cc
-            src/TableWriter.cc)
+file(GLOB modules CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" src/modules/*.cc)
 
 # All that needs no module class, so that tests can link it.
-file(GLOB sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" src/*.cc src/columnar/*.cc src/root/*.cc)
-list(REMOVE_ITEM sources ${modules})
+file(GLOB sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}"
+     src/files/*.cc src/events/*.cc src/csv/*.cc src/columnar/*.cc src/root/*.cc src/tools/*.cc)
 add_library(sluice_tables STATIC ${sources})
-target_link_libraries(sluice_tables PUBLIC Sluice::Core ZLIB::ZLIB nlohmann_json::nlohmann_json
+target_link_libraries(sluice_tables PUBLIC Sluice::Core PkgConfig::isal ZLIB::ZLIB nlohmann_json::nlohmann_json
                       PRIVATE FastFloat::fast_float)
 sluice_compile_options(sluice_tables)
 

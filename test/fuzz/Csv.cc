@@ -7,7 +7,7 @@
 #include <cstdlib>
 
 #include "HeterogeneousCore/Utilities/interface/Tasks.h"
-#include "plugins/IO/src/CsvCensus.h"
+#include "plugins/IO/src/csv/CsvCensus.h"
 #include "test/plugins/IO/Reading.h"
 
 using namespace sluice;

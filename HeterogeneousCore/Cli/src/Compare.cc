@@ -8,14 +8,14 @@
 #include "HeterogeneousCore/Cli/src/Commands.h"
 #include "HeterogeneousCore/Cli/src/CompareTables.h"
 #include "HeterogeneousCore/Framework/interface/detail/Registry.h"
-#include "HeterogeneousCore/Utilities/interface/detail/InputFile.h"
+#include "HeterogeneousCore/Utilities/interface/InputFile.h"
 
 namespace sluice::cli {
   namespace {
     namespace fs = std::filesystem;
     using detail::find_table_format;
 
-    std::string_view read_block(detail::InputFile& file, std::span<char> block) {
+    std::string_view read_block(InputFile& file, std::span<char> block) {
       std::size_t size = 0;
       while (size < block.size()) {
         auto const count = file.read(block.subspan(size)).value_or(0);
@@ -27,8 +27,8 @@ namespace sluice::cli {
 
     void compare_bytes(std::string const& left_path, std::string const& right_path, Findings& findings) {
       constexpr std::size_t block_bytes = std::size_t{64} << 10;
-      detail::InputFile left_file(left_path);
-      detail::InputFile right_file(right_path);
+      InputFile left_file(left_path);
+      InputFile right_file(right_path);
       std::vector<char> left_block(block_bytes);
       std::vector<char> right_block(block_bytes);
       for (std::uint64_t offset = 0;; offset += block_bytes) {
@@ -97,7 +97,7 @@ namespace sluice::cli {
     /// A pipe has no extension to tell its format, and takes that of the other file.
     TableFile table_file(std::string const& path, std::string const& other) {
       auto const* format = find_table_format(path);
-      if (!format && detail::is_pipe(path)) format = find_table_format(other);
+      if (!format && is_pipe(path)) format = find_table_format(other);
       if (!format) {
         throw ConfigError("cannot tell the format of '{}' from its extension; the known ones are {}", path,
                           fmt::join(detail::table_extensions(), ", "));

@@ -11,7 +11,7 @@
 #include <optional>
 
 #include "HeterogeneousCore/Utilities/interface/Excerpt.h"
-#include "HeterogeneousCore/Utilities/interface/detail/InputFile.h"
+#include "HeterogeneousCore/Utilities/interface/InputFile.h"
 
 namespace sluice::cli {
   namespace {
@@ -51,8 +51,7 @@ namespace sluice::cli {
     /// One of the two files, at its current row.
     class Side {
      public:
-      explicit Side(TableFile const& file)
-          : name(detail::input_name(file.path)), reader_(file.format->open(file.path)) {
+      explicit Side(TableFile const& file) : name(input_name(file.path)), reader_(file.format->open(file.path)) {
         for (std::size_t column = 0; column < columns().size(); ++column) {
           exact_[columns()[column]] = column;
           auto const [entry, is_new] = in_any_case_.try_emplace(lower_case(columns()[column]), column);

@@ -3,8 +3,8 @@
 #include <cstdlib>
 #include <string_view>
 
+#include "HeterogeneousCore/Utilities/interface/Bridge.h"
 #include "HeterogeneousCore/Utilities/interface/Error.h"
-#include "HeterogeneousCore/Utilities/interface/detail/Bridge.h"
 
 namespace sluice::cli {
   namespace {
@@ -27,7 +27,7 @@ namespace sluice::cli {
 
   detail::Ranks* join_ranks() {
     if (!is_one_of_several()) return nullptr;
-    auto* const entry = detail::load_bridge(
+    auto* const entry = load_bridge(
         "MPI", "install its headers (libopenmpi-dev) and build Sluice again, or set SLUICE_MPI=0 and use --shard");
     joined = reinterpret_cast<detail::Ranks* (*)()>(entry)();
     // The launcher of another MPI leaves each process alone, and all would write the same output.

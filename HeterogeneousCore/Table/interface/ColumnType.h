@@ -50,10 +50,10 @@ namespace sluice {
 
   SLUICE_API std::string_view name_of(ColumnType type);
 
-  namespace detail {
-    /// The type that `name_of` calls so, unless that is text.
-    SLUICE_API std::optional<ColumnType> number_type_named(std::string_view name);
+  /// The type that `name_of` calls so, unless that is text.
+  SLUICE_API std::optional<ColumnType> number_type_named(std::string_view name);
 
+  namespace detail {
     inline constexpr std::string_view number_type_names = "bool, int8 to int64, uint8 to uint64, float32 or float64";
   }  // namespace detail
 }  // namespace sluice

@@ -13,15 +13,10 @@ namespace sluice {
     float64,  ///< Exactly, so the float32 nearest to 0.7 lies below a cut of 0.7.
     column    ///< With the cut rounded to float32, as in an expression, so that value reaches the cut.
   };
-}  // namespace sluice
 
-namespace sluice::detail {
   /// Whether float64 cannot hold all its values.
   constexpr bool is_long_integer(ColumnType type) { return type == ColumnType::int64 || type == ColumnType::uint64; }
 
-}  // namespace sluice::detail
-
-namespace sluice {
   /// The float64 that is `>=` a cut exactly if `value` is.
   template <class T>
   SLUICE_KERNEL double compared_value(T value, CutPrecision precision) {
@@ -50,9 +45,6 @@ namespace sluice {
     std::string original;
     CutPrecision precision;
   };
-}  // namespace sluice
-
-namespace sluice::detail {
 
   SLUICE_API Schema without_compared(Schema schema);
-}  // namespace sluice::detail
+}  // namespace sluice

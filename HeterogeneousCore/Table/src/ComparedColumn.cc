@@ -18,7 +18,7 @@ namespace sluice {
 
   std::string ComparedColumn::name() const { return original + std::string(compared_suffix(precision)); }
 
-  Schema detail::without_compared(Schema schema) {
+  Schema without_compared(Schema schema) {
     std::erase_if(schema, [](Column const& column) { return ComparedColumn::named(column.name).has_value(); });
     return schema;
   }

@@ -10,7 +10,7 @@ namespace sluice {
     return names[static_cast<std::size_t>(type)];
   }
 
-  std::optional<ColumnType> detail::number_type_named(std::string_view name) {
+  std::optional<ColumnType> number_type_named(std::string_view name) {
     for (int number = 0; number < static_cast<int>(ColumnType::text); ++number) {
       if (auto const type = static_cast<ColumnType>(number); name_of(type) == name) return type;
     }

@@ -12,12 +12,16 @@ namespace sluice::detail {
   /// Calls `body` with that many threads for the functions below to use.
   SLUICE_API void with_threads(int threads, std::function<void()> const& body);
 
-  /// Of the enclosing `with_threads`, or else of the machine.
-  SLUICE_API int thread_count();
-
 }  // namespace sluice::detail
 
 namespace sluice {
+  /// The threads of the job that the caller belongs to, or else of the machine.
+  SLUICE_API int thread_count();
+
+  /// Leaves a task for an idle thread of the job. It must not throw or block. It may start as late as the job's end, so
+  /// whoever needs its result must be ready to do the work itself.
+  SLUICE_API void enqueue(std::function<void()> task);
+
   /// Calls `body(begin, end)` on stretches of about `grain` or more, which together cover 0 to `count`.
   /// While it waits the caller takes on no other work, which would leave its own batch stalled.
   SLUICE_API void parallel_for(std::size_t count, std::size_t grain,
@@ -33,9 +37,6 @@ namespace sluice {
 }  // namespace sluice
 
 namespace sluice::detail {
-
-  /// Leaves a task for an idle thread. It must not throw or block; only the end of `with_threads` waits for it.
-  SLUICE_API void enqueue(std::function<void()> task);
 
   /// Threads that each run the same function.
   class SLUICE_API WorkerGroup {

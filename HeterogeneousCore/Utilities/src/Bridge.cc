@@ -1,4 +1,4 @@
-#include "HeterogeneousCore/Utilities/interface/detail/Bridge.h"
+#include "HeterogeneousCore/Utilities/interface/Bridge.h"
 
 #include <dlfcn.h>
 
@@ -6,7 +6,7 @@
 
 #include "HeterogeneousCore/Utilities/interface/Error.h"
 
-namespace sluice::detail {
+namespace sluice {
   void* load_bridge(std::string_view name, std::string_view remedy) {
     static char const anchor = 0;
     Dl_info core{"", nullptr, nullptr, nullptr};
@@ -21,4 +21,4 @@ namespace sluice::detail {
     if (!entry) throw ConfigError("cannot load {}: {}; {}", name, dlerror(), remedy);
     return entry;
   }
-}  // namespace sluice::detail
+}  // namespace sluice

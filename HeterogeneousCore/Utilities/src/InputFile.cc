@@ -1,4 +1,4 @@
-#include "HeterogeneousCore/Utilities/interface/detail/InputFile.h"
+#include "HeterogeneousCore/Utilities/interface/InputFile.h"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -10,7 +10,7 @@
 #include "HeterogeneousCore/Utilities/interface/Error.h"
 #include "HeterogeneousCore/Utilities/interface/Interrupt.h"
 
-namespace sluice::detail {
+namespace sluice {
   namespace {
     constexpr int pipe_bytes = 1 << 20;
     constexpr std::chrono::milliseconds interrupt_interval(20);
@@ -120,4 +120,4 @@ namespace sluice::detail {
     pollfd request{.fd = file_.number(), .events = POLLIN, .revents = 0};
     return ::poll(&request, 1, static_cast<int>(timeout.count())) > 0;
   }
-}  // namespace sluice::detail
+}  // namespace sluice

@@ -111,11 +111,11 @@ namespace sluice::detail {
     });
   }
 
-  int thread_count() { return tbb::this_task_arena::max_concurrency(); }
-
 }  // namespace sluice::detail
 
 namespace sluice {
+  int thread_count() { return tbb::this_task_arena::max_concurrency(); }
+
   void parallel_for(std::size_t count, std::size_t grain, std::function<void(std::size_t, std::size_t)> const& body) {
     using namespace detail;
     if (count <= grain || thread_count() == 1) return body(0, count);
@@ -131,11 +131,9 @@ namespace sluice {
       });
     });
   }
-}  // namespace sluice
-
-namespace sluice::detail {
 
   void enqueue(std::function<void()> task) {
+    using namespace detail;
     struct Pending {
       std::function<void()> task;
       HandOver start;
@@ -150,6 +148,9 @@ namespace sluice::detail {
       --enqueued_tasks;
     });
   }
+}  // namespace sluice
+
+namespace sluice::detail {
 
   struct WorkerGroup::State {
     std::function<void()> work;

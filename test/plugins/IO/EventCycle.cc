@@ -1,4 +1,4 @@
-#include "plugins/IO/src/EventCycle.h"
+#include "plugins/IO/src/events/EventCycle.h"
 
 #include <array>
 

@@ -1,4 +1,4 @@
-#include "plugins/IO/src/EventReader.h"
+#include "plugins/IO/src/events/EventReader.h"
 
 #include <fcntl.h>
 #include <fmt/format.h>

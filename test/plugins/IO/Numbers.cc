@@ -10,7 +10,7 @@
 #include <type_traits>
 #include <vector>
 
-#include "plugins/IO/src/Number.h"
+#include "plugins/IO/src/csv/Number.h"
 #include "test/plugins/IO/Reading.h"
 #include "test/support/Catch.h"
 

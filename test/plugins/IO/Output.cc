@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "HeterogeneousCore/Utilities/interface/Tasks.h"
-#include "plugins/IO/src/TableOutput.h"
+#include "plugins/IO/src/files/TableOutput.h"
 #include "test/plugins/IO/Reading.h"
 #include "test/support/Catch.h"
 

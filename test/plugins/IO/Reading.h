@@ -9,9 +9,9 @@
 #include <vector>
 
 #include "HeterogeneousCore/Utilities/interface/Error.h"
-#include "plugins/IO/src/CsvFormat.h"
-#include "plugins/IO/src/EventReader.h"
-#include "plugins/IO/src/GzipEncoder.h"
+#include "plugins/IO/src/csv/CsvFormat.h"
+#include "plugins/IO/src/events/EventReader.h"
+#include "plugins/IO/src/files/GzipEncoder.h"
 #include "test/plugins/IO/Scratch.h"
 
 namespace sluice::io::test {

@@ -23,7 +23,7 @@ namespace sluice {
   void Entry::reject(std::string_view rule) const { throw ConfigError("{} is {}; {}", origin, excerpt(text), rule); }
 
   ColumnType Entry::number_type() const {
-    if (auto const type = detail::number_type_named(text)) return *type;
+    if (auto const type = number_type_named(text)) return *type;
     reject(fmt::format("it must be {}", detail::number_type_names));
   }
 }  // namespace sluice

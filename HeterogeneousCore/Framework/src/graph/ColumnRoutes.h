@@ -7,7 +7,7 @@
 #include "HeterogeneousCore/Framework/interface/Derivation.h"
 #include "HeterogeneousCore/Framework/src/graph/DerivationForest.h"
 #include "HeterogeneousCore/Framework/src/graph/Graph.h"
-#include "HeterogeneousCore/Table/interface/detail/ColumnIndex.h"
+#include "HeterogeneousCore/Table/interface/ColumnIndex.h"
 
 namespace sluice::detail {
   /// Follows a column's name from a table back through the tables that it is derived from, to where it is made.

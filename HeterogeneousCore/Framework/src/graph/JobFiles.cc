@@ -1,8 +1,8 @@
 #include "HeterogeneousCore/Framework/src/graph/JobFiles.h"
 
 #include "HeterogeneousCore/Framework/src/config/ApplySettings.h"
+#include "HeterogeneousCore/Utilities/interface/InputFile.h"
 #include "HeterogeneousCore/Utilities/interface/OutputFile.h"
-#include "HeterogeneousCore/Utilities/interface/detail/InputFile.h"
 
 namespace sluice::detail {
   namespace {

@@ -7,7 +7,7 @@
 #include <span>
 #include <string>
 
-#include "HeterogeneousCore/Utilities/interface/detail/InputFile.h"
+#include "HeterogeneousCore/Utilities/interface/InputFile.h"
 
 namespace sluice::detail {
   /// The bytes of a file that have been read and not yet passed, in one piece. Passed bytes are never overwritten, so

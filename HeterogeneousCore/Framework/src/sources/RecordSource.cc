@@ -7,9 +7,7 @@
 
 namespace sluice {
   namespace {
-    using detail::Deadline;
-
-    Deadline soon() { return std::chrono::steady_clock::now() + detail::pipe_patience; }
+    Deadline soon() { return std::chrono::steady_clock::now() + pipe_patience; }
 
     /// Records that still lie where they were read.
     struct RecordBatch {
@@ -63,7 +61,7 @@ namespace sluice {
         throw ConfigError("there is no input; name files after the configuration, or '-' for standard input");
       }
       if (source.shard_.is_whole()) return;
-      starts_ = detail::starts_of_files(paths_);
+      starts_ = starts_of_files(paths_);
       begin_ = source.shard_.begin(starts_.back());
       end_ = source.shard_.end(starts_.back());
     }
@@ -147,7 +145,7 @@ namespace sluice {
   }
 
   bool RecordSource::keep_to(Shard shard) {
-    detail::starts_of_files({files_->begin(), files_->end()});  // Refuses a pipe.
+    starts_of_files({files_->begin(), files_->end()});  // Refuses a pipe.
     shard_ = shard;
     return true;
   }

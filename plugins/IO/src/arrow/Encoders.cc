@@ -83,8 +83,8 @@ namespace sluice::io {
           properties.disable_dictionary(column.is_list ? column.name + ".list.element" : column.name);
         }
         parquet::ArrowWriterProperties::Builder arrow_properties;
-        if (detail::thread_count() > 1) {
-          threads_ = checked(arrow::internal::ThreadPool::Make(detail::thread_count()));
+        if (thread_count() > 1) {
+          threads_ = checked(arrow::internal::ThreadPool::Make(thread_count()));
           arrow_properties.set_use_threads(true)->set_executor(threads_.get());
         }
         auto writer = parquet::arrow::FileWriter::Open(*schema(), arrow::default_memory_pool(), stream(),

@@ -3,8 +3,8 @@
 #include <string>
 #include <string_view>
 
-#include "plugins/IO/src/CsvFormat.h"
 #include "plugins/IO/src/columnar/ColumnarFile.h"
+#include "plugins/IO/src/csv/CsvFormat.h"
 
 namespace sluice::io {
   /// Appends an event in the form that `ChunkBuilder` takes.

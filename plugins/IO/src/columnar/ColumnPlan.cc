@@ -9,8 +9,8 @@
 
 #include "HeterogeneousCore/Table/interface/ComparedColumn.h"
 #include "HeterogeneousCore/Utilities/interface/Error.h"
-#include "plugins/IO/src/TableFiles.h"
 #include "plugins/IO/src/columnar/Convert.h"
+#include "plugins/IO/src/files/TableFiles.h"
 
 namespace sluice::io {
   namespace {
@@ -209,7 +209,7 @@ namespace sluice::io {
       : file(open_columnar(path, rules.tree)),
         schema(std::move(wanted_schema)),
         layout(std::make_shared<Layout>(
-            layout_under_header(names_in(*file, rules.renames, path), detail::without_compared(schema), path))) {
+            layout_under_header(names_in(*file, rules.renames, path), without_compared(schema), path))) {
     add_compared_fields(*layout, schema);
     auto const is_list = [&](std::optional<std::size_t> field) { return field && file->columns[*field].is_list; };
     if (!rules.finds_events) layout->event_field = layout->run_field = std::nullopt;

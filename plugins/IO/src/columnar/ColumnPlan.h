@@ -2,8 +2,8 @@
 
 #include <memory>
 
-#include "plugins/IO/src/Block.h"
 #include "plugins/IO/src/columnar/ColumnarFile.h"
+#include "plugins/IO/src/events/Block.h"
 
 namespace sluice::io {
   /// The names of a file's columns, after renaming.

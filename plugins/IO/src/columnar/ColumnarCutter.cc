@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "plugins/IO/src/FileCutter.h"
 #include "plugins/IO/src/columnar/ColumnPlan.h"
+#include "plugins/IO/src/events/FileCutter.h"
 
 namespace sluice::io {
   namespace {

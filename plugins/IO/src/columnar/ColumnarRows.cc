@@ -2,10 +2,10 @@
 
 #include <charconv>
 
-#include "HeterogeneousCore/Table/interface/detail/ColumnIndex.h"
+#include "HeterogeneousCore/Table/interface/ColumnIndex.h"
 #include "HeterogeneousCore/Utilities/interface/Error.h"
-#include "plugins/IO/src/CsvFormat.h"
-#include "plugins/IO/src/TableFiles.h"
+#include "plugins/IO/src/csv/CsvFormat.h"
+#include "plugins/IO/src/files/TableFiles.h"
 
 namespace sluice::io {
   namespace {
@@ -68,7 +68,7 @@ namespace sluice::io {
 
   ColumnPlan plan_for_all(std::string const& path) {
     ColumnPlan plan(path, {}, {.finds_events = false});
-    detail::ColumnIndex planned(plan.schema);
+    ColumnIndex planned(plan.schema);
     for (std::size_t field = 0; field < plan.file->columns.size(); ++field) {
       auto const& column = plan.file->columns[field];
       if (column.is_auxiliary) continue;

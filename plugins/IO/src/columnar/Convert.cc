@@ -6,7 +6,7 @@
 #include <cmath>
 #include <limits>
 
-#include "plugins/IO/src/CsvFormat.h"
+#include "plugins/IO/src/csv/CsvFormat.h"
 
 namespace sluice::io {
   namespace {

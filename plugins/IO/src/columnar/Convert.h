@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "plugins/IO/src/Block.h"
 #include "plugins/IO/src/columnar/ColumnarFile.h"
+#include "plugins/IO/src/events/Block.h"
 
 namespace sluice::io {
   struct CellFault {

@@ -8,8 +8,6 @@
 
 namespace sluice::io {
   namespace {
-    using Json = nlohmann::json;
-
     /// One process serves all files, since starting it takes longer than reading a small one.
     template <class Action>
     auto with_reader(Action action) {
@@ -36,7 +34,7 @@ namespace sluice::io {
         borders_ = answer["borders"].get<std::vector<std::size_t>>();
         chunks = borders_.size() - 1;
         for (auto const& column : answer["columns"]) {
-          auto const type = detail::number_type_named(column["type"].get<std::string>());
+          auto const type = number_type_named(column["type"].get<std::string>());
           columns.push_back({column["name"], type.value_or(ColumnType::text), column["is_list"], column["is_auxiliary"],
                              column["unreadable"]});
         }
@@ -62,7 +60,7 @@ namespace sluice::io {
       }
 
      private:
-      Json place_;
+      nlohmann::json place_;
       std::vector<std::size_t> borders_;
     };
 
@@ -71,7 +69,7 @@ namespace sluice::io {
       RootEncoder(std::vector<StoredColumn> const& columns, int file, std::string const& tree,
                   std::string const& root_class)
           : uproot_(file) {
-        Json request{{"do", "create"}, {"tree", tree}, {"class", root_class}};
+        nlohmann::json request{{"do", "create"}, {"tree", tree}, {"class", root_class}};
         for (auto const& column : columns) {
           request["columns"].push_back(
               {{"name", column.name}, {"type", name_of(column.type)}, {"is_list", column.is_list}});

@@ -1,0 +1,184 @@
+#include "plugins/IO/src/events/Layout.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <span>
+#include <unordered_map>
+#include <unordered_set>
+#include <utility>
+
+#include "HeterogeneousCore/Table/interface/ComparedColumn.h"
+#include "HeterogeneousCore/Utilities/interface/Error.h"
+#include "plugins/IO/src/files/Text.h"
+
+namespace sluice::io {
+  namespace {
+    constexpr std::size_t most_names_shown = 20;
+
+    enum class Likeness : std::uint8_t { none, with_unit, other_case, exact };
+
+    /// Turns "weight (GeV)" and "x[cm]" into the bare name.
+    std::string_view without_unit(std::string_view name) {
+      auto const start = name.find_first_of("([");
+      int depth = 0;
+      for (auto at = start; at < name.size(); ++at) {
+        depth += name[at] == '(' || name[at] == '[' ? 1 : name[at] == ')' || name[at] == ']' ? -1 : 0;
+        // More after the unit means that this is a line of several names, split at the wrong separator.
+        if (depth == 0) return at + 1 == name.size() ? trimmed(name.substr(0, start)) : name;
+      }
+      return name;
+    }
+
+    Likeness likeness(std::string_view name, std::string_view wanted) {
+      name = trimmed(name);
+      if (name == wanted) return Likeness::exact;
+      if (equal_ignoring_case(name, wanted)) return Likeness::other_case;
+      return equal_ignoring_case(without_unit(name), wanted) ? Likeness::with_unit : Likeness::none;
+    }
+
+    /// Finds the fields of a header by name, in a time that does not grow with its width.
+    class FieldIndex {
+     public:
+      explicit FieldIndex(std::vector<std::string> const& names) : names_(names) {
+        for (std::size_t field = 0; field < names.size(); ++field) {
+          auto const name = trimmed(names[field]);
+          alike_[lower_case(name)].push_back(field);
+          if (auto const bare = without_unit(name); bare != name) alike_[lower_case(bare)].push_back(field);
+        }
+      }
+
+      bool has(std::string_view wanted) const { return alike_.contains(lower_case(wanted)); }
+
+      /// The field whose name comes closest to `wanted`. Throws if two come as close.
+      std::optional<std::size_t> find(std::string_view wanted, std::string_view where) const {
+        auto const alike = alike_.find(lower_case(wanted));
+        if (alike == alike_.end()) return std::nullopt;
+        auto const& fields = alike->second;
+        auto const closeness = [&](std::size_t field) { return likeness(names_[field], wanted); };
+        auto const best = std::ranges::max_element(fields, {}, closeness);
+        if (auto const rival = std::ranges::find(best + 1, fields.end(), closeness(*best), closeness);
+            rival != fields.end()) {
+          throw Error("{}: duplicate column '{}', in fields {} and {}; rename one", where, wanted, *best + 1,
+                      *rival + 1);
+        }
+        return *best;
+      }
+
+     private:
+      std::vector<std::string> const& names_;
+      /// By name in lower case, both with its unit and without.
+      std::unordered_map<std::string, std::vector<std::size_t>> alike_;
+    };
+
+    std::string listed(std::vector<std::string> const& names) {
+      std::vector<std::string> shown;
+      for (auto const& name : std::span(names).first(std::min(names.size(), most_names_shown))) {
+        shown.push_back(excerpt(name));
+      }
+      return fmt::format("{}{}", fmt::join(shown, ", "), shown.size() < names.size() ? ", ..." : "");
+    }
+  }  // namespace
+
+  std::size_t Layout::named_fields() const {
+    auto count = names.size();
+    while (count > 0 && names[count - 1].empty()) --count;
+    return count;
+  }
+
+  NameMatch match_names(std::vector<std::string> const& names, Schema const& schema) {
+    FieldIndex const header(names);
+    NameMatch match{.known = header.has(event_column) ? 1U : 0U, .sufficient = true, .complete = true};
+    for (auto const& column : schema) {
+      bool const found = header.has(column.name);
+      match.known += found && column.name != event_column ? 1 : 0;
+      match.sufficient = match.sufficient && (found || column.fallback.has_value());
+      match.complete = match.complete && found;
+    }
+    match.sufficient = match.sufficient && match.known > 0;
+    // Titles often mention a run, so the word counts only in what is a header without it.
+    if (match.sufficient && !find_column(schema, run_column) && header.has(run_column)) ++match.known;
+    return match;
+  }
+
+  Layout layout_under_header(std::vector<std::string> names, Schema const& schema, std::string_view where) {
+    Layout layout;
+    layout.has_header = true;
+    FieldIndex const header(names);
+    std::vector<bool> is_taken(names.size());
+    layout.event_field = header.find(event_column, where);
+    layout.run_field = header.find(run_column, where);
+    for (auto const& column : schema) {
+      auto const field = header.find(column.name, where);
+      if (!field && !column.fallback) {
+        throw Error("{}: missing column '{}'; the header has {}", where, column.name, listed(names));
+      }
+      if (field && is_taken[*field]) {
+        throw Error("{}: column {} is asked for twice, once as '{}'; spell it one way", where, excerpt(names[*field]),
+                    column.name);
+      }
+      if (field) is_taken[*field] = true;
+      layout.fields.push_back(field);
+    }
+    layout.names = std::move(names);
+    return layout;
+  }
+
+  Layout layout_without_header(Schema const& schema) {
+    Layout layout;
+    for (auto const& column : schema) {
+      if (column.name == event_column) layout.event_field = layout.names.size();
+      if (column.name == run_column) layout.run_field = layout.names.size();
+      layout.fields.emplace_back(layout.names.size());
+      layout.names.push_back(column.name);
+    }
+    return layout;
+  }
+
+  std::vector<std::string> renamed(std::vector<std::string> names, Renames const& renames, std::string_view where) {
+    if (renames.empty()) return names;
+    auto const before = names;
+    FieldIndex const header(before);
+    for (auto const& [from, to] : renames) {
+      auto const field = header.find(from, where);
+      if (!field)
+        throw Error("{}: missing column '{}', which is to be renamed; it has {}", where, from, listed(before));
+      names[*field] = to;
+    }
+    return names;
+  }
+
+  std::string at_row(std::string_view file, std::uint64_t row) { return fmt::format("{}: row {} (from 0)", file, row); }
+
+  void apply_rules(Layout& layout, LayoutRules const& rules, Schema const& schema, std::string_view file) {
+    if (!layout.has_header && !rules.fields.empty()) {
+      FieldIndex const given(rules.fields);
+      for (auto const& column : schema) {
+        if (column.fallback || given.has(column.name)) continue;
+        throw Error("{}: missing column '{}'; the file has no header, and the reader's columns are {}", file,
+                    column.name, listed(rules.fields));
+      }
+      auto named = layout_under_header(rules.fields, schema, file);
+      layout.names = std::move(named.names);
+      layout.fields = std::move(named.fields);
+      layout.event_field = named.event_field;
+      layout.run_field = named.run_field;
+    }
+    std::unordered_set<std::string_view> const untyped(rules.untyped.begin(), rules.untyped.end());
+    for (std::size_t column = 0; column < schema.size(); ++column) {
+      auto const field = layout.fields[column];
+      if (field && untyped.contains(schema[column].name)) layout.untyped_fields.push_back(*field);
+    }
+    if (!rules.finds_events) layout.event_field = layout.run_field = std::nullopt;
+  }
+
+  void add_compared_fields(Layout& layout, Schema const& schema) {
+    auto const ordinary = std::exchange(layout.fields, {});
+    for (auto next = ordinary.begin(); auto const& column : schema) {
+      auto const compared = ComparedColumn::named(column.name);
+      auto const original = compared ? find_column(schema, compared->original) : std::nullopt;
+      layout.fields.push_back(original ? layout.fields.at(*original) : *next++);
+    }
+  }
+}  // namespace sluice::io

@@ -1,0 +1,48 @@
+#include <filesystem>
+#include <optional>
+#include <string>
+
+#include "HeterogeneousCore/Framework/interface/StagingWriter.h"
+#include "plugins/IO/src/tools/Sums.h"
+
+namespace sluice::io {
+  namespace {
+    class AccumulatorWriter final : public StagingWriter {
+     public:
+      void prepare() override { TableOutput::format_of(*path_); }
+
+      void open(JobInfo const& job) override {
+        if (job.is_part && is_stream(*path_)) return;
+        auto const reference = reader().reads.texts().front();
+        output_ =
+            std::make_unique<SumsOutput>(*path_, job.inputs, job.provenance, reference.substr(0, reference.find('.')),
+                                         *reader().accumulator, *per_run_);
+      }
+
+      void format(ScopedContext const&, std::string&) const override {}
+      void commit(std::string_view) override {}
+
+      void end_run(EventId const& last) override {
+        if (*per_run_) output_->add(reader().accumulator->started(reader().accumulator->run_sums), last.run);
+      }
+
+      void stage(Publication& publication) override { end().stage(publication); }
+      std::optional<std::string> close_partial() override { return end().publish_partial(); }
+
+     private:
+      detail::AccumulatorReader const& reader() const { return *accumulator_readers.front(); }
+
+      TableOutput& end() {
+        if (!*per_run_) output_->add(reader().accumulator->started(reader().accumulator->job_sums), 0);
+        return output_->end();
+      }
+
+      AccumulatorInput input_{this, "input", "The accumulator to write"};
+      Parameter<bool> per_run_{this, "per_run", false, "Write it for each run, in place of once for the job"};
+      Parameter<std::filesystem::path> path_{this, "path", "-", std::string(output_path_help)};
+      std::unique_ptr<SumsOutput> output_;
+    };
+  }  // namespace
+
+  SLUICE_MODULE(AccumulatorWriter, "Writes a histogram, a counter or a total as a table");
+}  // namespace sluice::io
