@@ -13,7 +13,6 @@
 namespace sluice::cli {
   namespace {
     namespace fs = std::filesystem;
-    using detail::find_table_format;
 
     std::string_view read_block(InputFile& file, std::span<char> block) {
       std::size_t size = 0;
@@ -100,7 +99,7 @@ namespace sluice::cli {
       if (!format && is_pipe(path)) format = find_table_format(other);
       if (!format) {
         throw ConfigError("cannot tell the format of '{}' from its extension; the known ones are {}", path,
-                          fmt::join(detail::table_extensions(), ", "));
+                          fmt::join(table_extensions(), ", "));
       }
       return {path, format};
     }

@@ -15,7 +15,6 @@
 
 namespace sluice::cli {
   namespace {
-    using detail::TableCell;
 
     /// Holds every double and every 64-bit integer.
     using Exact = long double;
@@ -51,7 +50,7 @@ namespace sluice::cli {
     /// One of the two files, at its current row.
     class Side {
      public:
-      explicit Side(TableFile const& file) : name(input_name(file.path)), reader_(file.format->open(file.path)) {
+      explicit Side(TableFile const& file) : name(input_name(file.path)), reader_(file.format->table->open(file.path)) {
         for (std::size_t column = 0; column < columns().size(); ++column) {
           exact_[columns()[column]] = column;
           auto const [entry, is_new] = in_any_case_.try_emplace(lower_case(columns()[column]), column);
@@ -84,10 +83,10 @@ namespace sluice::cli {
       }
 
       std::string name;
-      detail::TableRow const* row = nullptr;
+      TableRow const* row = nullptr;
 
      private:
-      std::unique_ptr<detail::RowReader> reader_;
+      std::unique_ptr<RowReader> reader_;
       std::map<std::string, std::size_t> exact_;
       std::map<std::string, std::optional<std::size_t>> in_any_case_;
       std::vector<std::pair<char const*, std::size_t>> naming_columns_;

@@ -3,12 +3,12 @@
 #include <string>
 
 #include "HeterogeneousCore/Cli/src/Findings.h"
-#include "HeterogeneousCore/Table/interface/detail/TableFormat.h"
+#include "HeterogeneousCore/Table/interface/FileFormat.h"
 
 namespace sluice::cli {
   struct TableFile {
     std::string path;
-    detail::TableFormat const* format;
+    FileFormat const* format;
   };
 
   /// Goes through both files once, side by side. Throws if one cannot be read.

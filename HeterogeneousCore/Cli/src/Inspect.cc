@@ -9,7 +9,7 @@
 #include "HeterogeneousCore/Framework/interface/detail/Registry.h"
 #include "HeterogeneousCore/Framework/interface/detail/RunJob.h"
 #include "HeterogeneousCore/Jit/interface/JitCache.h"
-#include "HeterogeneousCore/Table/interface/detail/TableTools.h"
+#include "HeterogeneousCore/Table/interface/FileFormat.h"
 
 namespace sluice::cli {
   namespace {
@@ -24,20 +24,23 @@ namespace sluice::cli {
       return fmt::format("on the {}: {}", name_of(port.side), text.empty() ? "any columns" : text);
     }
 
-    detail::TableTools const& loaded_table_tools() {
+    /// Any other name, such as a folder's or a pipe's, is left to the first format of tables.
+    TableFunctions const& table_functions(std::string const& path) {
       detail::module_types();  // Loads the plugins.
-      if (!detail::table_tools().inspect) throw ConfigError("the plugin IO is missing");
+      auto const extensions = table_extensions();
+      if (extensions.empty()) throw ConfigError("the plugin IO is missing");
       // Writes then fail with an error.
       std::signal(SIGPIPE, SIG_IGN);
       std::signal(SIGXFSZ, SIG_IGN);
-      return detail::table_tools();
+      auto const* const format = find_table_format(path);
+      return *(format ? format : find_table_format(extensions.front()))->table;
     }
   }  // namespace
 
-  void inspect(std::string const& path) { fmt::print("{}", loaded_table_tools().inspect(path)); }
+  void inspect(std::string const& path) { fmt::print("{}", table_functions(path).inspect(path)); }
 
   void merge(std::vector<std::string> const& parts, std::string const& output) {
-    loaded_table_tools().merge(parts, output);
+    table_functions(output).merge(parts, output);
   }
 
   void check(JobOptions const& options) {

@@ -5,7 +5,7 @@
 #include "HeterogeneousCore/Cli/src/Signals.h"
 #include "HeterogeneousCore/Cli/src/Summary.h"
 #include "HeterogeneousCore/Cli/src/TraceFile.h"
-#include "HeterogeneousCore/Framework/interface/FileFormat.h"
+#include "HeterogeneousCore/Framework/interface/detail/ConversionJob.h"
 #include "HeterogeneousCore/Framework/interface/detail/OwnFile.h"
 #include "HeterogeneousCore/Utilities/interface/Error.h"
 #include "HeterogeneousCore/Utilities/interface/Interrupt.h"

@@ -62,7 +62,9 @@ namespace sluice::cli {
   void print_start(detail::Execution const& execution) {
     auto const device = execution.devices.front();
     std::string where = device.backend() == Backend::cuda ? fmt::format(" ({})", device.description()) : "";
-    if (execution.backend_was_automatic && device.backend() == Backend::cpu) {
+    if (execution.is_too_small_for_gpu) {
+      where = " (a GPU would not be faster)";
+    } else if (execution.backend_was_automatic && device.backend() == Backend::cpu) {
       where =
           fmt::format(" (no GPU: {})", device_count(Backend::cuda) == 0 ? why_unavailable(Backend::cuda)
                                                                         : detail::why_unusable(Device(Backend::cuda)));

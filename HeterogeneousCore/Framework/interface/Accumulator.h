@@ -88,6 +88,14 @@ namespace sluice {
   template <class Tally>
   using HostAccumulator = detail::DeclaredAccumulator<Tally, Side::host>;
 
+  /// What turns an accumulator's exact sums into a table.
+  struct AccumulatorKind {
+    std::string module;
+    std::string name;
+    std::size_t words = 0;
+    std::function<TallyTable(TallyWords)> table;
+  };
+
   /// Another module's accumulator of any kind, as a table of int64 and float64 columns. A table lasts until the next
   /// call.
   class SLUICE_API AccumulatorInput : private detail::AccumulatorReader {
@@ -99,6 +107,11 @@ namespace sluice {
 
     /// For `close`. In `open` it gives the columns.
     Table of_job();
+
+    /// From `open` on, and the same two as exact sums, which those of other jobs can be added to.
+    AccumulatorKind kind() const;
+    TallyWords sums_of_run() const { return accumulator->started(accumulator->run_sums); }
+    TallyWords sums_of_job() const { return accumulator->started(accumulator->job_sums); }
 
    private:
     Table hold(std::vector<detail::WideWord> detail::AccumulatorPort::* sums);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <span>
 #include <string>
 #include <vector>
@@ -9,6 +10,8 @@
 #include "HeterogeneousCore/Framework/interface/SourceContext.h"
 
 namespace sluice {
+  class Claim;
+
   namespace detail {
     struct LaneContext;
   }
@@ -40,8 +43,17 @@ namespace sluice {
     /// The same for a table whose columns are known only at run time.
     Table get(JoinedInput const& input);
 
+    /// One of its columns, by its place in the schema, with the rows of its own product. A `Scalar` has one row for
+    /// each event, even for one that is gone.
+    Table get(JoinedInput const& input, std::size_t column);
+
     /// One for each event, and one more. They start at 0.
     std::span<Index const> offsets(detail::InputPort const& input) { return columns_of(input).offsets; }
+
+    /// The same for the product that one column of a `JoinedInput` comes from.
+    std::span<Index const> offsets(JoinedInput const& input, std::size_t column) {
+      return rows_of(input.column_products.at(column));
+    }
 
     /// Makes uninitialised rows for all events. `offsets` are read during the call, and may start anywhere.
     template <class T, Side Where>
@@ -76,10 +88,17 @@ namespace sluice {
     void set_first_number(std::uint64_t number);
     /// Sets all that tells one event apart, except its place.
     void identify(Index event, EventId const& id);
+
+    /// The same for all events, range after range, at no cost for any single one.
+    void identify(std::span<EventRange const> ranges);
     /// Has `fill` make the outputs event by event. What it throws fails that event.
     void fill_each(std::function<void(Index event, SourceContext&)> const& fill);
 
     // For a writer:
+
+    /// The claim that the events come from, and the place of this batch's first event in it. A writer may take from
+    /// there what its source has kept for it.
+    std::pair<Claim const*, Index> origin() const;
 
     /// What is appended here goes to `commit`, once the batch has succeeded.
     std::string& bytes();
@@ -132,6 +151,9 @@ namespace sluice {
     Index in_lane(Index event) const;
     void require_kind(std::string_view kind, std::string_view call) const;
     Columns const& columns_of(detail::InputPort const& input);
+    std::span<Index const> rows_of(int product);
+    void* joined_column(int product, int slot, Side side, std::size_t cell_bytes, std::size_t alignment,
+                        bool is_scalar);
     std::span<void* const> make_columns(detail::OutputPort const& output, std::span<Index const> offsets);
 
     detail::LaneContext* lane_;
@@ -139,5 +161,7 @@ namespace sluice {
     Index end_;
     std::vector<Columns> inputs_;
     std::vector<void*> made_;
+    std::map<int, std::span<Index const>> rows_;  ///< By product.
+    std::vector<std::shared_ptr<void>> kept_;
   };
 }  // namespace sluice

@@ -16,5 +16,19 @@ namespace sluice {
     std::uint32_t input = 0;
     /// Whether the source set `run`.
     bool has_run = false;
+    /// Whether its input is a table that was joined from several files, and says which in a column.
+    bool has_file = false;
+    /// Tells the files apart that may each have an event of this number. It is `input`, unless the event `has_file`.
+    std::uint32_t file = 0;
+  };
+
+  /// The identities of consecutive events. They are like the first, with numbers that count on, but for the columns
+  /// that are given.
+  struct EventRange {
+    std::int32_t count = 0;
+    EventId first;
+    std::uint64_t const* numbers = nullptr;
+    std::uint64_t const* runs = nullptr;
+    std::uint32_t const* files = nullptr;
   };
 }  // namespace sluice

@@ -10,6 +10,7 @@
 #include "HeterogeneousCore/Framework/interface/EventId.h"
 #include "HeterogeneousCore/Framework/interface/LaneLocal.h"
 #include "HeterogeneousCore/Framework/interface/Registration.h"
+#include "HeterogeneousCore/Framework/interface/Shard.h"
 #include "HeterogeneousCore/Table/interface/DeclareTable.h"
 #include "HeterogeneousCore/Utilities/interface/Error.h"
 
@@ -26,6 +27,8 @@ namespace sluice {
     std::string provenance;
     /// This runs one of the parts of `--resume` or MPI, in which a writer only formats.
     bool is_part = false;
+    /// The share of the whole job's events that this shard or part has.
+    Shard shard = {};
   };
 
   class BatchConsumer;
@@ -62,6 +65,11 @@ namespace sluice {
     /// in its plugin, or in a library that the plugin links, calls `reject` or `keep_if`. So only a module that shares
     /// its plugin with a filter has reason to override it.
     virtual bool may_reject() const;
+
+    /// About how long one thread of the `cpu` back end takes for the module's kernels, for each row that the source
+    /// reads. `--backend auto` weighs that against the start of a GPU. Nothing says that the module wants a GPU if
+    /// there is one, which is the default where its plugin makes native calls.
+    virtual std::optional<double> cpu_nanoseconds_per_row() const;
 
    protected:
     template <class T>

@@ -116,6 +116,9 @@ namespace sluice {
     }
     T const* operator->() const { return &**this; }
 
+    /// For a module that works out more than was given, such as the files of a folder. It comes before `open`.
+    void replace(T worked_out) { value = std::move(worked_out); }
+
     /// Whether the configuration or the command line set it.
     bool is_set() const {
       note_read();

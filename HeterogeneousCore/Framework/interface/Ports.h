@@ -5,7 +5,9 @@
 #include <string>
 #include <vector>
 
+#include "HeterogeneousCore/Framework/interface/JoinedTables.h"
 #include "HeterogeneousCore/Framework/interface/Parameter.h"
+#include "HeterogeneousCore/Framework/interface/Survey.h"
 #include "HeterogeneousCore/Framework/interface/detail/ProductType.h"
 #include "HeterogeneousCore/Table/interface/ComparedColumn.h"
 
@@ -66,6 +68,7 @@ namespace sluice {
       void read_as(std::string_view declared, std::string const& actual);
 
       ParameterState reads;
+      std::vector<std::string> references;  ///< What `reads` names, with each collection of the source spelled out.
       bool optional;
       std::optional<CutPrecision> cut_precision;       ///< Only a `ColumnInput` has one.
       ParameterState const* chosen_columns = nullptr;  ///< Only a `JoinedInput` has them.
@@ -74,22 +77,6 @@ namespace sluice {
       /// For another runtime, which learns the types at run time. The port takes on the type of its product, and finds
       /// its rows known on the host. An array is read on the device; the rest on `side`, or where it was made.
       enum class Takes { declared_type, any_type, any_type_where_made } takes = Takes::declared_type;
-    };
-
-    struct SurveyRequest {
-      std::vector<std::string> wanted;  ///< The names that modules use, which settle how a column's name is spelled.
-      bool needs_names;                 ///< An expression reads the table.
-      bool will_run;                    ///< Otherwise nothing may be taken from a pipe.
-      std::vector<std::string> compared = {};  ///< The names that a `ColumnInput` reads.
-    };
-
-    /// What the source of an open output has found out about its input before the first event.
-    struct Survey {
-      Schema typed;  ///< The columns whose types the configuration gives.
-      std::optional<std::vector<std::string>> names = std::nullopt;  ///< Of all columns, in order, if it can tell.
-      std::vector<std::string> keys = {};  ///< Those that tell the events apart, and so are not passed on.
-      bool has_only_declared = false;      ///< The input has no names, so its columns are those that modules declare.
-      Schema stored = {};                  ///< The types that the input gives its columns, where no module chooses one.
     };
 
     struct SLUICE_API OutputPort : Port {
@@ -202,6 +189,17 @@ namespace sluice {
 
     /// Known from `open` on.
     Schema const& schema() const { return flat_columns; }
+
+    /// A module that sets this chooses the columns itself, when the pipeline is bound. Its products need not have the
+    /// same rows, so it reads each column by itself, through a `BatchContext`. It throws `ConfigError`.
+    std::function<void(std::vector<OfferedTable> const&)> choose;
+
+    /// For `choose`: the items of the key `columns`, and how to refuse them.
+    std::vector<std::string> chosen() const { return chosen_.texts(); }
+    [[noreturn]] void refuse(std::string_view cause) const { chosen_.reject(cause); }
+
+    /// For `choose`: whether a column of the schema is a `Scalar`.
+    bool is_scalar(std::size_t place) const { return type.columns[place].shape == ColumnShape::scalar; }
 
     // For the framework.
     Schema flat_columns;

@@ -21,6 +21,12 @@ namespace sluice {
     std::uint64_t job_events = UINT64_MAX;
   };
 
+  /// Roughly how much there is to read.
+  struct InputSize {
+    double events = 0;
+    double rows = 0;
+  };
+
   /// The events of one batch, claimed from a source and not yet unpacked. It lives until all modules have run on them.
   class SLUICE_API Claim {
    public:
@@ -60,5 +66,14 @@ namespace sluice {
     virtual bool choose_device(Device /*device*/, bool /*is_read_on_host*/) { return false; }
     /// After that choice: the least that the default of `batch_bytes` should be.
     virtual std::size_t wanted_batch_bytes() const { return 0; }
+
+    /// The same for the events that a batch starts with.
+    virtual Index wanted_batch_events() const { return 0; }
+
+    /// For `--backend auto`, before `open`. A source that cannot tell gets a GPU, if there is one.
+    virtual std::optional<InputSize> estimate_size() { return std::nullopt; }
+
+    /// Text that the events cannot be understood without, for the provenance of the job's outputs.
+    virtual std::string attachment() const { return {}; }
   };
 }  // namespace sluice

@@ -24,11 +24,12 @@ namespace sluice {
     /// line where it starts, if any.
     void set_origin(std::size_t input, std::uint64_t line = 0) {
       ids().inputs.set(event_, static_cast<std::uint32_t>(input), ids().events);
+      ids().files.set(event_, static_cast<std::uint32_t>(input), ids().events);
       ids().lines.set(event_, line, ids().events);
     }
 
     /// As in `ScopedContext`, for the file, the run and the number that are set by now.
-    Random random() const { return {seed_, event().run, event().number, random_key_, event().input}; }
+    Random random() const { return {seed_, event().run, event().number, random_key_, event().file}; }
 
     using EventAccess::make;
 

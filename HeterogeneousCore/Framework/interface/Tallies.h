@@ -35,7 +35,8 @@ namespace sluice {
   }  // namespace detail
 
   /// The sums of an accumulator's words, as 128-bit integers.
-  using TallyWords = std::span<detail::WideWord const>;
+  using TallyWord = detail::WideWord;
+  using TallyWords = std::span<TallyWord const>;
 
   /// An accumulator's result as a table.
   struct TallyTable {

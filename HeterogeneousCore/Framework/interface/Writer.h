@@ -31,6 +31,12 @@ namespace sluice {
     /// Takes the bytes of whole events, once their batch has succeeded. Runs on one thread at a time, in input order.
     virtual void commit(std::string_view bytes) = 0;
 
+    /// What the job calls in place of `commit`. Override it to keep the bytes without a copy, by swapping the string.
+    virtual void take(std::string& bytes) { commit(bytes); }
+
+    /// Whether each part of a job writes an output of its own, named by `JobInfo::shard`, so that nothing is gathered.
+    virtual bool writes_parts() const { return false; }
+
     /// Takes the place of `close` when the job was interrupted. Keeps what was committed, under a name that cannot be
     /// taken for the whole output, and returns that name; or nothing, if nothing is kept.
     virtual std::optional<std::string> close_partial() { return std::nullopt; }

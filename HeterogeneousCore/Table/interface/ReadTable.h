@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "HeterogeneousCore/Table/interface/DeclareTable.h"
-#include "HeterogeneousCore/Table/interface/detail/TableFormat.h"
+#include "HeterogeneousCore/Table/interface/FileFormat.h"
 
 namespace sluice {
   namespace detail {
@@ -22,7 +22,7 @@ namespace sluice {
   template <class Declared>
   class HeldTable : private detail::CellOwner, public Declared::ConstView {
    public:
-    explicit HeldTable(detail::TableCells cells)
+    explicit HeldTable(TableCells cells)
         : CellOwner{std::move(cells)},
           Declared::ConstView(Declared::ConstView::unpack(
               detail::PackedTable<Declared, true>::at(

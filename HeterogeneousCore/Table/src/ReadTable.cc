@@ -16,6 +16,6 @@ namespace sluice::detail {
       throw Error("{}: no loaded plugin reads such a file; the known extensions are: {}", path.string(),
                   fmt::join(table_extensions(), ", "));
     }
-    return format->read(path.string(), schema);
+    return format->table->read(path.string(), schema);
   }
 }  // namespace sluice::detail

@@ -33,6 +33,8 @@ namespace sluice::clue {
           this, "max_pairs", std::nullopt,
           "An event fails if more pairs of hits share a tile; 500 million, and 500 for each hit, if not set"};
 
+      std::optional<double> cpu_nanoseconds_per_row() const override { return 150; }
+
       void prepare() override {
         dc.require(*dc >= shortest && *dc <= longest, "it must be positive, from 1e-18 to 1e18");
         for (auto const* const length : {&seed_distance, &outlier_distance, &period_x, &period_y}) {

@@ -8,6 +8,8 @@ namespace sluice {
      public:
       Define() : CompiledModule(true) {}
 
+      std::optional<double> cpu_nanoseconds_per_row() const override { return 2 * expressions_.size(); }
+
       void prepare() override {
         columns_.require(!columns_->empty(), "it must have a column, like { r = \"sqrt(x*x + y*y)\" }");
         for (auto const& column : *columns_) {

@@ -8,6 +8,8 @@ namespace sluice {
      public:
       Select() : CompiledModule(false) {}
 
+      std::optional<double> cpu_nanoseconds_per_row() const override { return 4; }
+
       void prepare() override { note_names(condition()); }
 
       void settle(ColumnFinder const& finder) override {

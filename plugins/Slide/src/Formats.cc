@@ -1,4 +1,4 @@
-#include "HeterogeneousCore/Framework/interface/FileFormat.h"
+#include "HeterogeneousCore/Table/interface/FileFormat.h"
 
 namespace sluice::slide {
   namespace {

@@ -15,6 +15,8 @@ namespace sluice::trigger {
       Parameter<double> high{this, "high", "Where the last bin ends"};
       Accumulator<Histogram> histogram{this, "histogram"};
 
+      std::optional<double> cpu_nanoseconds_per_row() const override { return 3; }
+
       void prepare() override {
         input.read_as("value", *column);
         histogram.configure({*bins, *low, *high});

@@ -5,8 +5,8 @@
 #include <atomic>
 #include <future>
 
-#include "HeterogeneousCore/Framework/interface/FileFormat.h"
-#include "HeterogeneousCore/Table/interface/detail/TableFormat.h"
+#include "HeterogeneousCore/Framework/interface/detail/ConversionJob.h"
+#include "HeterogeneousCore/Table/interface/FileFormat.h"
 #include "test/support/Catch.h"
 
 // ThreadSanitizer sees a missing lock here even where the timing hides it.
@@ -29,11 +29,10 @@ TEST_CASE("module types and formats can be read while another thread adds to the
   });
   for (std::size_t i = 0; i < additions; ++i) {
     sluice_register_module(abi_version, fmt::format("Alias{}", i).c_str(), "Clue by another name", clue.make, nullptr);
-    register_table_format({".alias", csv->open, csv->read});
-    register_file_format({".alias", "", ""});
+    register_file_format({".alias", "", "", "", csv->table});
   }
   is_done = true;
   CHECK(reader.get());
   CHECK(module_types().size() == types_before + additions);
-  CHECK(find_table_format("a.alias")->open == csv->open);
+  CHECK(find_table_format("a.alias")->table == csv->table);
 }

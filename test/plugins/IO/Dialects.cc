@@ -11,7 +11,7 @@ using namespace sluice::io::test;
 namespace {
   constexpr std::string_view clean_rows = "0,1.5,-2,3,0.25\n0,4,5.125,6,7\n";
 
-  ReadOptions any_block_size() { return {.block_bytes = GENERATE(as<std::size_t>(), 1, 7, 4096)}; }
+  Reading any_block_size() { return {.block_bytes = GENERATE(as<std::size_t>(), 1, 7, 4096)}; }
 
   Schema with_note() {
     auto schema = hit_schema();

@@ -32,11 +32,11 @@ namespace {
 TEST_CASE("each stretch of equal values in the event column is an event", "[csv]") {
   Scratch const scratch;
   auto const path = scratch.write("in.csv", "x,y,Event\n1,1,7\n2,2,7.0\n\n3,3,18446744073709551615\n4,4,2\n");
-  auto const batch = EventReader({path, path}, hit_schema(), {.block_bytes = 4}).read(unlimited, unlimited);
+  auto const batch = EventReader({path, path}, {hit_schema(), 4}).read(unlimited, unlimited);
   std::vector<std::string> events;
   events.reserve(batch.events.size());
   for (auto const& event : batch.events) {
-    events.push_back(fmt::format("{} {}:{} {}", event.number, event.input, event.line, event.rows));
+    events.push_back(fmt::format("{} {}:{} {}", event.id.number, event.id.input, event.id.line, event.rows));
   }
   CHECK(events == std::vector<std::string>{"7 0:2 2", "18446744073709551615 0:5 1", "2 0:6 1", "7 1:2 2",
                                            "18446744073709551615 1:5 1", "2 1:6 1"});
@@ -68,7 +68,7 @@ TEST_CASE("without an event column each run is an event, numbered by its file", 
   Scratch const scratch;
   std::vector const paths{scratch.write("a.csv", "run,x,y\n"),
                           scratch.write("b.csv", "run,x,y\n7,1,1\n7,2,2\n3,3,3\n7,4,4\n")};
-  CHECK(EventReader(paths, hit_schema()).read(unlimited, unlimited).events.size() == 2);
+  CHECK(EventReader(paths, {hit_schema()}).read(unlimited, unlimited).events.size() == 2);
   CHECK_THAT(read_files(paths, hit_schema()),
              Catch::Matchers::StartsWith("7,1,1,1,0,1\n7,1,2,2,0,1\n3,1,3,3,0,1\nb.csv:5: run 7 comes back"));
 }
@@ -84,11 +84,11 @@ TEST_CASE("a header alone is one empty event, or none if it names the event colu
   Scratch const scratch;
   std::vector const paths{scratch.write("a.csv", "event,x,y\n"), scratch.write("b.csv", "x,y"),
                           scratch.write("c.csv", "# x y layer weight\n")};
-  auto const batch = EventReader(paths, hit_schema()).read(unlimited, unlimited);
+  auto const batch = EventReader(paths, {hit_schema()}).read(unlimited, unlimited);
   REQUIRE(batch.events.size() == 2);
-  CHECK(batch.events[0].number == 1);
+  CHECK(batch.events[0].id.number == 1);
   CHECK(batch.events[0].rows == 0);
-  CHECK(batch.events[1].number == 2);
+  CHECK(batch.events[1].id.number == 2);
 }
 
 TEST_CASE("a module may read the event and run columns too", "[csv]") {
@@ -98,7 +98,7 @@ TEST_CASE("a module may read the event and run columns too", "[csv]") {
 }
 
 TEST_CASE("the whole events before a bad line come before its error", "[csv]") {
-  ReadOptions const options{.block_bytes = GENERATE(as<std::size_t>(), 1, 4096)};
+  Reading const options{.block_bytes = GENERATE(as<std::size_t>(), 1, 4096)};
   auto const read = [&](std::string const& last) {
     return read_text("event,x,y\n1,1,1\n2,2,2\n" + last, hit_schema(), options);
   };
@@ -127,7 +127,8 @@ TEST_CASE("many files give their events in order, and the earliest error, on any
 
 TEST_CASE("a batch keeps within its limits but has at least one event", "[csv]") {
   Scratch const scratch;
-  EventReader reader({scratch.write("in.csv", "event,x,y\n0,1,1\n1,1,1\n2,1,1\n3,1,1\n4,1,1\n5,1,1\n")}, hit_schema());
+  EventReader reader({scratch.write("in.csv", "event,x,y\n0,1,1\n1,1,1\n2,1,1\n3,1,1\n4,1,1\n5,1,1\n")},
+                     {hit_schema()});
   CHECK(reader.read(2, unlimited).events.size() == 2);
   CHECK(reader.read(unlimited, 1).events.size() == 1);
   CHECK(reader.read(unlimited, 2 * row_bytes(hit_schema())).events.size() == 2);
@@ -149,7 +150,7 @@ TEST_CASE("a quiet pipe closes the batch with the events that are whole", "[csv]
   auto const send = [&](std::string_view text) {
     REQUIRE(::write(pipe.number(), text.data(), text.size()) == std::ssize(text));
   };
-  EventReader reader({path}, hit_schema());
+  EventReader reader({path}, {hit_schema()});
   send("event,x,y\n0,1,1\n1,2,2\n1,3");
   CHECK(rows_of(reader.read(unlimited, unlimited), hit_schema()) == "0,1,1,0,1\n");
   send("3,3\n");

@@ -112,7 +112,7 @@ TEST_CASE("random tables in random dialects read back equal at any block size", 
   auto const seed = GENERATE(range(0U, 500U));
   RandomTable const table(seed);
   std::mt19937 random(seed);
-  ReadOptions const options{.block_bytes = 1 + random() % (1U << random() % 12)};
+  Reading const options{.block_bytes = 1 + random() % (1U << random() % 12)};
   CAPTURE(seed, options.block_bytes, table.text());
   REQUIRE(read_text(seed % 5 == 0 ? gzipped(table.text()) : table.text(), schema(), options) == table.clean_rows());
 }

@@ -27,7 +27,7 @@ namespace sluice::io::test {
   /// The events as clean CSV rows, each led by its event's run, if any, and number.
   inline std::string rows_of(EventBatch const& batch, Schema const& schema) {
     std::string rows;
-    for (auto const& event : batch.events) {
+    for (std::size_t place = 0; auto const& event : batch.events) {
       std::vector<Bytes> storage;
       std::vector<void*> places;
       std::vector<ColumnCells> columns;
@@ -35,17 +35,26 @@ namespace sluice::io::test {
         places.push_back(storage.emplace_back(event.rows * size_of(column.type)).data());
         columns.push_back({column.type, places.back()});
       }
-      batch.copy({&event, 1}, schema, places);
-      append_rows(rows, {.run = event.run, .number = event.number, .columns = columns, .rows = event.rows, .file = {}});
+      batch.copy({place++, 1}, {0, 0, schema}, places);
+      append_rows(rows, {.run = event.id.has_run ? std::optional(event.id.run) : std::nullopt,
+                         .number = event.id.number,
+                         .columns = columns,
+                         .rows = event.rows,
+                         .file = {}});
     }
     return rows;
   }
 
+  struct Reading {
+    std::size_t block_bytes = CutRules().block_bytes;
+    std::size_t max_event_rows = ReadOptions().max_event_rows;
+  };
+
   /// All rows that the files give, and then the error if there is one.
-  inline std::string read_files(std::vector<std::string> const& paths, Schema const& schema, ReadOptions options = {}) {
+  inline std::string read_files(std::vector<std::string> const& paths, Schema const& schema, Reading options = {}) {
     std::string result;
     try {
-      EventReader reader(paths, schema, options);
+      EventReader reader(paths, {schema, options.block_bytes}, {options.max_event_rows});
       for (auto batch = reader.read(3, unlimited); !batch.events.empty(); batch = reader.read(3, unlimited)) {
         result += rows_of(batch, schema);
       }
@@ -63,7 +72,7 @@ namespace sluice::io::test {
     std::string rows;
     try {
       for (std::size_t index = 0; index < count; ++index) {
-        rows += rows_of(EventReader(paths, schema, {.shard = {index, count}}).read_all(unlimited), schema);
+        rows += rows_of(EventReader(paths, {schema}, {.shard = {index, count}}).read_all(unlimited), schema);
       }
     } catch (Error const&) {
       return std::nullopt;
@@ -72,7 +81,7 @@ namespace sluice::io::test {
   }
 
   /// Reads `bytes` as the file in.csv.
-  inline std::string read_text(std::string_view bytes, Schema const& schema = hit_schema(), ReadOptions options = {}) {
+  inline std::string read_text(std::string_view bytes, Schema const& schema = hit_schema(), Reading options = {}) {
     Scratch const scratch;
     return read_files({scratch.write("in.csv", bytes)}, schema, options);
   }

@@ -25,6 +25,7 @@ namespace sluice::detail {
 
     std::vector<Device> devices;
     bool backend_was_automatic = false;
+    bool is_too_small_for_gpu = false;  ///< So none was looked for.
     int threads = 1;
     int lanes = 1;
     int spare_lanes = 0;  ///< How many more a long job may take while it holds little memory.

@@ -1,9 +1,11 @@
 // A `BatchContext`'s products as whole columns.
 #include <algorithm>
 #include <cstring>
+#include <numeric>
 
 #include "HeterogeneousCore/Device/interface/detail/DeviceImpl.h"
 #include "HeterogeneousCore/Framework/interface/BatchContext.h"
+#include "HeterogeneousCore/Framework/src/batch/JoinedTable.h"
 #include "HeterogeneousCore/Framework/src/batch/LaneContext.h"
 #include "HeterogeneousCore/Framework/src/products/Carry.h"
 #include "HeterogeneousCore/Launch/interface/detail/BatchRecorder.h"
@@ -79,6 +81,70 @@ namespace sluice {
     }
   }  // namespace
 
+  std::span<Index const> BatchContext::rows_of(int product) {
+    auto& known = rows_[product];
+    if (!known.empty()) return known;
+    auto& batch = lane_->batch;
+    bool const is_dense = size() == batch.size() && batch.status.has_all(batch.stage()) &&
+                          store().has_columns(product) && !store().has_counts(product);
+    if (auto const* const dense = is_dense ? store().offsets(product) : nullptr)
+      return known = {dense->on_host, dense->on_host + size() + 1};
+    auto const offsets = pinned<Index>(size() + 1);
+    offsets[0] = 0;
+    for (Index event = first_; event < end_; ++event) {
+      bool const has_rows = batch.is_present(event) && store().is_made(product, event);
+      offsets[event - first_ + 1] =
+          checked_size(std::int64_t{offsets[event - first_]} + (has_rows ? store().rows(product, event) : 0));
+    }
+    return known = {offsets.begin(), offsets.end()};
+  }
+
+  void* BatchContext::joined_column(int product, int slot, Side side, std::size_t cell_bytes, std::size_t alignment,
+                                    bool is_scalar) {
+    auto const offsets = rows_of(product);
+    if (auto const column = store().column(slot);
+        column && column->offsets && column->offsets->on_host == offsets.data())
+      return store().address(slot, 0);
+    auto& batch = lane_->batch;
+    batch.begin_section();
+    return join_pieces(recorder(), side, size(), alignment, [&](Index event) {
+      bool const is_there = batch.is_present(first_ + event) && store().is_made(product, first_ + event);
+      return std::pair(static_cast<std::byte const*>(is_there ? store().address(slot, first_ + event) : nullptr),
+                       cell_bytes * (is_scalar ? 1 : offsets[event + 1] - offsets[event]));
+    });
+  }
+
+  Table BatchContext::get(JoinedInput const& input, std::size_t column) {
+    struct Kept {
+      Schema schema;
+      void const* cells = nullptr;
+      std::vector<Index> one_each = {};
+      std::vector<std::string> texts = {};
+      std::vector<std::string_view> views = {};
+    };
+    auto const kept = std::make_shared<Kept>(Schema{input.schema().at(column)});
+    kept_.push_back(kept);
+    int const product = input.column_products[column];
+    auto offsets = rows_of(product);
+    if (auto const cells = cells_in(input, column); cells.shape != ColumnShape::links) {
+      kept->cells = joined_column(product, input.slots[column], Side::host, cells.bytes, cells.alignment,
+                                  input.is_scalar(column));
+    } else {
+      for (Index event = 0; event < size(); ++event) {
+        if (offsets[event + 1] == offsets[event]) continue;
+        detail::append_links_as_text(store(), product, input.slots[column], first_ + event, kept->texts);
+      }
+      kept->views.assign(kept->texts.begin(), kept->texts.end());
+      kept->cells = kept->views.data();
+    }
+    if (input.is_scalar(column)) {
+      kept->one_each.resize(size() + 1);
+      std::iota(kept->one_each.begin(), kept->one_each.end(), 0);
+      offsets = kept->one_each;
+    }
+    return {kept->schema, offsets, {&kept->cells, 1}};
+  }
+
   BatchContext::Columns const& BatchContext::columns_of(detail::InputPort const& input) {
     if (auto const known = std::ranges::find(inputs_, &input, &Columns::input); known != inputs_.end()) return *known;
     auto& batch = lane_->batch;
@@ -96,28 +162,18 @@ namespace sluice {
         for (std::size_t i = 0; i < input.slots.size(); ++i) joined[i * size() + ctx.index() - first_] = table.data(i);
       });
     }
-    auto const has_rows = [&](Index event) {
-      return batch.is_present(first_ + event) && store().is_made(input.product, first_ + event);
-    };
-    auto const offsets = pinned<Index>(size() + 1);
-    offsets[0] = 0;
-    for (Index event = 0; event < size(); ++event) {
-      offsets[event + 1] = checked_size(std::int64_t{offsets[event]} +
-                                        (has_rows(event) ? store().rows(input.product, first_ + event) : 0));
-    }
-    flat.offsets = {offsets.begin(), offsets.end()};
+    flat.offsets = rows_of(input.product);
     for (std::size_t i = 0; i < input.slots.size(); ++i) {
-      auto const cells = input.chosen_columns
-                             ? detail::Cells(&static_cast<JoinedInput const&>(input).schema()[i], input.type)
-                             : cells_in(input, i);
-      bool const is_scalar = cells.shape == ColumnShape::scalar;
-      batch.begin_section();
-      flat.columns.push_back(join_pieces(recorder(), input.side, size(), cells.alignment, [&](Index event) {
-        auto const* const start = !has_rows(event)       ? nullptr
-                                  : input.chosen_columns ? joined[i * size() + event]
-                                                         : store().address(input.slots[i], first_ + event);
-        return std::pair(static_cast<std::byte const*>(start),
-                         cells.bytes * (is_scalar ? 1 : offsets[event + 1] - offsets[event]));
+      if (!input.chosen_columns) {
+        auto const cells = cells_in(input, i);
+        flat.columns.push_back(joined_column(input.product, input.slots[i], input.side, cells.bytes, cells.alignment,
+                                             cells.shape == ColumnShape::scalar));
+        continue;
+      }
+      auto const bytes = size_of(static_cast<JoinedInput const&>(input).schema()[i].type);
+      flat.columns.push_back(join_pieces(recorder(), Side::host, size(), bytes, [&](Index event) {
+        return std::pair(static_cast<std::byte const*>(joined[i * size() + event]),
+                         bytes * (flat.offsets[event + 1] - flat.offsets[event]));
       }));
     }
     batch.begin_section();

@@ -43,6 +43,20 @@ namespace sluice {
     store().ids().set(in_lane(event), id);
   }
 
+  void BatchContext::identify(std::span<EventRange const> ranges) {
+    require_kind("source", "identify");
+    Index next = 0;
+    for (auto const& range : ranges) {
+      if (range.count < 0 || range.count > size() - next) throw Error("a batch of {} events is given more", size());
+      store().ids().set(std::exchange(next, next + range.count), range);
+    }
+    if (next < size()) throw Error("a batch of {} events is given only {}", size(), next);
+  }
+
+  std::pair<Claim const*, Index> BatchContext::origin() const {
+    return {lane_->batch.claim().claim.get(), lane_->batch.first() + first_};
+  }
+
   void BatchContext::fill_each(std::function<void(Index, SourceContext&)> const& fill) {
     require_kind("source", "fill_each");
     auto& batch = lane_->batch;

@@ -91,16 +91,16 @@ namespace sluice::detail {
 
   void BatchResults::commit(std::function<void(std::size_t)> const& after_writer) {
     auto const& stages = job_.schedule.stages;
-    for (auto const& slice : std::span(slices_).first(kept_)) {
+    for (auto& slice : std::span(slices_).first(kept_)) {
       if (job_.schedule.tracks_runs) job_.runs.enter_commit(slice.span);
       for (auto const& [sum, word] : slice.sums) *sum += word;
       for (std::size_t i = 0; i < stages.size(); ++i) {
-        for (auto const& part : slice.written[i]) {
+        for (auto& part : slice.written[i]) {
           if (part.empty()) continue;
-          if (job_.journal) {
+          if (job_.journal && !stages[i].writer->writes_parts()) {
             job_.journal->add(i, part);
           } else {
-            in_module(*stages[i].module, [&] { stages[i].writer->commit(part); });
+            in_module(*stages[i].module, [&] { stages[i].writer->take(part); });
           }
           after_writer(i);
         }

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "HeterogeneousCore/Framework/interface/ScopedContext.h"
+#include "HeterogeneousCore/Framework/src/batch/JoinedTable.h"
 #include "HeterogeneousCore/Utilities/interface/Error.h"
 
 namespace sluice {
@@ -14,17 +15,25 @@ namespace sluice {
       });
     }
 
-    std::shared_ptr<void> as_text(Links::ConstView links, Index rows) {
+    std::shared_ptr<void> as_text(detail::ProductStore& store, int product, int slot, Index event) {
       struct Texts {
         std::vector<std::string> owned;
         std::vector<std::string_view> cells;
       };
       auto const texts = std::make_shared<Texts>();
-      for (Index row = 0; row < rows; ++row) texts->owned.push_back(fmt::format("{}", fmt::join(links[row], " ")));
+      detail::append_links_as_text(store, product, slot, event, texts->owned);
       texts->cells.assign(texts->owned.begin(), texts->owned.end());
       return {texts, texts->cells.data()};
     }
   }  // namespace
+
+  void detail::append_links_as_text(ProductStore& store, int product, int slot, Index event,
+                                    std::vector<std::string>& texts) {
+    auto const packed = PackedLinks<Index const>::at(store.address(slot, event), store.links(product, event).largest());
+    auto const links = packed.view(store.extent(product, event), true);
+    for (Index row = 0; row < store.rows(product, event); ++row)
+      texts.push_back(fmt::format("{}", fmt::join(links[row], " ")));
+  }
 
   Table ScopedContext::get(JoinedInput const& input) const {
     auto const& names = std::get<std::vector<std::string>>(input.reads.value);
@@ -41,9 +50,7 @@ namespace sluice {
       if (auto const& column = input.type.columns[i]; column.shape == ColumnShape::scalar) {
         cells = flattened_.emplace_back(repeated(cells, column.type, rows)).get();
       } else if (column.shape == ColumnShape::links) {
-        int const product = input.column_products[i];
-        auto const links = detail::PackedLinks<Index const>::at(cells, store_->links(product, event_).largest());
-        cells = flattened_.emplace_back(as_text(links.view(store_->extent(product, event_), true), rows)).get();
+        cells = flattened_.emplace_back(as_text(*store_, input.column_products[i], input.slots[i], event_)).get();
       }
       joined_columns_.push_back(cells);
     }

@@ -20,10 +20,10 @@ namespace sluice {
     auto const& ids = store_->ids();
     if (auto* const once = recorder().once()) {
       return once->random(seed, module,
-                          {ids.numbers.first(), ids.runs.first(), ids.inputs.first(), ids.numbers.data(),
-                           ids.runs.data(), ids.inputs.data()});
+                          {ids.numbers.first(), ids.runs.first(), ids.files.first(), ids.numbers.data(),
+                           ids.runs.data(), ids.files.data()});
     }
-    return {seed, ids.runs[event_], ids.numbers[event_], module, ids.inputs[event_]};
+    return {seed, ids.runs[event_], ids.numbers[event_], module, ids.files[event_]};
   }
 
   // `Module::may_reject` looks for these two among what a plugin imports, so they cannot be inline.

@@ -163,9 +163,14 @@ namespace sluice::detail {
     return devices;
   }
 
-  Execution JobSettings::resolve(NodeShare share) const {
+  Execution JobSettings::resolve(NodeShare share, CpuTest const& is_faster_on_cpu) const {
     Execution execution;
-    execution.devices = find_devices(share);
+    // All ranks of a machine have their share of its GPUs, whatever the size of their parts.
+    bool const is_open = *backend_ == "auto" && devices_->empty() && share.count == 1 && is_faster_on_cpu;
+    execution.is_too_small_for_gpu =
+        is_open && is_faster_on_cpu(threads_.is_set() ? *threads_ : usable_threads(1),
+                                    events_.is_set() ? std::optional<std::uint64_t>(*events_) : std::nullopt);
+    execution.devices = execution.is_too_small_for_gpu ? std::vector{Device(Backend::cpu)} : find_devices(share);
     make_current(execution.devices.front());
     for (auto const device : execution.devices) {
       if (auto const why = why_unusable(device); !why.empty()) {

@@ -16,8 +16,11 @@ namespace sluice::detail {
     /// Checks the values and loads the plugins. Throws `ConfigError`.
     explicit JobSettings(Section const& section);
 
+    /// Whether that many threads beat a GPU, on at most that many events.
+    using CpuTest = std::function<bool(int threads, std::optional<std::uint64_t> events)>;
+
     /// Finds the devices and sets their limits. Throws `DeviceError` if none works, or one refuses a limit.
-    Execution resolve(NodeShare share) const;
+    Execution resolve(NodeShare share, CpuTest const& is_faster_on_cpu = {}) const;
 
     /// None for auto.
     std::optional<Backend> chosen_backend() const;

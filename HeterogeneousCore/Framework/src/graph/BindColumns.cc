@@ -89,6 +89,54 @@ namespace sluice::detail {
                         suggest(name, known.in_order()));
     }
 
+    std::vector<std::string> names_offered(ColumnRoutes const& routes, OutputPort const& made) {
+      auto names = made.derivation ? routes.names(made.product) : column_names(without_compared(made.type.columns));
+      std::erase(names, row_place_column);
+      return names;
+    }
+
+    void add_joined_column(JoinedInput& input, Column const& column, int product) {
+      input.type.columns.push_back(column);
+      input.column_products.push_back(product);
+      input.flat_columns.push_back(
+          {column.name, column.shape == ColumnShape::links ? ColumnType::text : column.type, column.fallback});
+    }
+
+    std::vector<Binding> bind_chosen(Graph const& graph, ColumnRoutes& routes, JoinedInput& input) {
+      std::vector<Binding> bindings;
+      std::map<std::pair<int, std::optional<std::size_t>>, std::size_t> places;
+      std::vector<OfferedTable> tables;
+      for (auto const& item : input.reads.texts()) {
+        int const product = input.joined_products[tables.size()];
+        auto const& made = routes.port(product);
+        check_type(input, made, item);
+        auto const sign = item.find('=');
+        auto& table = tables.emplace_back(item.substr(sign + 1), sign == std::string::npos ? "" : item.substr(0, sign));
+        int const root = routes.forest().root(product);
+        if (routes.port(root).survey) {
+          table.source = graph.modules.front().object.get();
+          table.origin = static_cast<OpenOutput const*>(&routes.port(root));
+        }
+        table.is_derived = made.derivation != nullptr;
+        table.drops_rows = routes.forest().row_dropper(product, root).has_value();
+        table.rows = routes.forest().row_dropper(product, root).value_or(root);
+        table.names = names_offered(routes, made);
+        table.is_from_source = [&, product](auto const& name) {
+          return routes.port(routes.origin(product, name)).open;
+        };
+        table.take = [&, product](std::string const& name) -> std::optional<std::size_t> {
+          routes.open_column(product, name, name == row_place_column ? ColumnType::int32 : ColumnType::text);
+          auto const found = routes.bind(product, name);
+          if (!found) return std::nullopt;
+          auto const [place, is_new] = places.try_emplace({found->product, found->column}, bindings.size());
+          if (is_new) add_joined_column(input, routes.column(bindings.emplace_back(*found)), found->product);
+          return place->second;
+        };
+      }
+      input.choose(tables);
+      return bindings;
+    }
+
     std::vector<Binding> bind_joined(ColumnRoutes& routes, JoinedInput& input) {
       auto const references = input.reads.texts();
       UniqueNames all;
@@ -96,8 +144,7 @@ namespace sluice::detail {
       for (std::size_t i = 0; i < references.size(); ++i) {
         auto const& made = routes.port(input.joined_products[i]);
         check_type(input, made, references[i]);
-        auto const offered =
-            made.derivation ? routes.names(made.product) : column_names(without_compared(made.type.columns));
+        auto const offered = names_offered(routes, made);
         all.add(offered);
         for (auto const& name : offered) holders[name].push_back(made.product);
       }
@@ -109,11 +156,7 @@ namespace sluice::detail {
       for (auto const& name : names) {
         if (taken.find(name)) input.chosen_columns->reject(fmt::format("it names '{}' twice", name));
         auto const& binding = bindings.emplace_back(find_joined_column(routes, input, name, holders[name]));
-        auto const& column = routes.column(binding);
-        input.type.columns.push_back(column);
-        input.column_products.push_back(binding.product);
-        input.flat_columns.push_back(
-            {column.name, column.shape == ColumnShape::links ? ColumnType::text : column.type, column.fallback});
+        add_joined_column(input, routes.column(binding), binding.product);
       }
       return bindings;
     }
@@ -131,7 +174,9 @@ namespace sluice::detail {
         }
       }
       // Text, which only writers ask a file for, is no array.
-      std::erase_if(input.type.columns, [](Column const& column) { return column.type == ColumnType::text; });
+      std::erase_if(input.type.columns, [](Column const& column) {
+        return column.type == ColumnType::text || column.name == row_place_column;
+      });
       check_type(input, made, std::get<std::string>(input.reads.value));
       return bind_declared(routes, input);
     }
@@ -169,7 +214,10 @@ namespace sluice::detail {
       if (input->cut_precision) adopt_column(routes, *input, *input->cut_precision);
       if (!bindings.contains(input)) bindings[input] = bind_declared(routes, *input);
     }
-    for (auto* const input : joined) bindings[input] = bind_joined(routes, static_cast<JoinedInput&>(*input));
+    for (auto* const port : joined) {
+      auto& input = static_cast<JoinedInput&>(*port);
+      bindings[port] = input.choose ? bind_chosen(graph, routes, input) : bind_joined(routes, input);
+    }
     for (auto* const input : of_any_type) bindings[input] = bind_any(routes, *input);
   }
 }  // namespace sluice::detail

@@ -10,6 +10,7 @@ namespace sluice::detail {
   ColumnRoutes::IndexedSurvey::IndexedSurvey(Survey survey)
       : Survey(std::move(survey)), key_set(keys.begin(), keys.end()) {
     if (names) name_set.insert(names->begin(), names->end());
+    name_set.insert(unlisted.begin(), unlisted.end());
   }
 
   std::optional<std::size_t> ColumnRoutes::find_in(Schema const& schema, std::string const& name) {
@@ -59,30 +60,53 @@ namespace sluice::detail {
   void ColumnRoutes::add_compared(OutputPort& made, ComparedColumn const& compared) {
     auto const* const survey = survey_of(made.product);
     bool const needs_it = survey ? !find_in(survey->typed, compared.original) : made.offered.has_value();
+    // Whatever type another module asks for, it holds a float32 exactly or fails.
+    if (survey && compared.precision == CutPrecision::float64 &&
+        std::ranges::count(survey->narrow, compared.original) > 0)
+      return;
     if (needs_it && !find_in(made.type.columns, compared.name())) {
       made.type.columns.push_back({compared.name(), ColumnType::float64});
     }
   }
 
   SurveyRequest ColumnRoutes::request_for(int source, bool will_run) const {
+    SurveyRequest request{{}, false, will_run};
     UniqueNames wanted;
-    bool needs_names = false;
     UniqueNames compared;
+    UniqueNames declared;
+    std::unordered_set<std::string> computed;
     auto const comes_from_source = [&](int product) { return forest_.root(product) == source; };
+    auto const is_pattern = [](std::string const& name) {
+      return name.starts_with('!') || name.find_first_of("*?") != std::string::npos;
+    };
     for (auto const number : graph_.order) {
       auto const& module = *graph_.modules[number].object;
       for (auto const* const input : module.inputs) {
         if (std::ranges::none_of(products_of(*input), comes_from_source)) continue;
-        wanted.add(input->chosen_columns ? input->chosen_columns->texts() : column_names(input->type.columns));
-        if (input->cut_precision) compared.add(column_names(input->type.columns));
+        ++request.readers;
+        auto names = input->chosen_columns ? input->chosen_columns->texts() : column_names(input->type.columns);
+        if (!input->chosen_columns) {
+          computed.insert(names.begin(), names.end());
+          (input->cut_precision ? compared : declared).add(names);
+        } else if (static_cast<JoinedInput const*>(input)->choose) {
+          ++request.choosers;
+          request.needs_names |= std::erase_if(names, is_pattern) > 0;
+        }
+        wanted.add(names);
       }
       for (auto const* const output : module.outputs) {
         if (!output->derivation || !comes_from_source(output->product)) continue;
-        wanted.add(output->derivation->names_read);
-        needs_names = true;
+        auto const& names = output->derivation->names_read;
+        wanted.add(names);
+        computed.insert(names.begin(), names.end());
+        request.needs_names = true;
       }
     }
-    return {wanted.in_order(), needs_names, will_run, compared.in_order()};
+    request.wanted = request.chosen = wanted.in_order();
+    std::erase_if(request.chosen, [&](auto const& name) { return computed.contains(name); });
+    request.compared = compared.in_order();
+    request.declared = declared.in_order();
+    return request;
   }
 
   void ColumnRoutes::survey_sources(bool will_run) {
@@ -101,13 +125,14 @@ namespace sluice::detail {
   bool ColumnRoutes::can_give(int source, std::string const& name) {
     if (auto const& offered = port(source).offered) return find_in(*offered, name).has_value();
     auto const* const survey = survey_of(source);
+    if (survey && name == row_place_column) return true;
     if (survey && survey->has_only_declared) return find_in(port(source).type.columns, name).has_value();
     return !survey || !survey->names || survey->name_set.contains(name);
   }
 
   void ColumnRoutes::request(int product, Column const& wanted, InputPort const& asker) {
-    if (wanted.shape != ColumnShape::rows) return;
     auto& made = port(origin(product, wanted.name));
+    if (wanted.shape == ColumnShape::links || (wanted.shape == ColumnShape::scalar && !made.survey)) return;
     if (made.derivation) {
       if (asker.cut_precision) {
         made.derivation->compared.push_back({wanted.name, *asker.cut_precision});
@@ -188,6 +213,7 @@ namespace sluice::detail {
     std::vector<Derivation const*> chain;
     for (; port(product).derivation; product = chain.back()->input.product) chain.push_back(port(product).derivation);
     auto of_root = column_names(without_compared(port(product).type.columns));
+    std::erase(of_root, row_place_column);
     if (auto const* const survey = survey_of(product)) {
       if (survey->names) of_root.insert(of_root.begin(), survey->names->begin(), survey->names->end());
       std::erase_if(of_root, [&](std::string const& name) { return survey->key_set.contains(name); });

@@ -40,6 +40,7 @@ namespace sluice::detail {
     /// All that the product has, in order.
     std::vector<std::string> names(int product) const;
 
+    DerivationForest const& forest() const { return forest_; }
     OutputPort& port(int product) const { return *graph_.products[product].port; }
     Column const& column(Binding const& binding) const {
       return port(binding.product).type.columns[binding.column.value_or(0)];

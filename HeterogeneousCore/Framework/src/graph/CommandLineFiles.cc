@@ -9,14 +9,13 @@
 
 #include "HeterogeneousCore/Framework/interface/FolderWriter.h"
 #include "HeterogeneousCore/Framework/src/config/ApplySettings.h"
+#include "HeterogeneousCore/Table/interface/FileFormat.h"
 #include "HeterogeneousCore/Utilities/interface/Paths.h"
 #include "HeterogeneousCore/Utilities/interface/Publication.h"
 
 namespace sluice::detail {
   namespace {
     namespace fs = std::filesystem;
-
-    constexpr std::array table_extensions{".csv", ".tsv", ".gz", ".parquet", ".arrow", ".feather"};
 
     /// Null unless the module is a writer that has one.
     ParameterState const* path_parameter(GraphModule const& module) {
@@ -35,14 +34,10 @@ namespace sluice::detail {
     bool takes_folder(std::string const& output, std::vector<GraphModule> const& modules) {
       if (std::ranges::count_if(modules, path_parameter) > 1) return true;
       if (std::ranges::any_of(modules, as_folder_writer)) return false;
+      // A folder that is named like a table is a dataset, which the writer makes itself.
+      if (output.ends_with('/') && find_table_format(output.substr(0, output.size() - 1))) return false;
       std::error_code missing;
       return output.ends_with('/') || (output != "-" && fs::is_directory(output, missing));
-    }
-
-    bool looks_like_table(fs::path const& path) {
-      auto extension = path.extension().string();
-      std::ranges::transform(extension, extension.begin(), [](unsigned char c) { return std::tolower(c); });
-      return std::ranges::count(table_extensions, extension) > 0;
     }
 
     void check_folder(std::string const& folder, std::ptrdiff_t writers) {
@@ -55,7 +50,7 @@ namespace sluice::detail {
       if (!existing.empty() && !fs::is_directory(existing, missing)) {
         throw ConfigError("{}, but '{}' is a file", need, existing.string());
       }
-      if (existing != folder && looks_like_table(folder)) {
+      if (existing != folder && find_table_format(folder)) {
         throw ConfigError("{}, but '{}' looks like a file; end it in '/' if it is meant as a folder", need, folder);
       }
     }

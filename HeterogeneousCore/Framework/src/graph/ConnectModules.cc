@@ -83,7 +83,7 @@ namespace sluice::detail {
 
     void connect_input(Graph const& graph, References const& products, bool of_condition, InputPort& input) {
       if (input.optional && std::get<std::string>(input.reads.value).empty()) return;
-      for (auto const& reference : input.reads.texts()) {
+      for (auto const& reference : input.references) {
         auto const product = products.find(input.reads, reference);
         if (of_condition && kind_of(*graph.modules[products.maker(product)].object) != "condition") {
           input.reads.reject("conditions can only read other conditions");

@@ -2,14 +2,16 @@
 
 #include <algorithm>
 
+#include "HeterogeneousCore/Framework/interface/detail/ConversionJob.h"
 #include "HeterogeneousCore/Framework/src/config/ApplySettings.h"
+#include "HeterogeneousCore/Framework/src/graph/ChooseCollections.h"
 #include "HeterogeneousCore/Framework/src/graph/CommandLineFiles.h"
 #include "HeterogeneousCore/Framework/src/graph/ModuleOrder.h"
 
 namespace sluice::detail {
   namespace {
     /// Takes the key `type` out of the section.
-    GraphModule instantiate(Section& section, bool as_source) {
+    GraphModule instantiate(Section& section, bool as_source, std::vector<std::string> const& inputs = {}) {
       auto const type_setting = section.settings.extract("type");
       auto const* const type = type_setting ? std::get_if<std::string>(&type_setting.mapped().value) : nullptr;
       if (!type) {
@@ -22,9 +24,10 @@ namespace sluice::detail {
                           section.origin, section.name);
       }
       auto const context = fmt::format("{}: module '{}': ", type_setting.mapped().origin, section.name);
-      GraphModule module{section.name, *type, section.origin, false, section.object};
+      GraphModule module{section.name, as_source ? source_type_for(*type, inputs) : *type, section.origin, false,
+                         section.object};
       if (!module.object) {
-        auto const& found = find_module_type(*type, context);
+        auto const& found = find_module_type(module.type, context);
         module.lacks_device_code = found.lacks_device_code && *found.lacks_device_code;
         module.object.reset(found.make());
       }
@@ -74,14 +77,20 @@ namespace sluice::detail {
   Graph::Graph(Configuration const& configuration, bool will_run) {
     std::vector<Section> sections{configuration.source};
     sections.insert(sections.end(), configuration.modules.begin(), configuration.modules.end());
-    for (auto& section : sections) modules.push_back(instantiate(section, modules.empty()));
+    for (auto& section : sections) modules.push_back(instantiate(section, modules.empty(), configuration.inputs));
     if (!configuration.inputs.empty()) set_inputs(configuration.inputs, modules.front(), sections.front());
     if (configuration.output) set_output(*configuration.output, modules, sections);
-    for (std::size_t i = 0; i < modules.size(); ++i) {
-      apply_settings(sections[i], *modules[i].object, fmt::format("module '{}'", modules[i].name));
-      expand_lists(*modules[i].object);
-      prepare(modules[i]);
-    }
+    auto const configure = [](Section const& section, GraphModule const& module) {
+      apply_settings(section, *module.object, fmt::format("module '{}'", section.name));
+      expand_lists(*module.object);
+      prepare(module);
+    };
+    for (std::size_t i = 0; i < modules.size(); ++i) configure(sections[i], modules[i]);
+    choose_collections(*this, will_run, [&](std::size_t original, std::string const& name) {
+      auto section = configuration.modules[original - 1];
+      configure(section, modules.emplace_back(instantiate(section, false)));
+      modules.back().name = name;
+    });
     connect_modules(*this);
     order = module_order(*this);
     check_gates(*this);

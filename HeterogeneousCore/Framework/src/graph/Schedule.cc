@@ -136,7 +136,7 @@ namespace sluice::detail {
         if (transfer.from && copy_of_.contains(*transfer.from)) {
           transfer.to = copy_of_[*transfer.from];
         } else {
-          schedule_.transferred_slots.push_back(transfer.to = new_slot(input.side, stage));
+          transfer.to = new_slot(input.side, stage);
           if (transfer.from) copy_of_[*transfer.from] = transfer.to;
         }
         if (transfer.from && input.side == Side::host && !stage.is_gated &&

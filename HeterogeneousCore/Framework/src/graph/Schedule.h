@@ -51,7 +51,6 @@ namespace sluice::detail {
     Graph const* graph;
     std::vector<Stage> stages;  ///< The source's is the first, and those of the conditions follow.
     std::vector<Side> slot_sides;
-    std::vector<int> transferred_slots;
     std::vector<bool> is_copied;  ///< By slot: whether a transfer reads it.
     bool has_writers = false;
     bool has_serial_stages = false;

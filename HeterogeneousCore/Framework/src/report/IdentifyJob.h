@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "HeterogeneousCore/Framework/interface/detail/JobIdentity.h"
+#include "HeterogeneousCore/Framework/interface/JobIdentity.h"
 #include "HeterogeneousCore/Framework/src/graph/Graph.h"
 
 namespace sluice::detail {

@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <nlohmann/json.hpp>
+#include "HeterogeneousCore/Framework/interface/Source.h"
 
 namespace sluice::detail {
   namespace {
@@ -41,6 +42,8 @@ namespace sluice::detail {
       json["shard"] = {{"index", shard.index}, {"count", shard.count}};
       identity.write_to(json["shard"]);
     }
+    if (auto text = static_cast<Source const&>(*graph.modules.front().object).attachment(); !text.empty())
+      json["attachment"] = std::move(text);
     // Appended, since inserting by name would search all the earlier ones.
     auto& modules = (json["modules"] = OrderedJson::object()).get_ref<OrderedJson::object_t&>();
     modules.reserve(graph.order.size());

@@ -24,6 +24,13 @@ namespace sluice {
 
   Table AccumulatorInput::of_job() { return hold(&detail::AccumulatorPort::job_sums); }
 
+  AccumulatorKind AccumulatorInput::kind() const {
+    if (!accumulator) throw Error("the accumulator under '{}' cannot be read before `open`", reads.key);
+    auto const reference = reads.texts().front();
+    return {reference.substr(0, reference.find('.')), accumulator->name, accumulator->words(),
+            [port = accumulator](TallyWords sums) { return port->table(sums); }};
+  }
+
   Table AccumulatorInput::hold(std::vector<detail::WideWord> detail::AccumulatorPort::* sums) {
     if (!accumulator) throw Error("the accumulator under '{}' cannot be read before `open`", reads.key);
     held_ = accumulator->table(accumulator->started(accumulator->*sums));

@@ -100,7 +100,7 @@ namespace sluice::detail {
         auto const& stage = schedule_.stages[take_below(schedule_.stages.size())];
         bytes_.resize(take_below(size_));
         if (!stage.writer || std::fread(bytes_.data(), 1, bytes_.size(), file_.get()) != bytes_.size()) fail();
-        in_module(*stage.module, [&] { stage.writer->commit(bytes_); });
+        in_module(*stage.module, [&] { stage.writer->take(bytes_); });
       }
 
       void add_sum() {

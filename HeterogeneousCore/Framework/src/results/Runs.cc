@@ -22,7 +22,8 @@ namespace sluice::detail {
 
   bool ends_in(Role role, Stage const& stage) {
     auto const& module = *stage.module->object;
-    bool const is_gathered = stage.writer || !module.accumulators.empty() || !module.accumulator_readers.empty();
+    bool const is_gathered = (stage.writer && !stage.writer->writes_parts()) || !module.accumulators.empty() ||
+                             !module.accumulator_readers.empty();
     return role == Role::whole || is_gathered == (role == Role::gather);
   }
 

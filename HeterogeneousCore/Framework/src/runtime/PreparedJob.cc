@@ -7,6 +7,7 @@
 #include "HeterogeneousCore/Framework/src/config/ApplySettings.h"
 #include "HeterogeneousCore/Framework/src/graph/CommandLineFiles.h"
 #include "HeterogeneousCore/Framework/src/graph/CompileModules.h"
+#include "HeterogeneousCore/Framework/src/graph/DeviceChoice.h"
 #include "HeterogeneousCore/Framework/src/graph/PlaceIo.h"
 #include "HeterogeneousCore/Framework/src/report/IdentifyJob.h"
 #include "HeterogeneousCore/Framework/src/report/Provenance.h"
@@ -69,7 +70,7 @@ namespace sluice::detail {
   PreparedJob::PreparedJob(Configuration const& configuration, NodeShare share, WorkspaceState* workspace)
       : settings_(configuration.job),
         graph_(configuration, true),
-        execution_(open_devices(configuration, share)),
+        execution_(open_devices(configuration, share, workspace)),
         schedule_(place_io(graph_, execution_.devices.front()), execution_.devices.front().backend() == Backend::cpu),
         workspace_(workspace) {
     if (execution_.devices.front().backend() == Backend::cuda) require_device_code(graph_);
@@ -77,6 +78,7 @@ namespace sluice::detail {
     if (!settings_.sets_batch_bytes()) {
       execution_.batch_bytes = std::max(execution_.batch_bytes, source->wanted_batch_bytes());
     }
+    if (execution_.batch_may_grow) execution_.batch = std::max(execution_.batch, source->wanted_batch_events());
     if (!execution_.shard.is_whole()) keep_to({});
     make_output_folder(configuration, graph_);
     for (std::size_t i = 0; i < schedule_.stages.size(); ++i) {
@@ -127,7 +129,8 @@ namespace sluice::detail {
     for (auto const& lane : lanes_->lanes()) lane->evict();
   }
 
-  Execution PreparedJob::open_devices(Configuration const& configuration, NodeShare share) {
+  Execution PreparedJob::open_devices(Configuration const& configuration, NodeShare share,
+                                      WorkspaceState const* workspace) {
     // A mistake among the files is found before any device is opened.
     require_distinct_outputs(graph_.modules, true);
     require_outputs_apart_from_inputs(graph_);
@@ -137,7 +140,10 @@ namespace sluice::detail {
       require_own_file("memory log", log->string(), outline.files, configuration);
       require_outside({log->string()}, outline.outputs);
     }
-    auto execution = settings_.resolve(share);
+    auto execution = settings_.resolve(share, [&](int threads, std::optional<std::uint64_t> events) {
+      // A workspace outlasts the job, so its GPU starts only once.
+      return !workspace && is_faster_on_cpu(graph_, threads, events);
+    });
     relaxed_capture_.emplace(execution.devices.front().backend());
     return execution;
   }
@@ -145,6 +151,7 @@ namespace sluice::detail {
   void PreparedJob::keep_to(Shard parts) {
     auto const& source = graph_.modules.front();
     Shard const shard{execution_.shard.index * parts.count + parts.index, execution_.shard.count * parts.count};
+    share_of_job_ = shard;
     if (!in_module(source, [&] { return dynamic_cast<Source&>(*source.object).keep_to(shard); })) {
       throw ConfigError("{}: a {} cannot give a part of its events, which --shard, --resume and MPI need",
                         source.origin, source.type);
@@ -153,8 +160,13 @@ namespace sluice::detail {
 
   JobInfo PreparedJob::job_info(JobIdentity const& identity) const {
     auto const* const files = find_parameter(*graph_.modules.front().object, "files");
-    return {execution_.devices.front(), execution_.threads, execution_.events,
-            files ? files->texts() : std::vector<std::string>(), provenance_of(graph_, execution_, identity)};
+    return {execution_.devices.front(),
+            execution_.threads,
+            execution_.events,
+            files ? files->texts() : std::vector<std::string>(),
+            provenance_of(graph_, execution_, identity),
+            false,
+            share_of_job_};
   }
 
   Report PreparedJob::empty_report() const {

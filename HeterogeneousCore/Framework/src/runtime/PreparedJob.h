@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "HeterogeneousCore/Device/interface/detail/RelaxedCapture.h"
-#include "HeterogeneousCore/Framework/interface/detail/JobIdentity.h"
+#include "HeterogeneousCore/Framework/interface/JobIdentity.h"
 #include "HeterogeneousCore/Framework/src/config/JobSettings.h"
 #include "HeterogeneousCore/Framework/src/graph/JobFiles.h"
 #include "HeterogeneousCore/Framework/src/graph/Schedule.h"
@@ -64,7 +64,7 @@ namespace sluice::detail {
     void start_lanes(Journal* journal);
     void drop_lanes();
     JobInfo job_info(JobIdentity const& identity) const;
-    Execution open_devices(Configuration const& configuration, NodeShare share);
+    Execution open_devices(Configuration const& configuration, NodeShare share, WorkspaceState const* workspace);
     Report empty_report() const;
     Report run_job(JobObserver const& observer, Journal* journal, Publication& publication);
     Report run_events(Journal* journal, Publication& publication);
@@ -75,6 +75,7 @@ namespace sluice::detail {
     Graph graph_;
     InputWatch inputs_{graph_};
     Execution execution_;
+    Shard share_of_job_;
     Schedule schedule_;
     WorkspaceState* workspace_;
     GraphModule const* single_use_module_ = nullptr;

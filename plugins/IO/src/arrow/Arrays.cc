@@ -1,245 +1,189 @@
 #include "plugins/IO/src/arrow/Arrays.h"
 
-#include <arrow/array.h>
-#include <arrow/array/builder_binary.h>
-#include <arrow/array/builder_primitive.h>
+#include <arrow/array/concatenate.h>
+#include <arrow/compute/api_vector.h>
+#include <arrow/compute/cast.h>
 #include <arrow/extension_type.h>
-#include <arrow/scalar.h>
-#include <arrow/util/float16.h>
-#include <arrow/util/utf8.h>
-
-#include <algorithm>
-#include <deque>
 
 #include "HeterogeneousCore/Utilities/interface/Excerpt.h"
 
 namespace sluice::io {
   namespace {
     using arrow::Type;
-    using ArrayPointer = std::shared_ptr<arrow::Array>;
 
-    /// In the order of `ColumnType`.
-    auto const& plain_types() {
-      static std::array const types{arrow::boolean(), arrow::int8(),    arrow::int16(),   arrow::int32(),
-                                    arrow::int64(),   arrow::uint8(),   arrow::uint16(),  arrow::uint32(),
-                                    arrow::uint64(),  arrow::float32(), arrow::float64(), arrow::large_utf8()};
-      return types;
-    }
-
-    /// Dates, decimals and the like pass through as text.
-    ColumnType column_type(arrow::DataType const& type) {
-      if (type.id() == Type::DICTIONARY)
-        return column_type(*static_cast<arrow::DictionaryType const&>(type).value_type());
-      if (type.id() == Type::HALF_FLOAT) return ColumnType::float32;
-      if (type.id() == Type::NA) return ColumnType::float64;
-      auto const found = std::ranges::find(plain_types(), type.id(), &arrow::DataType::id);
-      return found == plain_types().end() ? ColumnType::text : static_cast<ColumnType>(found - plain_types().begin());
-    }
-
-    bool is_plain_list(Type::type id) {
-      return id == Type::LIST || id == Type::LARGE_LIST || id == Type::FIXED_SIZE_LIST;
-    }
-
-    void add_leaves(arrow::DataType const& type, Leaf leaf, std::vector<Leaf>& leaves) {
-      auto& column = leaf.column;
-      if (type.id() == Type::EXTENSION) {
-        return add_leaves(*static_cast<arrow::ExtensionType const&>(type).storage_type(), leaf, leaves);
-      }
-      if (is_plain_list(type.id())) {
-        if (std::exchange(column.is_list, true)) column.unreadable = "lists of lists";
-        return add_leaves(*type.field(0)->type(), leaf, leaves);
-      }
-      if (type.num_fields() == 0) {
-        column.type = column_type(type);
-        return leaves.push_back(std::move(leaf));
-      }
-      if (type.id() != Type::STRUCT) column.unreadable = "Arrow's type " + type.name();
-      for (int member = 0; member < type.num_fields(); ++member) {
-        auto inner = leaf;
-        inner.members.push_back(member);
-        inner.column.name += (column.name.empty() ? "" : ".") + type.field(member)->name();
-        add_leaves(*type.field(member)->type(), inner, leaves);
-      }
-    }
-
-    struct Storage {
-      ArrayPointer array;
-      std::vector<std::int64_t> offsets;
-      std::shared_ptr<void> made;
-      std::deque<std::string> texts;
-    };
-
-    template <class T, class Make>
-    void const* make_cells(Storage& storage, std::int64_t count, Make make) {
-      auto const cells = std::make_shared_for_overwrite<T[]>(count);
-      for (std::int64_t i = 0; i < count; ++i) cells[i] = make(i);
-      storage.made = cells;
-      return cells.get();
-    }
-
-    template <class Texts>
-    void const* text_cells(arrow::Array const& array, Storage& storage) {
-      return make_cells<std::string_view>(storage, array.length(), [&](std::int64_t i) {
-        return array.IsNull(i) ? "" : static_cast<Texts const&>(array).GetView(i);
-      });
-    }
-
-    void const* values_of(arrow::Array const& array, ColumnType type, Storage& storage);
-
-    void const* looked_up(arrow::DictionaryArray const& array, ColumnType type, Storage& storage) {
-      auto const* const entries = values_of(*array.dictionary(), type, storage);
-      auto const held = storage.made;
-      return visit_type(type, [&]<class T>(std::type_identity<T>) {
-        return make_cells<T>(storage, array.length(), [&](std::int64_t i) {
-          return array.IsNull(i) ? T() : static_cast<T const*>(entries)[array.GetValueIndex(i)];
-        });
-      });
-    }
-
-    void const* values_of(arrow::Array const& array, ColumnType type, Storage& storage) {
-      auto const count = array.length();
+    template <class Action>
+    auto visit_lists(arrow::Array const& array, Action action) {
       switch (array.type_id()) {
-        case Type::DICTIONARY:
-          return looked_up(static_cast<arrow::DictionaryArray const&>(array), type, storage);
-        case Type::NA:
-          return make_cells<double>(storage, count, [](std::int64_t) { return 0.0; });
-        case Type::BOOL:
-          return make_cells<bool>(storage, count,
-                                  [&](auto i) { return static_cast<arrow::BooleanArray const&>(array).Value(i); });
-        case Type::HALF_FLOAT:
-          return make_cells<float>(storage, count, [&](auto i) {
-            return arrow::util::Float16::FromBits(array.data()->GetValues<std::uint16_t>(1)[i]).ToFloat();
-          });
-        case Type::STRING:
-        case Type::BINARY:
-          return text_cells<arrow::BinaryArray>(array, storage);
-        case Type::LARGE_STRING:
-        case Type::LARGE_BINARY:
-          return text_cells<arrow::LargeBinaryArray>(array, storage);
-        case Type::STRING_VIEW:
-        case Type::BINARY_VIEW:
-          return text_cells<arrow::BinaryViewArray>(array, storage);
+        case Type::LARGE_LIST:
+          return action(static_cast<arrow::LargeListArray const&>(array));
+        case Type::FIXED_SIZE_LIST:
+          return action(static_cast<arrow::FixedSizeListArray const&>(array));
         default:
-          break;
+          return action(static_cast<arrow::ListArray const&>(array));
       }
-      if (type != ColumnType::text) {
-        return array.data()->GetValues<char>(1, array.offset() * static_cast<std::int64_t>(size_of(type)));
-      }
-      return make_cells<std::string_view>(storage, count, [&](std::int64_t i) -> std::string_view {
-        return storage.texts.emplace_back(checked(array.GetScalar(i))->ToString());
-      });
     }
 
-    template <class Lists>
-    ArrayPointer enter_lists(arrow::Array const& array, std::vector<std::int64_t>& offsets) {
-      auto const& lists = static_cast<Lists const&>(array);
-      offsets.assign(array.length() + 1, 0);
-      if (array.length() == 0) return lists.values()->Slice(0, 0);
-      for (std::int64_t row = 0; row < std::ssize(offsets); ++row) {
-        offsets[row] = lists.value_offset(row) - lists.value_offset(0);
-      }
-      return lists.values()->Slice(lists.value_offset(0), offsets.back());
+    bool is_text_type(Type::type id) {
+      return id == Type::STRING || id == Type::LARGE_STRING || id == Type::STRING_VIEW;
     }
 
-    std::optional<std::int64_t> first_null(arrow::Array const& array) {
-      bool const is_dictionary = array.type_id() == Type::DICTIONARY;
-      if (array.ComputeLogicalNullCount() == 0) return std::nullopt;
-      for (std::int64_t i = 0; i < array.length(); ++i) {
-        if (array.IsNull(i)) return i;
-        if (!is_dictionary) continue;
-        auto const& coded = static_cast<arrow::DictionaryArray const&>(array);
-        if (coded.dictionary()->IsNull(coded.GetValueIndex(i))) return i;
-      }
-      return std::nullopt;
+    bool holds_all_of(TypePointer const& wide, TypePointer const& narrow) {
+      if (wide->Equals(*narrow) || narrow->id() == Type::NA) return true;
+      if (is_text_type(wide->id())) return is_text_type(narrow->id());
+      if (is_list_type(*wide) && is_list_type(*narrow))
+        return holds_all_of(wide->field(0)->type(), narrow->field(0)->type());
+      auto const merged =
+          arrow::field("", wide)->MergeWith(arrow::field("", narrow), arrow::Field::MergeOptions::Permissive());
+      return merged.ok() && (*merged)->type()->Equals(*wide);
     }
 
-    template <class T>
-    std::shared_ptr<arrow::Buffer> wrapped(void const* cells, std::size_t count) {
-      return arrow::Buffer::Wrap(static_cast<T const*>(cells), count);
+    /// Null if the layouts differ.
+    std::shared_ptr<arrow::ArrayData> described_as(arrow::ArrayData const& data, TypePointer const& type) {
+      auto const given = storage_of(data.type);
+      auto const wanted = storage_of(type);
+      bool const is_alike = given->num_fields() == 0
+                                ? given->Equals(*wanted)
+                                : given->id() == wanted->id() && given->num_fields() == wanted->num_fields();
+      if (!is_alike) return nullptr;
+      auto result = data.Copy();
+      result->type = type;
+      for (int child = 0; child < wanted->num_fields(); ++child) {
+        result->child_data[child] = described_as(*data.child_data[child], wanted->field(child)->type());
+        if (!result->child_data[child]) return nullptr;
+      }
+      return result;
     }
 
-    ArrayPointer plain_array(void const* values, std::int64_t count, StoredColumn const& column) {
-      if (column.type == ColumnType::boolean) {
-        arrow::BooleanBuilder flags;
-        check(flags.AppendValues(static_cast<std::uint8_t const*>(values), count));
-        return checked(flags.Finish());
-      }
-      if (column.type == ColumnType::text) {
-        arrow::util::InitializeUTF8();
-        arrow::LargeStringBuilder texts;
-        for (auto const text : std::span(static_cast<std::string_view const*>(values), count)) {
-          if (!arrow::util::ValidateUTF8(text)) {
-            throw Error("column {}: {} is not UTF-8, which this format needs", excerpt(column.name), excerpt(text));
-          }
-          check(texts.Append(text));
-        }
-        return checked(texts.Finish());
-      }
-      auto const& type = plain_types()[static_cast<std::size_t>(column.type)];
-      return arrow::MakeArray(
-          arrow::ArrayData::Make(type, count, {nullptr, wrapped<char>(values, count * size_of(column.type))}, 0));
+    bool has_forbidden_null(StoredArray const& array, arrow::Field const& field) {
+      if (!field.nullable() && array->null_count() > 0) return true;
+      return is_list_type(*field.type()) && has_forbidden_null(split_lists(array).items, *field.type()->field(0));
     }
   }  // namespace
 
-  std::vector<Leaf> leaves_of(arrow::Schema const& schema) {
-    std::vector<Leaf> leaves;
-    for (int field = 0; field < schema.num_fields(); ++field) {
-      auto const& name = schema.field(field)->name();
-      StoredColumn const column{.name = name, .is_auxiliary = name.starts_with("__index_level_")};
-      add_leaves(*schema.field(field)->type(), {column, field, {}}, leaves);
-    }
-    return leaves;
+  TypePointer storage_of(TypePointer const& type) {
+    return type->id() == Type::EXTENSION ? static_cast<arrow::ExtensionType const&>(*type).storage_type() : type;
   }
 
-  Cells cells_of(ArrayPointer array, Leaf const& leaf, bool is_pruned) {
-    auto const storage = std::make_shared<Storage>();
-    auto& offsets = storage->offsets;
-    Cells cells{.type = leaf.column.type, .owner = storage};
-    for (auto member = leaf.members.begin(); !storage->array;) {
-      if (auto const null = first_null(*array)) {
-        std::size_t const row =
-            offsets.empty() ? *null : std::ranges::upper_bound(offsets, *null) - offsets.begin() - 1;
-        cells.first_null_row = std::min(row, cells.first_null_row.value_or(row));
+  StoredArray storage_of(StoredArray const& array) {
+    return array->type_id() == Type::EXTENSION ? static_cast<arrow::ExtensionArray const&>(*array).storage() : array;
+  }
+
+  bool is_list_type(arrow::DataType const& type) {
+    return type.id() == Type::LIST || type.id() == Type::LARGE_LIST || type.id() == Type::FIXED_SIZE_LIST;
+  }
+
+  TypePointer with_items(arrow::DataType const& lists, std::shared_ptr<arrow::Field> item) {
+    if (lists.id() == Type::FIXED_SIZE_LIST)
+      return arrow::fixed_size_list(std::move(item), static_cast<arrow::FixedSizeListType const&>(lists).list_size());
+    return lists.id() == Type::LARGE_LIST ? arrow::large_list(std::move(item)) : arrow::list(std::move(item));
+  }
+
+  TypePointer travelling_type(TypePointer const& type) {
+    if (type->id() == Type::STRING_VIEW) return arrow::large_utf8();
+    if (type->id() == Type::BINARY_VIEW) return arrow::large_binary();
+    if (!is_list_type(*type) && type->id() != Type::STRUCT) return type;
+    arrow::FieldVector fields;
+    for (auto const& field : type->fields()) fields.push_back(field->WithType(travelling_type(field->type())));
+    return type->id() == Type::STRUCT ? arrow::struct_(fields) : with_items(*type, fields.front());
+  }
+
+  StoredArray cast_to(StoredArray const& array, TypePointer const& type) {
+    if (auto const data = described_as(*array->data(), type)) return arrow::MakeArray(data);
+    return checked(arrow::compute::Cast(*array, type));
+  }
+
+  std::int64_t items_before(arrow::Array const& lists, std::int64_t row) {
+    if (lists.type_id() == Type::EXTENSION)
+      return items_before(*static_cast<arrow::ExtensionArray const&>(lists).storage(), row);
+    return lists.length() == 0
+               ? 0
+               : visit_lists(lists, [&](auto const& typed) -> std::int64_t { return typed.value_offset(row); });
+  }
+
+  std::int64_t weight_of(arrow::Array const& array, std::int64_t first, std::int64_t end) {
+    constexpr std::int64_t offset_bytes = 4;
+    constexpr std::int64_t usual_bytes = 8;
+    auto const rows = end - first;
+    auto const text_weight = [&](auto const& texts) {
+      return offset_bytes * rows + texts.value_offset(end) - texts.value_offset(first);
+    };
+    if (rows == 0) return 0;
+    if (is_list_type(*array.type()) || array.type_id() == Type::MAP) {
+      return offset_bytes * rows + visit_lists(array, [&](auto const& lists) {
+               return weight_of(*lists.values(), lists.value_offset(first), lists.value_offset(end));
+             });
+    }
+    if (arrow::is_binary_like(array.type_id())) return text_weight(static_cast<arrow::BinaryArray const&>(array));
+    if (arrow::is_large_binary_like(array.type_id()))
+      return text_weight(static_cast<arrow::LargeBinaryArray const&>(array));
+    if (array.type_id() == Type::EXTENSION)
+      return weight_of(*static_cast<arrow::ExtensionArray const&>(array).storage(), first, end);
+    if (array.type_id() != Type::STRUCT)
+      return rows * (arrow::is_fixed_width(array.type_id()) ? std::max(1, array.type()->byte_width()) : usual_bytes);
+    std::int64_t weight = 0;
+    for (auto const& member : static_cast<arrow::StructArray const&>(array).fields())
+      weight += weight_of(*member, first, end);
+    return weight;
+  }
+
+  StoredArray conform(StoredArray const& array, StoredColumn const& column) {
+    auto const& type = column.field->type();
+    auto const travelling = travelling_type(type);
+    if (!holds_all_of(type, array->type())) {
+      throw Error("column {} holds {}, but {} in the first input; give it one type in the reader's columns",
+                  excerpt(column.name), array->type()->ToString(), type->ToString());
+    }
+    auto result = cast_to(array, travelling);
+    bool const is_same = array->type()->Equals(*type);
+    if (is_same ? !column.field->nullable() && array->null_count() > 0 : has_forbidden_null(result, *column.field))
+      throw Error("column {} has a null, but the first input allows none there", excerpt(column.name));
+    return result;
+  }
+
+  StoredArray join(std::span<ArraySlice const> slices) {
+    arrow::ArrayVector arrays;
+    for (auto const& [array, first, count] : slices)
+      arrays.push_back((*array)->Slice(static_cast<std::int64_t>(first), static_cast<std::int64_t>(count)));
+    return arrays.size() == 1 ? arrays.front() : checked(arrow::Concatenate(arrays));
+  }
+
+  StoredArray take(StoredArray const& array, std::span<Index const> places) {
+    arrow::Int32Array const indices(std::ssize(places), arrow::Buffer::Wrap(places.data(), places.size()));
+    return checked(arrow::compute::Take(*array, indices));
+  }
+
+  Lists split_lists(StoredArray const& array) {
+    return visit_lists(*storage_of(array), [](auto const& lists) {
+      Lists split{std::vector<Index>(lists.length() + 1), checked(lists.Flatten())};
+      if (split.items->length() > max_index) throw Error("a chunk's lists have more than {} items", max_index);
+      bool const has_nulls = lists.null_count() > 0;
+      for (std::int64_t row = 0; row < lists.length(); ++row) {
+        auto const length = has_nulls && lists.IsNull(row) ? 0 : lists.value_length(row);
+        split.offsets[row + 1] = split.offsets[row] + static_cast<Index>(length);
       }
-      switch (array->type_id()) {
-        case Type::EXTENSION:
-          array = static_cast<arrow::ExtensionArray const&>(*array).storage();
-          break;
-        case Type::STRUCT:
-          if (member == leaf.members.end()) throw Error("column {} has no members", excerpt(leaf.column.name));
-          array = ArrayPointer(static_cast<arrow::StructArray const&>(*array).field(is_pruned ? 0 : *member));
-          ++member;
-          break;
-        case Type::LIST:
-          array = enter_lists<arrow::ListArray>(*array, offsets);
-          break;
-        case Type::LARGE_LIST:
-          array = enter_lists<arrow::LargeListArray>(*array, offsets);
-          break;
-        case Type::FIXED_SIZE_LIST:
-          array = enter_lists<arrow::FixedSizeListArray>(*array, offsets);
-          break;
-        default:
-          storage->array = array;
-      }
-    }
-    if (column_type(*array->type()) != cells.type || offsets.empty() == leaf.column.is_list) {
-      throw Error("column {} does not have the type that the schema gives", excerpt(leaf.column.name));
-    }
-    cells.values = values_of(*array, cells.type, *storage);
-    cells.offsets = offsets;
-    return cells;
+      return split;
+    });
   }
 
-  std::shared_ptr<arrow::DataType> arrow_type(StoredColumn const& column) {
-    auto const& type = plain_types()[static_cast<std::size_t>(column.type)];
-    return column.is_list ? arrow::large_list(arrow::field("item", type, false)) : type;
+  StoredArray in_lists(StoredArray const& items, std::span<Index const> offsets) {
+    return std::make_shared<arrow::ListArray>(arrow::list(items->type()), std::ssize(offsets) - 1,
+                                              arrow::Buffer::Wrap(offsets.data(), offsets.size()), items);
   }
 
-  ArrayPointer array_of(Cells const& cells, std::size_t rows, StoredColumn const& column) {
-    auto values = plain_array(cells.values, static_cast<std::int64_t>(cells.start_of(rows)), column);
-    if (!column.is_list) return values;
-    return std::make_shared<arrow::LargeListArray>(arrow_type(column), rows,
-                                                   wrapped<std::int64_t>(cells.offsets.data(), rows + 1), values);
+  StoredArray repeat_along(StoredArray const& singles, std::span<Index const> offsets) {
+    auto const spread = [&]<class T>(T* into, auto value_of) {
+      for (Index event = 0; event < singles->length(); ++event)
+        std::fill(into + offsets[event], into + offsets[event + 1], value_of(event));
+    };
+    // The numbers of events, which every table has.
+    if (singles->type_id() == Type::UINT64 && singles->null_count() == 0) {
+      std::shared_ptr const buffer = checked(arrow::AllocateBuffer(offsets.back() * std::int64_t{8}));
+      auto const* const values = singles->data()->GetValues<std::uint64_t>(1);
+      spread(buffer->mutable_data_as<std::uint64_t>(), [&](Index event) { return values[event]; });
+      return std::make_shared<arrow::UInt64Array>(offsets.back(), buffer);
+    }
+    std::vector<Index> events(offsets.back());
+    spread(events.data(), std::identity());
+    return take(singles, events);
   }
 }  // namespace sluice::io

@@ -1,39 +1,43 @@
 #pragma once
 
-#include <arrow/result.h>
-#include <arrow/type_fwd.h>
+#include <arrow/array.h>
 
-#include "HeterogeneousCore/Utilities/interface/Error.h"
-#include "plugins/IO/src/columnar/ColumnarFile.h"
+#include "plugins/IO/src/arrow/Checked.h"
+#include "plugins/IO/src/columnar/ArrowBridge.h"
 
-// Between Arrow's arrays and Sluice's cells.
+// Cutting and joining Arrow's arrays. `ArrowBridge` describes the functions that it has too.
 
 namespace sluice::io {
-  inline void check(arrow::Status const& status) {
-    if (!status.ok()) throw Error("{}", status.message());
-  }
+  using TypePointer = std::shared_ptr<arrow::DataType>;
 
-  template <class T>
-  T checked(arrow::Result<T> result) {
-    check(result.status());
-    return std::move(result).ValueUnsafe();
-  }
+  /// The storage of an extension type, and any other as it is.
+  TypePointer storage_of(TypePointer const& type);
+  StoredArray storage_of(StoredArray const& array);
 
-  /// A column that has no members, and the way to it.
-  struct Leaf {
-    StoredColumn column;
-    int field;
-    std::vector<int> members;  ///< Of each record on the way.
-  };
+  /// True for lists of any kind, but not for maps.
+  bool is_list_type(arrow::DataType const& type);
 
-  /// In the order of Parquet's columns.
-  std::vector<Leaf> leaves_of(arrow::Schema const& schema);
+  /// The same kind of lists with other items.
+  TypePointer with_items(arrow::DataType const& lists, std::shared_ptr<arrow::Field> item);
 
-  /// From the array of the leaf's field. With `is_pruned`, its records have only the member on the way.
-  Cells cells_of(std::shared_ptr<arrow::Array> array, Leaf const& leaf, bool is_pruned);
+  /// The type in which it travels: text in views is slow to cut, and its bytes would depend on where it was cut.
+  TypePointer travelling_type(TypePointer const& type);
 
-  std::shared_ptr<arrow::DataType> arrow_type(StoredColumn const& column);
+  /// Changes only the description where the layout is the same.
+  StoredArray cast_to(StoredArray const& array, TypePointer const& type);
 
-  /// It may point into the cells.
-  std::shared_ptr<arrow::Array> array_of(Cells const& cells, std::size_t rows, StoredColumn const& column);
+  /// About the bytes of the rows from `first` up to `end`. It adds up over any cut, and depends on the values alone.
+  std::int64_t weight_of(arrow::Array const& array, std::int64_t first, std::int64_t end);
+
+  /// The items in the lists before that row, counted from any start.
+  std::int64_t items_before(arrow::Array const& lists, std::int64_t row);
+
+  StoredArray conform(StoredArray const& array, StoredColumn const& column);
+  StoredArray join(std::span<ArraySlice const> slices);
+  StoredArray take(StoredArray const& array, std::span<Index const> places);
+  Lists split_lists(StoredArray const& array);
+  StoredArray in_lists(StoredArray const& items, std::span<Index const> offsets);
+
+  /// Each value as often as its event has rows.
+  StoredArray repeat_along(StoredArray const& singles, std::span<Index const> offsets);
 }  // namespace sluice::io

@@ -19,7 +19,7 @@ namespace sluice::io {
     class ColumnarCutter final : public FileCutter {
      public:
       ColumnarCutter(FileSlice const& slice, CutRules const& rules)
-          : plan_(std::make_shared<ColumnPlan>(slice.path, rules.schema, rules.layout)), end_{plan_->file->chunks} {
+          : plan_(std::make_shared<ColumnPlan>(slice.path, rules)), end_{plan_->file->chunks} {
         auto const chunk_bytes = std::filesystem::file_size(slice.path) / std::max<std::size_t>(end_.chunk, 1);
         weight_ = std::clamp<std::size_t>(chunk_bytes / rules.block_bytes, 1, greatest_weight);
         if (!slice.is_whole()) keep_to(slice);

@@ -1,89 +1,161 @@
 #include "plugins/IO/src/columnar/ColumnarRows.h"
 
 #include <charconv>
+#include <set>
 
-#include "HeterogeneousCore/Table/interface/ColumnIndex.h"
-#include "HeterogeneousCore/Utilities/interface/Error.h"
-#include "plugins/IO/src/csv/CsvFormat.h"
+#include "plugins/IO/src/columnar/Convert.h"
 #include "plugins/IO/src/files/TableFiles.h"
 
 namespace sluice::io {
   namespace {
-    class ColumnarRows final : public detail::RowReader {
+    class ColumnarRows final : public RowReader {
      public:
       explicit ColumnarRows(std::string const& path)
-          : path_(path), plan_(plan_for_all(path)), columns_(column_names(plan_.schema)), texts_(columns_.size()) {
-        row_.cells.resize(columns_.size());
+          : path_(path), file_(open_columnar(path)), catalog_(*file_, {}, path), places_(shown_columns(catalog_)) {
+        std::set<std::string> counters;
+        for (auto const place : places_) {
+          if (catalog_[place].is_list && catalog_[place].unreadable.empty())
+            counters.insert(catalog_.likely_counter(place));
+        }
+        // A prefix alone does not tell two collections from one, as with hit_x and cluster_id.
+        auto const is_known = [&](std::size_t place) { return !catalog_[place].counter.empty(); };
+        spreads_lists_ = counters.size() < 2 || (std::ranges::none_of(places_, is_known) && first_lists_agree());
+        // Counters say nothing that the lists do not, and only some formats show them.
+        std::erase_if(places_, [&](auto place) { return counters.contains(catalog_[place].name); });
+        keeps_empty_ = has_single_values(catalog_, places_);
+        std::set<std::string> seen;
+        for (auto const place : places_) {
+          if (!seen.insert(columns_.emplace_back(catalog_[place].name)).second)
+            throw Error("{}: duplicate column {}", path, excerpt(columns_.back()));
+          (is_whole_cell(place) ? whole_ : plain_).push_back(place);
+        }
+        texts_.resize(places_.size());
+        row_.cells.resize(places_.size());
       }
 
       std::vector<std::string> const& columns() const override { return columns_; }
 
-      detail::TableRow const* next() override {
-        while (!block_ || taken_ == block_->rows) {
-          if (chunk_ == plan_.file->chunks) return nullptr;
-          first_row_ += block_ ? block_->lines : 0;
-          block_ = plan_.read(chunk_++);
-          require_sound(*block_, path_, first_row_);
-          taken_ = 0;
+      TableRow const* next() override {
+        while (event_ == cells_.rows || item_ >= std::max<std::size_t>(length(), keeps_empty_ ? 1 : 0)) {
+          item_ = 0;
+          if (event_ < cells_.rows) {
+            ++event_;
+          } else if (!next_chunk()) {
+            return nullptr;
+          }
         }
-        for (std::size_t column = 0; column < columns_.size(); ++column) row_.cells[column] = cell_in(column);
-        ++taken_;
+        auto plain = cells_.columns.begin();
+        auto whole = arrays_.begin();
+        for (std::size_t column = 0; column < places_.size(); ++column) {
+          auto& text = texts_[column];
+          row_.cells[column] = is_whole_cell(places_[column])
+                                   ? TableCell{text = arrow_bridge().text_of(*whole++, event_), {}}
+                                   : cell_in(*plain++, text);
+        }
+        ++item_;
         ++row_.line;
         return &row_;
       }
 
      private:
-      detail::TableCell cell_in(std::size_t column) {
-        auto const type = plan_.schema[column].type;
-        void const* const cell = block_->columns[column] + taken_ * size_of(type);
-        return visit_type(type, [&]<class T>(std::type_identity<T>) -> detail::TableCell {
-          auto const value = *static_cast<T const*>(cell);
+      bool is_whole_cell(std::size_t place) const {
+        return !catalog_[place].unreadable.empty() || (catalog_[place].is_list && !spreads_lists_);
+      }
+
+      bool first_lists_agree() const {
+        auto lists = places_;
+        std::erase_if(lists,
+                      [&](auto place) { return !catalog_[place].is_list || !catalog_[place].unreadable.empty(); });
+        auto const first = file_->chunks == 0 ? Chunk() : file_->read(0, lists);
+        return std::ranges::all_of(first.columns, [&](Cells const& cells) {
+          return std::ranges::equal(cells.offsets, first.columns.front().offsets);
+        });
+      }
+
+      std::size_t length() const { return offsets_.empty() ? 1 : offsets_[event_ + 1] - offsets_[event_]; }
+
+      bool next_chunk() {
+        if (chunk_ == file_->chunks) return false;
+        first_row_ += cells_.rows;
+        cells_ = plain_.empty() ? Chunk{file_->rows_in(chunk_), {}} : file_->read(chunk_, plain_);
+        if (!whole_.empty()) arrays_ = file_->carry(chunk_, whole_);
+        require_same_lengths(cells_, catalog_, plain_, path_, first_row_);
+        for (auto const& cells : cells_.columns) offsets_ = cells.offsets.empty() ? offsets_ : cells.offsets;
+        ++chunk_;
+        event_ = 0;
+        return true;
+      }
+
+      TableCell cell_in(Cells const& cells, std::string& text) const {
+        auto const index = cells.offsets.empty() ? event_ : cells.start_of(event_) + item_;
+        if ((!cells.offsets.empty() && length() == 0) || (cells.valid && !cells.valid[index])) return {};
+        return visit_type(cells.type, [&]<class T>(std::type_identity<T>) -> TableCell {
+          auto const value = static_cast<T const*>(cells.values)[index];
           if constexpr (std::is_same_v<T, std::string_view>) {
             return {value, {}};
+          } else if constexpr (std::is_integral_v<T>) {
+            return {text = number_text(cells, index),
+                    std::conditional_t<std::is_signed_v<T>, std::int64_t, std::uint64_t>{value}};
           } else {
-            auto const& text = texts_[column] = cell_text({type, cell});
-            if constexpr (std::is_integral_v<T>) {
-              return {text, std::conditional_t<std::is_signed_v<T>, std::int64_t, std::uint64_t>{value}};
-            } else {
-              // A float32 counts as its shortest text, which is what a CSV file has for it.
-              double number = value;
-              std::from_chars(text.data(), text.data() + text.size(), number);
-              return {text, number};
-            }
+            // A float32 counts as its shortest text, which is what a CSV file has for it.
+            double number = value;
+            text = number_text(cells, index);
+            std::from_chars(text.data(), text.data() + text.size(), number);
+            return {text, number};
           }
         });
       }
 
       std::string path_;
-      ColumnPlan plan_;
+      std::unique_ptr<ColumnarFile> file_;
+      Catalog catalog_;
+      std::vector<std::size_t> places_;
+      std::vector<std::size_t> plain_;  ///< Those of them that are read as cells.
+      std::vector<std::size_t> whole_;  ///< The others.
+      bool spreads_lists_ = true;
+      bool keeps_empty_ = false;
       std::vector<std::string> columns_;
       std::vector<std::string> texts_;
       std::size_t chunk_ = 0;
       std::size_t first_row_ = 0;
-      std::shared_ptr<Block const> block_;
-      std::size_t taken_ = 0;
-      detail::TableRow row_;
+      Chunk cells_;
+      std::vector<StoredArray> arrays_;
+      std::span<Index const> offsets_;
+      std::size_t event_ = 0;
+      std::size_t item_ = 0;
+      TableRow row_;
     };
   }  // namespace
 
-  ColumnPlan plan_for_all(std::string const& path) {
-    ColumnPlan plan(path, {}, {.finds_events = false});
-    ColumnIndex planned(plan.schema);
-    for (std::size_t field = 0; field < plan.file->columns.size(); ++field) {
-      auto const& column = plan.file->columns[field];
-      if (column.is_auxiliary) continue;
-      if (planned.find(column.name)) throw Error("{}: duplicate column {}", path, excerpt(column.name));
-      plan.schema.push_back({column.name, column.type});
-      plan.layout->fields.emplace_back(field);
+  std::vector<std::size_t> shown_columns(Catalog const& catalog) {
+    std::vector<std::size_t> places;
+    for (std::size_t place = 0; place < catalog.columns().size(); ++place) {
+      if (!catalog[place].is_auxiliary && !catalog[place].is_whole_record) places.push_back(place);
     }
-    return plan;
+    return places;
   }
 
-  void require_sound(Block const& block, std::string const& path, std::size_t first_row) {
-    if (block.bad_line) throw Error("{}: {}", at_row(path, first_row + block.bad_line->line), block.bad_line->cause);
+  bool has_single_values(Catalog const& catalog, std::span<std::size_t const> columns) {
+    return std::ranges::any_of(columns, [&](std::size_t place) {
+      auto const& name = catalog[place].name;
+      return !catalog[place].is_list && name != event_column && name != run_column && name != file_column;
+    });
   }
 
-  std::unique_ptr<detail::RowReader> open_columnar_rows(std::string const& path) {
+  void require_same_lengths(Chunk const& chunk, Catalog const& catalog, std::span<std::size_t const> columns,
+                            std::string const& path, std::size_t first_row) {
+    auto const first = std::ranges::find_if(chunk.columns, [](Cells const& cells) { return !cells.offsets.empty(); });
+    for (auto other = first; other != chunk.columns.end(); ++other) {
+      auto const differing = std::ranges::mismatch(other->offsets, first->offsets).in1;
+      if (differing == other->offsets.end()) continue;
+      throw Error("{}: the lists of columns {} and {} differ in length, so they are no rows of one table",
+                  at_row(path, first_row + (differing - other->offsets.begin()) - 1),
+                  excerpt(catalog[columns[first - chunk.columns.begin()]].name),
+                  excerpt(catalog[columns[other - chunk.columns.begin()]].name));
+    }
+  }
+
+  std::unique_ptr<RowReader> open_columnar_rows(std::string const& path) {
     return std::make_unique<ColumnarRows>(path);
   }
 }  // namespace sluice::io

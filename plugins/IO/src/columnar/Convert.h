@@ -1,7 +1,5 @@
 #pragma once
 
-#include <string>
-
 #include "plugins/IO/src/columnar/ColumnarFile.h"
 #include "plugins/IO/src/events/Block.h"
 
@@ -11,10 +9,19 @@ namespace sluice::io {
     std::string cause;
   };
 
-  /// Converts the values from `begin` up to `end`, and stops at the first that would change by more than the rounding
-  /// of a float. Text that it makes is kept in `block`.
+  enum class Conversion : std::uint8_t {
+    rounding,  ///< A value may change by the rounding of a float.
+    exact,     ///< It may not.
+    parsing    ///< Like `rounding`, and text may spell a number.
+  };
+
+  /// Converts the values from `begin` up to `end`, and stops at the first that cannot be. A null becomes 0 or empty.
+  /// Text that it makes is kept in `block`.
   std::optional<CellFault> convert_cells(Cells const& cells, std::size_t begin, std::size_t end, ColumnType type,
-                                         void* into, Block& block);
+                                         Conversion conversion, void* into, Block& block);
+
+  /// Each value as often as its event has rows. `offsets` may start anywhere.
+  void repeat_cells(void const* singles, ColumnType type, std::span<Index const> offsets, void* into);
 
   /// As CSV has it.
   std::string number_text(Cells const& cells, std::size_t index);

@@ -1,8 +1,8 @@
 #include "plugins/IO/src/columnar/ImpliedColumns.h"
 
-#include <charconv>
 #include <cmath>
 #include <nlohmann/json.hpp>
+#include "plugins/IO/src/files/Partitions.h"
 
 namespace sluice::io {
   namespace {
@@ -16,32 +16,6 @@ namespace sluice::io {
       std::optional<std::string> text = std::nullopt;
       bool is_null = false;
     };
-
-    std::string percent_decoded(std::string_view coded) {
-      std::string text;
-      for (; !coded.empty(); coded.remove_prefix(1)) {
-        unsigned char byte = 0;
-        bool const is_escape = coded.size() > 2 && coded[0] == '%' &&
-                               std::from_chars(&coded[1], &coded[1] + 2, byte, 16).ptr == &coded[1] + 2;
-        text += is_escape ? static_cast<char>(byte) : coded[0];
-        if (is_escape) coded.remove_prefix(2);
-      }
-      return text;
-    }
-
-    std::vector<Implied> partition_keys(fs::path const& path) {
-      std::vector<Implied> keys;
-      for (auto folder = path.parent_path(); is_partition(folder); folder = folder.parent_path()) {
-        auto const name = folder.filename().string();
-        auto const value = percent_decoded(name.substr(name.find('=') + 1));
-        Implied key{percent_decoded(name.substr(0, name.find('=')))};
-        auto const [end, failure] = std::from_chars(value.data(), value.data() + value.size(), key.start);
-        if (failure != std::errc() || end != value.data() + value.size()) key.text = value;
-        key.is_null = value == "__HIVE_DEFAULT_PARTITION__";
-        keys.insert(keys.begin(), std::move(key));
-      }
-      return keys;
-    }
 
     /// With the number of rows that it is for.
     std::optional<std::pair<Implied, std::uint64_t>> range_index(std::string const& pandas_metadata) {
@@ -69,7 +43,11 @@ namespace sluice::io {
         for (std::size_t row = 0; row < rows; ++row) (*held)[row] = column.start + (first_row + row) * column.step;
         cells = {.type = ColumnType::int64, .values = held->data(), .owner = held};
       }
-      if (column.is_null && rows > 0) cells.first_null_row = 0;
+      if (column.is_null && rows > 0) {
+        auto const held = std::make_shared<std::pair<std::shared_ptr<void const>, std::unique_ptr<bool[]>>>(
+            cells.owner, std::make_unique<bool[]>(rows));
+        cells = {cells.type, cells.values, {}, held, 0, held->second.get()};
+      }
       return cells;
     }
 
@@ -79,7 +57,10 @@ namespace sluice::io {
       ExtendedFile(std::unique_ptr<ColumnarFile> file, std::vector<Implied> implied, std::vector<std::uint64_t> starts)
           : ColumnarFile(*file), file_(std::move(file)), implied_(std::move(implied)), starts_(std::move(starts)) {
         for (auto const& column : implied_) {
-          columns.push_back({column.name, column.text ? ColumnType::text : ColumnType::int64});
+          // An index stays in the metadata of a copy, where pandas looks for it.
+          if (column.step == 0) fields.push_back(columns.size());
+          columns.push_back(
+              {.name = column.name, .type = column.text ? ColumnType::text : ColumnType::int64, .is_implied = true});
         }
       }
 
@@ -98,6 +79,17 @@ namespace sluice::io {
         return result;
       }
 
+      /// An implied column has no `field`, so it is not carried.
+      std::vector<StoredArray> carry(std::size_t chunk, std::span<std::size_t const> wanted) const override {
+        if (std::ranges::all_of(wanted, [&](auto column) { return is_stored(column); }))
+          return file_->carry(chunk, wanted);
+        throw Error("a column that the first input stores is only implied here");
+      }
+
+      std::optional<FilePlace> place_of(std::size_t chunk, std::size_t column) const override {
+        return is_stored(column) ? file_->place_of(chunk, column) : std::nullopt;
+      }
+
       std::optional<Repeats> read_repeats(std::size_t chunk, std::size_t column) const override {
         return is_stored(column) ? file_->read_repeats(chunk, column) : std::nullopt;
       }
@@ -111,15 +103,15 @@ namespace sluice::io {
     };
   }  // namespace
 
-  bool is_partition(fs::path const& folder) {
-    auto const sign = folder.filename().string().find('=');
-    return sign != std::string::npos && sign > 0;
-  }
-
-  std::unique_ptr<ColumnarFile> with_implied_columns(std::unique_ptr<ColumnarFile> file, fs::path const& path) {
+  std::unique_ptr<ColumnarFile> with_implied_columns(std::unique_ptr<ColumnarFile> file, fs::path const& path,
+                                                     std::set<std::string> const& text_keys) {
+    std::vector<Implied> implied;
     // A shard in a folder like task=3 must keep the columns of the others.
-    if (!file->record.empty()) return file;
-    auto implied = partition_keys(path);
+    for (auto const& key : file->record.empty() ? partition_keys(path) : std::vector<PartitionKey>()) {
+      bool const is_text = text_keys.contains(key.name) || (key.text && !key.number());
+      implied.push_back({key.name, key.number().value_or(0), 0,
+                         is_text ? std::optional(key.text.value_or("")) : std::nullopt, !key.text});
+    }
     std::vector<std::uint64_t> starts{0};
     if (auto const index = range_index(file->pandas_metadata)) {
       for (std::size_t chunk = 0; chunk < file->chunks; ++chunk) starts.push_back(starts.back() + file->rows_in(chunk));

@@ -15,7 +15,7 @@ namespace sluice::io {
       bool uint64 = true;
       bool float64 = true;
 
-      void note(detail::TableCell const& cell) {
+      void note(TableCell const& cell) {
         auto const digits = cell.text.substr(cell.text.starts_with('-') ? 1 : 0);
         bool const is_whole = !digits.empty() && std::ranges::all_of(digits, is_digit);
         auto const* const real = std::get_if<double>(&cell.number);
@@ -47,7 +47,7 @@ namespace sluice::io {
     std::vector<Candidates> candidates(rows.columns().size());
     CsvCensus census;
     std::uint64_t events = 0;
-    using Number = decltype(detail::TableCell::number);
+    using Number = decltype(TableCell::number);
     std::pair<Number, Number> key;
     for (auto const* row = rows.next(); row; row = rows.next()) {
       if (interrupted()) throw Error("interrupted while finding the types of {}", rows.name());

@@ -15,7 +15,7 @@ namespace sluice::io {
   namespace {
     constexpr std::size_t block_bytes = std::size_t{256} << 10;
 
-    using Number = decltype(detail::TableCell::number);
+    using Number = decltype(TableCell::number);
 
     /// The forms that nearly all cells have, quickly. `text` is followed by a byte that is no digit.
     std::optional<Number> plain_number(std::string_view text) {
@@ -78,7 +78,7 @@ namespace sluice::io {
     return true;
   }
 
-  detail::TableRow const* CsvRows::next() {
+  TableRow const* CsvRows::next() {
     while (!rest_.empty() || next_block()) {
       if (rest_.empty()) continue;
       auto const* const remark_end = skip_remark();
@@ -127,7 +127,7 @@ namespace sluice::io {
     return at;
   }
 
-  detail::TableCell CsvRows::read_cell(std::string_view text) {
+  TableCell CsvRows::read_cell(std::string_view text) {
     if (auto const number = plain_number(text)) return {text, *number};
     if (text.find(',') != std::string_view::npos && mark_of(text) == Mark::ambiguous_comma && !has_decimal_commas()) {
       return {text, {}};

@@ -5,7 +5,6 @@
 #include <unordered_set>
 
 #include "HeterogeneousCore/Utilities/interface/Error.h"
-#include "plugins/IO/src/columnar/ColumnPlan.h"
 #include "plugins/IO/src/csv/BlockCutter.h"
 #include "plugins/IO/src/csv/CsvCensus.h"
 #include "plugins/IO/src/csv/Preamble.h"
@@ -87,12 +86,6 @@ namespace sluice::io {
     auto const layout = read_layout(file, schema, renames);
     file.rewind();
     return layout ? std::optional(header_of(*layout, schema, wanted, {})) : std::nullopt;
-  }
-
-  FileHeader survey_columnar(std::string const& path, std::vector<std::string> const& wanted,
-                             LayoutRules const& rules) {
-    ColumnPlan const plan(path, as_optional(wanted), rules);
-    return header_of(*plan.layout, plan.schema, wanted, plan.file->columns);
   }
 
   FileHeader survey_by_shape(std::string const& path, Renames const& renames, bool finds_types) {

@@ -20,9 +20,6 @@ namespace sluice::io {
   std::optional<FileHeader> survey_header(InputFile& file, std::vector<std::string> const& wanted,
                                           Renames const& renames);
 
-  /// The same for Parquet, Arrow and ROOT. Throws if the file is faulty.
-  FileHeader survey_columnar(std::string const& path, std::vector<std::string> const& wanted, LayoutRules const& rules);
-
   /// For a CSV file of which no column is known. With `finds_types` it reads all rows. Throws if the file is faulty.
   FileHeader survey_by_shape(std::string const& path, Renames const& renames, bool finds_types);
 }  // namespace sluice::io

@@ -10,6 +10,7 @@
 #include <string_view>
 #include <vector>
 
+#include "plugins/IO/src/columnar/ColumnarFile.h"
 #include "plugins/IO/src/csv/Number.h"
 #include "plugins/IO/src/events/EventKey.h"
 #include "plugins/IO/src/events/Layout.h"
@@ -50,6 +51,22 @@ namespace sluice::io {
     std::exception_ptr error;          ///< Reading stopped after these rows.
     std::optional<double> share_read;  ///< Of its file, with this block.
     bool last = false;                 ///< Of its file.
+
+    // Of Parquet, Arrow and ROOT:
+    std::size_t first_row = 0;         ///< Of the chunk, where a shard starts within it.
+    std::vector<FilePlace> deferred;   ///< By column: where one that is null in `columns` is still to be read from.
+    std::vector<StoredArray> carried;  ///< With all rows of the chunk.
+    std::size_t carried_bytes = 0;
+
+    // Where each row is an event, in place of `groups`:
+    std::vector<std::span<Index const>> offsets;  ///< By table; empty for one row each. They start anywhere.
+    std::uint64_t const* numbers = nullptr;
+    std::uint64_t const* runs = nullptr;
+    std::uint64_t const* files = nullptr;
+
+    // What the folders of a CSV file say.
+    std::optional<std::uint64_t> implied_run;
+    std::optional<std::uint64_t> implied_event;
 
     char* allocate(std::size_t bytes) { return storage.emplace_back(bytes).data(); }
 

@@ -1,6 +1,9 @@
 #include "plugins/IO/src/events/FileCutter.h"
 
 #include <algorithm>
+#include "plugins/IO/src/events/PartitionedCsv.h"
+#include "plugins/IO/src/files/Partitions.h"
+#include "plugins/IO/src/files/TableFiles.h"
 
 namespace sluice::io {
   std::vector<FileSlice> slices_of(std::vector<std::string> const& paths, Shard shard) {
@@ -19,6 +22,17 @@ namespace sluice::io {
       if (slice.begin < slice.end) slices.push_back(std::move(slice));
     }
     return slices;
+  }
+
+  std::unique_ptr<FileCutter> cut_file(FileSlice const& slice, CutRules const& rules,
+                                       std::shared_ptr<InputFile> opened) {
+    if (is_columnar(slice.path)) return cut_columnar(slice, rules);
+    if (rules.tables.size() > 1 || rules.rows_are_events.value_or(false)) {
+      throw Error("{}: the job reads one row for each event, with collections, and CSV has none",
+                  input_name(slice.path));
+    }
+    bool const has_keys = slice.is_in_dataset && !partition_keys(slice.path).empty();
+    return (has_keys ? cut_partitioned_csv : cut_csv)(slice, rules, std::move(opened));
   }
 
   FileCutter::Stretch last_stretch(std::exception_ptr error) {

@@ -9,6 +9,7 @@
 #include "HeterogeneousCore/Framework/interface/Shard.h"
 #include "HeterogeneousCore/Utilities/interface/InputFile.h"
 #include "plugins/IO/src/events/Block.h"
+#include "plugins/IO/src/events/CutRules.h"
 
 namespace sluice::io {
   /// A shard's share of one file. Each end moves on to where an event starts, just as it does for the neighbour.
@@ -19,6 +20,7 @@ namespace sluice::io {
     std::uint64_t begin = 0;
     std::uint64_t end = 1;
     std::uint64_t size = 1;
+    bool is_in_dataset = false;  ///< It was found in a folder, or by a pattern.
 
     bool is_whole() const { return begin == 0 && end == size; }
 
@@ -28,12 +30,6 @@ namespace sluice::io {
 
   /// Deals the bytes of all files out evenly.
   std::vector<FileSlice> slices_of(std::vector<std::string> const& paths, Shard shard);
-
-  struct CutRules {
-    Schema schema;
-    std::size_t block_bytes;
-    LayoutRules layout;
-  };
 
   /// The serial part of reading a file.
   class FileCutter {
@@ -61,5 +57,8 @@ namespace sluice::io {
 
   /// `opened` is null, or the file.
   std::unique_ptr<FileCutter> cut_csv(FileSlice const& slice, CutRules const& rules, std::shared_ptr<InputFile> opened);
+  /// A file of any format.
+  std::unique_ptr<FileCutter> cut_file(FileSlice const& slice, CutRules const& rules,
+                                       std::shared_ptr<InputFile> opened = nullptr);
   std::unique_ptr<FileCutter> cut_columnar(FileSlice const& slice, CutRules const& rules);
 }  // namespace sluice::io

@@ -9,7 +9,6 @@
 
 #include "HeterogeneousCore/Utilities/interface/InputFile.h"
 #include "HeterogeneousCore/Utilities/interface/Tasks.h"
-#include "plugins/IO/src/files/TableFiles.h"
 
 namespace sluice::io {
   namespace {
@@ -159,8 +158,7 @@ namespace sluice::io {
         if (auto const& slice = *input.slice; !input.cutter) {
           // Bytes taken from a pipe are lost to others, so a pipe is not touched before its turn.
           if (!is_first && is_pipe(slice.path)) return std::nullopt;
-          input.cutter =
-              is_columnar(slice.path) ? cut_columnar(slice, rules_) : cut_csv(slice, rules_, std::move(input.opened));
+          input.cutter = cut_file(slice, rules_, std::move(input.opened));
         }
         stretch = input.cutter->next();
       } catch (...) {

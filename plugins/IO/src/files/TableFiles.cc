@@ -10,8 +10,8 @@
 #include "HeterogeneousCore/Utilities/interface/Error.h"
 #include "HeterogeneousCore/Utilities/interface/InputFile.h"
 #include "plugins/IO/src/columnar/ImpliedColumns.h"
+#include "plugins/IO/src/files/Dataset.h"
 #include "plugins/IO/src/files/Text.h"
-#include "plugins/IO/src/root/RootFiles.h"
 
 namespace sluice::io {
   namespace {
@@ -31,16 +31,7 @@ namespace sluice::io {
     class NamedFile final : public ColumnarFile {
      public:
       NamedFile(std::string path, std::unique_ptr<ColumnarFile> file)
-          : ColumnarFile(*file), path_(std::move(path)), file_(std::move(file)) {
-        if (!record.empty()) return;  // Sluice writes no records, so a dot is part of the name.
-        auto const own_name = [](StoredColumn const& column) { return column.name.substr(column.name.rfind('.') + 1); };
-        std::map<std::string, int> uses;
-        for (auto const& column : columns) ++uses[own_name(column)];
-        for (auto& column : columns) {
-          if (column.is_list && uses[own_name(column)] == 1 && !own_name(column).empty())
-            column.name = own_name(column);
-        }
-      }
+          : ColumnarFile(*file), path_(std::move(path)), file_(std::move(file)) {}
 
       std::size_t rows_in(std::size_t chunk) const override {
         return naming(path_, [&] { return file_->rows_in(chunk); });
@@ -49,10 +40,19 @@ namespace sluice::io {
       Chunk read(std::size_t chunk, std::span<std::size_t const> wanted) const override {
         for (auto const place : wanted) {
           if (auto const& column = columns[place]; !column.unreadable.empty()) {
-            throw Error("{}: column {} holds {}, which no table can", path_, excerpt(column.name), column.unreadable);
+            throw Error("{}: column {} holds {}, which can only be carried into Parquet, Arrow or ROOT", path_,
+                        excerpt(column.name), column.unreadable);
           }
         }
         return naming(path_, [&] { return file_->read(chunk, wanted); });
+      }
+
+      std::vector<StoredArray> carry(std::size_t chunk, std::span<std::size_t const> wanted) const override {
+        return naming(path_, [&] { return file_->carry(chunk, wanted); });
+      }
+
+      std::optional<FilePlace> place_of(std::size_t chunk, std::size_t column) const override {
+        return file_->place_of(chunk, column);
       }
 
       std::optional<Repeats> read_repeats(std::size_t chunk, std::size_t column) const override {
@@ -102,7 +102,8 @@ namespace sluice::io {
     return *bridge;
   }
 
-  std::unique_ptr<ColumnarFile> open_columnar(std::string const& path, std::string const& tree) {
+  std::unique_ptr<ColumnarFile> open_columnar(std::string const& path, std::string const& tree,
+                                              std::set<std::string> const& text_keys) {
     if (InputFile const opens(path); is_pipe(path)) {
       throw Error("{}: only CSV can be read from a pipe", path);
     }
@@ -110,7 +111,8 @@ namespace sluice::io {
     return std::make_unique<NamedFile>(path, naming(path, [&] {
                                          if (fs::is_empty(path)) throw Error("the file is empty");
                                          return with_implied_columns(
-                                             is_root ? open_root(path, tree) : arrow_bridge().open(path), path);
+                                             is_root ? arrow_bridge().open_root(path, tree) : arrow_bridge().open(path),
+                                             path, text_keys);
                                        }));
   }
 
@@ -121,10 +123,10 @@ namespace sluice::io {
       auto name = entry.path().filename().string();
       bool const is_hidden = name.starts_with('.') || name.starts_with('_');
       if (is_hidden) continue;
-      if (is_partition(name) && entry.is_directory() && !entry.is_symlink()) {
-        for (auto const& inside : tables_in(entry)) {
-          if (is_columnar(inside)) names.push_back(fs::path(name) / inside);
-        }
+      if (entry.is_directory()) {
+        // A link could lead in a circle, and what a job is still writing is no input.
+        if (entry.is_symlink() || name.find(".partial") != std::string::npos || name.ends_with(".zarr")) continue;
+        for (auto const& inside : tables_in(entry)) names.push_back(fs::path(name) / inside);
       } else if (extension_of(name) && !has_partial_name(name)) {
         names.push_back(std::move(name));
       }
@@ -134,8 +136,8 @@ namespace sluice::io {
     return names;
   }
 
-  std::vector<fs::path> expand_inputs(std::vector<fs::path> const& inputs) {
-    std::vector<fs::path> files;
+  InputFiles expand_inputs(std::vector<fs::path> const& inputs) {
+    InputFiles files;
     std::error_code missing;
     for (auto const& input : inputs) {
       std::vector paths{input.string()};
@@ -145,12 +147,15 @@ namespace sluice::io {
       }
       for (fs::path const path : paths) {
         if (path == "-" || !fs::is_directory(path, missing)) {
-          files.push_back(path);
+          files.paths.push_back(path);
+          files.is_in_dataset.push_back(path != input);
           continue;
         }
         auto const names = tables_in(path);
         if (names.empty()) throw Error("{}: the folder has no CSV, Parquet, Arrow or ROOT file", path.string());
-        for (auto const& name : names) files.push_back(path / name);
+        require_all_parts(path, names);
+        for (auto const& name : names) files.paths.push_back(path / name);
+        files.is_in_dataset.resize(files.paths.size(), true);
       }
     }
     return files;

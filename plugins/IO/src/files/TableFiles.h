@@ -3,16 +3,15 @@
 #include <array>
 #include <filesystem>
 #include <optional>
+#include <set>
 #include <string_view>
 #include <vector>
 
-#include "plugins/IO/src/arrow/ArrowBridge.h"
+#include "plugins/IO/src/columnar/ArrowBridge.h"
 
 // The formats of tables, by the names of their files.
 
 namespace sluice::io {
-  enum class Format : std::uint8_t { csv, parquet, arrow, root };
-
   struct Extension {
     std::string_view text;
     Format format;
@@ -40,16 +39,19 @@ namespace sluice::io {
   /// Whether it is named as an interrupted job names its output.
   bool has_partial_name(std::string const& path);
 
-  /// Throws a `ConfigError` that says what to install.
-  ArrowBridge const& arrow_bridge();
+  /// Its errors, and those of its functions, name the file.
+  std::unique_ptr<ColumnarFile> open_columnar(std::string const& path, std::string const& tree = {},
+                                              std::set<std::string> const& text_keys = {});
 
-  /// Its errors, and those of its functions, name the file. A member of a record has its own name if no other has.
-  std::unique_ptr<ColumnarFile> open_columnar(std::string const& path, std::string const& tree = {});
-
-  /// The tables in a folder and its partitions, without hidden and partial ones, in the order of their names: a2 comes
+  /// The tables in a folder and all below it, without hidden and partial ones, in the order of their names: a2 comes
   /// before a10.
   std::vector<std::string> tables_in(std::filesystem::path const& folder);
 
-  /// Puts files in the place of each folder and pattern. Throws if one has none.
-  std::vector<std::filesystem::path> expand_inputs(std::vector<std::filesystem::path> const& inputs);
+  struct InputFiles {
+    std::vector<std::string> paths;
+    std::vector<bool> is_in_dataset;  ///< Whether each was found in a folder, or by a pattern.
+  };
+
+  /// Puts files in the place of each folder and pattern. Throws if one has none, or lacks a part of Sluice's.
+  InputFiles expand_inputs(std::vector<std::filesystem::path> const& inputs);
 }  // namespace sluice::io

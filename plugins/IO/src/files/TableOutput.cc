@@ -3,11 +3,10 @@
 #include <algorithm>
 
 #include "HeterogeneousCore/Utilities/interface/Error.h"
+#include "plugins/IO/src/columnar/FlatRows.h"
 #include "plugins/IO/src/csv/CsvFormat.h"
 #include "plugins/IO/src/files/FileRecord.h"
 #include "plugins/IO/src/files/Text.h"
-#include "plugins/IO/src/root/RootFiles.h"
-#include "plugins/IO/src/root/Uproot.h"
 
 namespace sluice::io {
   Format TableOutput::format_of(std::string const& path) {
@@ -29,7 +28,7 @@ namespace sluice::io {
         file_(path) {
     for (auto const& input : inputs_) require_not_input(path, input);
     if (format_ == Format::root) {
-      Uproot::require();
+      arrow_bridge().require_uproot();
       if (file_.target().empty()) throw ConfigError("a ROOT file cannot be written to the stream '{}'", path);
     } else if (format_ != Format::csv) {
       arrow_bridge();
@@ -51,15 +50,14 @@ namespace sluice::io {
     }
   }
 
-  void TableOutput::start(std::vector<StoredColumn> const& columns) {
+  void TableOutput::start(TableShape const& shape) {
     has_started_ = true;
-    auto const sink = [this](std::string_view bytes) { put(bytes); };
-    encode([&] {
-      if (format_ == Format::parquet) encoder_ = arrow_bridge().write_parquet(columns, sink);
-      if (format_ == Format::arrow) encoder_ = arrow_bridge().write_ipc(columns, sink, record_);
-      if (format_ == Format::root) encoder_ = write_root(columns, file_.descriptor(), root_.tree, root_.root_class);
-    });
-    if (encoder_) return;
+    if (format_ != Format::csv) {
+      auto const sink = [this](std::string_view bytes) { put(bytes); };
+      return encode(
+          [&] { encoder_ = arrow_bridge().write(shape, {format_, sink, file_.descriptor(), record_, root_}); });
+    }
+    auto const& columns = shape.columns;
     std::string header;
     for (auto const& column : columns) {
       append_text(header, column.name);
@@ -70,13 +68,19 @@ namespace sluice::io {
 
   void TableOutput::write(Chunk const& chunk) {
     if (chunk.rows == 0) return;
-    if (encoder_) return encode([&] { encoder_->write(chunk); });
-    std::vector<ColumnCells> columns;
-    columns.reserve(chunk.columns.size());
-    for (auto const& cells : chunk.columns) columns.push_back({cells.type, cells.values});
-    std::string lines;
-    append_rows(lines, {.columns = columns, .rows = chunk.rows});
-    write_lines(lines);
+    std::string bytes;
+    if (encoder_) {
+      std::vector<StoredArray> arrays;
+      for (auto const& cells : chunk.columns) arrays.push_back(arrow_bridge().array_of(cells, chunk.rows, ""));
+      arrow_bridge().pack(arrays, bytes);
+    } else {
+      append_events(bytes, chunk, false);
+    }
+    take(bytes);
+  }
+
+  void TableOutput::take(std::string& bytes) {
+    encoder_ ? encode([&] { encoder_->take(bytes); }) : write_lines(bytes);
   }
 
   void TableOutput::write_lines(std::string_view lines) { gzip_ ? put(gzip_->add(lines)) : put(lines); }

@@ -13,11 +13,6 @@ namespace sluice::io {
   inline constexpr std::string_view output_path_help =
       "A file that ends in .csv, .csv.gz, .parquet, .arrow or .root; '-' is standard output";
 
-  struct RootOptions {
-    std::string tree = "events";
-    std::string root_class = "TTree";
-  };
-
   /// A table being written, in the format that its name says.
   class TableOutput {
    public:
@@ -32,10 +27,13 @@ namespace sluice::io {
     bool has_started() const { return has_started_; }
 
     /// Before any rows.
-    void start(std::vector<StoredColumn> const& columns);
+    void start(TableShape const& shape);
 
-    /// For CSV, it must have no lists.
+    /// Single values, in the types that the columns have.
     void write(Chunk const& chunk);
+
+    /// Lines of CSV, or for another format what the `ArrowBridge` has packed. It may keep the string.
+    void take(std::string& bytes);
 
     /// For CSV only: lines as they are to stand.
     void write_lines(std::string_view lines);
@@ -62,8 +60,8 @@ namespace sluice::io {
     Format format_;
     OutputFile file_;
     std::optional<GzipEncoder> gzip_;
-    std::unique_ptr<ColumnarEncoder> encoder_;
     std::uint64_t size_ = 0;
     bool has_started_ = false;
+    std::unique_ptr<ColumnarEncoder> encoder_;  ///< Last, since its threads write until it ends.
   };
 }  // namespace sluice::io

@@ -13,27 +13,22 @@ namespace sluice::io {
 
       void open(JobInfo const& job) override {
         if (job.is_part && is_stream(*path_)) return;
-        auto const reference = reader().reads.texts().front();
-        output_ =
-            std::make_unique<SumsOutput>(*path_, job.inputs, job.provenance, reference.substr(0, reference.find('.')),
-                                         *reader().accumulator, *per_run_);
+        output_ = std::make_unique<SumsOutput>(*path_, job.inputs, job.provenance, input_.kind(), *per_run_);
       }
 
       void format(ScopedContext const&, std::string&) const override {}
       void commit(std::string_view) override {}
 
       void end_run(EventId const& last) override {
-        if (*per_run_) output_->add(reader().accumulator->started(reader().accumulator->run_sums), last.run);
+        if (*per_run_) output_->add(input_.sums_of_run(), last.run);
       }
 
       void stage(Publication& publication) override { end().stage(publication); }
       std::optional<std::string> close_partial() override { return end().publish_partial(); }
 
      private:
-      detail::AccumulatorReader const& reader() const { return *accumulator_readers.front(); }
-
       TableOutput& end() {
-        if (!*per_run_) output_->add(reader().accumulator->started(reader().accumulator->job_sums), 0);
+        if (!*per_run_) output_->add(input_.sums_of_job(), 0);
         return output_->end();
       }
 

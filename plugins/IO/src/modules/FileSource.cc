@@ -1,13 +1,45 @@
 #include "plugins/IO/src/modules/FileSource.h"
 
 #include <algorithm>
-#include <unordered_set>
+#include <numeric>
 
+#include "HeterogeneousCore/Framework/interface/BatchContext.h"
 #include "HeterogeneousCore/Table/interface/ColumnIndex.h"
-#include "plugins/IO/src/csv/HeaderSurvey.h"
-#include "plugins/IO/src/files/TableFiles.h"
+
+// The tables and the reader of a `FileSource`. What it finds out before the first event is in FileSurvey.cc.
 
 namespace sluice::io {
+  namespace {
+    constexpr std::size_t rows_of_a_split_event = 1 << 18;
+
+    bool has(std::vector<std::string> const& names, std::string const& name) {
+      return std::ranges::count(names, name) > 0;
+    }
+
+    void identify_events(EventBatch const& events, EventSpan span, std::size_t inputs, BatchContext& batch) {
+      if (!events.rows_are_events) {
+        for (Index event = 0; event < batch.size(); ++event)
+          batch.identify(event, events.events[span.first + event].id);
+        return;
+      }
+      std::vector<EventRange> ranges;
+      std::deque<std::vector<std::uint32_t>> files;
+      events.for_each_piece(span, [&](EventBatch::Piece const& piece, std::size_t first, std::size_t count) {
+        auto const& block = *piece.block;
+        auto& range =
+            ranges.emplace_back(static_cast<Index>(count), piece.first, block.numbers ? block.numbers + first : nullptr,
+                                block.runs ? block.runs + first : nullptr);
+        range.first.number += first - piece.in_block;
+        if (!block.files) return;
+        auto& numbers = files.emplace_back(count);
+        for (std::size_t i = 0; i < count; ++i)
+          numbers[i] = file_number(block.files[first + i], piece.first.input, inputs);
+        range.files = numbers.data();
+      });
+      batch.identify(ranges);
+    }
+  }  // namespace
+
   void FileSource::prepare() {
     files_.require(std::ranges::count(*files_, "-") < 2, "standard input can be read only once");
     for (auto const& entry : *columns_) typed_.push_back({entry.name, entry.number_type()});
@@ -15,113 +47,135 @@ namespace sluice::io {
       if (!std::holds_alternative<std::string>(entry.value) || entry.text.empty()) entry.reject("it must be a name");
       renames_.emplace_back(entry.name, entry.text);
     }
-    table_.survey = [this](detail::SurveyRequest const& request) { return survey(request); };
-  }
-
-  /// The parameter itself changes, since it tells the job and its writers what the inputs are.
-  void FileSource::expand_files() {
-    auto* const files = *std::ranges::find(parameters, "files", &detail::ParameterState::key);
-    files->value = expand_inputs(*files_);
-  }
-
-  /// A compared column of 64-bit integers keeps its type only if all files have it so. Any may have fractions.
-  void FileSource::widen_mixed_integers(Schema& stored) const {
-    for (auto const& name : compared_) {
-      auto const place = find_column(stored, name);
-      if (!place || !is_long_integer(stored[*place].type)) continue;
-      auto const differs = [&](std::filesystem::path const& path) {
-        if (!is_columnar(path.string())) return true;
-        try {
-          auto const other = survey_columnar(path.string(), {name}, {.renames = renames_, .tree = *tree_}).stored;
-          auto const there = find_column(other, name);
-          return there && other[*there].type != stored[*place].type;
-        } catch (Error const&) {
-          return false;  // The job will say so when it gets there.
-        }
-      };
-      if (std::any_of(files_->begin() + 1, files_->end(), differs)) stored[*place].type = ColumnType::float64;
+    for (auto const& entry : *nulls_) {
+      if (std::holds_alternative<std::string>(entry.value)) entry.reject("it must be a number, nan or a flag");
     }
+    table_.survey = [this](SurveyRequest const& request) {
+      return survey(tables_.empty() ? tables_.emplace_back(&table_) : tables_.front(), request);
+    };
   }
 
-  detail::Survey FileSource::survey(detail::SurveyRequest const& request) {
-    feeds_expressions_ = request.needs_names;
-    compared_ = request.compared;
-    auto wanted = column_names(typed_);
-    wanted.insert(wanted.end(), request.wanted.begin(), request.wanted.end());
-    bool const takes_all = request.wanted.empty() && !request.needs_names;
+  LayoutRules FileSource::layout_rules() const {
+    LayoutRules rules{.fields = column_names(typed_), .renames = renames_, .tree = *tree_};
+    for (auto const& entry : *nulls_) rules.nulls[entry.name] = entry.text;
+    return rules;
+  }
+
+  bool FileSource::has_collections(bool will_run) {
+    look_at_inputs(will_run);
+    // `sluice check` can be run where the files are not, and must then take any collection.
+    if (!first_) return !will_run && (files().empty() || is_columnar(files().front()));
+    return rows_are_events_given_.is_set() ? *rows_are_events_given_ : first_->catalog().has_lists();
+  }
+
+  std::string FileSource::rows_of(std::string const& column) {
+    auto const place = first_ ? first_->find(nullptr, column) : std::nullopt;
+    return first_ && place ? first_->rows_of(*place) : "";
+  }
+
+  OpenOutput const& FileSource::add_table(TableChoice const& choice) {
+    auto const place = tables_.size();
+    auto& port = place == 0 ? table_ : further_tables_.emplace_back(this, fmt::format("table {}", place + 1));
+    if (!choice.collection.empty() && choice.scalars.empty()) port.name = choice.collection;
+    port.survey = [this, place](SurveyRequest const& request) { return survey(tables_[place], request); };
+    tables_.push_back({&port, choice});
+    if (first_) first_->describe(tables_.back());
+    return port;
+  }
+
+  std::size_t FileSource::place_of(OpenOutput const& port) const {
+    return std::ranges::find(tables_, &port, &SourceTable::port) - tables_.begin();
+  }
+
+  std::size_t FileSource::carry(std::size_t place) {
+    auto const [known, is_new] = carried_places_.try_emplace(place, carried_.size());
+    if (!is_new) return known->second;
+    auto& column = carried_.emplace_back(place, carrier()->catalog()[place]).column;
+    if (auto const type = configured_type(place)) {
+      column.type = *type;
+      column.field = column.item = nullptr;
+    }
+    return known->second;
+  }
+
+  void FileSource::note(Use use) {
+    use_.takes_all_columns |= use.takes_all_columns;
+    use_.writes_rows = use.writes_rows && has_one_reader();
+    use_.copies = use.copies;
+  }
+
+  void FileSource::add_to_rules(SourceTable const& table, CutRules& rules) {
+    auto& read = read_tables_.emplace_back(Schema(), rules.schema.size());
+    std::unordered_set<std::string> const declared(table.request.declared.begin(), table.request.declared.end());
     ColumnIndex typed(typed_);
-    std::optional<FileHeader> header;
-    try {
-      expand_files();
-      if (auto const first = files_->empty() ? "-" : files_->front().string(); is_columnar(first)) {
-        header = survey_columnar(first, wanted, {.renames = renames_, .tree = *tree_});
-        widen_mixed_integers(header->stored);
-      } else if (takes_all && !is_pipe(first)) {
-        header = survey_by_shape(first, renames_, false);
-        auto const lacks_type = [&](std::string const& name) {
-          return !typed.find(name) && std::ranges::count(header->keys, name) == 0;
-        };
-        if (request.will_run && std::ranges::any_of(header->names, lacks_type)) {
-          header = survey_by_shape(first, renames_, true);
-        }
+    for (auto column : table.port->schema()) {
+      if (column.name == row_place_column) {
+        read.row_places = read.columns.size();
+        continue;
       }
-    } catch (Error const&) {
-      // `sluice check` can be run where the files are not. Without a header, `columns` names the fields.
-      bool const may_lack_header = !typed_.empty() && !files_->empty() && !is_columnar(files_->front().string());
-      if (request.will_run && !may_lack_header) throw;
+      auto compared = ComparedColumn::named(column.name);
+      auto& name = compared ? compared->original : column.name;
+      auto const place = first_ ? first_->find(&table, name) : std::nullopt;
+      bool const is_chosen = compared || declared.contains(name) || has(table.request.compared, name) ||
+                             typed.find(name) || (place && configured_type(*place));
+      auto const null = rules.layout.nulls.find(name);
+      if (first_ && place && !table.choice.collection.empty()) name = first_->catalog()[*place].name;
+      if (null != rules.layout.nulls.end()) rules.layout.nulls[name] = null->second;
+      if (!is_chosen) rules.exact.insert(name);
+      if (!is_chosen && table.request.needs_names && column.type == ColumnType::float64)
+        rules.layout.untyped.push_back(name);
+      if (compared) column.name = compared->name();
+      read.columns.push_back(rules.schema.emplace_back(std::move(column)));
     }
-    if (!header) return survey_csv(request, wanted);
-    detail::Survey found{takes_all ? Schema() : typed_, header->names, header->keys, false, header->stored};
-    ColumnIndex in_file(header->stored);
-    std::unordered_set<std::string_view> const keys(header->keys.begin(), header->keys.end());
-    for (auto const& name : takes_all ? header->names : std::vector<std::string>()) {
-      auto const chosen = typed.find(name);
-      auto const stored = in_file.find(name);
-      if (keys.contains(name)) continue;
-      found.typed.push_back({name, chosen   ? typed_[*chosen].type
-                                   : stored ? header->stored[*stored].type
-                                            : ColumnType::text});
-    }
-    return found;
+    bool const is_bound_to_lists =
+        first_ && table.lists && (tables_.size() > 1 || !table.choice.collection.empty() || !carried_.empty());
+    rules.tables.push_back({read.columns.size(), is_bound_to_lists ? first_->catalog()[*table.lists].name : ""});
   }
 
-  detail::Survey FileSource::survey_csv(detail::SurveyRequest const& request, std::vector<std::string> const& wanted) {
-    detail::Survey found{typed_, std::nullopt, {std::string(run_column), std::string(event_column)}};
-    if (!request.needs_names && typed_.empty()) return found;
-    std::optional<FileHeader> header;
-    if (!files_->empty()) {
-      if (!request.will_run && is_pipe(files_->front())) return found;
-      try {
-        surveyed_ = std::make_shared<InputFile>(files_->front());
-      } catch (Error const&) {
-        return found;  // The job will say so.
-      }
-      header = survey_header(*surveyed_, wanted, renames_);
-      if (!header) return found;
-    }
-    if (header && header->is_there) return {typed_, header->names, header->keys};
-    if (!typed_.empty()) found.names = column_names(typed_);
-    // Otherwise the fields would get their names in the order in which expressions happen to use them.
-    found.has_only_declared = header.has_value();
-    return found;
-  }
-
-  std::unique_ptr<EventReader> FileSource::open_files(Shard shard) {
-    if (files_->empty())
+  std::unique_ptr<EventReader> FileSource::open_files(Shard shard, bool may_split_events) {
+    if (files().empty())
       throw ConfigError("there is no input; name files after the configuration, or '-' for standard input");
-    if (table_.schema().empty()) throw ConfigError("no module reads a column of the input");
-    ReadOptions options{.fields = column_names(typed_),
-                        .renames = renames_,
-                        .tree = *tree_,
-                        .shard = shard,
-                        .first_file = std::move(surveyed_)};
-    ColumnIndex typed(typed_);
-    for (auto const& column : without_compared(table_.schema())) {
-      if (feeds_expressions_ && column.type == ColumnType::float64 && !typed.find(column.name) &&
-          std::ranges::count(compared_, column.name) == 0) {
-        options.untyped.push_back(column.name);
-      }
+    CutRules rules{.layout = layout_rules(), .carried = carried_, .only_copies = use_.copies, .text_keys = text_keys_};
+    read_tables_.clear();
+    for (auto const& table : tables_) add_to_rules(table, rules);
+    if (rules.schema.empty() && carried_.empty() && tables_.front().choice.collection.empty())
+      throw ConfigError("no module reads a column of the input");
+    bool const follows_first = !carried_.empty() || tables_.size() > 1 || !tables_.front().choice.collection.empty();
+    if (rows_are_events_given_.is_set() || follows_first)
+      rules.rows_are_events = rows_are_events_ || *rows_are_events_given_;
+    return std::make_unique<EventReader>(
+        files(), std::move(rules),
+        ReadOptions{
+            .split_event_rows = may_split_events && use_.writes_rows ? rows_of_a_split_event : SIZE_MAX,
+            .shard = shard,
+            .is_in_dataset = inputs_.is_in_dataset,
+            .events_span_files = events_span_files_.is_set() ? std::optional(*events_span_files_) : std::nullopt,
+            .written = use_.takes_all_columns ? all_names_ : std::vector<std::string>(),
+            .first_file = std::move(surveyed_)});
+  }
+
+  void FileSource::fill(EventBatch const& events, std::size_t first, BatchContext& batch) const {
+    EventSpan const span{first, static_cast<std::size_t>(batch.size())};
+    identify_events(events, span, files().size(), batch);
+    for (std::size_t table = 0; table < tables_.size(); ++table) {
+      auto const offsets = events.offsets(span, table);
+      fill_table(events, span, table, offsets, batch.make(*tables_[table].port, offsets),
+                 [&](Index event, std::string const& cause) { batch.fail(event, cause); });
     }
-    return std::make_unique<EventReader>(files(), table_.schema(), std::move(options));
+  }
+
+  void FileSource::fill_table(EventBatch const& events, EventSpan span, std::size_t table,
+                              std::span<Index const> offsets, std::span<void* const> into,
+                              std::function<void(Index, std::string const&)> const& fail) const {
+    auto const& [columns, first_column, row_places] = read_tables_[table];
+    std::vector<void*> places(into.begin(), into.end());
+    if (row_places) {
+      auto* const numbers = static_cast<Index*>(places[*row_places]);
+      for (std::size_t event = 0; event < span.count; ++event)
+        std::iota(numbers + offsets[event], numbers + offsets[event + 1], 0);
+      places.erase(places.begin() + static_cast<std::ptrdiff_t>(*row_places));
+    }
+    for (auto const& [event, column] : events.copy(span, {table, first_column, columns}, places))
+      fail(event, fmt::format("column '{}' is read as a single value, but its rows differ", columns[column].name));
   }
 }  // namespace sluice::io

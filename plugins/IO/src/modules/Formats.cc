@@ -1,36 +1,44 @@
-#include "HeterogeneousCore/Framework/interface/FileFormat.h"
-#include "HeterogeneousCore/Table/interface/detail/TableTools.h"
+#include <nlohmann/json.hpp>
+
+#include "HeterogeneousCore/Table/interface/FileFormat.h"
 #include "HeterogeneousCore/Utilities/interface/Error.h"
 #include "plugins/IO/src/columnar/ColumnarRows.h"
 #include "plugins/IO/src/csv/CsvRows.h"
 #include "plugins/IO/src/events/EventReader.h"
+#include "plugins/IO/src/files/FileRecord.h"
 #include "plugins/IO/src/files/TableFiles.h"
 #include "plugins/IO/src/tools/Inspect.h"
 #include "plugins/IO/src/tools/Merge.h"
 
 namespace sluice::io {
   namespace {
-    std::unique_ptr<detail::RowReader> open_csv(std::string const& path) { return std::make_unique<CsvRows>(path); }
+    std::unique_ptr<RowReader> open_rows(std::string const& path) {
+      return is_columnar(path) ? open_columnar_rows(path) : std::make_unique<CsvRows>(path);
+    }
 
-    detail::TableCells read_whole_table(std::string const& path, Schema const& schema) {
-      auto const batch = EventReader({path}, schema, {.whole_files = true}).read_all(SIZE_MAX);
-      if (batch.events.empty()) throw Error("interrupted while waiting for {}", path);
-      auto const& whole = batch.events.front();
-      detail::TableCells cells{.rows = static_cast<Index>(whole.rows), .columns = {}};
+    TableCells read_whole_table(std::string const& path, Schema const& schema) {
+      auto const batch = EventReader({path}, {.schema = schema, .layout = {.finds_events = false}}).read_all(SIZE_MAX);
+      if (batch.size() == 0) throw Error("interrupted while waiting for {}", path);
+      auto const rows = batch.events.front().rows;
+      TableCells cells{.rows = static_cast<Index>(rows), .columns = {}};
       std::vector<void*> places;
       for (auto const& column : schema)
-        places.push_back(cells.columns.emplace_back(whole.rows * size_of(column.type)).data());
-      batch.copy({&whole, 1}, schema, places);
+        places.push_back(cells.columns.emplace_back(rows * size_of(column.type)).data());
+      batch.copy({0, 1}, {0, 0, schema}, places);
       return cells;
     }
 
+    std::string read_attachment(std::string const& path) {
+      auto const record = is_columnar(path) ? parse_record(open_columnar(path)->record, path) : Json();
+      return record.contains("attachment") && record["attachment"].is_string() ? record["attachment"] : "";
+    }
+
+    constexpr TableFunctions table_functions{open_rows, read_whole_table, inspect_table, merge_parts, read_attachment};
+
     bool register_formats() noexcept {
-      for (auto const& [extension, format, is_written] : extensions) {
-        detail::register_table_format(
-            {std::string(extension), format == Format::csv ? open_csv : open_columnar_rows, read_whole_table});
-        register_file_format({extension, "TableReader", is_written ? "TableWriter" : "", "inputs"});
-      }
-      detail::table_tools() = {inspect_table, merge_parts};
+      for (auto const& known : extensions)
+        register_file_format(
+            {known.text, "TableReader", known.is_written ? "TableWriter" : "", "inputs", &table_functions});
       return true;
     }
 

@@ -1,48 +1,52 @@
 #include <algorithm>
-#include <boost/container/small_vector.hpp>
-#include <cstddef>
-#include <cstdint>
-#include <memory>
-#include <optional>
-#include <vector>
+#include <numeric>
 
+#include "HeterogeneousCore/Framework/interface/BatchContext.h"
+#include "HeterogeneousCore/Framework/interface/Registration.h"
 #include "HeterogeneousCore/Memory/interface/Buffer.h"
 #include "HeterogeneousCore/Utilities/interface/Interrupt.h"
-#include "plugins/IO/src/events/EventCycle.h"
 #include "plugins/IO/src/modules/FileSource.h"
 
 namespace sluice::io {
   namespace {
-    // Uploads join only where events are neighbours in memory. So for a device, a short input is stored several times
-    // over, until it is as large as a batch gets.
-    constexpr std::size_t enough_bytes = std::size_t{64} << 20;
-    constexpr std::size_t enough_events = std::size_t{1} << 16;
-
-    constexpr std::size_t usual_addresses = 16;
+    // A batch is one stretch of memory. So a short input is stored several times over, and a batch ends at the end of
+    // that store.
+    constexpr std::size_t enough_bytes_for_device = std::size_t{64} << 20;
+    constexpr std::size_t enough_bytes_for_host = std::size_t{256} << 10;
+    constexpr std::size_t enough_events = std::size_t{1} << 18;
 
     class RepeatReader final : public FileSource {
      public:
+      RepeatReader() : FileSource(false) {}
+
       void open(JobInfo const& job) override {
-        parsed_ = open_files()->read_all(job.events.value_or(SIZE_MAX));
-        total_ = job.events.value_or(parsed_.events.size());
-        if (parsed_.events.empty()) {
-          if (total_ > 0 && !interrupted()) throw Error("the input has no events to repeat");
-          return;
+        auto const reader = open_files({}, false);
+        for (std::uint64_t left = job.events.value_or(SIZE_MAX); left > 0;) {
+          if (parsed_.emplace_back(reader->read_all(left)).size() == 0) break;
+          left -= parsed_.back().size();
+          originals_ += parsed_.back().size();
         }
-        row_bytes_ = row_bytes(table().schema());
-        lay_out(job.device.backend() != Backend::cpu);
-        store(job.device);
+        total_ = job.events.value_or(originals_);
+        if (originals_ == 0 && total_ > 0 && !interrupted()) throw Error("the input has no events to repeat");
+        if (originals_ == 0) return;
+        lay_out(job.device.backend() == Backend::cpu ? enough_bytes_for_host : enough_bytes_for_device);
+        for (std::size_t table = 0; table < tables().size(); ++table) store(table, job.device);
         // Text cells point into the parsed blocks.
-        if (std::ranges::count(table().schema(), ColumnType::text, &Column::type) == 0) parsed_.pieces.clear();
+        auto const has_text = [](ReadTable const& table) {
+          return std::ranges::count(table.columns, ColumnType::text, &Column::type) > 0;
+        };
+        if (std::ranges::none_of(read_tables(), has_text)) parsed_.clear();
       }
 
       std::unique_ptr<Claim> claim(ClaimLimits limits) override {
-        if (claimed_ == total_ || cycle_.events() == 0) return nullptr;
-        auto const fitting = cycle_.events_within(claimed_ % cycle_.events(), limits.bytes / row_bytes_);
+        if (claimed_ == total_ || ids_.empty()) return nullptr;
+        auto const first = claimed_ % ids_.size();
+        auto const fitting =
+            std::ranges::upper_bound(bytes_before_, bytes_before_[first] + limits.bytes) - bytes_before_.begin() - 1;
         auto const events =
-            std::clamp<std::uint64_t>(fitting, 1, std::min<std::uint64_t>(limits.events, total_ - claimed_));
+            std::clamp<std::uint64_t>(fitting - first, 1, std::min<std::uint64_t>(limits.events, total_ - claimed_));
         claimed_ += events;
-        return std::make_unique<Repeats>(*this, claimed_ - events, static_cast<Index>(events));
+        return std::make_unique<Repeated>(*this, claimed_ - events, static_cast<Index>(events));
       }
 
       std::optional<double> progress() const override {
@@ -50,68 +54,97 @@ namespace sluice::io {
       }
 
      private:
-      class Repeats final : public Claim {
+      class Repeated final : public Claim {
        public:
-        Repeats(RepeatReader const& reader, std::uint64_t first, Index events)
+        Repeated(RepeatReader const& reader, std::uint64_t first, Index events)
             : Claim(events), reader_(&reader), first_(first) {}
 
-        void fill(Index event, SourceContext& ctx) const override { reader_->lend(first_ + event, ctx); }
+        void fill_batch(Index first, BatchContext& batch) const override { reader_->lend(first_ + first, batch); }
 
        private:
         RepeatReader const* reader_;
         std::uint64_t first_;
       };
 
-      using Addresses = boost::container::small_vector<void*, usual_addresses>;
+      struct Stored {
+        std::vector<Index> offsets{0};
+        std::vector<PinnedBuffer<std::byte>> columns;
+      };
 
-      EventBatch::Event const& original(std::size_t event) const {
-        return parsed_.events[event % parsed_.events.size()];
-      }
-
-      void lay_out(bool for_device) {
+      void lay_out(std::size_t enough_bytes) {
+        stored_.resize(tables().size());
         do {
-          for (auto const& event : parsed_.events) cycle_.add(event.rows);
-        } while (for_device && cycle_.events() < std::min<std::uint64_t>(total_, enough_events) &&
-                 cycle_.rows() * row_bytes_ < enough_bytes);
+          for (auto const& batch : parsed_) add_events(batch);
+        } while (ids_.size() < std::min<std::uint64_t>(total_, enough_events) && bytes_before_.back() < enough_bytes);
       }
 
-      void store(Device device) {
-        for (auto const& column : table().schema()) {
-          auto const bytes = static_cast<std::int64_t>(cycle_.rows() * size_of(column.type));
+      void add_events(EventBatch const& batch) {
+        auto const first = ids_.size();
+        for (auto const& event : batch.events) ids_.push_back(event.id);
+        for (auto const& piece : batch.rows_are_events ? batch.pieces : std::vector<EventBatch::Piece>()) {
+          for (auto row = piece.in_block; row < piece.in_block + piece.count; ++row)
+            ids_.emplace_back(piece.first).run = piece.block->runs ? piece.block->runs[row] : 0;
+        }
+        bytes_before_.resize(ids_.size() + 1, bytes_before_.back());
+        for (std::size_t table = 0; table < stored_.size(); ++table) {
+          auto const offsets = batch.offsets({0, batch.size()}, table);
+          auto& all = stored_[table].offsets;
+          auto const bytes = row_bytes(tables()[table].port->schema());
+          for (std::size_t event = 1; event < offsets.size(); ++event) {
+            all.push_back(checked_size(std::int64_t{all[first]} + offsets[event]));
+            bytes_before_[first + event] += offsets[event] * bytes;
+          }
+        }
+      }
+
+      void store(std::size_t table, Device device) {
+        auto& [offsets, columns] = stored_[table];
+        auto const& schema = tables()[table].port->schema();
+        for (auto const& column : schema) {
+          auto const cells = column.shape == ColumnShape::scalar ? ids_.size() : offsets.back();
+          auto const bytes = static_cast<std::int64_t>(cells * size_of(column.type));
           if (bytes > max_index)
             throw Error("column '{}' is too large to repeat: it has {} bytes, and the limit is {}", column.name, bytes,
                         max_index);
-          columns_.push_back(make_uncached_pinned<std::byte>(device, bytes));
-          cell_bytes_.push_back(size_of(column.type));
+          columns.push_back(make_uncached_pinned<std::byte>(device, bytes));
         }
-        for (std::size_t event = 0; event < cycle_.events(); ++event) {
-          auto const places = addresses(event);
-          parsed_.copy({&original(event), 1}, table().schema(), {places.data(), places.size()});
+        for (std::size_t event = 0, turn = 0; event < ids_.size(); ++turn) {
+          auto const& batch = parsed_[turn % parsed_.size()];
+          std::vector<void*> places;
+          for (auto const& column : schema) {
+            auto const cell = column.shape == ColumnShape::scalar ? event : offsets[event];
+            places.push_back(columns[places.size()].data() + cell * size_of(column.type));
+          }
+          fill_table(batch, {0, batch.size()}, table, batch.offsets({0, batch.size()}, table), places,
+                     [](Index, std::string const& cause) { throw Error("{}", cause); });
+          event += batch.size();
         }
       }
 
-      Addresses addresses(std::size_t event) const {
-        Addresses places;
-        for (std::size_t column = 0; column < columns_.size(); ++column) {
-          places.push_back(columns_[column].data() + cycle_.first_row(event) * cell_bytes_[column]);
+      void lend(std::uint64_t number, BatchContext& batch) const {
+        auto const first = number % ids_.size();
+        for (Index event = 0; event < batch.size(); ++event) {
+          auto id = ids_[first + event];
+          id.number = number + event;
+          id.has_file = false;
+          batch.identify(event, id);
         }
-        return places;
+        for (std::size_t table = 0; table < stored_.size(); ++table) {
+          auto const& port = *tables()[table].port;
+          std::vector<void const*> columns;
+          for (auto const& column : port.schema()) {
+            auto const skipped = column.shape == ColumnShape::scalar ? first * size_of(column.type) : 0;
+            columns.push_back(stored_[table].columns[columns.size()].data() + skipped);
+          }
+          batch.lend(port, std::span(stored_[table].offsets).subspan(first, batch.size() + 1), columns);
+        }
       }
 
-      void lend(std::uint64_t number, SourceContext& ctx) const {
-        auto const event = number % cycle_.events();
-        auto const& origin = original(event);
-        auto const places = addresses(event);
-        if (origin.run) ctx.set_run(*origin.run);
-        ctx.set_origin(origin.input, origin.line);
-        ctx.lend(table(), static_cast<Index>(origin.rows), {places.data(), places.size()});
-      }
-
-      EventBatch parsed_;
-      EventCycle cycle_;
-      std::vector<PinnedBuffer<std::byte>> columns_;
-      std::vector<std::size_t> cell_bytes_;
-      std::size_t row_bytes_ = 0;
+      std::vector<EventBatch> parsed_;
+      std::size_t originals_ = 0;
+      std::vector<EventId> ids_;
+      std::vector<std::size_t> bytes_before_{0};
+      std::vector<Stored> stored_;
       std::uint64_t total_ = 0;
       std::uint64_t claimed_ = 0;
     };

@@ -1,51 +1,43 @@
-#include <memory>
-#include <optional>
-#include <utility>
-
+#include "HeterogeneousCore/Framework/interface/Registration.h"
 #include "plugins/IO/src/modules/FileSource.h"
 
 namespace sluice::io {
   namespace {
-    class ParsedClaim final : public Claim {
-     public:
-      ParsedClaim(EventBatch batch, OpenOutput const& table)
-          : Claim(static_cast<Index>(batch.events.size())), batch_(std::move(batch)), table_(&table) {}
-
-      void fill_batch(Index first, BatchContext& batch) const override {
-        auto const events = std::span(batch_.events).subspan(first, batch.size());
-        std::vector<Index> offsets(events.size() + 1);
-        for (Index place = 0; auto const& event : events) {
-          batch.identify(place, {event.run.value_or(0), event.number, 0, event.line,
-                                 static_cast<std::uint32_t>(event.input), event.run.has_value()});
-          offsets[place + 1] = checked_size(offsets[place] + static_cast<std::int64_t>(event.rows));
-          ++place;
-        }
-        batch_.copy(events, table_->schema(), batch.make(*table_, offsets));
-      }
-
-     private:
-      EventBatch batch_;
-      OpenOutput const* table_;
-    };
+    // Cutting a carried column out of its chunk takes microseconds, however few rows a batch has of it.
+    constexpr std::size_t least_bytes_for_carrying = std::size_t{1} << 20;
+    constexpr std::size_t bytes_for_carried_column = std::size_t{16} << 10;
+    constexpr Index events_for_carrying = 1 << 16;
 
     class TableReader final : public FileSource {
      public:
+      TableReader() : FileSource(true) {}
+
       bool keep_to(Shard shard) override {
         starts_of_files(files());  // Refuses a pipe.
         shard_ = shard;
         return true;
       }
 
+      std::size_t wanted_batch_bytes() const override {
+        return carried_columns() == 0
+                   ? 0
+                   : std::max(least_bytes_for_carrying, carried_columns() * bytes_for_carried_column);
+      }
+
+      Index wanted_batch_events() const override { return carried_columns() == 0 ? 0 : events_for_carrying; }
+
+      std::optional<InputSize> estimate_size() override { return estimated_size(); }
+
       /// Only reading from the start can tell which are the first `events`, so the first shard then takes them all.
       void open(JobInfo const& job) override {
-        if (!job.events || shard_.index == 0) reader_ = open_files(job.events ? Shard() : shard_);
+        if (!job.events || shard_.index == 0) reader_ = open_files(job.events ? Shard() : shard_, !job.events);
       }
 
       std::unique_ptr<Claim> claim(ClaimLimits limits) override {
         if (!reader_) return nullptr;
         auto batch = reader_->read(limits.events, limits.bytes, limits.may_block);
-        if (batch.events.empty() && reader_->at_end()) return nullptr;
-        return std::make_unique<ParsedClaim>(std::move(batch), table());
+        if (batch.size() == 0 && reader_->at_end()) return nullptr;
+        return std::make_unique<ReadEvents>(std::move(batch), *this);
       }
 
       std::optional<double> progress() const override { return reader_->progress(); }

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
@@ -28,9 +30,14 @@ namespace sluice::io {
       for (auto const& column : columns) width = std::max(width, shown(column.name).size());
       std::string text = "\ncolumns\n";
       for (auto const& column : columns) {
-        auto const type = fmt::format("{}{}", column.is_list ? "list of " : "", name_of(column.type));
-        text += fmt::format("  {:<{}}  {}\n", shown(column.name), width,
-                            column.unreadable.empty() ? type : "cannot be read: " + shown(column.unreadable));
+        // Arrow's own name says more about dates, decimals and nested values.
+        auto const stored = column.field && column.type == ColumnType::text ? arrow_bridge().type_of(column) : "";
+        auto const type = stored.empty() || stored.find("string") != std::string::npos
+                              ? std::string(name_of(column.type))
+                              : shown(stored);
+        bool const is_unreadable = !column.unreadable.empty() && column.type != ColumnType::text;
+        text += fmt::format("  {:<{}}  {}{}\n", shown(column.name), width, column.is_list ? "list of " : "",
+                            is_unreadable ? "cannot be read: " + shown(column.unreadable) : type);
       }
       return text;
     }
@@ -66,19 +73,40 @@ namespace sluice::io {
       return events;
     }
 
-    std::string inspect_columnar(std::string const& path) {
-      ColumnPlan const plan(path, {}, {});
+    std::string describe_table(ColumnPlan const& plan) {
       auto const& file = *plan.file;
       std::uint64_t rows = 0;
       for (std::size_t chunk = 0; chunk < file.chunks; ++chunk) rows += file.rows_in(chunk);
       auto text = fact("format", file.format) +
                   (file.tree.empty() ? fact("row groups", file.chunks) : fact("tree", shown(file.tree)));
       text += fact("rows", rows);
-      bool const has_lists = std::ranges::any_of(file.columns, &StoredColumn::is_list);
-      if (auto const events = has_lists ? rows : plan.layout->has_keys() ? count_events(plan) : 0; events > 0) {
+      auto const& layout = *plan.layout;
+      if (auto const events = layout.rows_are_events ? rows : layout.has_keys() ? count_events(plan) : 0; events > 0)
         text += fact("events", events);
+      auto collections = plan.catalog.collections();
+      std::ranges::transform(collections, collections.begin(), shown);
+      if (!collections.empty()) text += fact("collections", fmt::format("{}", fmt::join(collections, ", ")));
+      auto columns = plan.catalog.columns();
+      std::erase_if(columns, std::mem_fn(&StoredColumn::is_whole_record));
+      return text + describe_columns(columns);
+    }
+
+    std::string inspect_columnar(std::string const& path) {
+      std::vector<std::string> trees;
+      try {
+        if (extension_of(path)->format == Format::root) trees = arrow_bridge().root_trees(path);
+      } catch (Error const&) {  // NOLINT(bugprone-empty-catch): opening it says the same, with the file's name
       }
-      return text + describe_columns(file.columns) + describe_record(parse_record(file.record, path));
+      if (trees.empty()) trees.emplace_back();
+      std::string text;
+      std::string record;
+      for (auto const& tree : trees) {
+        CutRules const rules{.layout = {.tree = tree}, .only_copies = true};
+        ColumnPlan const plan(path, rules);
+        text += (text.empty() ? "" : "\n") + describe_table(plan);
+        record = plan.file->record;
+      }
+      return text + describe_record(parse_record(record, path));
     }
   }  // namespace
 

@@ -5,6 +5,7 @@
 
 #include "HeterogeneousCore/Utilities/interface/Error.h"
 #include "plugins/IO/src/columnar/ColumnarRows.h"
+#include "plugins/IO/src/columnar/FlatRows.h"
 #include "plugins/IO/src/csv/CsvRows.h"
 #include "plugins/IO/src/tools/Parts.h"
 #include "plugins/IO/src/tools/Sums.h"
@@ -89,49 +90,60 @@ namespace sluice::io {
       if (!first) output.write_lines(Lines(parts.paths.front()).header);
     }
 
-    std::vector<StoredColumn> columns_to_write(ColumnPlan const& plan, bool keeps_lists) {
-      std::vector<StoredColumn> columns;
-      for (auto const field : plan.layout->fields) {
-        columns.push_back(plan.file->columns[field.value_or(0)]);
-        columns.back().is_list = columns.back().is_list && keeps_lists;
+    /// One part in a columnar format, with the columns that the output gets.
+    struct ColumnarPart {
+      ColumnarPart(std::string const& part_path, Format written)
+          : path(part_path), file(open_columnar(path)), catalog(*file, {}, path), places(shown_columns(catalog)) {
+        bool const keeps_fields = file->tree.empty() && (written == Format::parquet || written == Format::arrow);
+        if (keeps_fields) places = file->fields;
+        for (auto const place : places) {
+          auto& column = shape.columns.emplace_back(catalog[place]);
+          if (column.is_list && column.counter.empty()) column.counter = catalog.likely_counter(place);
+        }
+        if (keeps_fields) shape.metadata = file->metadata;
       }
-      return columns;
-    }
 
-    void copy_chunks(ColumnPlan const& plan, std::string const& path, TableOutput& output) {
-      std::vector<std::size_t> fields;
-      for (auto const field : plan.layout->fields) fields.push_back(field.value_or(0));
-      for (std::size_t chunk = 0, first_row = 0; chunk < plan.file->chunks; first_row += plan.file->rows_in(chunk++)) {
-        if (output.format() == Format::csv) {
-          auto const block = plan.read(chunk);
-          require_sound(*block, path, first_row);
-          Chunk rows{block->rows, {}};
-          for (auto const& column : plan.schema)
-            rows.columns.push_back({column.type, block->columns[rows.columns.size()]});
-          output.write(rows);
-          continue;
-        }
-        auto const stored = plan.file->read(chunk, fields);
-        // Reading it as a block words the fault.
-        if (std::ranges::any_of(stored.columns, [](auto const& cells) { return cells.first_null_row.has_value(); })) {
-          require_sound(*plan.read(chunk), path, first_row);
-        }
-        output.write(stored);
+      bool has_columns_of(ColumnarPart const& other) const {
+        return std::ranges::equal(shape.columns, other.shape.columns, [](auto const& a, auto const& b) {
+          return std::tie(a.name, a.type, a.is_list) == std::tie(b.name, b.type, b.is_list);
+        });
       }
-    }
+
+      void copy_to(TableOutput& output, TableShape const& written) const {
+        std::string bytes;
+        for (std::size_t chunk = 0, first_row = 0; chunk < file->chunks; ++chunk, bytes.clear()) {
+          if (output.format() == Format::csv) {
+            auto const cells = file->read(chunk, places);
+            require_same_lengths(cells, catalog, places, path, std::exchange(first_row, first_row + cells.rows));
+            append_events(bytes, cells, has_single_values(catalog, places));
+          } else {
+            auto arrays = file->carry(chunk, places);
+            std::ranges::transform(arrays, written.columns, arrays.begin(), arrow_bridge().conform);
+            arrow_bridge().pack(arrays, bytes);
+          }
+          output.take(bytes);
+        }
+      }
+
+      std::string path;
+      std::unique_ptr<ColumnarFile> file;
+      Catalog catalog;
+      std::vector<std::size_t> places;
+      TableShape shape;
+    };
 
     void join_chunks(Parts const& parts, TableOutput& output) {
-      bool const keeps_lists = output.format() != Format::csv;
-      std::optional<std::pair<std::string, std::vector<StoredColumn>>> first;
+      std::optional<ColumnarPart> first;
       for (auto const& path : parts.paths) {
-        auto const plan = plan_for_all(path);
-        require_events(find_column(plan.schema, event_column).has_value(), parts, path);
-        if (plan.file->chunks == 0) continue;
-        if (!first) output.start(first.emplace(path, columns_to_write(plan, keeps_lists)).second);
-        if (first->second != columns_to_write(plan, keeps_lists)) refuse_columns(path, first->first);
-        copy_chunks(plan, path, output);
+        ColumnarPart part(path, output.format());
+        require_events(part.catalog.find(std::string(event_column)).has_value(), parts, path);
+        if (part.file->chunks == 0) continue;
+        if (first && !part.has_columns_of(*first)) refuse_columns(path, first->path);
+        if (!first) output.start(part.shape);
+        part.copy_to(output, first ? first->shape : part.shape);
+        if (!first) first.emplace(std::move(part));
       }
-      if (!first) output.start(columns_to_write(plan_for_all(parts.paths.front()), keeps_lists));
+      if (!first) output.start(ColumnarPart(parts.paths.front(), output.format()).shape);
     }
 
     RootOptions root_options_of(std::string const& path) {
@@ -166,10 +178,12 @@ namespace sluice::io {
         for (auto const& folder : folders) files.push_back(fs::path(folder) / name);
         tables.emplace_back(std::move(files));
       }
-      make_folders(output);
       Publication publication;
       auto parts = tables.begin();
-      for (auto const& name : names) stage_merged(*parts++, output / name, publication);
+      for (auto const& name : names) {
+        make_folders((output / name).parent_path());
+        stage_merged(*parts++, output / name, publication);
+      }
       publication.commit();
     }
   }  // namespace
@@ -177,8 +191,7 @@ namespace sluice::io {
   void merge_parts(std::vector<std::string> const& parts, std::string const& output) {
     auto paths = parts;
     if (paths.size() == 1 && fs::is_directory(paths.front()) && extension_of(output)) {
-      auto const files = expand_inputs({paths.front()});
-      paths.assign(files.begin(), files.end());
+      paths = expand_inputs({paths.front()}).paths;
     }
     // A pattern such as part* finds the records too.
     std::erase_if(paths, [](std::string const& path) { return path.ends_with(shard_record_extension); });

@@ -4,7 +4,7 @@
 
 #include <map>
 
-#include "HeterogeneousCore/Framework/interface/detail/JobIdentity.h"
+#include "HeterogeneousCore/Framework/interface/JobIdentity.h"
 #include "HeterogeneousCore/Utilities/interface/Error.h"
 #include "HeterogeneousCore/Utilities/interface/InputFile.h"
 #include "plugins/IO/src/files/TableFiles.h"
@@ -41,9 +41,7 @@ namespace sluice::io {
     using NamedRecord = std::pair<std::string, Json>;
 
     void require_one_job(NamedRecord const& left, NamedRecord const& right) {
-      auto const identity = [](NamedRecord const& shard) {
-        return detail::JobIdentity::read_from(shard.second["shard"]);
-      };
+      auto const identity = [](NamedRecord const& shard) { return JobIdentity::read_from(shard.second["shard"]); };
       std::string difference(identity(left).difference_from(identity(right)).value_or(""));
       if (auto const ours = settings_in(left.second), theirs = settings_in(right.second); ours != theirs) {
         auto const patch = Json::diff(ours, theirs);
@@ -69,7 +67,7 @@ namespace sluice::io {
       }
       NamedRecord const shard(path, record);
       if (!shards.empty()) require_one_job(shards.begin()->second, shard);
-      auto const inputs_place = detail::JobIdentity::read_from(record["shard"]).place;
+      auto const inputs_place = JobIdentity::read_from(record["shard"]).place;
       require_one_job(first_by_place.try_emplace(inputs_place, shard).first->second, shard);
       auto const index = record["shard"]["index"].get<std::uint64_t>();
       if (auto const [place, is_new] = shards.try_emplace(index, path, std::move(record)); !is_new) {

@@ -12,9 +12,8 @@ namespace sluice::io {
   /// those of a kind such as an efficiency, cannot be added.
   class SumsOutput {
    public:
-    /// The accumulator is that of the module named so in the provenance.
     SumsOutput(std::string const& path, std::vector<std::string> inputs, std::string const& provenance,
-               std::string module, detail::AccumulatorPort const& accumulator, bool per_run);
+               AccumulatorKind kind, bool per_run);
 
     /// `run` counts only `per_run`.
     void add(TallyWords sums, std::uint64_t run);
@@ -25,15 +24,14 @@ namespace sluice::io {
    private:
     struct Kept {
       std::uint64_t run;
-      std::vector<std::pair<std::size_t, detail::WideWord>> words;  ///< Those that are not 0.
+      std::vector<std::pair<std::size_t, TallyWord>> words;  ///< Those that are not 0.
     };
 
     void flush();
 
     TableOutput output_;
     std::string provenance_;
-    std::string module_;
-    detail::AccumulatorPort const* accumulator_;
+    AccumulatorKind kind_;
     bool per_run_;
     bool is_shard_;
     std::vector<Kept> kept_;
@@ -51,7 +49,6 @@ namespace sluice::io {
     TableOutput& output() { return *ended_; }
 
    private:
-    std::shared_ptr<void> module_;
     std::optional<SumsOutput> sums_;
     TableOutput* ended_ = nullptr;
   };

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-namespace sluice::detail {
+namespace sluice {
   /// Digests of what decides a job's results beside its settings. `merge`, `--resume` and MPI ranks join parts only
   /// if these agree. A copy of the inputs has the identity of the original, since each host may have its own.
   struct JobIdentity {
@@ -52,4 +52,4 @@ namespace sluice::detail {
       return std::nullopt;
     }
   };
-}  // namespace sluice::detail
+}  // namespace sluice

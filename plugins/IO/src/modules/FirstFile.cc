@@ -1,0 +1,98 @@
+#include "plugins/IO/src/modules/FirstFile.h"
+
+#include <fmt/ranges.h>
+
+#include <filesystem>
+
+#include "HeterogeneousCore/Utilities/interface/Suggest.h"
+
+namespace sluice::io {
+  namespace {
+    /// Whatever is wrong with the keys is for the job to find, and so is what a row is.
+    CutRules for_a_look(CutRules rules) {
+      rules.only_copies = true;
+      rules.rows_are_events = true;
+      return rules;
+    }
+  }  // namespace
+
+  FirstFile::FirstFile(std::string const& path, CutRules rules)
+      : rules_(for_a_look(std::move(rules))), plan_(path, rules_) {
+    auto const keys = layout_under_header(catalog().names(), {}, path);
+    run_ = keys.run_field;
+    event_ = keys.event_field;
+  }
+
+  std::optional<std::size_t> FirstFile::find(SourceTable const* table, std::string const& name) const {
+    for (auto const* const separator : {"_", "."}) {
+      if (!table || table->choice.collection.empty()) break;
+      if (auto const member = catalog().find(table->choice.collection + separator + name)) return member;
+    }
+    if (auto const exact = catalog().find(name)) return exact;
+    auto const [known, is_new] = loosely_named_.try_emplace(name);
+    if (is_new)
+      known->second = layout_under_header(catalog().names(), {{name, ColumnType::float64, 0}}, plan_.path).fields[0];
+    return known->second;
+  }
+
+  std::string FirstFile::rows_of(std::size_t place) const {
+    auto const& column = catalog()[place];
+    return !column.is_list ? "" : column.counter.empty() ? column.name : column.counter;
+  }
+
+  void FirstFile::describe(SourceTable& table) const {
+    auto const& [collection, rows, scalars] = table.choice;
+    auto const has_rows = [&](std::size_t place) {
+      return catalog()[place].is_list && catalog()[place].unreadable.empty();
+    };
+    for (std::size_t place = 0; !rows.empty() && !table.lists && place < catalog().columns().size(); ++place) {
+      if (has_rows(place) && rows_of(place) == rows) table.lists = place;
+    }
+    if (collection.empty()) return;
+    table.members = catalog().members_of(collection);
+    if (table.members.empty()) {
+      auto const known = catalog().collections();
+      auto const hint = suggest(collection, known);
+      throw ConfigError("{} has no collection '{}'{}", plan_.path, collection,
+                        hint.empty() && !known.empty() ? fmt::format("; it has {}", fmt::join(known, ", ")) : hint);
+    }
+    auto const first = std::ranges::find_if(table.members, [&](auto const& member) { return has_rows(member.first); });
+    if (first != table.members.end()) table.lists = first->first;
+  }
+
+  Survey FirstFile::survey(SourceTable const& table, bool lists_all) const {
+    // How the columns that modules name are spelled.
+    std::unordered_map<std::size_t, std::string> spellings;
+    Survey found{{}, std::vector<std::string>()};
+    for (auto const& name : table.request.wanted) {
+      auto const place = find(&table, name);
+      if (!place) continue;
+      spellings.try_emplace(*place, name);
+      found.unlisted.push_back(name);
+      found.stored.push_back({name, catalog()[*place].type});
+    }
+    auto const list = [&](std::size_t place, std::string const& name, bool is_listed) {
+      auto const spelled = spellings.contains(place) ? spellings[place] : name;
+      (is_listed ? *found.names : found.unlisted).push_back(spelled);
+      found.stored.push_back({spelled, catalog()[place].type});
+      if (is_key(place) || catalog()[place].is_auxiliary) found.keys.push_back(spelled);
+    };
+    for (auto const& [place, name] : table.members) list(place, name, true);
+    for (std::size_t place = 0; place < catalog().columns().size(); ++place) {
+      auto const& name = catalog().names()[place];
+      bool const has_its_rows = lists_all || !catalog()[place].is_list || rows_of(place) == table.choice.rows;
+      if (!name.empty()) list(place, name, table.choice.collection.empty() && has_its_rows);
+    }
+    return found;
+  }
+
+  InputSize FirstFile::estimate_size(double scale, bool rows_are_events) const {
+    constexpr double usual_event_rows = 1000;
+    constexpr double usual_cell_bytes = 3;
+    auto const rows = file().chunks == 0 ? 0 : scale * static_cast<double>(file().rows_in(0) * file().chunks);
+    if (!rows_are_events) return {run_ || event_ ? rows / usual_event_rows : scale, rows};
+    auto const lists = std::ranges::count(catalog().columns(), true, &StoredColumn::is_list);
+    auto const bytes = scale * static_cast<double>(std::filesystem::file_size(plan_.path));
+    return {rows, lists == 0 ? rows : std::max(rows, bytes / usual_cell_bytes / static_cast<double>(lists))};
+  }
+}  // namespace sluice::io

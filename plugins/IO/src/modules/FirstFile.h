@@ -1,0 +1,54 @@
+#pragma once
+
+#include "HeterogeneousCore/Framework/interface/CollectionSource.h"
+#include "plugins/IO/src/columnar/ColumnPlan.h"
+
+namespace sluice::io {
+  /// One output of a reader, and what the job wants of it.
+  struct SourceTable {
+    OpenOutput* port;
+    TableChoice choice = {};
+    SurveyRequest request = {};
+    // Places in the first input's catalog:
+    std::optional<std::size_t> lists = std::nullopt;                ///< A column whose rows it has.
+    std::vector<std::pair<std::size_t, std::string>> members = {};  ///< Of a named collection, with their short names.
+  };
+
+  /// A job's first input, if that is Parquet, Arrow or ROOT. It settles the names and types of the columns.
+  class FirstFile {
+   public:
+    FirstFile(std::string const& path, CutRules rules);
+
+    ColumnarFile const& file() const { return *plan_.file; }
+    Catalog const& catalog() const { return plan_.catalog; }
+    bool repeats_events() const { return plan_.repeats_events(); }
+
+    /// The column that a module means by that name: a member of the table's collection goes before any other.
+    std::optional<std::size_t> find(SourceTable const* table, std::string const& name) const;
+
+    /// As `CollectionSource` has it.
+    std::string rows_of(std::size_t place) const;
+
+    /// Fills in the places. Throws `ConfigError` if there is no such collection.
+    void describe(SourceTable& table) const;
+
+    /// The columns `run`, `event` and `file`, where they tell events apart.
+    std::optional<std::size_t> run() const { return run_; }
+    std::optional<std::size_t> event() const { return event_; }
+    std::optional<std::size_t> file_key() const { return plan_.layout->file_field; }
+    bool is_key(std::size_t place) const { return place == run() || place == event() || place == file_key(); }
+
+    /// Without `typed`. With `lists_all`, the names are those of all columns, whatever rows they have.
+    Survey survey(SourceTable const& table, bool lists_all) const;
+
+    /// Of a job whose inputs are that many times as large.
+    InputSize estimate_size(double scale, bool rows_are_events) const;
+
+   private:
+    CutRules rules_;
+    ColumnPlan plan_;
+    std::optional<std::size_t> run_;
+    std::optional<std::size_t> event_;
+    mutable std::unordered_map<std::string, std::optional<std::size_t>> loosely_named_;
+  };
+}  // namespace sluice::io

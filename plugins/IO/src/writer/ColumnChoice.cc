@@ -1,0 +1,193 @@
+#include "plugins/IO/src/writer/ColumnChoice.h"
+
+#include <fnmatch.h>
+
+#include <ranges>
+#include <unordered_set>
+
+#include "HeterogeneousCore/Utilities/interface/Suggest.h"
+
+namespace sluice::io {
+  namespace {
+    bool is_wildcard(std::string const& item) { return item.find_first_of("*?") != std::string::npos; }
+
+    bool matches(std::string const& pattern, std::string name) {
+      if (::fnmatch(pattern.c_str(), name.c_str(), 0) == 0) return true;
+      std::ranges::replace(name, '.', '_');
+      return ::fnmatch(pattern.c_str(), name.c_str(), 0) == 0;
+    }
+
+    class ColumnChooser {
+     public:
+      ColumnChooser(JoinedInput const& input, std::vector<WrittenTable> const& tables)
+          : input_(input), tables_(tables) {}
+
+      ColumnChoice choose() {
+        auto items = input_.chosen();
+        for (std::size_t table = 0; table < tables_.size(); ++table) offer(table, !items.empty());
+        for (std::size_t place = 0; place < offers_.size(); ++place) {
+          by_name_[offers_[place].name].push_back(place);
+          if (offers_[place].is_member) by_name_[offers_[place].own_name].push_back(place);
+        }
+        auto const excludes = [&](std::string const& item) {
+          return item.starts_with('!') && !by_name_.contains(item);
+        };
+        if (std::ranges::all_of(items, excludes)) items.insert(items.begin(), "*");
+        bool has_wildcard = false;
+        for (auto const& item : items) {
+          has_wildcard = has_wildcard || item == "*";
+          excludes(item) ? exclude(item.substr(1)) : include(item);
+        }
+        if (choice_.columns.empty()) input_.refuse("no other module reads this source, so list the columns to take");
+        choice_.takes_all = has_wildcard && shows_file_ && std::ranges::none_of(items, excludes);
+        return std::move(choice_);
+      }
+
+     private:
+      void offer(std::size_t place, bool is_asked) {
+        auto const& table = tables_[place];
+        auto const& offered = *table.offered;
+        auto const* const carrier = table.carrier();
+        bool const is_plain = table.table && table.table->choice.collection.empty();
+        std::unordered_set<std::string> seen;
+        auto const add = [&](std::string const& name, bool is_member) {
+          if (seen.insert(name).second)
+            offers_.push_back({place, name, is_member ? full_name(table, name) : name, is_member});
+        };
+        // Without `columns`, plain `source` stands for what other modules read of it, if they read any.
+        bool const shows_all = is_asked || offered.is_derived || offered.names.empty() || table.source == nullptr ||
+                               table.source->has_one_reader();
+        shows_file_ = shows_file_ || (is_plain && shows_all);
+        if (is_plain && carrier && shows_all) {
+          for (std::size_t column = 0; column < carrier->catalog().columns().size(); ++column) {
+            auto const& stored = carrier->catalog()[column];
+            if (!stored.is_whole_record && !carrier->is_key(column)) add(stored.name, false);
+          }
+        } else if (is_plain && shows_all) {
+          for (auto const& name : table.source->listed_names()) add(name, !table.collection.empty());
+        } else if (table.table) {
+          for (auto const& member : table.table->members) add(member.second, true);
+        }
+        for (auto const& name : offered.names) {
+          // The source's own are there already, perhaps under another spelling.
+          bool const is_shown = table.table && carrier && (shows_all || !is_plain) && offered.is_from_source(name);
+          if (!is_shown) add(name, !table.collection.empty());
+        }
+      }
+
+      std::string full_name(WrittenTable const& table, std::string const& name) const {
+        auto const& leader = tables_[table.leader];
+        auto const* const carrier = leader.carrier();
+        bool const is_record = carrier && !leader.table->members.empty() &&
+                               !carrier->catalog()[leader.table->members.front().first].record.empty();
+        return table.collection + (is_record ? "." : "_") + name;
+      }
+
+      bool is_stored(ChosenColumn const& column) const {
+        return tables_[column.table].offered->is_from_source(column.own_name);
+      }
+
+      /// What a module makes goes before a column of the same name in a file, and a later input before an earlier.
+      ChosenColumn best_of(std::vector<std::size_t> const& places, std::string const& name) const {
+        std::optional<ChosenColumn> made;
+        for (auto const place : places) {
+          auto const& offer = offers_[place];
+          if (is_stored(offer)) continue;
+          auto const take = [&](ChosenColumn const& column) {
+            return tables_[column.table].offered->take(column.own_name);
+          };
+          if (made && take(*made) != take(offer))
+            input_.refuse(fmt::format("two of its inputs have a column '{}'; name a collection, as in \"Muon={}\"",
+                                      name, tables_[offer.table].offered->reference));
+          made = offer;
+        }
+        return made.value_or(offers_[places.back()]);
+      }
+
+      void add(ChosenColumn column) {
+        if (taken_.insert(column.name).second) {
+          choice_.columns.push_back(std::move(column));
+        } else if (column.is_listed &&
+                   std::ranges::find(choice_.columns, column.name, &ChosenColumn::name)->is_listed) {
+          input_.refuse(fmt::format("it names '{}' twice", column.name));
+        }
+      }
+
+      bool add_matches(std::string const& pattern) {
+        bool has_any = false;
+        for (auto const& offer : offers_) {
+          if (!matches(pattern, offer.name)) continue;
+          has_any = true;
+          if (!taken_.contains(offer.name)) add(best_of(by_name_[offer.name], offer.name));
+        }
+        return has_any;
+      }
+
+      void include(std::string const& item) {
+        if (auto const named = by_name_.find(item); named != by_name_.end() && item != "*") {
+          auto column = best_of(named->second, item);
+          column.is_member = column.is_member && column.name == item;
+          column.name = item;
+          column.is_listed = true;
+          return add(std::move(column));
+        }
+        if (is_wildcard(item)) {
+          if (add_matches(item) || item == "*") return;
+        } else if (add_unlisted(item) || add_matches(item + "_*")) {
+          return;
+        }
+        std::vector<std::string> known;
+        std::ranges::transform(offers_, std::back_inserter(known), &ChosenColumn::name);
+        input_.refuse(fmt::format("none of its inputs has a column '{}'{}", item, suggest(item, known)));
+      }
+
+      /// One of the source's that is spelled in another way, or whose header is not known yet.
+      bool add_unlisted(std::string const& name) {
+        for (auto place = tables_.size(); place-- > 0;) {
+          auto const& table = tables_[place];
+          if (!table.offered->is_from_source(name)) continue;
+          auto const* const carrier = table.carrier();
+          if (carrier ? !carrier->find(table.table, name) : !table.offered->take(name)) continue;
+          add({place, name, name, false, true});
+          return true;
+        }
+        return false;
+      }
+
+      void exclude(std::string const& pattern) {
+        auto const is_excluded = [&](ChosenColumn const& column) {
+          return (matches(pattern, column.name) || matches(pattern + "_*", column.name)) &&
+                 taken_.erase(column.name) > 0;
+        };
+        if (std::erase_if(choice_.columns, is_excluded) == 0)
+          input_.refuse(fmt::format("'!{}' leaves nothing out", pattern));
+      }
+
+      JoinedInput const& input_;
+      std::vector<WrittenTable> const& tables_;
+      std::vector<ChosenColumn> offers_;
+      std::unordered_map<std::string, std::vector<std::size_t>> by_name_;
+      bool shows_file_ = false;
+      std::unordered_set<std::string> taken_;
+      ColumnChoice choice_;
+    };
+  }  // namespace
+
+  std::vector<WrittenTable> written_tables(std::vector<OfferedTable> const& offered) {
+    std::vector<WrittenTable> tables;
+    for (auto const& one : offered) {
+      auto const place = tables.size();
+      auto& table = tables.emplace_back(&one, dynamic_cast<FileSource*>(one.source), nullptr, place, one.label);
+      if (table.source) table.table = &table.source->table_of(*one.origin);
+      if (table.table && table.collection.empty()) table.collection = table.table->choice.collection;
+      if (table.table || !table.collection.empty() || place == 0) continue;
+      table.leader = tables[place - 1].leader;
+      table.collection = tables[place - 1].collection;
+    }
+    return tables;
+  }
+
+  ColumnChoice choose_columns(JoinedInput const& input, std::vector<WrittenTable> const& tables) {
+    return ColumnChooser(input, tables).choose();
+  }
+}  // namespace sluice::io
