@@ -1,27 +1,29 @@
 """The command line of scripts/benchmark."""
 
 import argparse
+import math
 import os
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import chain, clue, files, jit, memory, pixel, python_package, rerun_jobs, slide, triad
+from benchmarks import chain, clue, files, jit, memory, pixel, python_package, rerun_jobs, scaling, slide, triad
 from benchmarks.jobs import Context, Job
 from benchmarks.machine import describe_machine
-from benchmarks.programs import ROOT, BenchmarkError, Sluice
+from benchmarks.programs import ROOT, BenchmarkError, Sluice, python_of
 from benchmarks.results import Results, format_number
 
 _SUITES = {
     "chain": chain.jobs,
     "clue": clue.jobs,
-    "io": files.jobs,
+    "files": files.jobs,
     "jit": jit.jobs,
     "memory": memory.jobs,
     "pixel": pixel.jobs,
     "python": python_package.jobs,
     "rerun": rerun_jobs.jobs,
+    "scaling": scaling.jobs,
     "slide": slide.jobs,
     "triad": triad.jobs,
 }
@@ -36,6 +38,11 @@ def _parse_options(words: list[str]) -> argparse.Namespace:
     data = os.environ.get("SLUICE_TEST_DATA") or ROOT.parent / "shared" / "data"
     parser.add_argument("suites", nargs="*", metavar="|".join(_SUITES), help="what to measure (default: all)")
     parser.add_argument("--backend", choices=["cpu", "cuda"], help="measure only the rows of this back end")
+    parser.add_argument(
+        "--only", action="append", metavar="TEXT", help="measure only rows with TEXT in their name; may be repeated"
+    )
+    parser.add_argument("--scale", type=float, default=1.0, metavar="F", help="multiply the events of `files` by F")
+    parser.add_argument("--scratch", type=Path, metavar="DIR", help="work in DIR, and keep the inputs of `files` there")
     parser.add_argument("--repeat", type=int, default=1, metavar="N", help="report the median of N measurements")
     parser.add_argument("--json", type=Path, metavar="FILE", help="save all measurements and reports")
     parser.add_argument("--log", type=Path, metavar="FILE", help="the memory log to replay (default: a trigger job's)")
@@ -52,6 +59,13 @@ def _parse_options(words: list[str]) -> argparse.Namespace:
             parser.error(f"there is no benchmark '{suite}'; choose from {', '.join(_SUITES)}")
     if options.repeat < 1:
         parser.error("--repeat must be at least 1")
+    if not 0 < options.scale < math.inf:
+        parser.error("--scale must be a positive number")
+    if options.scratch:
+        try:
+            options.scratch.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            parser.error(f"--scratch: cannot make the folder {options.scratch}: {error.strerror}")
     if options.json and not options.json.parent.is_dir():
         parser.error(f"--json: there is no folder {options.json.parent}")
     return options
@@ -59,10 +73,20 @@ def _parse_options(words: list[str]) -> argparse.Namespace:
 
 def _make_context(options: argparse.Namespace, scratch: Path) -> Context:
     build = options.build_dir.resolve()
-    program = build / "bin" / "sluice"
-    chosen_backend = Sluice(program, scratch).run([chain.CONFIG, "--backend", "auto", "--events", "1"])["backend"]
-    machine = describe_machine(has_gpu=chosen_backend == "cuda")
-    return Context(Sluice(program, scratch, options.sluice_flags), machine, build, options.data, scratch, options.log)
+    sluice = Sluice(build / "bin" / "sluice", scratch, options.sluice_flags)
+    # The bare command reads ROOT files once it is told where uproot is, as the Python package would tell it.
+    os.environ.setdefault("SLUICE_PYTHON", str(python_of(build)))
+    os.environ.setdefault("SLUICE_ROOT_SCRIPT", str(ROOT / "python" / "sluice" / "_root.py"))
+    return Context(
+        sluice=sluice,
+        machine=describe_machine(has_gpu=sluice.has_gpu()),
+        build=build,
+        data=options.data,
+        scratch=scratch,
+        inputs=options.scratch or scratch,
+        scale=options.scale,
+        memory_log=options.log,
+    )
 
 
 def _run_job(job: Job, results: Results) -> None:
@@ -78,7 +102,13 @@ def _run_job(job: Job, results: Results) -> None:
 def _measure(options: argparse.Namespace, context: Context) -> Results:
     results = Results(context.machine)
     jobs = [job for suite in options.suites for job in _SUITES[suite](context)]
-    jobs = [job for job in jobs if options.backend in {None, job.backend}]
+    if options.backend:
+        jobs = [job for job in jobs if job.backend in {None, options.backend}]
+    if options.only:
+        names = [job.name for job in jobs]
+        jobs = [job for job in jobs if any(text in job.name for text in options.only)]
+        if not jobs:
+            raise BenchmarkError("\n  ".join(["--only matches none of these names:", *names]))
     if not context.machine.gpu:
         results.left_out = [job.name for job in jobs if job.backend == "cuda"]
         jobs = [job for job in jobs if job.backend != "cuda"]
@@ -96,7 +126,7 @@ def main() -> int:
         if status != 0:
             return status
     try:
-        with tempfile.TemporaryDirectory(prefix="sluice-benchmark-") as scratch:
+        with tempfile.TemporaryDirectory(prefix="sluice-benchmark-", dir=options.scratch) as scratch:
             results = _measure(options, _make_context(options, Path(scratch)))
     except BenchmarkError as error:
         print(f"scripts/benchmark: {error}", file=sys.stderr)

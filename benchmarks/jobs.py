@@ -10,14 +10,20 @@ from benchmarks.programs import Report, Sluice
 
 @dataclasses.dataclass(frozen=True)
 class Context:
-    """Where the suites find their programs and data."""
+    """Where the suites find their programs and data. `inputs` may outlast the run, and `scratch` does not."""
 
     sluice: Sluice
     machine: Machine
     build: Path
     data: Path
     scratch: Path
+    inputs: Path
+    scale: float
     memory_log: Path | None
+
+    def scaled(self, events: int) -> int:
+        """Return the size of an input under --scale."""
+        return max(1, round(events * self.scale))
 
 
 @dataclasses.dataclass(frozen=True)
@@ -34,10 +40,10 @@ class Sample:
 
 @dataclasses.dataclass(frozen=True)
 class Job:
-    """Measures one or several rows."""
+    """Measures one or several rows. One without a back end belongs with the rows of both."""
 
     name: str
-    backend: str
+    backend: str | None
     measure: Callable[[], list[Sample]]
 
 

@@ -1,4 +1,4 @@
-"""Pixel reconstruction of a TrackML event: from memory, with the time of each stage, and from file to file."""
+"""Pixel reconstruction of a TrackML event from memory, with the time of each stage."""
 
 import csv
 import json
@@ -6,7 +6,7 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
-from benchmarks.jobs import Context, Job, Sample, sluice_way, steady_job
+from benchmarks.jobs import Context, Job, Sample, steady_job
 from benchmarks.programs import ROOT, BenchmarkError
 
 CONFIG = ROOT / "config" / "pixel.toml"
@@ -14,14 +14,10 @@ CONFIG = ROOT / "config" / "pixel.toml"
 _WORK = "pixel"
 _STAGES = ["digis", "clusters", "hits", "doublets", "chains", "fit", "tracks", "vertices"]
 _CONDITIONS = ["geometry", "field", "beam", "gains", "pairs"]
-_COPIES_ON_FILE = 64
 
 
 def jobs(context: Context) -> list[Job]:
     """Return Sluice's rows."""
-    folder = context.data / "trackml"
-    if not any(folder.glob("event*-cells.csv*")):
-        raise BenchmarkError(f"{folder} has no event; name the test data folder with --data or SLUICE_TEST_DATA")
 
     def from_memory(backend: str, variant: str, first_events: int, *flags: str) -> Job:
         return steady_job(
@@ -29,7 +25,7 @@ def jobs(context: Context) -> list[Job]:
             work=_WORK,
             backend=backend,
             variant=variant,
-            arguments=lambda: [_repeating_config(context, folder), _copies(context, folder, 1), *flags],
+            arguments=lambda: [_repeating_config(context), copies_of_event(context, 1), *flags],
             first_events=first_events,
         )
 
@@ -41,7 +37,6 @@ def jobs(context: Context) -> list[Job]:
         from_memory("cuda", "one lane, batch 1", 500, *one_lane, "--batch", "1"),
         from_memory("cpu", "all threads", 16 * context.machine.threads),
         _with_stages(from_memory("cpu", "one thread", 16, "--threads", "1"), "host_seconds"),
-        _file_to_file(context, folder, "cuda" if context.machine.gpu else "cpu"),
     ]
 
 
@@ -55,8 +50,11 @@ def _with_stages(job: Job, key: str) -> Job:
     return Job(job.name, job.backend, measure)
 
 
-def _copies(context: Context, folder: Path, count: int) -> Path:
+def copies_of_event(context: Context, count: int) -> Path:
     """Return a folder in which the first event stands under that many numbers."""
+    folder = context.data / "trackml"
+    if not any(folder.glob("event*-cells.csv*")):
+        raise BenchmarkError(f"{folder} has no event; name the test data folder with --data or SLUICE_TEST_DATA")
     copies = context.scratch / f"trackml-{count}"
     if not copies.exists():
         copies.mkdir()
@@ -69,13 +67,13 @@ def _copies(context: Context, folder: Path, count: int) -> Path:
     return copies
 
 
-def _repeating_config(context: Context, folder: Path) -> Path:
+def _repeating_config(context: Context) -> Path:
     """Return the pipeline without truth and writers. Each event must give as many results as on `cpu`."""
     path = context.scratch / "pixel.toml"
     if path.exists():
         return path
     output = context.scratch / "pixel-once"
-    context.sluice.run([CONFIG, _copies(context, folder, 1), "-o", output, "--backend", "cpu"])
+    context.sluice.run([CONFIG, copies_of_event(context, 1), "-o", output, "--backend", "cpu"])
     ready = tomllib.loads(CONFIG.read_text())["modules"]
     modules: dict[str, dict[str, Any]] = {name: ready[name] for name in _CONDITIONS + _STAGES}
     modules["check"] = {
@@ -86,23 +84,17 @@ def _repeating_config(context: Context, folder: Path) -> Path:
         "vertices": "vertices.vertices",
         "counts": [_count_rows(output / f"{name}.csv") for name in ("hits", "tracks", "vertices")],
     }
-    lines = [f"modules.{name}.{key} = {json.dumps(value)}" for name in modules for key, value in modules[name].items()]
-    path.write_text("\n".join(['source.type = "TrackMLRepeater"', *lines, ""]))
+    return write_config(path, {"type": "TrackMLRepeater"}, modules)
+
+
+def write_config(path: Path, source: dict[str, Any], modules: dict[str, dict[str, Any]]) -> Path:
+    """Write a pipeline whose values are numbers, texts and lists, which JSON spells as TOML does. Return `path`."""
+    tables = {"source": source, **{f"modules.{name}": module for name, module in modules.items()}}
+    lines = [f"{name}.{key} = {json.dumps(value)}\n" for name, table in tables.items() for key, value in table.items()]
+    path.write_text("".join(lines))
     return path
 
 
 def _count_rows(path: Path) -> int:
     with path.open(newline="") as file:
         return sum(1 for _ in csv.DictReader(file))
-
-
-def _file_to_file(context: Context, folder: Path, backend: str) -> Job:
-    way = sluice_way(backend, "gzip files to CSV files")
-
-    def measure() -> list[Sample]:
-        events = _copies(context, folder, _COPIES_ON_FILE)
-        report = context.sluice.run([CONFIG, events, "-o", context.scratch / "pixel-out", "--backend", backend])
-        note = f"{report['events']:,} events with truth; the whole process takes {report['process_seconds']:.2f} s"
-        return [Sample(_WORK, way, report["events_per_second"], note, report)]
-
-    return Job(f"{_WORK}: {way}", backend, measure)

@@ -1,6 +1,7 @@
 """Running the programs under test."""
 
 import json
+import re
 import shlex
 import subprocess
 import sys
@@ -34,10 +35,15 @@ def run_program(command: Sequence[str | Path]) -> str:
     return result.stdout
 
 
+def python_of(build: Path) -> Path:
+    """Return the interpreter that has the peers' packages."""
+    interpreter = build / "venv" / "bin" / "python"
+    return interpreter if interpreter.exists() else Path(sys.executable)
+
+
 def run_driver(build: Path, script: Path, *arguments: str | Path) -> Report:
     """Run a script where the peers' packages are installed, and return the JSON that it prints."""
-    interpreter = build / "venv" / "bin" / "python"
-    return dict(json.loads(run_program([interpreter if interpreter.exists() else sys.executable, script, *arguments])))
+    return dict(json.loads(run_program([python_of(build), script, *arguments])))
 
 
 def set_flags(settings: Mapping[str, object]) -> list[str]:
@@ -54,13 +60,18 @@ class Sluice:
         self._extra_flags = extra_flags
         self._calibrated_events: dict[tuple[str | Path, ...], int] = {}
 
+    def has_gpu(self) -> bool:
+        """Say whether the back end `cuda` has a device that works."""
+        devices = run_program([self._program, "devices"])
+        return re.search(r"^cuda \d(?!.*unusable)", devices, re.MULTILINE) is not None
+
     def run(self, arguments: Sequence[str | Path]) -> Report:
-        """Run one job. The report gains `process_seconds`, which includes starting and ending the process."""
+        """Run one job. The report gains `process_seconds`, from start to exit, and what it `printed`."""
         flags = _without_repeats(self._extra_flags, arguments)
         start = time.perf_counter()
-        run_program([self._program, "run", *arguments, *flags, "--report", self._report, "--quiet"])
+        printed = run_program([self._program, "run", *arguments, *flags, "--report", self._report, "--quiet"])
         process_seconds = time.perf_counter() - start
-        return {**json.loads(self._report.read_text()), "process_seconds": process_seconds}
+        return {**json.loads(self._report.read_text()), "process_seconds": process_seconds, "printed": printed}
 
     def run_steadily(self, arguments: Sequence[str | Path], first_events: int) -> Report:
         """Run a job on more and more events, starting from `first_events`, until it lasts long enough to time."""

@@ -1,4 +1,4 @@
-"""The peers of the benchmark `io`. Each way prints its seconds as JSON; importing is not timed."""
+"""The peer of the benchmark `scaling`. It prints its seconds as JSON; importing is not timed."""
 
 import itertools
 import json
@@ -23,26 +23,9 @@ def _read(path: str) -> Any:
     return pyarrow.csv.read_csv(path, convert_options=pyarrow.csv.ConvertOptions(column_types=_TYPES))
 
 
-def _stream(path: str) -> int:
-    if path.endswith(".parquet"):
-        return sum(batch.num_rows for batch in pyarrow.parquet.ParquetFile(path).iter_batches())
-    options = pyarrow.csv.ConvertOptions(column_types=_TYPES)
-    return sum(batch.num_rows for batch in pyarrow.csv.open_csv(path, convert_options=options))
-
-
-def _timed(action: Callable[[], object]) -> float:
-    start = time.perf_counter()
-    action()
-    return time.perf_counter() - start
-
-
-def _time_reading(path: str, threads: str, way: str) -> dict[str, Any]:
-    pa.set_cpu_count(int(threads))
-    return {"seconds": _timed(lambda: _read(path) if way == "whole" else _stream(path)), "way": way}
-
-
 def _to_parquet(path: str, output: str) -> dict[str, Any]:
-    return {"seconds": _timed(lambda: pyarrow.parquet.write_table(_read(path), output))}
+    pyarrow.parquet.write_table(_read(path), output)
+    return {}
 
 
 def _cluster(path: str, output: str, package: str) -> dict[str, Any]:
@@ -62,5 +45,5 @@ def _cluster(path: str, output: str, package: str) -> dict[str, Any]:
 
 
 if __name__ == "__main__":
-    ways: dict[str, Callable[..., dict[str, Any]]] = {"read": _time_reading, "convert": _to_parquet, "clue": _cluster}
+    ways: dict[str, Callable[..., dict[str, Any]]] = {"convert": _to_parquet, "clue": _cluster}
     print(json.dumps(ways[sys.argv[1]](*sys.argv[2:])))

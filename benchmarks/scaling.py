@@ -1,4 +1,4 @@
-"""Reading CSV and Parquet beside pyarrow, CLUE from file to file beside a Python loop, and scaling over ranks."""
+"""CLUE from file to file: a Python loop over CLUEstering, Sluice's threads, and its ranks."""
 
 import dataclasses
 import json
@@ -12,7 +12,7 @@ from benchmarks.jobs import Context, Job, Sample
 from benchmarks.programs import ROOT, BenchmarkError, Report, run_driver, run_program, set_flags
 
 _EVENTS = dataclasses.replace(SMALL, copies=10_000)
-_DRIVER = ROOT / "benchmarks" / "files_driver.py"
+_DRIVER = ROOT / "benchmarks" / "scaling_driver.py"
 _FORMATS = {"CSV": ".csv", "Parquet": ".parquet"}
 _LOOP = "a Python loop over CLUEstering"
 _ONE_PROCESS = "one process of one thread"
@@ -24,8 +24,7 @@ def jobs(context: Context) -> list[Job]:
     """Return the peers' and Sluice's rows, in events of 1,000 hits."""
     require_data(context)
     threads = context.machine.threads
-    rows = [_reading(context, name, count) for name in _FORMATS for count in sorted({1, threads})]
-    rows += [_clustering(context, name) for name in _FORMATS]
+    rows = [_clustering(context, name) for name in _FORMATS]
     return [*rows, _over_ranks(context, sorted({threads, *(2**power for power in range(threads.bit_length()))}))]
 
 
@@ -41,26 +40,6 @@ def _sample(work: str, way: str, seconds: float, note: str, report: Report, *pee
     if report.get("events", _EVENTS.copies) != _EVENTS.copies:
         raise BenchmarkError(f"the job ran {report['events']} events, not {_EVENTS.copies}")
     return Sample(work, way, _EVENTS.copies / seconds, note, report, peers)
-
-
-def _reading(context: Context, name: str, threads: int) -> Job:
-    work = f"reading {name}, threads {threads}"
-
-    def measure() -> list[Sample]:
-        path = _events(context, name)
-        ways = [run_driver(context.build, _DRIVER, "read", path, str(threads), way) for way in ("whole", "in batches")]
-        peer = min(ways, key=lambda report: report["seconds"])
-        plugin = set_flags({"job.plugins": json.dumps([str(context.build / "lib" / "IoBenchmark.so")])})
-        ours = context.sluice.run(
-            [ROOT / "benchmarks" / "read.toml", path, *plugin, "--backend", "cpu", "--threads", str(threads)]
-        )
-        note = f"{ours['process_seconds']:.2f} s with its start, {ours['peak_host_bytes'] / 2**20:.0f} MiB"
-        return [
-            _sample(work, "pyarrow", peer["seconds"], peer["way"], peer),
-            _sample(work, "Sluice", ours["seconds"], note, ours, "pyarrow"),
-        ]
-
-    return Job(work, "cpu", measure)
 
 
 def _clustering(context: Context, name: str) -> Job:
