@@ -3,10 +3,23 @@ execute_process(COMMAND "${Python_EXECUTABLE}" -m nanobind --cmake_dir
                 OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
 find_package(nanobind CONFIG REQUIRED)
 
+# The headers of Arrow's C interface and of DLPack, which need no library. Both pyarrow and Arrow's own packages have them.
+execute_process(COMMAND "${Python_EXECUTABLE}" -c "import pyarrow; print(pyarrow.get_include())"
+                OUTPUT_VARIABLE pyarrow_headers OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+find_path(abi_headers arrow/c/dlpack_abi.h HINTS "${SLUICE_PYARROW}/include" "${pyarrow_headers}" NO_DEFAULT_PATH NO_CACHE)
+if(NOT abi_headers)
+  find_package(Arrow QUIET CONFIG)
+  if(NOT TARGET Arrow::arrow_shared)
+    message(FATAL_ERROR "The Python package needs Arrow's headers: install pyarrow for ${Python_EXECUTABLE}, or set SLUICE_PYARROW")
+  endif()
+  get_target_property(abi_headers Arrow::arrow_shared INTERFACE_INCLUDE_DIRECTORIES)
+endif()
+
 file(GLOB sources CONFIGURE_DEPENDS src/*.cc src/*.cu)
 nanobind_add_module(_core NOMINSIZE NB_SUPPRESS_WARNINGS ${sources})
 sluice_compile_options(_core)
 target_compile_definitions(_core PRIVATE SLUICE_VERSION="${PROJECT_VERSION}")
+target_include_directories(_core SYSTEM PRIVATE ${abi_headers})
 target_link_libraries(_core PRIVATE Sluice::Core)
 add_dependencies(_core sluice_program)
 

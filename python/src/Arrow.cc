@@ -1,11 +1,11 @@
 // Moves Arrow's C structures in and out of capsules. Python describes each array as a tuple, and knows their meaning.
 
+#include <arrow/c/abi.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
 #include "HeterogeneousCore/Device/interface/detail/Interop.h"
-#include "python/src/ArrowAbi.h"
 #include "python/src/Bindings.h"
 
 namespace sluice::python {
@@ -60,7 +60,7 @@ namespace sluice::python {
       of_array->attach(array);
       schema.format = (of_schema->format = nb::cast<std::string>(node[0])).c_str();
       schema.name = (of_schema->name = nb::cast<std::string>(node[1])).c_str();
-      schema.flags = ArrowSchema::nullable;
+      schema.flags = ARROW_FLAG_NULLABLE;
       array.length = nb::cast<std::int64_t>(node[2]);
       for (auto const& buffer : nb::cast<std::vector<std::optional<AnyArray>>>(node[3])) {
         of_array->buffers.push_back(buffer ? buffer->data() : nullptr);
@@ -89,8 +89,8 @@ namespace sluice::python {
                                       });
       describe(node, *schema, array->array);
       array->device_type = code_of(device);
-      array->device_id = array->device_type == cpu_code ? -1 : device.index();
-      if (array->device_type == cuda_code) {
+      array->device_id = array->device_type == ARROW_DEVICE_CPU ? -1 : device.index();
+      if (array->device_type == ARROW_DEVICE_CUDA) {
         auto& own = *static_cast<Private<ArrowArray>*>(array->array.private_data);
         own.event = own.kept.emplace_back(detail::record_cuda_event(current_stream(device))).get();
         array->sync_event = static_cast<void*>(&own.event);
@@ -146,7 +146,7 @@ namespace sluice::python {
       }
       auto& array = content<ArrowDeviceArray>(array_capsule, "arrow_device_array");
       auto const device = device_of_code(array.device_type, array.device_id);
-      if (array.array.release && array.sync_event && array.device_type != cpu_code) {
+      if (array.array.release && array.sync_event && array.device_type != ARROW_DEVICE_CPU) {
         Device const gpu(Backend::cuda, static_cast<int>(max<std::int64_t>(array.device_id, 0)));
         detail::wait_for_cuda_event(current_stream(gpu), *static_cast<void**>(array.sync_event));
         if (gpu != device) current_stream(gpu).wait();  // The host is about to read pinned memory.

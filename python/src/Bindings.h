@@ -11,9 +11,7 @@
 namespace sluice::python {
   using WithoutGil = nb::call_guard<GilRelease>;
 
-  /// The numbers of devices' types, which DLPack and Arrow share.
-  inline constexpr std::int32_t cpu_code = 1;
-  inline constexpr std::int32_t cuda_code = 2;
+  /// A code is a `DLDeviceType` or an `ArrowDeviceType`, which have the same numbers.
   Device device_of_code(std::int32_t type, std::int64_t id);
   std::int32_t code_of(Device device);
 

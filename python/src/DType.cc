@@ -1,5 +1,6 @@
 #include "python/src/DType.h"
 
+#include <arrow/c/dlpack_abi.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -8,24 +9,22 @@
 
 namespace sluice::python {
   namespace {
-    enum Code : std::uint8_t { signed_int = 0, unsigned_int = 1, real = 2, brain = 4, complex = 5, flag = 6 };
-
     using enum ColumnType;
-    constexpr std::array<DType, 15> all{{{"bool", 1, flag, "?", boolean},
-                                         {"int8", 1, signed_int, "b", int8},
-                                         {"int16", 2, signed_int, "h", int16},
-                                         {"int32", 4, signed_int, "i", int32},
-                                         {"int64", 8, signed_int, "l", int64},
-                                         {"uint8", 1, unsigned_int, "B", uint8},
-                                         {"uint16", 2, unsigned_int, "H", uint16},
-                                         {"uint32", 4, unsigned_int, "I", uint32},
-                                         {"uint64", 8, unsigned_int, "L", uint64},
-                                         {"float16", 2, real, "e", {}},
-                                         {"float32", 4, real, "f", float32},
-                                         {"float64", 8, real, "d", float64},
-                                         {"bfloat16", 2, brain, nullptr, {}},
-                                         {"complex64", 8, complex, "Zf", {}},
-                                         {"complex128", 16, complex, "Zd", {}}}};
+    constexpr std::array<DType, 15> all{{{"bool", 1, kDLBool, "?", boolean},
+                                         {"int8", 1, kDLInt, "b", int8},
+                                         {"int16", 2, kDLInt, "h", int16},
+                                         {"int32", 4, kDLInt, "i", int32},
+                                         {"int64", 8, kDLInt, "l", int64},
+                                         {"uint8", 1, kDLUInt, "B", uint8},
+                                         {"uint16", 2, kDLUInt, "H", uint16},
+                                         {"uint32", 4, kDLUInt, "I", uint32},
+                                         {"uint64", 8, kDLUInt, "L", uint64},
+                                         {"float16", 2, kDLFloat, "e", {}},
+                                         {"float32", 4, kDLFloat, "f", float32},
+                                         {"float64", 8, kDLFloat, "d", float64},
+                                         {"bfloat16", 2, kDLBfloat, nullptr, {}},
+                                         {"complex64", 8, kDLComplex, "Zf", {}},
+                                         {"complex128", 16, kDLComplex, "Zd", {}}}};
 
     template <class Matches, class Describe>
     DType const& find_dtype(Matches matches, Describe describe) {
@@ -58,8 +57,8 @@ namespace sluice::python {
     return find_dtype(
         [&](DType const& type) {
           if (type.bytes != bytes) return false;
-          if (type.dlpack_code == signed_int) return is_among("bhilqn");
-          if (type.dlpack_code == unsigned_int) return is_among("BHILQN");
+          if (type.dlpack_code == kDLInt) return is_among("bhilqn");
+          if (type.dlpack_code == kDLUInt) return is_among("BHILQN");
           return type.buffer_format && bare == type.buffer_format;
         },
         [&] { return fmt::format("the format '{}'", format); });
