@@ -1,34 +1,52 @@
 #include "plugins/TrackML/src/Event.h"
 
+#include <future>
+
 #include "HeterogeneousCore/Utilities/interface/Error.h"
+#include "HeterogeneousCore/Utilities/interface/Tasks.h"
 
 namespace sluice::trackml {
   namespace {
     SLUICE_TABLE(HitRows, (std::int64_t, hit_id), (int, volume_id), (int, layer_id), (int, module_id));
-
-    std::unordered_map<std::int64_t, Index> read_modules(std::filesystem::path const& file, Detector const& detector) {
-      auto const hits = read_table<HitRows>(file);
-      std::unordered_map<std::int64_t, Index> modules(hits.size());
-      for (Index i = 0; i < hits.size(); ++i) {
-        ModuleId const id{hits.volume_id[i], hits.layer_id[i], hits.module_id[i]};
-        auto const module = detector.is_strip_volume(id.volume) ? -1 : detector.find(id);
-        if (!module) {
-          throw Error("{}: hit_id {} is on an unknown module: {} has no {}", file.string(), hits.hit_id[i],
-                      detector.file().filename().string(), id.describe());
-        }
-        if (!modules.try_emplace(hits.hit_id[i], *module).second) {
-          throw Error("{}: hit_id {} is listed twice", file.string(), hits.hit_id[i]);
-        }
-      }
-      return modules;
-    }
   }  // namespace
 
+  Event::Hits Event::read_hits(std::filesystem::path const& file, Detector const& detector) {
+    auto const table = read_table<HitRows>(file);
+    Hits hits{IdMap(table.size()), std::vector<Index>(table.size())};
+    std::optional<ModuleId> previous;
+    for (Index i = 0; i < table.size(); ++i) {
+      ModuleId const id{table.volume_id[i], table.layer_id[i], table.module_id[i]};
+      // TrackML lists the hits of a module together.
+      auto const module = id == previous                        ? hits.modules[i - 1]
+                          : detector.is_strip_volume(id.volume) ? -1
+                                                                : detector.find(id);
+      if (!module) {
+        throw Error("{}: hit_id {} is on an unknown module: {} has no {}", file.string(), table.hit_id[i],
+                    detector.file().filename().string(), id.describe());
+      }
+      if (!hits.rows.append(table.hit_id[i])) {
+        throw Error("{}: hit_id {} is listed twice", file.string(), table.hit_id[i]);
+      }
+      hits.modules[i] = *module;
+      previous = id;
+    }
+    return hits;
+  }
+
+  Event::Tables Event::read_tables(EventFiles const& files, Detector const& detector) {
+    std::packaged_task<Hits()> hits([&] { return read_hits(files.hits, detector); });
+    std::packaged_task<HeldTable<CellRows>()> cells([&] { return read_table<CellRows>(files.cells); });
+    parallel_for_each(2, [&](std::size_t task) { task == 0 ? cells() : hits(); });
+    // If both files are bad, the error is that of the hits, whichever thread failed first.
+    return {hits.get_future().get(), cells.get_future().get()};
+  }
+
   Event::Event(EventFiles const& files, Detector const& detector)
-      : files_(&files),
-        detector_(&detector),
-        modules_of_hits_(read_modules(files.hits, detector)),
-        rows_(read_table<CellRows>(files.cells)) {
+      : Event(files, detector, read_tables(files, detector)) {}
+
+  Event::Event(EventFiles const& files, Detector const& detector, Tables tables)
+      : files_(&files), detector_(&detector), hits_(std::move(tables.hits)), rows_(std::move(tables.cells)) {
+    pixel_cells_.reserve(rows_.size());
     Index place = -1;
     for (Index i = 0; i < rows_.size(); ++i) {
       if (i == 0 || rows_.hit_id[i] != rows_.hit_id[i - 1]) place = module_of(rows_.hit_id[i], files.cells);
@@ -54,8 +72,7 @@ namespace sluice::trackml {
   }
 
   Index Event::module_of(std::int64_t hit_id, std::filesystem::path const& file) const {
-    auto const found = modules_of_hits_.find(hit_id);
-    if (found != modules_of_hits_.end()) return found->second;
+    if (Index const row = hits_.rows.find(hit_id); row != IdMap::absent) return hits_.modules[row];
     throw Error("{}: hit_id {} is not in {}, so its module is unknown", file.string(), hit_id,
                 files_->hits.filename().string());
   }

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <unordered_map>
 #include <vector>
 
 #include "DataFormats/Pixel/interface/PixelCells.h"
@@ -9,6 +8,7 @@
 #include "HeterogeneousCore/Table/interface/ReadTable.h"
 #include "plugins/TrackML/src/Detector.h"
 #include "plugins/TrackML/src/Folder.h"
+#include "plugins/TrackML/src/IdMap.h"
 
 namespace sluice::trackml {
   SLUICE_TABLE(CellRows, (std::int64_t, hit_id), (int, ch0), (int, ch1), (float, value));
@@ -43,12 +43,26 @@ namespace sluice::trackml {
       Index module;
     };
 
+    struct Hits {
+      IdMap rows;
+      std::vector<Index> modules;  ///< By row; -1 for a strip hit.
+    };
+
+    struct Tables {
+      Hits hits;
+      HeldTable<CellRows> cells;
+    };
+
+    static Hits read_hits(std::filesystem::path const& file, Detector const& detector);
+    static Tables read_tables(EventFiles const& files, Detector const& detector);
+    Event(EventFiles const& files, Detector const& detector, Tables tables);
+
     /// -1 for a strip hit.
     Index module_of(std::int64_t hit_id, std::filesystem::path const& file) const;
 
     EventFiles const* files_;
     Detector const* detector_;
-    std::unordered_map<std::int64_t, Index> modules_of_hits_;
+    Hits hits_;
     HeldTable<CellRows> rows_;
     std::vector<PixelCell> pixel_cells_;
   };

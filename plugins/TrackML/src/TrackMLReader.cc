@@ -1,7 +1,6 @@
 #include <algorithm>
 #include <bit>
-#include <unordered_map>
-#include <unordered_set>
+#include <vector>
 
 #include "HeterogeneousCore/Kernel/interface/Exponential.h"
 #include "plugins/TrackML/src/FolderSource.h"
@@ -12,9 +11,11 @@ namespace sluice::trackml {
     SLUICE_TABLE(ParticleRows, (std::int64_t, particle_id), (float, vx), (float, vy), (float, vz), (double, px),
                  (double, py), (double, pz));
 
-    /// For each particle, a bit for each pixel layer in which it has a hit.
-    using LayersHit = std::unordered_map<std::int64_t, std::uint64_t>;
-    static_assert(PixelGeometry::most_layers <= 64);
+    /// A hit in the pixel detector.
+    struct LayerHit {
+      std::int64_t particle_id;
+      Index layer;
+    };
 
     class TrackMLReader final : public FolderSource {
       std::uint64_t total() const override { return events().size(); }
@@ -37,7 +38,7 @@ namespace sluice::trackml {
         make_particles(files, make_truth(files, event, ctx), ctx);
       }
 
-      LayersHit make_truth(EventFiles const& files, Event const& event, SourceContext& ctx) const {
+      std::vector<LayerHit> make_truth(EventFiles const& files, Event const& event, SourceContext& ctx) const {
         if (!files.truth) {
           *ctx.make(truth_, 0).is_known = false;
           return {};
@@ -47,36 +48,42 @@ namespace sluice::trackml {
         *out.is_known = true;
         std::ranges::copy(rows.hit_id, out.hit_id.begin());
         std::ranges::copy(rows.particle_id, out.particle_id.begin());
-        LayersHit layers;
+        std::vector<LayerHit> hits;
+        hits.reserve(rows.size());
         for (Index i = 0; i < rows.size(); ++i) {
           Index const layer = event.layer_of(rows.hit_id[i], *files.truth);
-          if (layer >= 0) layers[rows.particle_id[i]] |= std::uint64_t{1} << layer;
+          if (layer >= 0) hits.push_back({rows.particle_id[i], layer});
         }
-        return layers;
+        return hits;
       }
 
-      void make_particles(EventFiles const& files, LayersHit const& layers, SourceContext& ctx) const {
+      void make_particles(EventFiles const& files, std::vector<LayerHit> const& hits, SourceContext& ctx) const {
         if (!files.particles) {
           ctx.make(particles_, 0);
           return;
         }
         auto const rows = read_table<ParticleRows>(*files.particles);
         auto const out = ctx.make(particles_, rows.size());
-        std::unordered_set<std::int64_t> seen;
+        IdMap row_of(rows.size());
         for (Index i = 0; i < rows.size(); ++i) {
-          if (!seen.insert(rows.particle_id[i]).second) {
+          if (!row_of.append(rows.particle_id[i])) {
             throw Error("{}: particle_id {} is listed twice", files.particles->string(), rows.particle_id[i]);
           }
           double const pt = sqrt(rows.px[i] * rows.px[i] + rows.py[i] * rows.py[i]);
-          auto const hit = layers.find(rows.particle_id[i]);
           out.particle_id[i] = rows.particle_id[i];
           out.vx[i] = rows.vx[i];
           out.vy[i] = rows.vy[i];
           out.vz[i] = rows.vz[i];
           out.pt[i] = static_cast<float>(pt);
           out.eta[i] = static_cast<float>(sluice::asinh(rows.pz[i] / pt));
-          out.layers[i] = hit == layers.end() ? 0 : std::popcount(hit->second);
         }
+        static_assert(PixelGeometry::most_layers <= 64);
+        std::vector<std::uint64_t> layer_bits(rows.size());
+        for (auto const [particle_id, layer] : hits) {
+          if (Index const row = row_of.find(particle_id); row != IdMap::absent)
+            layer_bits[row] |= std::uint64_t{1} << layer;
+        }
+        for (Index i = 0; i < rows.size(); ++i) out.layers[i] = std::popcount(layer_bits[i]);
       }
 
       HostOutput<HitIds> hit_ids_{this, "hit_ids"};
