@@ -1,2 +1,2 @@
-sluice_add_plugin(TrackML SOURCES src/Detector.cc src/Event.cc src/Folder.cc src/TrackMLGeometry.cc src/TrackMLReader.cc
+sluice_add_plugin(TrackML SOURCES src/CellsAsText.cc src/Detector.cc src/Event.cc src/Folder.cc src/TrackMLGeometry.cc src/TrackMLReader.cc
                   src/TrackMLRepeater.cc)

@@ -9,6 +9,7 @@
 
 #include "HeterogeneousCore/Table/interface/ReadTable.h"
 #include "HeterogeneousCore/Utilities/interface/Error.h"
+#include "plugins/TrackML/src/CellsAsText.h"
 #include "plugins/TrackML/src/Folder.h"
 
 namespace sluice::trackml {
@@ -21,6 +22,10 @@ namespace sluice::trackml {
     constexpr float infinity = std::numeric_limits<float>::infinity();
 
     bool is_pixel_volume(int volume) { return volume >= 7 && volume <= 9; }
+
+    bool is_converted(std::string const& input) {
+      return find_table_format(input) && !std::filesystem::is_directory(input);
+    }
 
     float dot(PixelModule::Point const& a, PixelModule::Point const& b) { return a.x * b.x + a.y * b.y + a.z * b.z; }
 
@@ -97,8 +102,22 @@ namespace sluice::trackml {
     return fmt::format("volume {}, layer {}, module {}", volume, layer, module);
   }
 
-  Detector::Detector(std::filesystem::path file) : file_(std::move(file)) {
-    auto const rows = read_table<ModuleRows>(file_);
+  std::string Detector::attachment_of(std::string const& folder) {
+    auto const file = detectors_file(folder).string();
+    auto const cells = find_table_format(file)->table->read(file, ModuleRows::schema());
+    HeldTable<ModuleRows> const rows(cells);
+    std::vector<Index> pixel_rows;
+    for (Index i = 0; i < rows.size(); ++i) {
+      if (is_pixel_volume(rows.volume_id[i])) pixel_rows.push_back(i);
+    }
+    return to_text(cells, ModuleRows::schema(), pixel_rows);
+  }
+
+  Detector::Detector(std::string const& input) : file_(is_converted(input) ? input : detectors_file(input).string()) {
+    auto const rows = is_converted(input)
+                          ? HeldTable<ModuleRows>(cells_from(find_table_format(input)->table->attachment(input),
+                                                             ModuleRows::schema(), input))
+                          : read_table<ModuleRows>(file_);
     std::map<ModuleId, PixelModule> modules;
     for (Index i = 0; i < rows.size(); ++i) {
       ModuleId const id{rows.volume_id[i], rows.layer_id[i], rows.module_id[i]};
@@ -130,9 +149,9 @@ namespace sluice::trackml {
 
   Detector Detector::of_folders(std::vector<std::string> const& folders) {
     if (folders.empty()) throw ConfigError("there is no input; name a TrackML folder after the configuration");
-    Detector first(detectors_file(folders.front()));
+    Detector first(folders.front());
     for (std::size_t i = 1; i < folders.size(); ++i) {
-      Detector const other(detectors_file(folders[i]));
+      Detector const other(folders[i]);
       if (other.ids_ != first.ids_ || other.geometry_.modules != first.geometry_.modules) {
         throw Error("{}: its pixel modules differ from those of {}; run each detector in a job of its own",
                     other.file_.string(), first.file_.string());

@@ -22,7 +22,8 @@ namespace sluice::trackml {
   /// The pixel modules of a detectors.csv, in the order of their ids.
   class Detector {
    public:
-    /// Throws unless each folder has the file, and all describe the same pixel modules.
+    /// Each input is a folder with the file, or a table that such a folder was converted to. Throws unless all describe
+    /// the same pixel modules.
     static Detector of_folders(std::vector<std::string> const& folders);
 
     /// Without what the file does not tell: the material and the Lorentz shift.
@@ -33,10 +34,13 @@ namespace sluice::trackml {
     /// A pixel module's place in the geometry.
     std::optional<Index> find(ModuleId const& id) const;
 
+    /// Its pixel modules, for a converted file to keep.
+    static std::string attachment_of(std::string const& folder);
+
     bool is_strip_volume(int volume) const { return strip_volumes_.contains(volume); }
 
    private:
-    explicit Detector(std::filesystem::path file);
+    explicit Detector(std::string const& input);
 
     std::filesystem::path file_;
     PixelGeometry geometry_;

@@ -62,6 +62,13 @@ namespace sluice::trackml {
     }
   }  // namespace
 
+  bool is_trackml_folder(std::string const& folder) {
+    auto const tables = tables_in(folder);
+    return tables.contains("detectors") && std::ranges::any_of(std::views::keys(tables), [](std::string const& name) {
+      return name.starts_with("event") && name.ends_with("-cells");
+    });
+  }
+
   fs::path detectors_file(fs::path const& folder) { return require(tables_in(folder), folder, "detectors"); }
 
   std::vector<EventFiles> list_events(std::vector<std::string> const& folders) {

@@ -17,6 +17,9 @@ namespace sluice::trackml {
     std::optional<std::filesystem::path> particles;
   };
 
+  /// Whether it has a file named like detectors.csv, and one like event000000001-cells.csv.
+  bool is_trackml_folder(std::string const& folder);
+
   /// Throws unless the folder has one.
   std::filesystem::path detectors_file(std::filesystem::path const& folder);
 

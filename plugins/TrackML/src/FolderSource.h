@@ -45,6 +45,7 @@ namespace sluice::trackml {
     virtual std::size_t event_bytes(std::uint64_t place) const = 0;
     virtual void fill(std::uint64_t place, SourceContext& ctx) const = 0;
 
+    std::vector<std::string> folders() const { return {folders_->begin(), folders_->end()}; }
     Detector const& detector() const { return *detector_; }
     std::vector<EventFiles> const& events() const { return events_; }
     HostOutput<PixelCells> const& cells() const { return cells_; }

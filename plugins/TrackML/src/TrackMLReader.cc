@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "HeterogeneousCore/Kernel/interface/Exponential.h"
+#include "HeterogeneousCore/Table/interface/FileFormat.h"
 #include "plugins/TrackML/src/FolderSource.h"
 
 namespace sluice::trackml {
@@ -19,6 +20,25 @@ namespace sluice::trackml {
 
     class TrackMLReader final : public FolderSource {
       std::uint64_t total() const override { return events().size(); }
+
+      std::optional<InputSize> estimate_size() override {
+        constexpr double bytes_in_text = 24;
+        constexpr double bytes_in_gzip = 6;
+        InputSize size;
+        try {
+          for (auto const& event : list_events(folders())) {
+            size.events += 1;
+            size.rows += static_cast<double>(std::filesystem::file_size(event.cells)) /
+                         (event.cells.extension() == ".gz" ? bytes_in_gzip : bytes_in_text);
+          }
+        } catch (std::exception const&) {  // NOLINT(bugprone-empty-catch): `open` says what is wrong
+        }
+        return size;
+      }
+
+      std::string attachment() const override {
+        return *keeps_detector_ && !folders().empty() ? Detector::attachment_of(folders().front()) : "";
+      }
 
       /// Parsing is most of the work, so each event counts as a whole batch unless it is small.
       std::size_t event_bytes(std::uint64_t place) const override {
@@ -86,10 +106,26 @@ namespace sluice::trackml {
         for (Index i = 0; i < rows.size(); ++i) out.layers[i] = std::popcount(layer_bits[i]);
       }
 
+      Parameter<bool> keeps_detector_{this, "keep_detector", false,
+                                      "Store the pixel modules in each output's provenance, as sluice convert does"};
       HostOutput<HitIds> hit_ids_{this, "hit_ids"};
       HostOutput<HitTruth> truth_{this, "truth"};
       HostOutput<Particles> particles_{this, "particles"};
     };
+
+    bool register_folders() noexcept {
+      register_file_format(
+          {.extension = "",
+           .reader = "TrackMLReader",
+           .writer = "",
+           .writer_key = "inputs",
+           .is_folder_of = is_trackml_folder,
+           .products = "cells=source.cells,hit_ids=source.hit_ids,truth=source.truth,particles=source.particles",
+           .converting_flag = "keep_detector"});
+      return true;
+    }
+
+    [[maybe_unused]] bool const folders_are_registered = register_folders();
   }  // namespace
 
   SLUICE_MODULE(TrackMLReader, "Reads the pixel cells of TrackML events, and their truth where there is any");

@@ -115,12 +115,15 @@ namespace sluice::io {
       }
       auto compared = ComparedColumn::named(column.name);
       auto& name = compared ? compared->original : column.name;
-      auto const place = first_ ? first_->find(&table, name) : std::nullopt;
-      bool const is_chosen = compared || declared.contains(name) || has(table.request.compared, name) ||
-                             typed.find(name) || (place && configured_type(*place));
-      auto const null = rules.layout.nulls.find(name);
-      if (first_ && place && !table.choice.collection.empty()) name = first_->catalog()[*place].name;
-      if (null != rules.layout.nulls.end()) rules.layout.nulls[name] = null->second;
+      bool is_chosen = compared || declared.contains(name) || has(table.request.compared, name) || typed.find(name);
+      if (first_) {
+        auto const null = rules.layout.nulls.find(name);
+        if (auto const place = first_->find(&table, name)) {
+          is_chosen = is_chosen || configured_type(*place);
+          if (!table.choice.collection.empty()) name = first_->catalog()[*place].name;
+        }
+        if (null != rules.layout.nulls.end()) rules.layout.nulls[name] = null->second;
+      }
       if (!is_chosen) rules.exact.insert(name);
       if (!is_chosen && table.request.needs_names && column.type == ColumnType::float64)
         rules.layout.untyped.push_back(name);
