@@ -65,8 +65,8 @@ namespace sluice::trackml {
   bool is_trackml_folder(std::string const& folder) {
     auto const tables = tables_in(folder);
     return tables.contains("detectors") && std::ranges::any_of(std::views::keys(tables), [](std::string const& name) {
-      return name.starts_with("event") && name.ends_with("-cells");
-    });
+             return name.starts_with("event") && name.ends_with("-cells");
+           });
   }
 
   fs::path detectors_file(fs::path const& folder) { return require(tables_in(folder), folder, "detectors"); }
