@@ -45,6 +45,9 @@ def test_the_outputs_of_all_back_ends_are_equal(sluice, tmp_path, backend):
         ("100000000000000000000", "1e+20", True),
         ('"a""b"', 'a"b', True),
         ("1.5", '"1,5"', True),
+        ("'=1+1", "=1+1", True),
+        ("'a", "a", False),
+        ("'-1", "-1", False),
         ("0.1", "0.10000000000000002", False),
         ("inf", "-inf", False),
         ("nan", "", False),
@@ -93,6 +96,11 @@ def test_a_header_may_be_a_comment_but_not_absent(compare):
 @pytest.mark.parametrize("table", ["name,kind\n{},b\nc,event\n", "name\n{} x\nb y\nc z\n", "tag,x\n#{},b\n"])
 def test_no_row_of_text_is_passed_over(compare, table):
     assert compare(table.format("a"), table.format("z"), status=1)[-1] == "not equal: 1 differing cell"
+
+
+def test_row_labels_count_unless_they_are_row_numbers(compare):
+    assert compare(",x\n0,1\ntotal,2\n", "index,x\n0,1\ntotal,2\n", status=0) == ["equal: 2 rows in 1 file"]
+    assert compare(",x\na,1\n", ",x\nb,1\n", status=1)[-1] == "not equal: 1 differing cell"
 
 
 def test_a_difference_is_named_with_its_place_and_both_values(compare):

@@ -64,6 +64,14 @@ def test_a_bad_file_fails_and_leaves_no_output(sluice, tmp_path, content, messag
     assert [path.name for path in tmp_path.iterdir()] == ["hits.csv"]
 
 
+def test_the_encoding_is_any_that_iconv_knows(sluice, tmp_path, clean_output):
+    (tmp_path / "hits.csv").write_bytes(CLEAN.encode("utf-16-be"))
+    job = (*CLUE, tmp_path / "hits.csv")
+    assert sluice(*job, "--set", "source.encoding=UTF-16BE").stdout == clean_output
+    assert "set the reader's encoding" in sluice(*job, status=1).stderr
+    assert "iconv -l" in sluice(*job, "--set", "source.encoding=runes", status=2).stderr
+
+
 def test_a_header_alone_gives_a_header_alone(sluice):
     for header in ("x,y\n", "event,x,y\n"):
         assert sluice(*CLUE, "-", input=header).stdout == HEADER + "\n"

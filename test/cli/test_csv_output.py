@@ -52,7 +52,7 @@ def test_an_output_read_back_gives_itself(sluice, expected):
 def test_columns_that_only_the_writer_asks_for_pass_through_safely(sluice):
     table = 'x;y;=note\n1;1;-3,5\n2;2;=A1\n3;3;"a;""b"""\n'
     output = sluice(*CLUE, "-", "--set", 'modules.output.columns=["x", "=note"]', input=table).stdout
-    assert output == 'event,x,\'=note\n0,1,-3.5\n0,2,\'=A1\n0,3,"a;""b"""\n'
+    assert output == 'event,x,\'=note\n0,1,"-3,5"\n0,2,\'=A1\n0,3,"a;""b"""\n'
 
 
 def test_an_unknown_extension_is_wrong_usage(sluice, tmp_path, hits):

@@ -8,6 +8,7 @@
 
 #include "HeterogeneousCore/Utilities/interface/Tasks.h"
 #include "plugins/IO/src/csv/CsvCensus.h"
+#include "plugins/IO/src/csv/CsvRows.h"
 #include "test/plugins/IO/Reading.h"
 
 using namespace sluice;
@@ -40,8 +41,11 @@ namespace {
     auto const joined = read_in_shards({path}, schema, shards);
     if (whole && joined) require_equal(*joined, *whole);
     try {
+      auto const census = take_census({path});
       CsvRows rows(path);
-      take_census(rows);
+      std::uint64_t count = 0;
+      while (rows.next() != nullptr) ++count;
+      require_equal(std::to_string(count), std::to_string(census.rows));
     } catch (Error const&) {  // NOLINT(bugprone-empty-catch): refusing it is right
     }
   }

@@ -107,7 +107,6 @@ def test_convert_keeps_each_value(sluice, released, name, tmp_path):
         assert found.dtypes.to_dict() == stored.dtypes.to_dict()
 
 
-@pytest.mark.xfail(reason="a CSV column that holds inf is read as text", raises=AssertionError, strict=True)
 @pytest.mark.parametrize(("name", "column"), [("clusters.csv", "delta"), ("trigger/spectrum.csv", "low")])
 def test_infinity_in_csv_is_a_number(sluice, released, name, column, tmp_path):
     sluice("convert", released / name, tmp_path / "out.arrow")

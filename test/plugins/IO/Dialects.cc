@@ -1,6 +1,8 @@
+#include <array>
 #include <string>
 #include <string_view>
 
+#include "plugins/IO/src/files/TextStream.h"
 #include "test/plugins/IO/Reading.h"
 #include "test/support/Catch.h"
 
@@ -51,12 +53,58 @@ TEST_CASE("every usual way of saving a CSV table gives the same rows", "[csv]") 
   CHECK(read_text(text, hit_schema(), any_block_size()) == clean_rows);
 }
 
-TEST_CASE("UTF-16 is read in both byte orders, with or without its mark", "[csv]") {
+TEST_CASE("UTF-16 is read in both byte orders, by its mark or by the encoding given", "[csv]") {
   std::u16string const text = u"x\ty\tnote\r\n1\t2\t\u00e9\u20ac\U0001F600\r\n";
-  auto const marked = GENERATE(true, false);
-  auto const bytes = utf16((marked ? u"\uFEFF" : u"") + text, GENERATE(true, false));
-  CHECK(read_text(bytes, with_note(), any_block_size()) == "0,1,2,0,1,\u00e9\u20ac\U0001F600\n");
-  CHECK(read_text(bytes + "1", with_note()) == "in.csv: the UTF-16 text is truncated in the middle of a character");
+  std::string const rows = "0,1,2,0,1,\u00e9\u20ac\U0001F600\n";
+  auto const little_endian = GENERATE(true, false);
+  auto const marked = utf16(u"\uFEFF" + text, little_endian);
+  auto const bare = utf16(text, little_endian);
+  CHECK(read_text(marked, with_note(), any_block_size()) == rows);
+  CHECK(read_text(gzipped(marked), with_note(), {.encoding = "latin1"}) == rows);
+  CHECK(read_text(bare, with_note(), {.encoding = little_endian ? "UTF-16LE" : "utf-16be"}) == rows);
+  CHECK_THAT(read_text(bare, with_note()), mentions("set the reader's encoding to UTF-16LE or UTF-16BE"));
+  CHECK(read_text(marked + "1", with_note()) == "in.csv: the UTF-16 text is truncated in the middle of a character");
+}
+
+TEST_CASE("any encoding that iconv knows becomes UTF-8", "[csv]") {
+  std::string text = "x,y,note\n";
+  std::string rows;
+  for (int row = 0; row < 40'000; ++row) {
+    text += "1,2,\x93\xFA\x96\x7B\n";
+    rows += "0,1,2,0,1,\u65E5\u672C\n";
+  }
+  CHECK((read_text(text, with_note(), {.encoding = "SHIFT_JIS"}) == rows));
+  CHECK(read_text("x,y,note\n1,2,\x80", with_note(), {.encoding = "CP1252"}) == "0,1,2,0,1,\u20ac\n");
+  CHECK_THAT(read_text("x,y\n\x80", hit_schema(), {.encoding = "ASCII"}), mentions("byte 4 (from 0) is not ASCII"));
+  CHECK_THAT(read_text("x,y\n", hit_schema(), {.encoding = "runes"}), mentions("does not know the encoding 'runes'"));
+}
+
+TEST_CASE("gzip with a name in its header may arrive a byte at a time", "[csv]") {
+  struct Trickle final : ByteStream {
+    std::string_view bytes;
+    bool is_quiet = false;
+
+    std::optional<std::size_t> read(std::span<char> into) override {
+      if (std::exchange(is_quiet, !is_quiet)) return std::nullopt;
+      auto const count = bytes.copy(into.data(), 1);
+      bytes.remove_prefix(count);
+      return count;
+    }
+  };
+  using namespace std::string_literals;
+  auto member = gzipped(clean_rows);
+  member[3] = 0x1C;  // an extra field, a name and a comment
+  member.insert(10, "\x02\0abin.csv\0note\0"s);
+  auto const bytes = member + member + "\0\0"s + member;
+  Trickle source;
+  source.bytes = bytes;
+  TextStream stream(source, "in");
+  std::string text;
+  std::array<char, 5> piece{};
+  for (auto count = stream.read(piece); count != 0; count = stream.read(piece)) {
+    text.append(piece.data(), count.value_or(0));
+  }
+  CHECK(text == fmt::format("{0}{0}{0}", clean_rows));
 }
 
 TEST_CASE("gzip is known by its content, and may have several members", "[csv]") {
@@ -82,10 +130,48 @@ TEST_CASE("a name in the same letter case wins over one in another", "[csv]") {
   CHECK(read_text("X,x,y\n1,2,3\n") == "0,2,3,0,1\n");
 }
 
-TEST_CASE("text passes through, and a number in it loses its decimal comma", "[csv]") {
+TEST_CASE("text passes through unchanged", "[csv]") {
   CHECK(read_text("x;y;note\n1,5;2;3,250\n1;2; a,b \n1;2;\"c\"\"\r\nd\"\n", with_note()) ==
-        "0,1.5,2,0,1,3.250\n0,1,2,0,1,\"a,b\"\n0,1,2,0,1,\"c\"\"\nd\"\n");
+        "0,1.5,2,0,1,\"3,250\"\n0,1,2,0,1,\"a,b\"\n0,1,2,0,1,\"c\"\"\nd\"\n");
   CHECK(read_text("x,y,note\n1.5,2,\"3,250\"\n", with_note()) == "0,1.5,2,0,1,\"3,250\"\n");
+}
+
+TEST_CASE("infinity and NaN are floats", "[csv]") {
+  CHECK(read_text("x,y\ninf,-Infinity\n NaN ,\"+INF\"\n") == "0,inf,-inf,0,1\n0,nan,inf,0,1\n");
+  CHECK(read_text("nan nan 0 1\n1 2 0 1\n") == "0,nan,nan,0,1\n0,1,2,0,1\n");
+  CHECK(read_text("inf,nan,0,1\n") == "0,inf,nan,0,1\n");
+}
+
+TEST_CASE("a line that starts with # is a row if its first cell is read as text", "[csv]") {
+  CHECK(read_text("note,x,y\n#name,cm,cm\n#ff0000,1,2\n# a,3,4\n#remark\n#N/A,5,6\n", with_note()) ==
+        "0,1,2,0,1,#ff0000\n0,5,6,0,1,#N/A\n");
+}
+
+TEST_CASE("an empty cell reads as the value given for its column", "[csv]") {
+  ReadOptions const options{.nulls = {{"x", "nan"}, {"layer", "-1"}, {"note", "5"}, {"weight", "heavy"}}};
+  CHECK(read_text("x,y,layer,note\n,1,\"\",\n2,3, ,a\n", with_note(), options) == "0,nan,1,-1,1,\n0,2,3,-1,1,a\n");
+  CHECK_THAT(read_text("x,y\n1,\n", hit_schema(), options), mentions("column 'y': the cell is empty"));
+  CHECK(read_text("x,y,weight\n1,2,\n", hit_schema(), options) ==
+        "in.csv:2: column 'weight': the value for an empty cell: 'heavy' is not a number");
+}
+
+TEST_CASE("a file and a luminosity block are part of the key only beside an event", "[csv]") {
+  auto const keys = [](std::string_view text, Schema schema = {{"x", ColumnType::int32, {}}}) {
+    Scratch const scratch;
+    CutRules const rules{std::move(schema), 4096, {}};
+    auto const stretch = cut_csv({scratch.write("in.csv", text)}, rules, nullptr)->next();
+    auto const block = stretch ? stretch->parse() : nullptr;
+    REQUIRE((block && !block->bad_line));
+    std::string found;
+    for (auto const& [key, row, line] : block->groups) found += fmt::format("{}:{}:{} ", key.event, key.block, key.file);
+    return found;
+  };
+  constexpr std::string_view all = "event,LUMINOSITYBLOCK,x,file\n5,1,0,0\n5,1,0,0\n5,2,0,0\n5,2,0,1\n5,,0,a.root\n";
+  CHECK(keys(all) == "5:1:0 5:2:0 5:2:1 5:0:0 ");
+  CHECK(keys(all, {{"x", ColumnType::int32, {}}, {"file", ColumnType::text, {}}}) == keys(all));
+  CHECK(keys("event,file,x\n5,1,0\n5,2,0\n") == "5:0:0 ");
+  CHECK(keys("event,x,File\n5,0,1\n5,0,2\n") == "5:0:0 ");
+  CHECK(keys("luminosityBlock,x,file\n5,0,1\n6,0,2\n") == "0:0:0 ");
 }
 
 TEST_CASE("a faulty CSV file is refused with its line and the cause", "[csv]") {
@@ -110,14 +196,12 @@ TEST_CASE("a faulty CSV file is refused with its line and the cause", "[csv]") {
       {"x y\n1 abc\n", "in.csv:2: column 'y': 'abc' is not a number"},
       {"x,y\n1,\xFF\x1B\n", "in.csv:2: column 'y': '\\xff\\x1b' is not a number"},
       {"x,y\n1,\n", "in.csv:2: column 'y': the cell is empty"},
-      {"x,y\nNaN,1\n", "in.csv:2: column 'x': 'NaN' is not a finite number"},
-      {"x,y\n1,-inf\n", "in.csv:2: column 'y': '-inf' is not a finite number"},
+      {"x,y,layer\n1,2,-inf\n", "in.csv:2: column 'layer': '-inf' is not a finite number"},
       {"x,y\n1,1e39\n", "in.csv:2: column 'y': '1e39' is beyond the range of float32"},
       {"x,y\n#N/A,2\n", "in.csv:2: column 'x': '#N/A' is a spreadsheet's error"},
       {"#DIV/0!,2,0,1\n1,2,0,1\n", "in.csv:1: column 'x': '#DIV/0!' is a spreadsheet's error"},
       {"id,x,y\n#7,1,2\n", "in.csv:2: '#7' may start a comment or a row"},
       {"abc,2,0,1\n1,2,0,1\n", "in.csv:1: column 'x': 'abc' is not a number"},
-      {"nan nan 0 1\n1 2 0 1\n", "in.csv:1: column 'x': 'nan' is not a finite number"},
       {"1.5\n1,2,0,1\n", "in.csv:1: ragged row"},
       {"1;2;0;1x\n1,2,0,1\n", "in.csv:1: ragged row"},
       {"x,y\n\"1,234.5\",2\n", "in.csv:2: column 'x': '1,234.5' has a thousands separator"},

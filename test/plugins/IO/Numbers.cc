@@ -81,6 +81,33 @@ TEST_CASE("the quick ways of reading a cell agree with the general one", "[csv]"
   }
 }
 
+TEST_CASE("plain rows give what quoted ones do, for every type", "[csv]") {
+  auto const type = static_cast<ColumnType>(GENERATE(range(0, static_cast<int>(ColumnType::text) + 1)));
+  auto const seed = GENERATE(range(0U, 40U));
+  std::mt19937 random(seed);
+  bool const is_float = type == ColumnType::float32 || type == ColumnType::float64;
+  auto const digits = [&](std::size_t most) {
+    std::string text(1 + random() % most, '0');
+    for (auto& digit : text) digit = static_cast<char>('0' + random() % (type == ColumnType::boolean ? 2 : 10));
+    return text;
+  };
+  std::string plain = "event;a;skipped;b\n";
+  auto quoted = plain;
+  for (int row = 0; row < 300; ++row) {
+    for (int field = 0; field < 4; ++field) {
+      auto cell = (random() % (is_float ? 2 : 100) == 0 ? "-" : "") + digits(random() % 50 == 0 ? 10 : size_of(type));
+      if (is_float && random() % 5 != 0) cell += (seed % 2 == 0 && random() % 1000 != 0 ? "," : ".") + digits(5);
+      if (random() % 1500 == 0) cell[random() % cell.size()] = "e.-+ /:\xFF"[random() % 8];
+      if (field == 0) cell = std::to_string(99'999'980 + row / 7);
+      auto const* const end = field < 3 ? ";" : seed % 3 == 0 ? "\r\n" : "\n";
+      plain += cell + end;
+      quoted += '"' + std::string(trimmed(cell)) + '"' + end;
+    }
+  }
+  Schema const schema{{"a", type, {}}, {"b", type, {}}};
+  CHECK(read_text(plain, schema) == read_text(quoted, schema));
+}
+
 TEST_CASE("floats at the ends of the range are kept, flushed or refused", "[csv]") {
   CHECK(parse_number<float>("3.4028235e38").value == std::numeric_limits<float>::max());
   CHECK(parse_number<float>("3.4028236e38").fault == NumberFault::out_of_range);
@@ -131,6 +158,9 @@ TEST_CASE("written text cannot run as a formula, and numbers stay numbers", "[cs
   CHECK(as_cell(" +cmd") == "\"' +cmd\"");
   CHECK(as_cell("a;=1") == "\"a;=1\"");
   CHECK(as_cell("say \"a\"") == "\"say \"\"a\"\"\"");
+  CHECK(as_cell("-") == "-");
+  CHECK(as_cell("+") == "+");
+  CHECK(as_cell("-1,2") == "\"-1,2\"");
   CHECK(as_cell("-3.5") == "-3.5");
   CHECK(as_cell("+1e5") == "+1e5");
 }

@@ -147,6 +147,38 @@ TEST_CASE("lines in a quoted cell that look like rows never start a shard", "[cs
   REQUIRE(are_equal);
 }
 
+TEST_CASE("the stretches of a file may be parsed in any order", "[csv]") {
+  auto const seed = GENERATE(range(0U, 200U));
+  Scratch const scratch;
+  auto const path = scratch.write("in.csv", RandomTable(seed).text());
+  CutRules const rules{schema(), 1 + seed % 90, {}};
+  auto const count = [&](bool is_shuffled) {
+    std::vector<FileCutter::Stretch> stretches;
+    for (auto const cutter = cut_csv({path}, rules, nullptr); stretches.empty() || !stretches.back().last;) {
+      stretches.push_back(cutter->next().value_or(last_stretch()));
+    }
+    if (is_shuffled) std::ranges::shuffle(stretches, std::mt19937(seed));
+    std::size_t rows = 0;
+    for (auto const& stretch : stretches) {
+      auto const block = stretch.parse();
+      REQUIRE(!block->bad_line);
+      rows += block->rows;
+    }
+    return rows;
+  };
+  CHECK(count(true) == count(false));
+}
+
+TEST_CASE("a file that is cut short while it is read is an error", "[csv]") {
+  Scratch const scratch;
+  auto const path = scratch.write("in.csv", "x,y\n1,2\n3,4\n5,6\n7,8\n9,0\n1,2\n3,4\n5,6\n");
+  CutRules const rules{hit_schema(), 16, {}};
+  auto const cutter = cut_csv({path}, rules, nullptr);
+  CHECK(cutter->next().value_or(last_stretch()).parse()->rows > 0);
+  std::filesystem::resize_file(path, 24);
+  CHECK_THROWS_WITH(cutter->next().value_or(last_stretch()).parse(), mentions("the input has changed"));
+}
+
 TEST_CASE("a damaged table gives the same rows and the same error at any block size", "[csv]") {
   constexpr std::string_view damage = "\"\"\n\r,;.# \te-1x";
   auto const seed = GENERATE(range(0U, 500U));

@@ -39,7 +39,7 @@ namespace sluice::io {
         return visit_type(type, [&]<class T>(std::type_identity<T>) -> detail::TableCell {
           auto const value = *static_cast<T const*>(cell);
           if constexpr (std::is_same_v<T, std::string_view>) {
-            return {value, {}};
+            return {without_guard(value), {}};
           } else {
             auto const& text = texts_[column] = cell_text({type, cell});
             if constexpr (std::is_integral_v<T>) {

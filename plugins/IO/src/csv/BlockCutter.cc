@@ -7,9 +7,8 @@
 #include "plugins/IO/src/csv/Record.h"
 
 namespace sluice::io {
-  BlockCutter::BlockCutter(ByteStream& source, std::string name, FindLayout find_layout, std::size_t block_bytes)
-      : source_(&source),
-        stream_(source, std::move(name)),
+  BlockCutter::BlockCutter(ByteStream& source, std::string name, std::string encoding, FindLayout find_layout, std::size_t block_bytes)
+      : stream_(source, std::move(name), std::move(encoding)),
         find_layout_(std::move(find_layout)),
         block_bytes_(block_bytes) {}
 
@@ -22,21 +21,15 @@ namespace sluice::io {
     }
   }
 
-  void BlockCutter::start_anew(Layout layout) {
-    text_ = source_;
-    layout_ = std::make_shared<Layout const>(std::move(layout));
-    left_over_.clear();
-  }
-
   BlockCutter::Supply BlockCutter::fill(TextBlock& block) {
     // Doubling keeps a long line or preamble from being scanned once for each block of it.
-    auto const capacity = left_over_.size() + std::max(block_bytes_, left_over_.size());
-    block.storage = Bytes(capacity + 1);  // with room for a missing last line end
-    auto size = left_over_.copy(block.storage.data(), left_over_.size());
+    auto const capacity = std::max(block_bytes_, 2 * left_over_.size() + 2) - 1;
+    block.storage = std::make_shared<Bytes>(capacity + 1);  // with room for a missing last line end
+    auto size = left_over_.copy(block.storage->data(), left_over_.size());
     auto supply = Supply::more;
     try {
       while (size < capacity && supply == Supply::more) {
-        auto const count = text_->read({block.storage.data() + size, capacity - size});
+        auto const count = stream_.read({block.storage->data() + size, capacity - size});
         size += count.value_or(0);
         if (count.value_or(0) == 0) supply = count ? Supply::ended : Supply::quiet;
       }
@@ -44,7 +37,7 @@ namespace sluice::io {
       block.error = std::current_exception();
       supply = Supply::failed;
     }
-    block.text = {block.storage.data(), size};
+    block.text = {block.storage->data(), size};
     return supply;
   }
 
@@ -55,8 +48,8 @@ namespace sluice::io {
     auto const end_here = [&] {
       block.last = true;
       if (!text.empty() && !is_line_end(text.back())) {
-        auto const end = static_cast<std::size_t>(text.data() - block.storage.data()) + text.size();
-        block.storage.data()[end] = '\n';
+        auto const end = static_cast<std::size_t>(text.data() - block.storage->data()) + text.size();
+        block.storage->data()[end] = '\n';
         text = {text.data(), text.size() + 1};
       }
     };

@@ -14,7 +14,7 @@
 namespace sluice::io {
   /// Whole records of one file, which can be parsed apart from all others.
   struct TextBlock {
-    Bytes storage;
+    std::shared_ptr<Bytes> storage;
     std::string_view text;                 ///< Empty, or ends in a line end.
     std::shared_ptr<Layout const> layout;  ///< Null only if `error` came before the first row.
     std::exception_ptr error;              ///< Why nothing can be read after this block.
@@ -28,15 +28,12 @@ namespace sluice::io {
     /// Takes whole lines from the start of the file, and whether that is all of it. Gives nothing if it needs more.
     using FindLayout = std::function<std::optional<Layout>(std::string_view text, bool complete)>;
 
-    BlockCutter(ByteStream& source, std::string name, FindLayout find_layout, std::size_t block_bytes);
+    BlockCutter(ByteStream& source, std::string name, std::string encoding, FindLayout find_layout, std::size_t block_bytes);
 
     /// The next block, or nothing while a pipe has no further whole record. Not to be called after the last block.
     std::optional<TextBlock> next();
 
     bool reads_plain_text() const { return stream_.is_plain(); }
-
-    /// After the source, which is plain text, has moved to the start of a row.
-    void start_anew(Layout layout);
 
    private:
     enum class Supply : std::uint8_t { more, quiet, ended, failed };
@@ -44,9 +41,7 @@ namespace sluice::io {
     Supply fill(TextBlock& block);
     bool cut(TextBlock& block, Supply supply);
 
-    ByteStream* source_;
     TextStream stream_;
-    ByteStream* text_ = &stream_;
     FindLayout find_layout_;
     std::size_t block_bytes_;
     std::shared_ptr<Layout const> layout_;

@@ -9,30 +9,19 @@
 
 #include "HeterogeneousCore/Table/interface/ComparedColumn.h"
 #include "plugins/IO/src/csv/CellReader.h"
+#include "plugins/IO/src/csv/FieldSteps.h"
+#include "plugins/IO/src/csv/PlainCells.h"
 #include "plugins/IO/src/csv/RowFault.h"
 
 namespace sluice::io {
   namespace {
-    /// What to do with one field of each row. The commonest types have actions of their own, which are inlined.
-    struct Step {
-      enum class Action : std::uint8_t { skip, float32, int32, event, run, untyped, compared, other };
-
-      Action action = Action::skip;
-      ColumnType type = ColumnType::text;
-      void* cells = nullptr;
-      Action first_action = Action::skip;  ///< What `compared` does before it reads the field again into these:
-      double* compared_cells = nullptr;
-    };
+    /// After so many rows in a row that are not plain, the rest of a block is not expected to be.
+    constexpr int most_plain_misses = 8;
 
     /// Whether the text is a whole number that may have lost digits as that float64.
     bool is_long_whole_number(std::string_view text, double value) {
       return std::abs(value) >= 0x1p53 && std::abs(value) <= 0x1p64 &&
              text.find_first_of(".,eE") == std::string_view::npos;
-    }
-
-    Step step_into(void* cells, ColumnType type) {
-      if (type == ColumnType::float32) return {Step::Action::float32, type, cells};
-      return {type == ColumnType::int32 ? Step::Action::int32 : Step::Action::other, type, cells};
     }
 
     /// Parses each row in one pass. Only a row that fails is split again, to say what is wrong with it.
@@ -45,37 +34,20 @@ namespace sluice::io {
             block_(&block),
             separator_(layout_->separator),
             cells_(end_, separator_, block),
-            steps_(layout_->named_fields()) {
-        // A row has a byte for each field, which bounds the memory for a stretch of blank lines.
-        auto const capacity = std::min(count_line_ends(text), text.size() / steps_.size() + 1);
-        for (std::size_t column = 0; column < schema.size(); ++column) {
-          auto const type = schema[column].type;
-          void* const cells = block.allocate(capacity * size_of(type));
-          block.columns.push_back(static_cast<char*>(cells));
-          auto const field = layout_->fields[column];
-          if (field && ComparedColumn::named(schema[column].name)) {
-            // Text is no float32, so both precisions have the same cells.
-            auto*& shared = steps_[*field].compared_cells;
-            if (shared == nullptr) shared = static_cast<double*>(cells);
-            block.columns.back() = reinterpret_cast<char*>(shared);
-            continue;
-          }
-          if (field) steps_[*field] = step_into(cells, type);
-          if (field && type == ColumnType::text) text_columns_.push_back(static_cast<std::string_view*>(cells));
-        }
-        for (auto const field : layout_->untyped_fields) steps_[field].action = Step::Action::untyped;
-        if (auto const field = layout_->event_field) steps_[*field].action = Step::Action::event;
-        if (auto const field = layout_->run_field) steps_[*field].action = Step::Action::run;
-        for (auto& step : steps_) {
-          if (step.compared_cells != nullptr) step.first_action = std::exchange(step.action, Step::Action::compared);
-        }
+            // A row has a byte for each field, which bounds the memory for a stretch of blank lines.
+            steps_(plan_steps(block, schema,
+                              std::min(count_line_ends(text), text.size() / layout_->named_fields() + 1))) {
+        steps_.back().terminator = *find_line_end(start_);
+        if (layout_->is_all_text) row_lines_ = reinterpret_cast<std::uint64_t*>(const_cast<char*>(block.columns.back()));
       }
 
       void parse() {
+        int misses = 0;
         for (auto const* at = start_; at != end_ && !block_->bad_line; ++line_) {
-          auto const* const row = at;
-          bool const starts_like_a_number = *row >= '-' && *row <= '9';
-          at = starts_like_a_number ? nullptr : skip_remark(row);
+          auto const* const row = misses < most_plain_misses ? take_plain_rows(at) : at;
+          misses = row == at ? misses + 1 : 0;
+          if (row == end_) break;
+          at = may_start_remark(*row) ? skip_remark(row) : nullptr;
           if (at == nullptr) at = take_row(row);
           if (at == nullptr) at = reject(row);
           at = skip_line_end(at, end_);
@@ -85,16 +57,93 @@ namespace sluice::io {
       }
 
      private:
+      bool may_start_remark(char first) const { return first < '+' || first == separator_; }
+
+      /// Takes rows for as long as they have just the named fields, without quotes. Returns where the next one starts.
+      /// Each field's end comes from a mask, so that the processor can work on several fields at once.
+      [[gnu::noinline]] char const* take_plain_rows(char const* row) {
+        for (auto& step : steps_) step.key_word = 0;
+        std::span const steps(steps_);
+        auto const separator = separator_;
+        auto const* const end = end_;
+        while (end - row >= plain::reach_bytes && !may_start_remark(*row)) {
+          auto const index = rows_;
+          auto const* at = row;
+          auto const* window = row;
+          auto stops = plain::find_stops(window, separator);
+          bool is_all_plain = true;
+          for (auto& step : steps) {
+            if (stops == 0) [[unlikely]] {
+              if (end - at < plain::reach_bytes) return row;
+              window = at;
+              stops = plain::find_stops(window, separator);
+              if (stops == 0) return row;
+            }
+            auto const* stop = window + std::countr_zero(stops);
+            stops &= stops - 1;
+            if (*stop != step.terminator || !take_plain_field(step, index, at, stop)) [[unlikely]] {
+              auto const* const field_end = take_other_field(step, at, stop);
+              if (field_end == nullptr) return row;
+              if (std::exchange(stop, field_end) != field_end) stops = 0;
+              is_all_plain = false;
+            }
+            at = stop + 1;
+          }
+          if (std::cmp_greater(at - row, max_line_bytes)) return row;
+          if (!is_all_plain || index == 0) note_key(key_);
+          count_row();
+          ++line_;
+          row = skip_line_end(at - 1, end);
+        }
+        return row;
+      }
+
+      [[gnu::always_inline]] bool take_plain_field(FieldStep const& step, std::size_t row, char const* at,
+                                                   char const* end) const {
+        using enum FieldStep::Shortcut;
+        auto const size = static_cast<std::size_t>(end - at);
+        auto const is_same_key = [&] { return plain::fits_word(size) && plain::word_at(at, size) == step.key_word; };
+        if (step.shortcut == float32) return floats_.read(at, end, reinterpret_cast<float*>(step.cells)[row]);
+        if (step.shortcut == whole) {
+          std::int64_t value = 0;
+          if (!plain::read_whole(at, end, step.limits, value)) return false;
+          // The bytes beyond the cell are the next row's, which is yet to be read.
+          std::memcpy(step.cells + row * step.cell_bytes, &value, sizeof value);
+          return true;
+        }
+        if (step.shortcut == key) return is_same_key();
+        if (step.shortcut == float64) return floats_.read(at, end, reinterpret_cast<double*>(step.cells)[row]);
+        if (step.shortcut == none || size == 0) return false;
+        if (step.shortcut != skip) reinterpret_cast<std::string_view*>(step.cells)[row] = {at, size};
+        return step.shortcut != text_and_key || is_same_key();
+      }
+
+      /// Returns the end of the field, or null if its row is not plain.
+      [[gnu::noinline]] char const* take_other_field(FieldStep& step, char const* at, char const* stop) {
+        cells_.start_row(line_);
+        auto const* const end = take_field(step, at);
+        if (end == nullptr || *end != step.terminator || cells_.row_has_quotes()) return nullptr;
+        auto const size = static_cast<std::size_t>(end - at);
+        step.key_word = 0;
+        if (end != stop || size > plain::word_bytes + 1) return end;
+        if (step.key != nullptr && plain::fits_word(size)) step.key_word = plain::word_at(at, size);
+        if (step.type == ColumnType::float32 || step.type == ColumnType::float64) floats_.learn(at, end);
+        return end;
+      }
+
       /// Returns the end of the line if it is a comment or holds only separators, or else null.
       char const* skip_remark(char const* line) {
         auto const* end = find_blank_row_end(line, separator_);
-        if (is_comment(line, separator_)) {
+        auto const* const first = skip_padding(line, separator_);
+        if (*first == '#') {
           end = find_line_end(line);
-          bool const starts_with_text = steps_.front().type == ColumnType::text &&
-                                        steps_.front().action != Step::Action::event &&
-                                        steps_.front().action != Step::Action::run;
-          auto fault = comment_fault({skip_padding(line, separator_), end + 1}, *layout_, starts_with_text);
-          if (fault) fail(std::move(*fault));
+          std::string_view const whole(first, end + 1);
+          if (is_row_despite_hash(whole, *layout_, steps_)) return nullptr;
+          if (auto fault = comment_fault(whole, *layout_, !steps_.front().takes_numbers())) fail(std::move(*fault));
+        } else if (steps_.size() > 1 && *first == '"' && first[1] == '#') {
+          // Columns of text would take it for a row.
+          auto const* const line_end = find_line_end(line);
+          if (is_disguised_remark(split_record({line, line_end + 1}, separator_))) end = line_end;
         }
         if (end != nullptr && std::cmp_greater(end - line, max_line_bytes)) fail(std::string(line_too_long));
         return end;
@@ -106,79 +155,65 @@ namespace sluice::io {
         auto const* at = row;
         bool more = true;
         for (auto const& step : steps_) {
-          if (!more || !take_field(step, at)) return nullptr;
+          at = more ? take_field(step, at) : nullptr;
+          if (at == nullptr) return nullptr;
           more = next_field(at, separator_);
         }
         if (more) at = skip_unnamed_fields(at);
         if (at == nullptr || std::cmp_greater(at - row, max_line_bytes)) return nullptr;
-        for (auto* const cells : text_columns_) cells_.normalise_mark(cells[rows_]);
-        if (key_ != group_key_ || rows_ == 0) note_key(key_);
-        ++rows_;
+        note_key(key_);
+        count_row();
         if (cells_.row_has_quotes()) line_ += count_line_ends({row, at});
         return at;
       }
 
-      [[gnu::always_inline]] bool take_field(Step const& step, char const*& at) {
-        switch (step.action) {
-          case Step::Action::float32:
-            return cells_.take(at, static_cast<float*>(step.cells)[rows_]);
-          case Step::Action::int32:
-            return cells_.take(at, static_cast<std::int32_t*>(step.cells)[rows_]);
-          case Step::Action::event:
-            // A module may read it as a column too.
-            return (step.cells == nullptr || take_any(step, at) != nullptr) && cells_.take(at, key_.event);
-          default:
-            at = take_rare(step, at);
-            return at != nullptr;
-        }
+      void count_row() {
+        if (row_lines_ != nullptr) row_lines_[rows_] = line_;
+        ++rows_;
       }
 
-      /// Apart from `take_field`, so that a file without runs does not pay for them.
-      [[gnu::noinline]] char const* take_rare(Step const& step, char const* at) {
-        if (step.action == Step::Action::untyped) return take_untyped(step, at);
-        if (step.action == Step::Action::compared) return take_compared(step, at);
-        if (step.action != Step::Action::run) return take_any(step, at);
-        return (step.cells == nullptr || take_any(step, at) != nullptr) && cells_.take(at, key_.run) ? at : nullptr;
-      }
-
-      /// Refuses what looks like a 64-bit identifier.
-      char const* take_untyped(Step const& step, char const* at) {
-        auto const* const end = take_any(step, at);
-        if (end == nullptr || !is_long_whole_number({at, end}, static_cast<double*>(step.cells)[rows_])) return end;
-        too_long_field_ = &step - steps_.data();
-        return nullptr;
-      }
-
-      char const* take_compared(Step const& step, char const* start) {
+      /// The general reader. Returns the end of the field, or null if it is faulty.
+      char const* take_field(FieldStep const& step, char const* start) {
+        cells_.read_empty_as(step.null);
         auto const* end = start;
-        if (!take_field({step.first_action, step.type, step.cells}, end)) return nullptr;
-        auto& value = step.compared_cells[rows_];
-        if (step.type == ColumnType::float64) {
-          value = static_cast<double*>(step.cells)[rows_];
-        } else if (auto const* at = start; !cells_.take(at, value)) {
+        auto const take = [&]<class T>(std::type_identity<T>) {
+          return cells_.take(end, reinterpret_cast<T*>(step.cells)[rows_]);
+        };
+        if (step.cells != nullptr && !visit_type(step.type, take)) return nullptr;
+        if (step.key != nullptr) {
+          end = start;
+          if (!(step.key_may_be_text ? cells_.take_whole_or_zero(end, key_.*step.key)
+                                     : cells_.take(end, key_.*step.key))) {
+            return nullptr;
+          }
+        } else if (step.cells == nullptr) {
+          if (cells_.cut(end).fault != QuoteFault::none) return nullptr;
+        } else if (step.is_untyped &&
+                   is_long_whole_number({start, end}, reinterpret_cast<double*>(step.cells)[rows_])) {
+          too_long_field_ = &step - steps_.data();  // It looks like a 64-bit identifier.
           return nullptr;
         }
-        if (!is_long_whole_number({start, end}, value)) return end;
+        return step.compared_cells == nullptr || take_compared(step, start, end) ? end : nullptr;
+      }
+
+      bool take_compared(FieldStep const& step, char const* start, char const* end) {
+        auto& value = step.compared_cells[rows_];
+        if (step.type == ColumnType::float64) {
+          value = reinterpret_cast<double*>(step.cells)[rows_];
+        } else if (auto const* at = start; !cells_.take(at, value)) {
+          return false;
+        }
+        if (!is_long_whole_number({start, end}, value)) return true;
         // One that lies just beyond 64 bits stays at the nearest float64.
         auto const round_down = [&](auto whole) {
           if (cells_.take(start, whole)) value = detail::rounded_down(whole);
         };
         value < 0 ? round_down(std::int64_t{}) : round_down(std::uint64_t{});
-        return end;
-      }
-
-      /// Returns the end of the field, or null if it is faulty.
-      [[gnu::noinline]] char const* take_any(Step const& step, char const* at) {
-        auto const take = [&]<class T>(std::type_identity<T>) {
-          return cells_.take(at, static_cast<T*>(step.cells)[rows_]);
-        };
-        bool const taken =
-            step.action == Step::Action::skip ? cells_.cut(at).fault == QuoteFault::none : visit_type(step.type, take);
-        return taken ? at : nullptr;
+        return true;
       }
 
       /// Fields past the named ones may hold something only in a row no wider than the header.
-      [[gnu::noinline]] char const* skip_unnamed_fields(char const* at) {
+      char const* skip_unnamed_fields(char const* at) {
         auto count = steps_.size();
         bool filled = false;
         for (bool more = true; more; more = next_field(at, separator_), ++count) {
@@ -193,11 +228,10 @@ namespace sluice::io {
         if (block_->groups.empty() || block_->groups.back().key != key) {
           block_->groups.push_back({.key = key, .first_row = rows_, .line = line_});
         }
-        group_key_ = key;
       }
 
       /// Says what is wrong with the row, unless it is a remark after all. Returns its end.
-      [[gnu::noinline]] char const* reject(char const* row) {
+      char const* reject(char const* row) {
         auto const record = split_record({row, end_}, separator_);
         if (!is_disguised_remark(record)) {
           auto const fault = row_fault(record, *layout_);
@@ -222,8 +256,10 @@ namespace sluice::io {
         }
         auto const& step = steps_[field];
         auto const type = step.type == ColumnType::text ? ColumnType::uint64 : step.type;  // as text, only a key fails
-        return fmt::format("column {}: {}", excerpt(trimmed(layout_->names[field])),
-                           describe(cells_.failure().fault, record.cells[field], name_of(type)));
+        bool const is_null = step.null != nullptr && trimmed(record.cells[field]).empty();
+        return fmt::format("column {}: {}{}", excerpt(trimmed(layout_->names[field])),
+                           is_null ? "the value for an empty cell: " : "",
+                           describe(cells_.failure().fault, is_null ? *step.null : record.cells[field], name_of(type)));
       }
 
       void fail(std::string cause) { block_->bad_line = {.cause = std::move(cause), .line = line_}; }
@@ -234,19 +270,22 @@ namespace sluice::io {
       Block* block_;
       char separator_;
       CellReader cells_;
-      std::vector<Step> steps_;
-      std::vector<std::string_view*> text_columns_;
+      plain::FloatReader floats_;
+      std::vector<FieldStep> steps_;
+      std::uint64_t* row_lines_ = nullptr;
       std::optional<std::size_t> too_long_field_;
       std::size_t rows_ = 0;
       std::size_t line_ = 0;
       EventKey key_;
-      EventKey group_key_;  ///< Of the last group, at hand.
     };
 
-    void fill_absent_columns(Block& block, Schema const& schema) {
+    void parse_rows(TextBlock const& text, Schema const& schema, Block& block) {
+      BlockParser(text.text, schema, block).parse();
       for (std::size_t column = 0; column < schema.size(); ++column) {
-        if (!block.layout->fields[column]) block.fill_with_fallback(block.storage[column].data(), schema[column]);
+        if (block.layout->fields[column] || block.layout->is_all_text) continue;
+        block.fill_with_fallback(const_cast<char*>(block.columns[column]), schema[column]);
       }
+      if (std::ranges::count(schema, ColumnType::text, &Column::type) > 0) block.lenders.push_back(text.storage);
     }
   }  // namespace
 
@@ -256,10 +295,13 @@ namespace sluice::io {
     block->error = text.error;
     block->share_read = text.share_read;
     block->last = text.last;
-    if (!text.text.empty()) {
-      BlockParser(text.text, schema, *block).parse();
-      fill_absent_columns(*block, schema);
+    if (text.text.empty()) return block;
+    Schema all_text;
+    if (text.layout->is_all_text) {
+      all_text.assign(text.layout->names.size(), {"", ColumnType::text, {}});
+      all_text.push_back({"", ColumnType::uint64, {}});
     }
+    parse_rows(text, all_text.empty() ? schema : all_text, *block);
     return block;
   }
 }  // namespace sluice::io

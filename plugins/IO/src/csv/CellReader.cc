@@ -5,21 +5,15 @@
 namespace sluice::io {
   bool CellReader::take(char const*& at, std::string_view& value) {
     auto const field = cut(at);
-    value = field.quoted ? block_->keep(cell_text(field)) : block_->keep(field.text);
+    bool const is_escaped = field.quoted && field.text.find_first_of("\"\r") != std::string_view::npos;
+    value = is_escaped ? block_->keep(cell_text(field)) : field.text;
     return field.fault == QuoteFault::none;
   }
 
-  void CellReader::normalise_mark(std::string_view& cell) {
-    auto const comma = cell.find(',');
-    if (comma == std::string_view::npos) return;
-    auto const mark = mark_of(cell);
-    bool const row_has_points = (row_marks_ & (bit(Mark::point) | bit(Mark::ambiguous_point))) != 0;
-    bool const row_has_commas = (row_marks_ & (bit(Mark::comma) | bit(Mark::ambiguous_comma))) != 0;
-    bool const is_decimal = row_has_commas || (!row_has_points && (separator_ == ';' || mark == Mark::comma));
-    if (mark == Mark::none || !is_decimal) return;
-    std::string text(cell);
-    text[comma] = '.';
-    cell = block_->keep(text);
+  bool CellReader::take_whole_or_zero(char const*& at, std::uint64_t& value) {
+    auto const field = cut(at);
+    value = whole_or_zero(field.text);
+    return field.fault == QuoteFault::none;
   }
 
   void CellReader::note_mark_use(Mark mark, std::string_view number) {

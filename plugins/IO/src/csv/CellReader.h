@@ -3,6 +3,7 @@
 #include <cmath>
 #include <concepts>
 #include <cstddef>
+#include <string>
 #include <string_view>
 
 #include "plugins/IO/src/csv/Number.h"
@@ -25,9 +26,11 @@ namespace sluice::io {
 
     void start_row(std::size_t line) {
       line_ = line;
-      row_marks_ = 0;
       row_has_quotes_ = false;
     }
+
+    /// Until the next call, an empty cell is read as the number `text`, unless that is null.
+    void read_empty_as(std::string const* text) { empty_as_ = text; }
 
     template <class T>
     [[gnu::always_inline]] bool take(char const*& at, T& value) {
@@ -41,18 +44,16 @@ namespace sluice::io {
       return at != nullptr;
     }
 
-    /// The text is copied into the block.
+    /// The value points into the text, or into the block if it had to be unescaped.
     bool take(char const*& at, std::string_view& value);
+
+    bool take_whole_or_zero(char const*& at, std::uint64_t& value);
 
     Field cut(char const*& at) {
       auto const field = cut_field(at, end_, separator_);
       row_has_quotes_ = row_has_quotes_ || field.quoted;
       return field;
     }
-
-    /// After the row's numbers: gives a number that passes through as text a decimal point, unless its comma may mean
-    /// something else.
-    void normalise_mark(std::string_view& cell);
 
     /// Only such a row can span several lines.
     bool row_has_quotes() const { return row_has_quotes_; }
@@ -95,18 +96,18 @@ namespace sluice::io {
       auto const* at = start;
       auto const field = cut(at);
       if (field.fault != QuoteFault::none) return nullptr;
-      auto const parsed = parse_number<T>(field.text);
+      bool const is_null = empty_as_ != nullptr && trimmed(field.text).empty();
+      auto const parsed = parse_number<T>(is_null ? std::string_view(*empty_as_) : field.text);
       if (parsed.fault != NumberFault::none) {
         failure_ = {.field = start, .fault = parsed.fault};
         return nullptr;
       }
-      note_mark(parsed.mark, field.text);
+      if (!is_null) note_mark(parsed.mark, field.text);
       value = parsed.value;
       return at;
     }
 
     void note_mark(Mark mark, std::string_view number) {
-      row_marks_ |= bit(mark);
       if ((bit(mark) & ~block_marks_) != 0) note_mark_use(mark, number);
     }
 
@@ -116,8 +117,8 @@ namespace sluice::io {
     char separator_;
     char other_mark_;
     Block* block_;
+    std::string const* empty_as_ = nullptr;
     std::size_t line_ = 0;
-    unsigned row_marks_ = 0;
     unsigned block_marks_ = bit(Mark::none);
     bool row_has_quotes_ = false;
     Failure failure_;

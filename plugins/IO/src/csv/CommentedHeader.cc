@@ -6,6 +6,7 @@
 
 #include "HeterogeneousCore/Utilities/interface/Error.h"
 #include "plugins/IO/src/csv/Number.h"
+#include "plugins/IO/src/csv/TopLines.h"
 
 namespace sluice::io {
   namespace {
@@ -18,10 +19,13 @@ namespace sluice::io {
     }
 
     void keep_best(std::optional<CommentedHeader>& best, std::string_view text, bool labelled, Schema const& schema) {
-      for (auto const separator : separators) {
-        auto names = split_record(text, separator);
-        auto const match = match_names(names.cells, schema);
-        bool const plausible = match.sufficient || match.known > 1;
+      std::vector<Record> readings;
+      readings.reserve(separators.size());
+      for (auto const separator : separators) readings.push_back(split_record(text, separator));
+      if (schema.empty()) readings = {likeliest(readings)};
+      for (auto& names : readings) {
+        auto const match = schema.empty() ? NameMatch{.complete = true} : match_names(names.cells, schema);
+        bool const plausible = schema.empty() ? !best && names.filled() > 0 : match.sufficient || match.known > 1;
         if (plausible && (!best || match.known > best->match.known) && !is_prose(names)) {
           best = {.names = std::move(names), .match = match, .labelled = labelled};
         }

@@ -4,55 +4,82 @@
 #include "HeterogeneousCore/Utilities/interface/Error.h"
 #include "plugins/IO/src/csv/BlockParser.h"
 #include "plugins/IO/src/csv/EventStart.h"
+#include "plugins/IO/src/csv/FileRanges.h"
 #include "plugins/IO/src/csv/Preamble.h"
 #include "plugins/IO/src/events/FileCutter.h"
 
 namespace sluice::io {
   namespace {
+    std::optional<Layout> find_csv_layout(std::string_view top, bool complete, CutRules const& rules,
+                                          std::string const& name) {
+      auto const ordinary = without_compared(rules.schema);
+      auto layout = read_preamble(top, complete, ordinary, name, rules.layout.renames);
+      if (!layout) return layout;
+      apply_rules(*layout, rules.layout, ordinary, name);
+      add_compared_fields(*layout, rules.schema);
+      if (rules.layout.takes_all_as_text) {
+        layout->is_all_text = true;
+        layout->names.resize(layout->named_fields());
+        for (std::size_t field = 0; field < layout->names.size(); ++field) layout->fields.emplace_back(field);
+        layout->fields.emplace_back();  // for the column of lines
+      }
+      return layout;
+    }
+
+    /// Reads the top of a file as a stream, and the rest too unless that can be dealt out as ranges of bytes.
     class CsvCutter final : public FileCutter {
      public:
       CsvCutter(FileSlice const& slice, CutRules const& rules, std::shared_ptr<InputFile> opened)
-          : rules_(&rules), file_(opened ? std::move(opened) : std::make_shared<InputFile>(slice.path)) {
+          : path_(slice.path), rules_(&rules), stamp_(path_ == "-" ? FileStamp() : stamp_of(path_)) {
+        // A regular file is opened anew, so that its top and its ranges are those of the one that has the stamp.
+        file_ = opened && stamp_.bytes == 0 ? std::move(opened) : std::make_shared<InputFile>(path_);
         auto const find_layout = [&rules, name = file_->name()](std::string_view top, bool complete) {
-          auto const ordinary = without_compared(rules.schema);
-          auto layout = read_preamble(top, complete, ordinary, name, rules.layout.renames);
-          if (!layout) return layout;
-          apply_rules(*layout, rules.layout, ordinary, name);
-          add_compared_fields(*layout, rules.schema);
-          return layout;
+          return find_csv_layout(top, complete, rules, name);
         };
-        auto& cutter = cutter_.emplace(*file_, file_->name(), find_layout, rules.block_bytes);
-        if (!slice.is_whole()) keep_to(slice, cutter);
+        auto& cutter = cutter_.emplace(*file_, file_->name(), rules.layout.encoding, find_layout, rules.block_bytes);
+        if (stamp_.bytes > 0 || !slice.is_whole()) first_ = cutter.next();
+        bool const has_ranges = first_ && first_->layout && !first_->error && cutter.reads_plain_text();
+        if (!slice.is_whole() && has_ranges && first_->layout->has_keys()) {
+          keep_to(slice, *std::exchange(first_, std::nullopt));
+        } else if (!slice.is_whole() && !slice.has_middle()) {
+          first_.reset();
+          cutter_.reset();
+        } else if (has_ranges && !first_->last) {
+          deal_out(first_->layout->data_offset + first_->text.size(), stamp_.bytes, first_->layout);
+        }
       }
 
       std::optional<Stretch> next() override {
-        if (!cutter_) return last_stretch();
+        if (!first_ && ranges_) return ranges_->next();
+        if (!first_ && !cutter_) return last_stretch();
         auto text = first_ ? std::exchange(first_, std::nullopt) : cutter_->next();
         if (!text) return std::nullopt;
         text->share_read = file_->share_read();
-        auto const held = std::make_shared<TextBlock>(std::move(*text));
-        return Stretch{[held, rules = rules_] { return parse_block(*held, rules->schema); }, held->last};
+        if (ranges_) file_.reset();
+        return Stretch{[text = *text, rules = rules_] { return parse_block(text, rules->schema); }, text->last};
       }
 
-      bool wait(Deadline deadline) const override { return file_->wait(deadline); }
+      bool wait(Deadline deadline) const override { return !file_ || file_->wait(deadline); }
 
      private:
-      void keep_to(FileSlice const& slice, BlockCutter& cutter) {
-        first_ = cutter.next();
-        if (!first_ || !first_->layout || !first_->layout->has_keys() || !cutter.reads_plain_text()) {
-          if (!slice.has_middle()) cutter_.reset();
-          return;
-        }
-        auto layout = *first_->layout;
-        auto const top = parse_block(*first_, rules_->schema);
+      void deal_out(std::uint64_t begin, std::uint64_t end, std::shared_ptr<Layout const> layout) {
+        if (begin > end) return;  // The files of /sys, for one, have more than their size says.
+        ranges_ = std::make_shared<FileRanges>(path_, stamp_, begin, end, std::move(layout), *rules_);
+        cutter_.reset();
+      }
+
+      void keep_to(FileSlice const& slice, TextBlock const& first) {
+        auto layout = *first.layout;
+        auto const top = parse_block(first, rules_->schema);
         layout.top_has_decimal_commas = std::ranges::count(top->mark_uses, Mark::comma, &Block::MarkUse::mark) > 0;
-        first_.reset();
+        cutter_.reset();
+        file_.reset();
         auto const start_after = [&](std::uint64_t offset, std::uint64_t limit) {
           return offset == 0 ? layout.data_offset
                              : find_event_start(slice.path, layout, rules_->schema, offset, limit, slice.size);
         };
         auto const found = start_after(slice.begin, slice.end);
-        if (!found) return cutter_.reset();
+        if (!found) return;
         // The line end that a last line lacks counts in `data_offset`.
         auto const begin = std::min(*found, slice.size);
         auto const end = start_after(slice.end, slice.size).value_or(slice.size);
@@ -61,14 +88,17 @@ namespace sluice::io {
           layout.bytes_not_counted = begin;
           layout.data_line = 1;
         }
-        file_->keep_to(begin, end);
-        cutter.start_anew(std::move(layout));
+        deal_out(begin, end, std::make_shared<Layout const>(std::move(layout)));
       }
 
+      std::string path_;
       CutRules const* rules_;
+      FileStamp stamp_;  ///< With 0 bytes unless it is a regular file.
       std::shared_ptr<InputFile> file_;
-      std::optional<BlockCutter> cutter_;  ///< None if the file is another shard's.
+      // What is left to hand out, in this order. None of them if the file is another shard's.
       std::optional<TextBlock> first_;
+      std::shared_ptr<FileRanges> ranges_;
+      std::optional<BlockCutter> cutter_;
     };
   }  // namespace
 

@@ -21,8 +21,9 @@ namespace sluice::io {
 
     bool is_formula(std::string_view text) {
       auto const content = trimmed(text);
-      bool const plain_number = text == "-inf" || (is_number(text) && text.find(',') == std::string_view::npos);
-      return text.find_first_of("\t\r") == 0 || (content.find_first_of("=+-@") == 0 && !plain_number);
+      if (text.find_first_of("\t\r") == 0) return true;
+      return content.find_first_of("=+-@") == 0 && content.find_first_not_of("+-") != std::string_view::npos &&
+             text != "-inf" && !is_number(text);
     }
 
     bool needs_quotes(std::string_view text) {
@@ -129,6 +130,10 @@ namespace sluice::io {
       text.remove_prefix(quote + 1);
     }
     bytes.append(text).append(quoted ? 1 : 0, '"');
+  }
+
+  std::string_view without_guard(std::string_view text) {
+    return text.starts_with('\'') && is_formula(text.substr(1)) ? text.substr(1) : text;
   }
 
   std::string cell_text(ColumnCells cells) {

@@ -27,6 +27,9 @@ namespace sluice::io {
   /// Appends `text` as one cell: quoted where needed, and behind an apostrophe if a spreadsheet would run it.
   void append_text(std::string& bytes, std::string_view text);
 
+  /// `text` without the apostrophe that `append_text` puts before a formula.
+  std::string_view without_guard(std::string_view text);
+
   /// The first cell, as it is written if it is a number.
   std::string cell_text(ColumnCells cells);
 

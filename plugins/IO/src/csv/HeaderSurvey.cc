@@ -1,20 +1,20 @@
 #include "plugins/IO/src/csv/HeaderSurvey.h"
 
-#include <filesystem>
 #include <mutex>
+#include <tuple>
 #include <unordered_set>
 
 #include "HeterogeneousCore/Utilities/interface/Error.h"
+#include "HeterogeneousCore/Utilities/interface/FileStamp.h"
 #include "plugins/IO/src/columnar/ColumnPlan.h"
 #include "plugins/IO/src/csv/BlockCutter.h"
 #include "plugins/IO/src/csv/CsvCensus.h"
 #include "plugins/IO/src/csv/Preamble.h"
+#include "plugins/IO/src/csv/TextTable.h"
 #include "plugins/IO/src/files/Text.h"
 
 namespace sluice::io {
   namespace {
-    namespace fs = std::filesystem;
-
     constexpr std::size_t survey_block_bytes = std::size_t{16} << 10;
 
     /// Any of them may be a mistake, which is for whoever made it to report.
@@ -27,13 +27,13 @@ namespace sluice::io {
       return schema;
     }
 
-    std::optional<Layout> read_layout(InputFile& file, Schema const& schema, Renames const& renames) {
+    std::optional<Layout> read_layout(InputFile& file, Schema const& schema, LayoutRules const& rules) {
       std::optional<Layout> layout;
       auto const find = [&](std::string_view top, bool complete) {
-        return layout = read_preamble(top, complete, schema, file.name(), renames);
+        return layout = read_preamble(top, complete, schema, file.name(), rules.renames);
       };
       try {
-        BlockCutter cutter(file, file.name(), find, survey_block_bytes);
+        BlockCutter cutter(file, file.name(), rules.encoding, find, survey_block_bytes);
         bool has_more = true;
         while (has_more) has_more = !cutter.next() && !layout && file.wait(Deadline::max());
       } catch (Error const&) {
@@ -65,26 +65,27 @@ namespace sluice::io {
       return header;
     }
 
-    /// Each part of a job asks again. A small file is read anew, since it could change within one tick of its clock.
-    std::vector<StoredColumn> column_types(std::string const& path, CsvRows& rows) {
-      constexpr std::uintmax_t least_bytes = std::uintmax_t{1} << 20;
-      std::error_code no_size;
-      auto const size = fs::file_size(path, no_size);
-      if (no_size || size < least_bytes) return take_census(rows).columns;
-      std::tuple const stamp(fs::canonical(path), size, fs::last_write_time(path));
+    /// Each part of a job asks again. Small files are read anew, since one could change within one tick of its clock.
+    Schema column_types(std::vector<std::string> const& paths, LayoutRules const& rules) {
+      constexpr std::uint64_t least_bytes = std::uint64_t{1} << 20;
+      std::vector<FileStamp> stamps;
+      std::uint64_t bytes = 0;
+      for (auto const& path : paths) bytes += stamps.emplace_back(stamp_of(path)).bytes;
+      if (bytes < least_bytes) return take_census(paths, rules).columns;
+      std::tuple const question(paths, stamps, rules.renames, rules.encoding, rules.nulls);
       static std::mutex mutex;
-      static std::pair<std::remove_const_t<decltype(stamp)>, std::vector<StoredColumn>> last;
+      static std::pair<std::remove_const_t<decltype(question)>, Schema> last;
       std::scoped_lock const lock(mutex);
-      if (last.first != stamp) last = {stamp, take_census(rows).columns};
+      if (last.first != question) last = {question, take_census(paths, rules).columns};
       return last.second;
     }
   }  // namespace
 
   std::optional<FileHeader> survey_header(InputFile& file, std::vector<std::string> const& wanted,
-                                          Renames const& renames) {
+                                          LayoutRules const& rules) {
     auto const schema = as_optional(wanted);
     file.remember();
-    auto const layout = read_layout(file, schema, renames);
+    auto const layout = read_layout(file, schema, rules);
     file.rewind();
     return layout ? std::optional(header_of(*layout, schema, wanted, {})) : std::nullopt;
   }
@@ -95,9 +96,18 @@ namespace sluice::io {
     return header_of(*plan.layout, plan.schema, wanted, plan.file->columns);
   }
 
-  FileHeader survey_by_shape(std::string const& path, Renames const& renames, bool finds_types) {
-    CsvRows rows(path);
-    auto const layout = layout_under_header(renamed(rows.columns(), renames, path), {}, path);
-    return header_of(layout, {}, {}, finds_types ? column_types(path, rows) : std::vector<StoredColumn>());
+  FileHeader survey_by_shape(std::vector<std::string> const& paths, LayoutRules const& rules, bool finds_types) {
+    Schema stored;
+    std::vector<std::string> names;
+    if (finds_types) {
+      stored = column_types(paths, rules);
+      names = column_names(stored);
+    } else {
+      TextTable const table(paths.front(), rules);
+      names.assign(table.names().begin() + (table.starts_with_plain_index() ? 1 : 0), table.names().end());
+    }
+    auto header = header_of(layout_under_header(std::move(names), {}, paths.front()), {}, {}, {});
+    header.stored = std::move(stored);
+    return header;
   }
 }  // namespace sluice::io

@@ -18,11 +18,12 @@ namespace sluice::io {
   /// Reads the top of a file, and rewinds it. A name that the reader would take for one of `wanted` is spelled as that.
   /// None if the top is faulty: reading the file will say how.
   std::optional<FileHeader> survey_header(InputFile& file, std::vector<std::string> const& wanted,
-                                          Renames const& renames);
+                                          LayoutRules const& rules);
 
   /// The same for Parquet, Arrow and ROOT. Throws if the file is faulty.
   FileHeader survey_columnar(std::string const& path, std::vector<std::string> const& wanted, LayoutRules const& rules);
 
-  /// For a CSV file of which no column is known. With `finds_types` it reads all rows. Throws if the file is faulty.
-  FileHeader survey_by_shape(std::string const& path, Renames const& renames, bool finds_types);
+  /// For one or more CSV files of which no column is known; none may be a pipe. With `finds_types` it reads all rows of
+  /// all, and otherwise only the top of the first. Throws if a file is faulty, or has other columns than the first.
+  FileHeader survey_by_shape(std::vector<std::string> const& paths, LayoutRules const& rules, bool finds_types);
 }  // namespace sluice::io

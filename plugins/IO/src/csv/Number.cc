@@ -153,7 +153,15 @@ namespace sluice::io {
     if constexpr (std::same_as<T, bool>) {
       if (auto const word = lower_case(text); word == "true" || word == "false") return {.value = word == "true"};
     }
-    return {.fault = fault_of_malformed(text)};
+    parsed.fault = fault_of_malformed(text);
+    if constexpr (std::floating_point<T>) {
+      if (parsed.fault == NumberFault::not_finite) {
+        using Limits = std::numeric_limits<T>;
+        T const sign = take_sign(text) ? -1 : 1;
+        return {.value = equal_ignoring_case(text, "nan") ? Limits::quiet_NaN() : sign * Limits::infinity()};
+      }
+    }
+    return parsed;
   }
 
   template Parsed<bool> parse_number(std::string_view);
@@ -167,6 +175,11 @@ namespace sluice::io {
   template Parsed<std::uint64_t> parse_number(std::string_view);
   template Parsed<float> parse_number(std::string_view);
   template Parsed<double> parse_number(std::string_view);
+
+  std::uint64_t whole_or_zero(std::string_view text) {
+    auto const parsed = parse_number<std::uint64_t>(text);
+    return parsed.fault == NumberFault::none ? parsed.value : 0;
+  }
 
   bool is_number(std::string_view text) { return split_number(text).has_value(); }
 

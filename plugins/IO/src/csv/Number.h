@@ -24,15 +24,18 @@ namespace sluice::io {
     NumberFault fault = NumberFault::none;
   };
 
-  /// Reads a whole cell as the nearest float, or as exactly an integer or a bool.
+  /// Reads a whole cell as the nearest float, which may be `inf` or `nan`, or as exactly an integer or a bool.
   template <class T>
   Parsed<T> parse_number(std::string_view text);
+
+  /// The cell as a whole number, or 0 if it is none.
+  std::uint64_t whole_or_zero(std::string_view text);
 
   /// Rounds the number that `text` starts with, and returns its end. It must not have a plus sign.
   template <std::floating_point T>
   char const* scan_float(std::string_view text, char decimal_mark, T& value);
 
-  /// Whether `text` is written as a number, whatever its size.
+  /// Whether `text` is written in digits as a number, whatever its size.
   bool is_number(std::string_view text);
 
   /// The decimal mark of `text`, if it is a number.

@@ -2,13 +2,13 @@
 
 #include <algorithm>
 #include <ranges>
-#include <tuple>
 #include <unordered_set>
 #include <utility>
 #include <vector>
 
 #include "HeterogeneousCore/Utilities/interface/Error.h"
 #include "plugins/IO/src/csv/CommentedHeader.h"
+#include "plugins/IO/src/csv/LineShapes.h"
 #include "plugins/IO/src/csv/Number.h"
 #include "plugins/IO/src/csv/Record.h"
 #include "plugins/IO/src/csv/TopLines.h"
@@ -37,22 +37,30 @@ namespace sluice::io {
           : text_(text), complete_(complete), schema_(&schema), name_(name), lines_(text, name) {}
 
       std::optional<Layout> read() {
-        while (!lines_.at_end() && titles_.size() < max_title_lines) {
+        auto const has_seen_enough = [&] { return titles_.size() == max_title_lines || shapes_.has_enough(); };
+        while (!lines_.at_end() && !has_seen_enough()) {
           if (skip_remark()) continue;
           auto const readings = split_every_way();
           if (readings.empty()) return std::nullopt;
-          if (auto layout = take_line(readings)) return layout;
+          if (schema_->empty()) {
+            auto const& record = likeliest(readings);
+            shapes_.add(lines_.here(), readings, record.separator);
+            lines_.pass(record.bytes);
+          } else if (auto layout = take_line(readings)) {
+            return layout;
+          }
         }
-        return complete_ || titles_.size() == max_title_lines ? std::optional(conclude(std::nullopt)) : std::nullopt;
+        if (!complete_ && !has_seen_enough()) return std::nullopt;
+        return schema_->empty() ? conclude_by_shape() : conclude(std::nullopt);
       }
 
      private:
       /// Steps over the current line if it is blank, a comment or sep=.
       bool skip_remark() {
-        auto const kind = lines_.classify(!header_);
+        auto const kind = lines_.classify(!header_ && shapes_.lines().empty());
         if (kind == TopLines::Kind::content) return false;
         auto const bytes = lines_.line().size();
-        if (kind == TopLines::Kind::comment) note_comment(text_.substr(lines_.here().offset, bytes + 1));
+        if (kind == TopLines::Kind::comment && shapes_.lines().empty()) note_comment(text_.substr(lines_.here().offset, bytes + 1));
         lines_.pass(bytes);
         return true;
       }
@@ -87,11 +95,7 @@ namespace sluice::io {
           // A header split at blanks may yet turn out to be a title, like "Hits in x and y".
           return names.separator == blanks ? std::nullopt : std::optional(conclude(std::nullopt));
         }
-        // Of readings with as many numbers, the first has the preferred separator.
-        auto const score = [](Record const& record) {
-          return std::tuple(is_all_numbers(record), count_numbers(record), record.filled() > 1);
-        };
-        auto const& values = *std::ranges::max_element(readings, {}, score);
+        auto const& values = likeliest(readings);
         if (is_first_row(values)) return conclude(Row{.place = lines_.here(), .record = values});
         titles_.push_back({.place = lines_.here(), .record = known(names) > 1 ? names : values});
         lines_.pass(values.bytes);
@@ -118,9 +122,22 @@ namespace sluice::io {
         }
         auto const& start = stray ? stray : first_row;
         if (auto layout = under_comment(first_row ? first_row : stray)) return starting_at(std::move(*layout), start);
-        if (!start) throw Error("{}:1: the file is empty: it has no header and no rows", name_);
+        if (!start) refuse_empty();
         return starting_at(layout_without_header(*schema_), start);
       }
+
+      Layout conclude_by_shape() const {
+        auto const row_of = [&](LineShapes::Line const& line) {
+          return Row{line.place, split_record(text_.substr(line.place.offset), line.separator)};
+        };
+        if (auto const* const header = shapes_.header()) return under_header(row_of(*header), std::nullopt);
+        auto const first_row = shapes_.lines().empty() ? std::nullopt : std::optional(row_of(shapes_.lines().front()));
+        if (auto layout = under_comment(first_row)) return starting_at(std::move(*layout), first_row);
+        if (!first_row) refuse_empty();
+        throw Error("{}: the file has no header; add a line that names its columns", lines_.where(first_row->place));
+      }
+
+      [[noreturn]] void refuse_empty() const { throw Error("{}:1: the file is empty: it has no header and no rows", name_); }
 
       /// A line that cannot pass for a title: a header that lacks a column, or a faulty first row.
       std::optional<Row> find_stray(std::optional<Row> const& first_row) const {
@@ -138,8 +155,8 @@ namespace sluice::io {
       }
 
       /// Judges a line above rows without a header, from its likeliest reading and its reading `as_row`.
-      static bool is_title(Record const& likeliest, Record const& as_row, Record const& first_row) {
-        auto const mostly_numbers = 2 * count_numbers(likeliest) > likeliest.filled();
+      static bool is_title(Record const& as_meant, Record const& as_row, Record const& first_row) {
+        auto const mostly_numbers = 2 * count_numbers(as_meant) > as_meant.filled();
         if (mostly_numbers || starts_like_a_number(as_row) || as_row.fault != QuoteFault::none) return false;
         return first_row.separator == blanks ? as_row.filled() != first_row.filled() : as_row.filled() == 1;
       }
@@ -161,7 +178,7 @@ namespace sluice::io {
 
       std::optional<Layout> under_comment(std::optional<Row> const& first_row) const {
         for (auto const& [place, comment] : std::views::reverse(comments_)) {
-          if (first_row ? comment.heads(first_row->record, lines_.where(place)) : comment.match.sufficient) {
+          if (first_row ? comment.heads(first_row->record, lines_.where(place)) : comment.match.sufficient || schema_->empty()) {
             return layout_under_header(comment.names.cells, *schema_, lines_.where(place));
           }
         }
@@ -184,6 +201,7 @@ namespace sluice::io {
       std::optional<Row> header_;
       std::vector<std::pair<Place, CommentedHeader>> comments_;
       std::vector<Row> titles_;
+      LineShapes shapes_;  ///< Only with an empty schema.
     };
   }  // namespace
 
@@ -196,7 +214,7 @@ namespace sluice::io {
     for (auto const& [from, to] : renames) changed.insert({from, to});
     std::erase_if(in_file, [&](Column const& column) { return changed.contains(column.name); });
     for (auto const& rename : renames) in_file.push_back({rename.first, ColumnType::float64, 0});
-    auto layout = Preamble(text, complete, in_file, name).read();
+    auto layout = Preamble(text, complete, schema.empty() ? schema : in_file, name).read();
     if (!layout) return layout;
     if (!layout->has_header) throw Error("{}: it has no header, so no column can be renamed", name);
     auto named = layout_under_header(renamed(layout->names, renames, name), schema, name);

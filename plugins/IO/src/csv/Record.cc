@@ -99,16 +99,19 @@ namespace sluice::io {
   }
 
   std::size_t whole_records(std::string_view text, char separator) {
-    text = text.substr(0, whole_lines(text));
-    auto const* const end = text.data() + text.size();
+    return closed_records(text.substr(0, whole_lines(text)), separator);
+  }
+
+  std::size_t closed_records(std::string_view lines, char separator) {
+    auto const* const end = lines.data() + lines.size();
     // Only the lines with a quote in them need to be split.
-    for (auto quote = text.find('"'); quote != std::string_view::npos;) {
-      auto const start = text.find_last_of("\r\n", quote) + 1;
-      auto const* const record_end = find_record_end(text.data() + start, end, separator);
+    for (auto quote = lines.find('"'); quote != std::string_view::npos;) {
+      auto const start = lines.find_last_of("\r\n", quote) + 1;
+      auto const* const record_end = find_record_end(lines.data() + start, end, separator);
       if (record_end == nullptr) return start;
-      quote = text.find('"', static_cast<std::size_t>(record_end - text.data()));
+      quote = lines.find('"', static_cast<std::size_t>(record_end - lines.data()));
     }
-    return text.size();
+    return lines.size();
   }
 
   std::size_t count_line_ends(std::string_view text) {

@@ -92,6 +92,9 @@ namespace sluice::io {
   /// The size of the whole records at the start of `text`, which here may end anywhere.
   std::size_t whole_records(std::string_view text, char separator);
 
+  /// The same for text that ends in a line end.
+  std::size_t closed_records(std::string_view lines, char separator);
+
   /// The size of the whole lines at the start of `text`, which here may end anywhere.
   std::size_t whole_lines(std::string_view text);
 

@@ -44,6 +44,20 @@ namespace sluice::io {
     return std::nullopt;
   }
 
+  bool is_row_despite_hash(std::string_view line, Layout const& layout, std::span<FieldStep const> steps) {
+    if (steps.front().cells == nullptr || steps.front().takes_numbers() || is_blank(line[1])) return false;
+    auto const record = split_record(line, layout.separator);
+    if (row_fault(record, layout) || (record.cells.front() == "#" && record.filled() == 1)) return false;
+    // Words in all the places of numbers make it a comment, such as a line of units.
+    bool has_words = false;
+    for (std::size_t field = 0; field < steps.size(); ++field) {
+      if (!steps[field].takes_numbers()) continue;
+      if (parse_number<double>(record.cells[field]).fault != NumberFault::not_a_number) return true;
+      has_words = true;
+    }
+    return !has_words;
+  }
+
   std::optional<std::string> comment_fault(std::string_view line, Layout const& layout, bool rows_start_with_text) {
     auto const record = split_record(line, layout.separator);
     auto const& first = record.cells.front();
@@ -69,7 +83,13 @@ namespace sluice::io {
     };
     EventKey key;
     bool const known = layout.has_keys() && read(layout.run_field, key.run) && read(layout.event_field, key.event);
-    return known ? std::optional(key) : std::nullopt;
+    // A row that has lost these may belong to the event before it.
+    auto const read_or_zero = [&](std::optional<std::size_t> field, std::uint64_t& part) {
+      if (field && record.cells.size() != layout.named_fields()) return false;
+      if (field) part = whole_or_zero(record.cells[*field]);
+      return true;
+    };
+    return known && read_or_zero(layout.file_field, key.file) && read_or_zero(layout.block_field, key.block) ? std::optional(key) : std::nullopt;
   }
 
   bool is_disguised_remark(Record const& record) {

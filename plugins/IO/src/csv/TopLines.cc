@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <tuple>
 
 #include "HeterogeneousCore/Utilities/interface/Error.h"
 #include "plugins/IO/src/csv/Number.h"
@@ -38,7 +39,9 @@ namespace sluice::io {
 
   TopLines::Kind TopLines::classify(bool takes_declaration) {
     auto const whole = line();
-    if (is_binary(whole.substr(0, max_line_bytes))) throw Error("{}: this is binary data, not CSV text", where(here_));
+    if (is_binary(whole.substr(0, max_line_bytes))) {
+      throw Error("{}: this is binary data, not CSV text; for UTF-16 without a byte-order mark, set the reader's encoding to UTF-16LE or UTF-16BE", where(here_));
+    }
     if (whole.size() > max_line_bytes) throw Error("{}: {}", where(here_), line_too_long);
     if (here_.offset > max_preamble_bytes) throw Error("{}: no row within the first 16 MiB", where(here_));
     auto const content = trimmed(whole);
@@ -62,5 +65,25 @@ namespace sluice::io {
   std::size_t count_numbers(Record const& record) {
     return static_cast<std::size_t>(
         std::ranges::count_if(record.cells, [](auto const& cell) { return is_number(trimmed(cell)); }));
+  }
+
+  Record const& likeliest(std::vector<Record> const& readings) {
+    std::vector<std::tuple<bool, std::size_t, bool>> scores;
+    for (auto const& record : readings) {
+      auto const numbers = count_numbers(record);
+      scores.emplace_back(numbers == record.filled(), numbers, record.filled() > 1);
+    }
+    auto const best = std::ranges::max_element(scores);
+    auto const& as_numbers = readings[best - scores.begin()];
+    if (2 * std::get<1>(*best) > as_numbers.filled()) return as_numbers;
+    auto const comma = std::ranges::find(readings, ',', &Record::separator);
+    auto const* widest = comma != readings.end() && comma->cells.size() == 1 ? &*comma : &readings.front();
+    for (auto const& record : readings) {
+      if (record.cells.size() <= widest->cells.size()) continue;
+      // Blanks may pad any other separator, and commas may be decimal marks.
+      bool const is_last_resort = record.separator == blanks || (record.separator == ',' && count_numbers(*widest) > 0);
+      if (!is_last_resort || widest->cells.size() == 1) widest = &record;
+    }
+    return *widest;
   }
 }  // namespace sluice::io

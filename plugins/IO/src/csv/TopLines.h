@@ -48,4 +48,7 @@ namespace sluice::io {
   };
 
   std::size_t count_numbers(Record const& record);
+
+  /// Of the readings of one line, with the separators in order of preference, the one that is likeliest to be meant.
+  Record const& likeliest(std::vector<Record> const& readings);
 }  // namespace sluice::io

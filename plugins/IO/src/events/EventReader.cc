@@ -22,7 +22,7 @@ namespace sluice::io {
                 {schema,
                  options.block_bytes,
                  {std::move(options.fields), std::move(options.untyped), !options.whole_files,
-                  std::move(options.renames), std::move(options.tree)}},
+                  std::move(options.renames), std::move(options.tree), std::move(options.encoding), std::move(options.nulls)}},
                 std::move(options.first_file)) {}
 
   EventBatch EventReader::read(std::size_t max_events, std::size_t max_bytes, bool may_block) {

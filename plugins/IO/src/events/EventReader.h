@@ -28,6 +28,8 @@ namespace sluice::io {
     std::vector<std::string> untyped = {};
     Renames renames = {};
     std::string tree = {};
+    std::string encoding = {};
+    std::map<std::string, std::string> nulls = {};
     Shard shard = {};
     /// If that is open already.
     std::shared_ptr<InputFile> first_file = nullptr;

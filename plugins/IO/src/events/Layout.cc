@@ -49,6 +49,18 @@ namespace sluice::io {
         }
       }
 
+      /// Whether `column` is pandas' index. An optional one keeps its default instead.
+      bool is_index(Column const& column) const {
+        return !column.fallback && names_.size() > 1 && names_.front().empty() && column.name == free_index_name();
+      }
+
+      /// As pandas' `reset_index` chooses it.
+      std::string free_index_name() const {
+        std::string name = "index";
+        for (int level = 0; has(name); ++level) name = fmt::format("level_{}", level);
+        return name;
+      }
+
       bool has(std::string_view wanted) const { return alike_.contains(lower_case(wanted)); }
 
       /// The field whose name comes closest to `wanted`. Throws if two come as close.
@@ -91,7 +103,7 @@ namespace sluice::io {
     FieldIndex const header(names);
     NameMatch match{.known = header.has(event_column) ? 1U : 0U, .sufficient = true, .complete = true};
     for (auto const& column : schema) {
-      bool const found = header.has(column.name);
+      bool const found = header.has(column.name) || header.is_index(column);
       match.known += found && column.name != event_column ? 1 : 0;
       match.sufficient = match.sufficient && (found || column.fallback.has_value());
       match.complete = match.complete && found;
@@ -105,25 +117,32 @@ namespace sluice::io {
   Layout layout_under_header(std::vector<std::string> names, Schema const& schema, std::string_view where) {
     Layout layout;
     layout.has_header = true;
-    FieldIndex const header(names);
-    std::vector<bool> is_taken(names.size());
+    layout.names = std::move(names);
+    FieldIndex const header(layout.names);
+    std::vector<bool> is_taken(layout.names.size());
     layout.event_field = header.find(event_column, where);
     layout.run_field = header.find(run_column, where);
+    if (layout.event_field) {
+      layout.block_field = header.find(block_column, where);
+      // Elsewhere, or spelled otherwise, it is not the column that Sluice writes.
+      if (auto const last = layout.named_fields() - 1; trimmed(layout.names[last]) == file_column) layout.file_field = last;
+    }
     for (auto const& column : schema) {
-      auto const field = header.find(column.name, where);
+      auto const field = header.is_index(column) ? std::optional<std::size_t>(0) : header.find(column.name, where);
       if (!field && !column.fallback) {
-        throw Error("{}: missing column '{}'; the header has {}", where, column.name, listed(names));
+        throw Error("{}: missing column '{}'; the header has {}", where, column.name, listed(layout.names));
       }
       if (field && is_taken[*field]) {
-        throw Error("{}: column {} is asked for twice, once as '{}'; spell it one way", where, excerpt(names[*field]),
+        throw Error("{}: column {} is asked for twice, once as '{}'; spell it one way", where, excerpt(layout.names[*field]),
                     column.name);
       }
       if (field) is_taken[*field] = true;
       layout.fields.push_back(field);
     }
-    layout.names = std::move(names);
     return layout;
   }
+
+  std::string index_name(std::vector<std::string> const& names) { return FieldIndex(names).free_index_name(); }
 
   Layout layout_without_header(Schema const& schema) {
     Layout layout;
@@ -164,13 +183,17 @@ namespace sluice::io {
       layout.fields = std::move(named.fields);
       layout.event_field = named.event_field;
       layout.run_field = named.run_field;
+      layout.file_field = named.file_field;
+      layout.block_field = named.block_field;
     }
     std::unordered_set<std::string_view> const untyped(rules.untyped.begin(), rules.untyped.end());
     for (std::size_t column = 0; column < schema.size(); ++column) {
       auto const field = layout.fields[column];
       if (field && untyped.contains(schema[column].name)) layout.untyped_fields.push_back(*field);
+      auto const null = rules.nulls.find(schema[column].name);
+      if (field && null != rules.nulls.end()) layout.nulls[*field] = null->second;
     }
-    if (!rules.finds_events) layout.event_field = layout.run_field = std::nullopt;
+    if (!rules.finds_events) layout.event_field = layout.run_field = layout.file_field = layout.block_field = std::nullopt;
   }
 
   void add_compared_fields(Layout& layout, Schema const& schema) {

@@ -27,6 +27,8 @@ namespace sluice::io {
     std::optional<std::size_t> block_field;
     /// The float64 fields whose type no one has chosen. They refuse a whole number that could lose digits.
     std::vector<std::size_t> untyped_fields;
+    std::map<std::size_t, std::string> nulls;  ///< By field, the number that an empty cell stands for.
+    bool is_all_text = false;  ///< As `LayoutRules::takes_all_as_text` asks.
     bool has_header = false;
     char separator = ',';
     std::size_t data_offset = 0;
@@ -55,6 +57,9 @@ namespace sluice::io {
   /// Finds the schema's columns in a header, which messages place at `where`.
   Layout layout_under_header(std::vector<std::string> names, Schema const& schema, std::string_view where);
 
+  /// The name under which a required column finds a first field without a name, pandas' index.
+  std::string index_name(std::vector<std::string> const& names);
+
   /// Without a header, the fields are the schema's columns in order.
   Layout layout_without_header(Schema const& schema);
 
@@ -77,6 +82,7 @@ namespace sluice::io {
     std::string encoding = {};  ///< Of text without a byte-order mark; empty for UTF-8.
     /// By name, what a null or an empty cell stands for in a column that is read as numbers.
     std::map<std::string, std::string> nulls = {};
+    bool takes_all_as_text = false;  ///< For CSV with an empty schema: each field is read as text.
   };
 
   void apply_rules(Layout& layout, LayoutRules const& rules, Schema const& schema, std::string_view file);

@@ -1,53 +1,39 @@
 #include "plugins/IO/src/files/GzipStream.h"
 
-#include <new>
 #include <utility>
 
-#include "HeterogeneousCore/Utilities/interface/Error.h"
-
 namespace sluice::io {
-  namespace {
-    constexpr std::size_t input_bytes = std::size_t{64} << 10;
-    constexpr int gzip_window_bits = 16 + MAX_WBITS;
-  }  // namespace
+  GzipStream::GzipStream(ByteStream& source, std::string name) : DecodingStream(source, std::move(name)) {}
 
-  GzipStream::GzipStream(ByteStream& source, std::string name)
-      : source_(&source), name_(std::move(name)), input_(input_bytes) {
-    if (inflateInit2(&zlib_, gzip_window_bits) != Z_OK) throw std::bad_alloc();
-  }
-
-  GzipStream::~GzipStream() { inflateEnd(&zlib_); }
-
-  std::optional<std::size_t> GzipStream::read(std::span<char> into) {
-    zlib_.next_out = reinterpret_cast<Bytef*>(into.data());
-    zlib_.avail_out = static_cast<uInt>(into.size());
-    while (damage_.empty()) {
-      inflate_input();
-      if (zlib_.avail_out < into.size()) return into.size() - zlib_.avail_out;
-      if (zlib_.avail_in > 0 || !damage_.empty()) continue;
-      auto const count = source_->read(input_);
-      if (!count || (*count == 0 && between_members_)) return count;
-      if (*count == 0) throw Error("{}: the gzip data is truncated", name_);
-      zlib_.next_in = reinterpret_cast<Bytef*>(input_.data());
-      zlib_.avail_in = static_cast<uInt>(*count);
-    }
-    throw Error("{}: the gzip data is damaged: {}", name_, damage_);
-  }
-
-  void GzipStream::inflate_input() {
-    if (between_members_) {
+  std::string GzipStream::decode(std::span<char>& input, std::span<char>& output, bool is_all) {
+    if (part_ == Part::gap) {
       // gzip itself allows zeros after a member, as tape blocking leaves them.
-      while (zlib_.avail_in > 0 && *zlib_.next_in == 0) {
-        ++zlib_.next_in;
-        --zlib_.avail_in;
-      }
-      if (zlib_.avail_in == 0) return;
-      inflateReset(&zlib_);
+      while (!input.empty() && input.front() == 0) input = input.subspan(1);
+      if (input.empty()) return {};
+      if (input.front() != '\x1F') return "the gzip data is damaged: incorrect header check";
+      isal_inflate_init(&state_);
+      header_ = {};
+      state_.crc_flag = ISAL_GZIP_NO_HDR_VER;
+      part_ = Part::header;
     }
-    auto const status = inflate(&zlib_, Z_NO_FLUSH);
-    between_members_ = status == Z_STREAM_END;
-    if (status != Z_OK && status != Z_STREAM_END && status != Z_BUF_ERROR) {
-      damage_ = zlib_.msg != nullptr ? zlib_.msg : zError(status);
+    state_.next_in = reinterpret_cast<std::uint8_t*>(input.data());
+    state_.avail_in = static_cast<std::uint32_t>(input.size());
+    state_.next_out = reinterpret_cast<std::uint8_t*>(output.data());
+    state_.avail_out = static_cast<std::uint32_t>(output.size());
+    // `isal_inflate` could read the header too, but forgets its flags where the input pauses inside it.
+    auto status = part_ == Part::header ? isal_read_gzip_header(&state_, &header_) : ISAL_DECOMP_OK;
+    if (status == ISAL_DECOMP_OK) {
+      status = isal_inflate(&state_);
+      part_ = state_.block_state == ISAL_BLOCK_FINISH ? Part::gap : Part::body;
     }
+    bool const gave_nothing = state_.avail_out == output.size();
+    input = input.last(state_.avail_in);
+    output = output.last(state_.avail_out);
+    if (status < 0) {
+      return std::string("the gzip data is damaged: ") + (part_ == Part::header ? "incorrect header check"
+                                                          : status == ISAL_INCORRECT_CHECKSUM ? "incorrect data check"
+                                                                                              : "invalid deflate data");
+    }
+    return is_all && gave_nothing && part_ != Part::gap ? "the gzip data is truncated" : "";
   }
 }  // namespace sluice::io

@@ -1,33 +1,25 @@
 #pragma once
 
-#include <zlib.h>
+#include <isa-l/igzip_lib.h>
 
+#include <cstdint>
 #include <string>
-#include <vector>
 
-#include "HeterogeneousCore/Utilities/interface/ByteStream.h"
+#include "plugins/IO/src/files/DecodingStream.h"
 
 namespace sluice::io {
   /// Inflates gzip data of one or more members.
-  class GzipStream final : public ByteStream {
+  class GzipStream final : public DecodingStream {
    public:
     GzipStream(ByteStream& source, std::string name);
-    GzipStream(GzipStream const&) = delete;
-    GzipStream(GzipStream&&) = delete;
-    GzipStream& operator=(GzipStream const&) = delete;
-    GzipStream& operator=(GzipStream&&) = delete;
-    ~GzipStream() override;
-
-    std::optional<std::size_t> read(std::span<char> into) override;
 
    private:
-    void inflate_input();
+    enum class Part : std::uint8_t { gap, header, body };
 
-    ByteStream* source_;
-    std::string name_;
-    std::vector<char> input_;
-    z_stream zlib_{};
-    bool between_members_ = false;
-    std::string damage_;
+    std::string decode(std::span<char>& input, std::span<char>& output, bool is_all) override;
+
+    inflate_state state_;
+    isal_gzip_header header_{};
+    Part part_ = Part::gap;
   };
 }  // namespace sluice::io

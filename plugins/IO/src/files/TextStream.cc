@@ -1,11 +1,13 @@
 #include "plugins/IO/src/files/TextStream.h"
 
+#include <algorithm>
 #include <array>
 #include <utility>
 
 #include "HeterogeneousCore/Utilities/interface/Error.h"
 #include "plugins/IO/src/files/GzipStream.h"
-#include "plugins/IO/src/files/Utf16Stream.h"
+#include "plugins/IO/src/files/IconvStream.h"
+#include "plugins/IO/src/files/Text.h"
 
 namespace sluice::io {
   namespace {
@@ -21,23 +23,18 @@ namespace sluice::io {
         {"\x28\xB5\x2F\xFD", "compressed with zstd"},
         {"\xFD\x37zX", "compressed with xz"},
         {"BZh9", "compressed with bzip2"},
-        {"\xFF\xFE\0\0"sv, "UTF-32 text"},
-        {"\0\0\xFE\xFF"sv, "UTF-32 text"},
     });
 
-    /// Without a byte-order mark, two ASCII characters show UTF-16 by where their zero bytes are.
-    std::optional<std::endian> utf16_order(std::string_view head) {
-      auto const has_zeros_at = [&](std::size_t first) {
-        return head.size() == 4 && head[first] == 0 && head[first + 2] == 0 && head[1 - first] != 0 &&
-               head[3 - first] != 0;
-      };
-      if (head.starts_with("\xFF\xFE") || has_zeros_at(1)) return std::endian::little;
-      if (head.starts_with("\xFE\xFF") || has_zeros_at(0)) return std::endian::big;
-      return std::nullopt;
-    }
+    constexpr auto byte_order_marks = std::to_array<std::pair<std::string_view, std::string_view>>({
+        {"\xEF\xBB\xBF", "UTF-8"},
+        {"\xFF\xFE\0\0"sv, "UTF-32"},
+        {"\0\0\xFE\xFF"sv, "UTF-32"},
+        {"\xFF\xFE", "UTF-16"},
+        {"\xFE\xFF", "UTF-16"},
+    });
   }  // namespace
 
-  TextStream::TextStream(ByteStream& source, std::string name) : name_(std::move(name)), stored_(source) {}
+  TextStream::TextStream(ByteStream& source, std::string name, std::string encoding) : name_(std::move(name)), encoding_(std::move(encoding)), stored_(source) {}
 
   std::optional<std::size_t> TextStream::read(std::span<char> into) {
     if ((!inflated_ && !find_compression()) || (text_ == nullptr && !find_encoding())) return std::nullopt;
@@ -56,9 +53,13 @@ namespace sluice::io {
     auto const head = inflated_->peek();
     if (!head) return false;
     for (auto const& [magic, format] : other_formats) {
-      if (*head == magic) throw Error("{}: is {}; save it as CSV in UTF-8 or UTF-16, plain or gzip", name_, format);
+      if (*head == magic) throw Error("{}: is {}; save it as CSV, plain or gzip", name_, format);
     }
-    if (auto const order = utf16_order(*head)) decoder_ = std::make_unique<Utf16Stream>(*inflated_, *order, name_);
+    auto const marked = std::ranges::find_if(byte_order_marks, [&](auto const& mark) { return head->starts_with(mark.first); });
+    if (marked != byte_order_marks.end()) encoding_ = marked->second;
+    if (!encoding_.empty() && !equal_ignoring_case(encoding_, "UTF-8")) {
+      decoder_ = std::make_unique<IconvStream>(*inflated_, name_, encoding_);
+    }
     text_ = decoder_ ? decoder_.get() : inflated_.get();
     return true;
   }

@@ -7,10 +7,11 @@
 #include "plugins/IO/src/files/PeekStream.h"
 
 namespace sluice::io {
-  /// The text of a stream, with gzip and UTF-16 undone where its first bytes show them.
+  /// The text of a stream, inflated if its first bytes show gzip.
   class TextStream final : public ByteStream {
    public:
-    TextStream(ByteStream& source, std::string name);
+    /// Text is turned into UTF-8 from what its byte-order mark says, or else from `encoding` if that is given.
+    TextStream(ByteStream& source, std::string name, std::string encoding = {});
 
     std::optional<std::size_t> read(std::span<char> into) override;
 
@@ -22,6 +23,7 @@ namespace sluice::io {
     bool find_encoding();
 
     std::string name_;
+    std::string encoding_;
     PeekStream stored_;
     std::unique_ptr<ByteStream> inflater_;
     std::unique_ptr<PeekStream> inflated_;

@@ -5,11 +5,13 @@
 
 #include "HeterogeneousCore/Table/interface/ColumnIndex.h"
 #include "plugins/IO/src/csv/HeaderSurvey.h"
+#include "plugins/IO/src/files/IconvStream.h"
 #include "plugins/IO/src/files/TableFiles.h"
 
 namespace sluice::io {
   void FileSource::prepare() {
     files_.require(std::ranges::count(*files_, "-") < 2, "standard input can be read only once");
+    encoding_.require(encoding_->empty() || is_known_encoding(*encoding_), "it must be a name that `iconv -l` lists");
     for (auto const& entry : *columns_) typed_.push_back({entry.name, entry.number_type()});
     for (auto const& entry : *rename_) {
       if (!std::holds_alternative<std::string>(entry.value) || entry.text.empty()) entry.reject("it must be a name");
@@ -57,12 +59,15 @@ namespace sluice::io {
         header = survey_columnar(first, wanted, {.renames = renames_, .tree = *tree_});
         widen_mixed_integers(header->stored);
       } else if (takes_all && !is_pipe(first)) {
-        header = survey_by_shape(first, renames_, false);
+        auto paths = files();
+        std::erase_if(paths, [](auto const& path) { return is_columnar(path) || is_pipe(path); });
+        LayoutRules const rules{.renames = renames_, .encoding = *encoding_};
+        header = survey_by_shape(paths, rules, false);
         auto const lacks_type = [&](std::string const& name) {
           return !typed.find(name) && std::ranges::count(header->keys, name) == 0;
         };
         if (request.will_run && std::ranges::any_of(header->names, lacks_type)) {
-          header = survey_by_shape(first, renames_, true);
+          header = survey_by_shape(paths, rules, true);
         }
       }
     } catch (Error const&) {
@@ -96,7 +101,7 @@ namespace sluice::io {
       } catch (Error const&) {
         return found;  // The job will say so.
       }
-      header = survey_header(*surveyed_, wanted, renames_);
+      header = survey_header(*surveyed_, wanted, {.renames = renames_, .encoding = *encoding_});
       if (!header) return found;
     }
     if (header && header->is_there) return {typed_, header->names, header->keys};
@@ -113,6 +118,7 @@ namespace sluice::io {
     ReadOptions options{.fields = column_names(typed_),
                         .renames = renames_,
                         .tree = *tree_,
+                        .encoding = *encoding_,
                         .shard = shard,
                         .first_file = std::move(surveyed_)};
     ColumnIndex typed(typed_);

@@ -84,9 +84,11 @@ namespace sluice::io {
 
   std::string inspect_table(std::string const& path) {
     if (is_columnar(path)) return inspect_columnar(path);
-    CsvRows rows(path);
-    auto const census = take_census(rows);
+    auto const census = take_census({path});
+    std::vector<StoredColumn> columns;
+    columns.reserve(census.columns.size());
+    for (auto const& column : census.columns) columns.push_back({column.name, column.type});
     return fact("format", "CSV") + fact("rows", census.rows) + (census.events ? fact("events", *census.events) : "") +
-           describe_columns(census.columns) + describe_record(read_shard_record(path));
+           describe_columns(columns) + describe_record(read_shard_record(path));
   }
 }  // namespace sluice::io

@@ -6,6 +6,7 @@
 #include "HeterogeneousCore/Utilities/interface/Error.h"
 #include "plugins/IO/src/columnar/ColumnarRows.h"
 #include "plugins/IO/src/csv/CsvRows.h"
+#include "plugins/IO/src/files/TextStream.h"
 #include "plugins/IO/src/tools/Parts.h"
 #include "plugins/IO/src/tools/Sums.h"
 
