@@ -163,7 +163,8 @@ TEST_CASE("a file and a luminosity block are part of the key only beside an even
     auto const block = stretch ? stretch->parse() : nullptr;
     REQUIRE((block && !block->bad_line));
     std::string found;
-    for (auto const& [key, row, line] : block->groups) found += fmt::format("{}:{}:{} ", key.event, key.block, key.file);
+    for (auto const& [key, row, line] : block->groups)
+      found += fmt::format("{}:{}:{} ", key.event, key.block, key.file);
     return found;
   };
   constexpr std::string_view all = "event,LUMINOSITYBLOCK,x,file\n5,1,0,0\n5,1,0,0\n5,2,0,0\n5,2,0,1\n5,,0,a.root\n";

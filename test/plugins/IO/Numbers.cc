@@ -96,7 +96,8 @@ TEST_CASE("plain rows give what quoted ones do, for every type", "[csv]") {
   for (int row = 0; row < 300; ++row) {
     for (int field = 0; field < 4; ++field) {
       auto cell = (random() % (is_float ? 2 : 100) == 0 ? "-" : "") + digits(random() % 50 == 0 ? 10 : size_of(type));
-      if (is_float && random() % 5 != 0) cell += (seed % 2 == 0 && random() % 1000 != 0 ? "," : ".") + digits(5);
+      if (is_float && random() % 5 != 0) cell += (seed % 2 == 0 && random() % 1000 != 0 ? "," : ".") + digits(8);
+      if (is_float && random() % 8 == 0) cell = (seed % 2 == 0 ? "0," : random() % 2 == 0 ? "-0." : ".") + digits(8);
       if (random() % 1500 == 0) cell[random() % cell.size()] = "e.-+ /:\xFF"[random() % 8];
       if (field == 0) cell = std::to_string(99'999'980 + row / 7);
       auto const* const end = field < 3 ? ";" : seed % 3 == 0 ? "\r\n" : "\n";

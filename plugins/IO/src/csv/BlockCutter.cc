@@ -7,7 +7,8 @@
 #include "plugins/IO/src/csv/Record.h"
 
 namespace sluice::io {
-  BlockCutter::BlockCutter(ByteStream& source, std::string name, std::string encoding, FindLayout find_layout, std::size_t block_bytes)
+  BlockCutter::BlockCutter(ByteStream& source, std::string name, std::string encoding, FindLayout find_layout,
+                           std::size_t block_bytes)
       : stream_(source, std::move(name), std::move(encoding)),
         find_layout_(std::move(find_layout)),
         block_bytes_(block_bytes) {}

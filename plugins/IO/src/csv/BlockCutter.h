@@ -28,7 +28,8 @@ namespace sluice::io {
     /// Takes whole lines from the start of the file, and whether that is all of it. Gives nothing if it needs more.
     using FindLayout = std::function<std::optional<Layout>(std::string_view text, bool complete)>;
 
-    BlockCutter(ByteStream& source, std::string name, std::string encoding, FindLayout find_layout, std::size_t block_bytes);
+    BlockCutter(ByteStream& source, std::string name, std::string encoding, FindLayout find_layout,
+                std::size_t block_bytes);
 
     /// The next block, or nothing while a pipe has no further whole record. Not to be called after the last block.
     std::optional<TextBlock> next();

@@ -10,13 +10,15 @@
 #include "HeterogeneousCore/Table/interface/ComparedColumn.h"
 #include "plugins/IO/src/csv/CellReader.h"
 #include "plugins/IO/src/csv/FieldSteps.h"
-#include "plugins/IO/src/csv/PlainCells.h"
+#include "plugins/IO/src/csv/PlainRows.h"
 #include "plugins/IO/src/csv/RowFault.h"
 
 namespace sluice::io {
   namespace {
     /// After so many rows in a row that are not plain, the rest of a block is not expected to be.
     constexpr int most_plain_misses = 8;
+    /// Plain rows are looked for in so few bytes at first, since the first decimal marks have yet to be noted.
+    constexpr std::size_t first_plain_bytes = 256;
 
     /// Whether the text is a whole number that may have lost digits as that float64.
     bool is_long_whole_number(std::string_view text, double value) {
@@ -35,10 +37,11 @@ namespace sluice::io {
             separator_(layout_->separator),
             cells_(end_, separator_, block),
             // A row has a byte for each field, which bounds the memory for a stretch of blank lines.
-            steps_(plan_steps(block, schema,
-                              std::min(count_line_ends(text), text.size() / layout_->named_fields() + 1))) {
-        steps_.back().terminator = *find_line_end(start_);
-        if (layout_->is_all_text) row_lines_ = reinterpret_cast<std::uint64_t*>(const_cast<char*>(block.columns.back()));
+            steps_(
+                plan_steps(block, schema, std::min(count_line_ends(text), text.size() / layout_->named_fields() + 1))),
+            plain_(steps_, separator_, text) {
+        if (layout_->is_all_text)
+          row_lines_ = reinterpret_cast<std::uint64_t*>(const_cast<char*>(block.columns.back()));
       }
 
       void parse() {
@@ -46,8 +49,7 @@ namespace sluice::io {
         for (auto const* at = start_; at != end_ && !block_->bad_line; ++line_) {
           auto const* const row = misses < most_plain_misses ? take_plain_rows(at) : at;
           misses = row == at ? misses + 1 : 0;
-          if (row == end_) break;
-          at = may_start_remark(*row) ? skip_remark(row) : nullptr;
+          at = may_start_remark(*row, separator_) ? skip_remark(row) : nullptr;
           if (at == nullptr) at = take_row(row);
           if (at == nullptr) at = reject(row);
           at = skip_line_end(at, end_);
@@ -57,78 +59,36 @@ namespace sluice::io {
       }
 
      private:
-      bool may_start_remark(char first) const { return first < '+' || first == separator_; }
-
-      /// Takes rows for as long as they have just the named fields, without quotes. Returns where the next one starts.
-      /// Each field's end comes from a mask, so that the processor can work on several fields at once.
-      [[gnu::noinline]] char const* take_plain_rows(char const* row) {
-        for (auto& step : steps_) step.key_word = 0;
-        std::span const steps(steps_);
-        auto const separator = separator_;
-        auto const* const end = end_;
-        while (end - row >= plain::reach_bytes && !may_start_remark(*row)) {
-          auto const index = rows_;
-          auto const* at = row;
-          auto const* window = row;
-          auto stops = plain::find_stops(window, separator);
-          bool is_all_plain = true;
-          for (auto& step : steps) {
-            if (stops == 0) [[unlikely]] {
-              if (end - at < plain::reach_bytes) return row;
-              window = at;
-              stops = plain::find_stops(window, separator);
-              if (stops == 0) return row;
-            }
-            auto const* stop = window + std::countr_zero(stops);
-            stops &= stops - 1;
-            if (*stop != step.terminator || !take_plain_field(step, index, at, stop)) [[unlikely]] {
-              auto const* const field_end = take_other_field(step, at, stop);
-              if (field_end == nullptr) return row;
-              if (std::exchange(stop, field_end) != field_end) stops = 0;
-              is_all_plain = false;
-            }
-            at = stop + 1;
+      /// Returns the start of the first row that is not plain. The last row of a block never is.
+      char const* take_plain_rows(char const* at) {
+        auto const least_bytes = std::min(first_plain_bytes + 32 * steps_.size(), PlainRows::most_bytes);
+        for (auto bytes = least_bytes;; bytes = std::min(4 * bytes, PlainRows::most_bytes)) {
+          auto const rows = plain_.read(at, bytes, rows_, known_marks());
+          if (rows == 0) return at;
+          for (std::size_t row = 0; row < rows; ++row, ++line_) {
+            if ((plain_.cells_left(row) != 0 || row == 0) && !take_cells_left(row)) return plain_.start_of(row);
+            count_row();
           }
-          if (std::cmp_greater(at - row, max_line_bytes)) return row;
-          if (!is_all_plain || index == 0) note_key(key_);
-          count_row();
-          ++line_;
-          row = skip_line_end(at - 1, end);
+          at = plain_.start_of(rows);
         }
-        return row;
       }
 
-      [[gnu::always_inline]] bool take_plain_field(FieldStep const& step, std::size_t row, char const* at,
-                                                   char const* end) const {
-        using enum FieldStep::Shortcut;
-        auto const size = static_cast<std::size_t>(end - at);
-        auto const is_same_key = [&] { return plain::fits_word(size) && plain::word_at(at, size) == step.key_word; };
-        if (step.shortcut == float32) return floats_.read(at, end, reinterpret_cast<float*>(step.cells)[row]);
-        if (step.shortcut == whole) {
-          std::int64_t value = 0;
-          if (!plain::read_whole(at, end, step.limits, value)) return false;
-          // The bytes beyond the cell are the next row's, which is yet to be read.
-          std::memcpy(step.cells + row * step.cell_bytes, &value, sizeof value);
-          return true;
-        }
-        if (step.shortcut == key) return is_same_key();
-        if (step.shortcut == float64) return floats_.read(at, end, reinterpret_cast<double*>(step.cells)[row]);
-        if (step.shortcut == none || size == 0) return false;
-        if (step.shortcut != skip) reinterpret_cast<std::string_view*>(step.cells)[row] = {at, size};
-        return step.shortcut != text_and_key || is_same_key();
+      plain::KnownMarks known_marks() const {
+        bool const has_commas = cells_.has_met(Mark::comma) || cells_.has_met(Mark::ambiguous_comma);
+        if (has_commas) return {',', cells_.has_met(Mark::ambiguous_comma), cells_.has_met(Mark::comma)};
+        return {'.', cells_.has_met(Mark::ambiguous_point), cells_.has_met(Mark::point)};
       }
 
-      /// Returns the end of the field, or null if its row is not plain.
-      [[gnu::noinline]] char const* take_other_field(FieldStep& step, char const* at, char const* stop) {
+      /// False if the row is not plain after all.
+      bool take_cells_left(std::size_t row) {
         cells_.start_row(line_);
-        auto const* const end = take_field(step, at);
-        if (end == nullptr || *end != step.terminator || cells_.row_has_quotes()) return nullptr;
-        auto const size = static_cast<std::size_t>(end - at);
-        step.key_word = 0;
-        if (end != stop || size > plain::word_bytes + 1) return end;
-        if (step.key != nullptr && plain::fits_word(size)) step.key_word = plain::word_at(at, size);
-        if (step.type == ColumnType::float32 || step.type == ColumnType::float64) floats_.learn(at, end);
-        return end;
+        for (std::size_t field = 0; field < steps_.size(); ++field) {
+          if (!plain_.is_left(row, field)) continue;
+          auto const cell = plain_.cell(row, field);
+          if (take_field(steps_[field], cell.data()) != cell.data() + cell.size()) return false;
+        }
+        note_key(key_);
+        return true;
       }
 
       /// Returns the end of the line if it is a comment or holds only separators, or else null.
@@ -270,8 +230,8 @@ namespace sluice::io {
       Block* block_;
       char separator_;
       CellReader cells_;
-      plain::FloatReader floats_;
       std::vector<FieldStep> steps_;
+      PlainRows plain_;
       std::uint64_t* row_lines_ = nullptr;
       std::optional<std::size_t> too_long_field_;
       std::size_t rows_ = 0;

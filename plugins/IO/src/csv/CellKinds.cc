@@ -36,8 +36,8 @@ namespace sluice::io {
       if (digits == 0 || (digits <= safe_digits && std::isnormal(value))) return true;
       std::array<char, 128> print{};
       auto const matches = [&](auto... precision) {
-        auto const [end, failure] =
-            std::to_chars(print.data(), print.data() + print.size(), value, std::chars_format::scientific, precision...);
+        auto const [end, failure] = std::to_chars(print.data(), print.data() + print.size(), value,
+                                                  std::chars_format::scientific, precision...);
         return failure == std::errc() && have_same_digits(part, significant_part({print.data(), end}));
       };
       return matches() || matches(static_cast<int>(digits) - 1);

@@ -58,6 +58,8 @@ namespace sluice::io {
     /// Only such a row can span several lines.
     bool row_has_quotes() const { return row_has_quotes_; }
 
+    bool has_met(Mark mark) const { return (block_marks_ & bit(mark)) != 0; }
+
     Failure const& failure() const { return failure_; }
 
    private:

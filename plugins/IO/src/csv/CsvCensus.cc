@@ -112,12 +112,14 @@ namespace sluice::io {
         if (columns[column].type != ColumnType::text) all.add(file.kinds[file.fields[column]]);
       }
       bool const has_points = all.has(Mark::point) || all.has(Mark::ambiguous_point);
-      bool const doubts_commas = all.has(Mark::ambiguous_comma) && (has_points || !(all.has(Mark::comma) || file.has_semicolons));
+      bool const doubts_commas =
+          all.has(Mark::ambiguous_comma) && (has_points || !(all.has(Mark::comma) || file.has_semicolons));
       bool const doubts_points = all.has(Mark::ambiguous_point) &&
                                  (all.has(Mark::comma) || (all.has(Mark::ambiguous_comma) && file.has_semicolons));
       for (std::size_t column = 0; column < columns.size(); ++column) {
         auto const kinds = file.kinds[file.fields[column]];
-        if ((doubts_commas && kinds.has(Mark::ambiguous_comma)) || (doubts_points && kinds.has(Mark::ambiguous_point))) {
+        if ((doubts_commas && kinds.has(Mark::ambiguous_comma)) ||
+            (doubts_points && kinds.has(Mark::ambiguous_point))) {
           columns[column].type = ColumnType::text;
         }
       }

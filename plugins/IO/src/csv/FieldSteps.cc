@@ -1,17 +1,14 @@
 #include "plugins/IO/src/csv/FieldSteps.h"
 
-#include <algorithm>
-#include <limits>
-
 #include "HeterogeneousCore/Table/interface/ComparedColumn.h"
 
 namespace sluice::io {
   namespace {
-    /// One allocation serves all. Each has room for a whole word to be stored at its last cell.
+    /// One allocation serves all.
     void allocate_columns(Block& block, Schema const& schema, std::size_t rows) {
       constexpr std::size_t alignment = alignof(std::max_align_t);
       auto const bytes_of = [&](Column const& column) {
-        return (rows * size_of(column.type) / alignment + 2) * alignment;
+        return (rows * size_of(column.type) / alignment + 1) * alignment;
       };
       std::size_t bytes = 0;
       for (auto const& column : schema) bytes += bytes_of(column);
@@ -19,26 +16,6 @@ namespace sluice::io {
       for (auto const& column : schema) {
         block.columns.push_back(next);
         next += bytes_of(column);
-      }
-    }
-
-    void choose_shortcut(FieldStep& step) {
-      using enum FieldStep::Shortcut;
-      if (step.compared_cells != nullptr) {
-        step.shortcut = none;
-      } else if (step.key != nullptr) {
-        step.shortcut = step.cells == nullptr ? key : step.type == ColumnType::text ? text_and_key : none;
-      } else if (step.cells != nullptr) {
-        visit_type(step.type, [&]<class T>(std::type_identity<T>) {
-          if constexpr (std::integral<T>) {
-            auto const highest = static_cast<std::uint32_t>(std::min<std::uint64_t>(std::numeric_limits<T>::max(), INT32_MAX));
-            step.shortcut = whole;
-            step.cell_bytes = sizeof(T);
-            step.limits = {highest, std::is_signed_v<T> ? highest + 1 : 0};
-          } else {
-            step.shortcut = std::same_as<T, float> ? float32 : std::same_as<T, double> ? float64 : text;
-          }
-        });
       }
     }
   }  // namespace
@@ -72,10 +49,6 @@ namespace sluice::io {
     set_key(layout.event_field, &EventKey::event, layout.is_all_text);
     set_key(layout.file_field, &EventKey::file, true);
     set_key(layout.block_field, &EventKey::block, true);
-    for (auto& step : steps) {
-      step.terminator = layout.separator;
-      choose_shortcut(step);
-    }
     return steps;
   }
 }  // namespace sluice::io

@@ -104,7 +104,8 @@ namespace sluice::io {
       auto const lines = to == whole_.end ? ended : text.substr(0, whole_lines(text));
       auto const first = starts_at_record ? 0 : next_line_start(lines, 0).value_or(own);
       if (first >= own) return records;
-      auto const size = first < lines.size() ? record_border(lines.substr(first), own - first, layout_->separator) : std::nullopt;
+      auto const size =
+          first < lines.size() ? record_border(lines.substr(first), own - first, layout_->separator) : std::nullopt;
       // A record that is too long or never closed is passed on as far as it was read, and the parser says so.
       if (!size && to < whole_.end && overhang <= max_line_bytes) continue;
       block.text = ended.substr(first, size.value_or(std::string_view::npos));

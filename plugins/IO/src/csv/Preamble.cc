@@ -60,7 +60,8 @@ namespace sluice::io {
         auto const kind = lines_.classify(!header_ && shapes_.lines().empty());
         if (kind == TopLines::Kind::content) return false;
         auto const bytes = lines_.line().size();
-        if (kind == TopLines::Kind::comment && shapes_.lines().empty()) note_comment(text_.substr(lines_.here().offset, bytes + 1));
+        if (kind == TopLines::Kind::comment && shapes_.lines().empty())
+          note_comment(text_.substr(lines_.here().offset, bytes + 1));
         lines_.pass(bytes);
         return true;
       }
@@ -137,7 +138,9 @@ namespace sluice::io {
         throw Error("{}: the file has no header; add a line that names its columns", lines_.where(first_row->place));
       }
 
-      [[noreturn]] void refuse_empty() const { throw Error("{}:1: the file is empty: it has no header and no rows", name_); }
+      [[noreturn]] void refuse_empty() const {
+        throw Error("{}:1: the file is empty: it has no header and no rows", name_);
+      }
 
       /// A line that cannot pass for a title: a header that lacks a column, or a faulty first row.
       std::optional<Row> find_stray(std::optional<Row> const& first_row) const {
@@ -178,7 +181,8 @@ namespace sluice::io {
 
       std::optional<Layout> under_comment(std::optional<Row> const& first_row) const {
         for (auto const& [place, comment] : std::views::reverse(comments_)) {
-          if (first_row ? comment.heads(first_row->record, lines_.where(place)) : comment.match.sufficient || schema_->empty()) {
+          if (first_row ? comment.heads(first_row->record, lines_.where(place))
+                        : comment.match.sufficient || schema_->empty()) {
             return layout_under_header(comment.names.cells, *schema_, lines_.where(place));
           }
         }

@@ -89,7 +89,9 @@ namespace sluice::io {
       if (field) part = whole_or_zero(record.cells[*field]);
       return true;
     };
-    return known && read_or_zero(layout.file_field, key.file) && read_or_zero(layout.block_field, key.block) ? std::optional(key) : std::nullopt;
+    return known && read_or_zero(layout.file_field, key.file) && read_or_zero(layout.block_field, key.block)
+               ? std::optional(key)
+               : std::nullopt;
   }
 
   bool is_disguised_remark(Record const& record) {

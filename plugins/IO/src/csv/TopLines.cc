@@ -40,7 +40,10 @@ namespace sluice::io {
   TopLines::Kind TopLines::classify(bool takes_declaration) {
     auto const whole = line();
     if (is_binary(whole.substr(0, max_line_bytes))) {
-      throw Error("{}: this is binary data, not CSV text; for UTF-16 without a byte-order mark, set the reader's encoding to UTF-16LE or UTF-16BE", where(here_));
+      throw Error(
+          "{}: this is binary data, not CSV text; for UTF-16 without a byte-order mark, set the reader's encoding to "
+          "UTF-16LE or UTF-16BE",
+          where(here_));
     }
     if (whole.size() > max_line_bytes) throw Error("{}: {}", where(here_), line_too_long);
     if (here_.offset > max_preamble_bytes) throw Error("{}: no row within the first 16 MiB", where(here_));

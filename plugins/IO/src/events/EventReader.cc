@@ -18,12 +18,13 @@ namespace sluice::io {
         row_bytes_(row_bytes(schema)),
         max_event_rows_(options.max_event_rows),
         whole_files_(options.whole_files),
-        blocks_(slices_,
-                {schema,
-                 options.block_bytes,
-                 {std::move(options.fields), std::move(options.untyped), !options.whole_files,
-                  std::move(options.renames), std::move(options.tree), std::move(options.encoding), std::move(options.nulls)}},
-                std::move(options.first_file)) {}
+        blocks_(
+            slices_,
+            {schema,
+             options.block_bytes,
+             {std::move(options.fields), std::move(options.untyped), !options.whole_files, std::move(options.renames),
+              std::move(options.tree), std::move(options.encoding), std::move(options.nulls)}},
+            std::move(options.first_file)) {}
 
   EventBatch EventReader::read(std::size_t max_events, std::size_t max_bytes, bool may_block) {
     EventBatch batch;

@@ -125,7 +125,8 @@ namespace sluice::io {
     if (layout.event_field) {
       layout.block_field = header.find(block_column, where);
       // Elsewhere, or spelled otherwise, it is not the column that Sluice writes.
-      if (auto const last = layout.named_fields() - 1; trimmed(layout.names[last]) == file_column) layout.file_field = last;
+      if (auto const last = layout.named_fields() - 1; trimmed(layout.names[last]) == file_column)
+        layout.file_field = last;
     }
     for (auto const& column : schema) {
       auto const field = header.is_index(column) ? std::optional<std::size_t>(0) : header.find(column.name, where);
@@ -133,8 +134,8 @@ namespace sluice::io {
         throw Error("{}: missing column '{}'; the header has {}", where, column.name, listed(layout.names));
       }
       if (field && is_taken[*field]) {
-        throw Error("{}: column {} is asked for twice, once as '{}'; spell it one way", where, excerpt(layout.names[*field]),
-                    column.name);
+        throw Error("{}: column {} is asked for twice, once as '{}'; spell it one way", where,
+                    excerpt(layout.names[*field]), column.name);
       }
       if (field) is_taken[*field] = true;
       layout.fields.push_back(field);
@@ -193,7 +194,8 @@ namespace sluice::io {
       auto const null = rules.nulls.find(schema[column].name);
       if (field && null != rules.nulls.end()) layout.nulls[*field] = null->second;
     }
-    if (!rules.finds_events) layout.event_field = layout.run_field = layout.file_field = layout.block_field = std::nullopt;
+    if (!rules.finds_events)
+      layout.event_field = layout.run_field = layout.file_field = layout.block_field = std::nullopt;
   }
 
   void add_compared_fields(Layout& layout, Schema const& schema) {

@@ -28,7 +28,7 @@ namespace sluice::io {
     /// The float64 fields whose type no one has chosen. They refuse a whole number that could lose digits.
     std::vector<std::size_t> untyped_fields;
     std::map<std::size_t, std::string> nulls;  ///< By field, the number that an empty cell stands for.
-    bool is_all_text = false;  ///< As `LayoutRules::takes_all_as_text` asks.
+    bool is_all_text = false;                  ///< As `LayoutRules::takes_all_as_text` asks.
     bool has_header = false;
     char separator = ',';
     std::size_t data_offset = 0;

@@ -30,7 +30,7 @@ namespace sluice::io {
     input = input.last(state_.avail_in);
     output = output.last(state_.avail_out);
     if (status < 0) {
-      return std::string("the gzip data is damaged: ") + (part_ == Part::header ? "incorrect header check"
+      return std::string("the gzip data is damaged: ") + (part_ == Part::header               ? "incorrect header check"
                                                           : status == ISAL_INCORRECT_CHECKSUM ? "incorrect data check"
                                                                                               : "invalid deflate data");
     }

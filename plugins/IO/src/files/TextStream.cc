@@ -34,7 +34,8 @@ namespace sluice::io {
     });
   }  // namespace
 
-  TextStream::TextStream(ByteStream& source, std::string name, std::string encoding) : name_(std::move(name)), encoding_(std::move(encoding)), stored_(source) {}
+  TextStream::TextStream(ByteStream& source, std::string name, std::string encoding)
+      : name_(std::move(name)), encoding_(std::move(encoding)), stored_(source) {}
 
   std::optional<std::size_t> TextStream::read(std::span<char> into) {
     if ((!inflated_ && !find_compression()) || (text_ == nullptr && !find_encoding())) return std::nullopt;
@@ -55,7 +56,8 @@ namespace sluice::io {
     for (auto const& [magic, format] : other_formats) {
       if (*head == magic) throw Error("{}: is {}; save it as CSV, plain or gzip", name_, format);
     }
-    auto const marked = std::ranges::find_if(byte_order_marks, [&](auto const& mark) { return head->starts_with(mark.first); });
+    auto const marked =
+        std::ranges::find_if(byte_order_marks, [&](auto const& mark) { return head->starts_with(mark.first); });
     if (marked != byte_order_marks.end()) encoding_ = marked->second;
     if (!encoding_.empty() && !equal_ignoring_case(encoding_, "UTF-8")) {
       decoder_ = std::make_unique<IconvStream>(*inflated_, name_, encoding_);

@@ -31,7 +31,8 @@ namespace sluice::io {
                                 "The types of columns, and their order in a file without a header"};
     Parameter<Entries> rename_{this, "rename", std::nullopt, "For a column of the files, the name that modules use"};
     Parameter<std::string> tree_{this, "tree", std::nullopt, "The TTree or RNTuple, where a ROOT file has several"};
-    Parameter<std::string> encoding_{this, "encoding", std::nullopt, "Of CSV without a byte-order mark, as iconv names it; by default UTF-8"};
+    Parameter<std::string> encoding_{this, "encoding", std::nullopt,
+                                     "Of CSV without a byte-order mark, as iconv names it; by default UTF-8"};
     OpenOutput table_{this, "table"};
     Schema typed_;
     Renames renames_;
