@@ -155,12 +155,13 @@ def test_all_changed_cells_are_counted_and_the_first_are_shown(compare, seed):
         (CLEAN + '8,2,1,"g\n', "a.csv:7: a quote is opened and never closed"),
         (CLEAN + "8,2,1," + "g" * 2**21 + "\n", "a.csv:7: the line is longer than 1 MiB"),
         ("x,,y\n1,2,3\n", "a.csv:2: a value stands in a column without a name"),
+        ('""x\n1,2,3\n', "a.csv:1: the header has a quote"),
         ("x,x\n1,2\n", "a.csv: duplicate column 'x'"),
         (gzip.compress(CLEAN.encode())[:-6], "a.csv: the gzip data is truncated"),
         (bytes(range(256)), "a.csv:1: this is binary data"),
         ("", "a.csv:1: the file is empty"),
     ],
-    ids=["short", "wide", "quote", "long", "unnamed", "duplicate", "truncated", "binary", "empty"],
+    ids=["short", "wide", "quote", "long", "unnamed", "header", "duplicate", "truncated", "binary", "empty"],
 )
 def test_a_file_that_cannot_be_read_does_not_even_equal_itself(compare, content, message):
     assert message in compare(content, content, status=1)[0]

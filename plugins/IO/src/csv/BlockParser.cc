@@ -85,7 +85,8 @@ namespace sluice::io {
         for (std::size_t field = 0; field < steps_.size(); ++field) {
           if (!plain_.is_left(row, field)) continue;
           auto const cell = plain_.cell(row, field);
-          if (take_field(steps_[field], cell.data()) != cell.data() + cell.size()) return false;
+          auto const* const start = std::to_address(cell.begin());
+          if (take_field(steps_[field], start) != start + cell.size()) return false;
         }
         note_key(key_);
         return true;

@@ -40,7 +40,8 @@ namespace sluice::io {
         if (stamp_.bytes > 0 || !slice.is_whole()) first_ = cutter.next();
         bool const has_ranges = first_ && first_->layout && !first_->error && cutter.reads_plain_text();
         if (!slice.is_whole() && has_ranges && first_->layout->has_keys()) {
-          keep_to(slice, *std::exchange(first_, std::nullopt));
+          keep_to(slice, *first_);
+          first_.reset();
         } else if (!slice.is_whole() && !slice.has_middle()) {
           first_.reset();
           cutter_.reset();

@@ -131,7 +131,11 @@ namespace sluice::io {
         auto const row_of = [&](LineShapes::Line const& line) {
           return Row{line.place, split_record(text_.substr(line.place.offset), line.separator)};
         };
-        if (auto const* const header = shapes_.header()) return under_header(row_of(*header), std::nullopt);
+        if (auto const* const line = shapes_.header()) {
+          auto const header = row_of(*line);
+          if (header.record.fault == QuoteFault::none) return under_header(header, std::nullopt);
+          throw Error("{}: the header has a quote that is not closed, or text after one", lines_.where(header.place));
+        }
         auto const first_row = shapes_.lines().empty() ? std::nullopt : std::optional(row_of(shapes_.lines().front()));
         if (auto layout = under_comment(first_row)) return starting_at(std::move(*layout), first_row);
         if (!first_row) refuse_empty();

@@ -1,5 +1,6 @@
 #include "plugins/IO/src/files/GzipStream.h"
 
+#include <algorithm>
 #include <utility>
 
 namespace sluice::io {
@@ -26,14 +27,15 @@ namespace sluice::io {
       status = isal_inflate(&state_);
       part_ = state_.block_state == ISAL_BLOCK_FINISH ? Part::gap : Part::body;
     }
-    bool const gave_nothing = state_.avail_out == output.size();
-    input = input.last(state_.avail_in);
-    output = output.last(state_.avail_out);
-    if (status < 0) {
-      return std::string("the gzip data is damaged: ") + (part_ == Part::header               ? "incorrect header check"
-                                                          : status == ISAL_INCORRECT_CHECKSUM ? "incorrect data check"
-                                                                                              : "invalid deflate data");
+    if (status < 0 && status != ISAL_INCORRECT_CHECKSUM) {
+      // ISA-L's counts cannot be trusted now, so what this call has inflated is dropped.
+      return part_ == Part::header ? "the gzip data is damaged: incorrect header check"
+                                   : "the gzip data is damaged: invalid deflate data";
     }
+    bool const gave_nothing = state_.avail_out == output.size();
+    input = input.last(std::min<std::size_t>(state_.avail_in, input.size()));
+    output = output.last(state_.avail_out);
+    if (status < 0) return "the gzip data is damaged: incorrect data check";
     return is_all && gave_nothing && part_ != Part::gap ? "the gzip data is truncated" : "";
   }
 }  // namespace sluice::io
