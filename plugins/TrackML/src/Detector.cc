@@ -49,6 +49,8 @@ namespace sluice::trackml {
         throw Error("its columns rot_xu to rot_zv are no rotation");
       }
       if (!(module.depth > 0)) throw Error("its module_t is {}; it must be positive", module.depth);
+      if (!std::isfinite(dot(module.centre, module.centre) + module.depth))
+        throw Error("its cx, cy, cz and module_t must be finite");
       return module;
     }
 

@@ -1,5 +1,7 @@
 #include "plugins/TrackML/src/Event.h"
 
+#include <cmath>
+
 #include "HeterogeneousCore/Utilities/interface/Error.h"
 
 namespace sluice::trackml {
@@ -39,6 +41,10 @@ namespace sluice::trackml {
       if (u < 0 || u >= module.channels_u || v < 0 || v >= module.channels_v) {
         throw Error("{}: hit_id {} has a cell at ch0 {}, ch1 {}, but its module has {} by {} channels",
                     files.cells.string(), rows_.hit_id[i], u, v, module.channels_u, module.channels_v);
+      }
+      if (!std::isfinite(rows_.value[i])) {
+        throw Error("{}: hit_id {} has a cell whose value is {}; it must be finite", files.cells.string(),
+                    rows_.hit_id[i], rows_.value[i]);
       }
       pixel_cells_.push_back({i, place});
     }

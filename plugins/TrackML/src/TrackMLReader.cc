@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <unordered_map>
 #include <unordered_set>
 
@@ -66,6 +67,10 @@ namespace sluice::trackml {
         for (Index i = 0; i < rows.size(); ++i) {
           if (!seen.insert(rows.particle_id[i]).second) {
             throw Error("{}: particle_id {} is listed twice", files.particles->string(), rows.particle_id[i]);
+          }
+          if (!std::isfinite(rows.px[i] + rows.py[i] + rows.pz[i] + rows.vx[i] + rows.vy[i] + rows.vz[i])) {
+            throw Error("{}: particle_id {} has a vertex or momentum that is not finite", files.particles->string(),
+                        rows.particle_id[i]);
           }
           double const pt = sqrt(rows.px[i] * rows.px[i] + rows.py[i] * rows.py[i]);
           auto const hit = layers.find(rows.particle_id[i]);
