@@ -45,6 +45,9 @@ def test_the_outputs_of_all_back_ends_are_equal(sluice, tmp_path, backend):
         ("100000000000000000000", "1e+20", True),
         ('"a""b"', 'a"b', True),
         ("1.5", '"1,5"', True),
+        ("'=1+1", "=1+1", True),
+        ("'a", "a", False),
+        ("'-1", "-1", False),
         ("0.1", "0.10000000000000002", False),
         ("inf", "-inf", False),
         ("nan", "", False),
@@ -93,6 +96,11 @@ def test_a_header_may_be_a_comment_but_not_absent(compare):
 @pytest.mark.parametrize("table", ["name,kind\n{},b\nc,event\n", "name\n{} x\nb y\nc z\n", "tag,x\n#{},b\n"])
 def test_no_row_of_text_is_passed_over(compare, table):
     assert compare(table.format("a"), table.format("z"), status=1)[-1] == "not equal: 1 differing cell"
+
+
+def test_row_labels_count_unless_they_are_row_numbers(compare):
+    assert compare(",x\n0,1\ntotal,2\n", "index,x\n0,1\ntotal,2\n", status=0) == ["equal: 2 rows in 1 file"]
+    assert compare(",x\na,1\n", ",x\nb,1\n", status=1)[-1] == "not equal: 1 differing cell"
 
 
 def test_a_difference_is_named_with_its_place_and_both_values(compare):
@@ -147,12 +155,13 @@ def test_all_changed_cells_are_counted_and_the_first_are_shown(compare, seed):
         (CLEAN + '8,2,1,"g\n', "a.csv:7: a quote is opened and never closed"),
         (CLEAN + "8,2,1," + "g" * 2**21 + "\n", "a.csv:7: the line is longer than 1 MiB"),
         ("x,,y\n1,2,3\n", "a.csv:2: a value stands in a column without a name"),
+        ('""x\n1,2,3\n', "a.csv:1: the header has a quote"),
         ("x,x\n1,2\n", "a.csv: duplicate column 'x'"),
         (gzip.compress(CLEAN.encode())[:-6], "a.csv: the gzip data is truncated"),
         (bytes(range(256)), "a.csv:1: this is binary data"),
         ("", "a.csv:1: the file is empty"),
     ],
-    ids=["short", "wide", "quote", "long", "unnamed", "duplicate", "truncated", "binary", "empty"],
+    ids=["short", "wide", "quote", "long", "unnamed", "header", "duplicate", "truncated", "binary", "empty"],
 )
 def test_a_file_that_cannot_be_read_does_not_even_equal_itself(compare, content, message):
     assert message in compare(content, content, status=1)[0]

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <bit>
 #include <vector>
+#include <cmath>
 
 #include "HeterogeneousCore/Kernel/interface/Exponential.h"
 #include "HeterogeneousCore/Table/interface/FileFormat.h"
@@ -88,6 +89,10 @@ namespace sluice::trackml {
         for (Index i = 0; i < rows.size(); ++i) {
           if (!row_of.append(rows.particle_id[i])) {
             throw Error("{}: particle_id {} is listed twice", files.particles->string(), rows.particle_id[i]);
+          }
+          if (!std::isfinite(rows.px[i] + rows.py[i] + rows.pz[i] + rows.vx[i] + rows.vy[i] + rows.vz[i])) {
+            throw Error("{}: particle_id {} has a vertex or momentum that is not finite", files.particles->string(),
+                        rows.particle_id[i]);
           }
           double const pt = sqrt(rows.px[i] * rows.px[i] + rows.py[i] * rows.py[i]);
           out.particle_id[i] = rows.particle_id[i];

@@ -19,7 +19,7 @@ namespace fs = std::filesystem;
 namespace {
   void write_table(std::string const& path, std::string_view rows) {
     TableOutput output(path);
-    output.start({{"event"}, {"=x"}});
+    output.start({.columns = {{"event"}, {"=x"}}});
     output.write_lines(rows);
     Publication publication;
     output.stage(publication);

@@ -5,6 +5,7 @@
 
 #include "plugins/IO/src/columnar/Convert.h"
 #include "plugins/IO/src/files/TableFiles.h"
+#include "plugins/IO/src/csv/CsvFormat.h"
 
 namespace sluice::io {
   namespace {
@@ -25,7 +26,7 @@ namespace sluice::io {
         keeps_empty_ = has_single_values(catalog_, places_);
         std::set<std::string> seen;
         for (auto const place : places_) {
-          if (!seen.insert(columns_.emplace_back(catalog_[place].name)).second)
+          if (!seen.insert(columns_.emplace_back(without_guard(catalog_[place].name))).second)
             throw Error("{}: duplicate column {}", path, excerpt(columns_.back()));
           (is_whole_cell(place) ? whole_ : plain_).push_back(place);
         }
@@ -92,7 +93,7 @@ namespace sluice::io {
         return visit_type(cells.type, [&]<class T>(std::type_identity<T>) -> TableCell {
           auto const value = static_cast<T const*>(cells.values)[index];
           if constexpr (std::is_same_v<T, std::string_view>) {
-            return {value, {}};
+            return {without_guard(value), {}};
           } else if constexpr (std::is_integral_v<T>) {
             return {text = number_text(cells, index),
                     std::conditional_t<std::is_signed_v<T>, std::int64_t, std::uint64_t>{value}};

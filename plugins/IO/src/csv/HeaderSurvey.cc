@@ -1,19 +1,19 @@
 #include "plugins/IO/src/csv/HeaderSurvey.h"
 
-#include <filesystem>
 #include <mutex>
+#include <tuple>
 #include <unordered_set>
 
 #include "HeterogeneousCore/Utilities/interface/Error.h"
+#include "HeterogeneousCore/Utilities/interface/FileStamp.h"
 #include "plugins/IO/src/csv/BlockCutter.h"
 #include "plugins/IO/src/csv/CsvCensus.h"
 #include "plugins/IO/src/csv/Preamble.h"
+#include "plugins/IO/src/csv/TextTable.h"
 #include "plugins/IO/src/files/Text.h"
 
 namespace sluice::io {
   namespace {
-    namespace fs = std::filesystem;
-
     constexpr std::size_t survey_block_bytes = std::size_t{16} << 10;
 
     /// Any of them may be a mistake, which is for whoever made it to report.
@@ -26,13 +26,13 @@ namespace sluice::io {
       return schema;
     }
 
-    std::optional<Layout> read_layout(InputFile& file, Schema const& schema, Renames const& renames) {
+    std::optional<Layout> read_layout(InputFile& file, Schema const& schema, LayoutRules const& rules) {
       std::optional<Layout> layout;
       auto const find = [&](std::string_view top, bool complete) {
-        return layout = read_preamble(top, complete, schema, file.name(), renames);
+        return layout = read_preamble(top, complete, schema, file.name(), rules.renames);
       };
       try {
-        BlockCutter cutter(file, file.name(), find, survey_block_bytes);
+        BlockCutter cutter(file, file.name(), rules.encoding, find, survey_block_bytes);
         bool has_more = true;
         while (has_more) has_more = !cutter.next() && !layout && file.wait(Deadline::max());
       } catch (Error const&) {
@@ -41,9 +41,7 @@ namespace sluice::io {
       return layout;
     }
 
-    /// `stored` is empty, or has a column for each field.
-    FileHeader header_of(Layout const& layout, Schema const& schema, std::vector<std::string> const& wanted,
-                         std::vector<StoredColumn> const& stored) {
+    FileHeader header_of(Layout const& layout, Schema const& schema, std::vector<std::string> const& wanted) {
       FileHeader header{layout.has_header, {}, {}};
       std::unordered_set<std::string_view> const spellings(wanted.begin(), wanted.end());
       std::vector<Column const*> column_in(layout.names.size());
@@ -54,43 +52,51 @@ namespace sluice::io {
         std::string name(trimmed(layout.names[field]));
         if (column_in[field] && !spellings.contains(name)) name = column_in[field]->name;
         if (name.empty()) continue;
-        if (field == layout.event_field || field == layout.run_field ||
-            (!stored.empty() && stored[field].is_auxiliary)) {
+        if (field == layout.event_field || field == layout.run_field) {
           header.keys.push_back(name);
         }
-        if (!stored.empty()) header.stored.push_back({name, stored[field].type});
         header.names.push_back(std::move(name));
       }
       return header;
     }
 
-    /// Each part of a job asks again. A small file is read anew, since it could change within one tick of its clock.
-    std::vector<StoredColumn> column_types(std::string const& path, CsvRows& rows) {
-      constexpr std::uintmax_t least_bytes = std::uintmax_t{1} << 20;
-      std::error_code no_size;
-      auto const size = fs::file_size(path, no_size);
-      if (no_size || size < least_bytes) return take_census(rows).columns;
-      std::tuple const stamp(fs::canonical(path), size, fs::last_write_time(path));
+    /// Each part of a job asks again. Small files are read anew, since one could change within one tick of its clock.
+    Schema column_types(std::vector<std::string> const& paths, LayoutRules const& rules) {
+      constexpr std::uint64_t least_bytes = std::uint64_t{1} << 20;
+      std::vector<FileStamp> stamps;
+      std::uint64_t bytes = 0;
+      for (auto const& path : paths) bytes += stamps.emplace_back(stamp_of(path)).bytes;
+      if (bytes < least_bytes) return take_census(paths, rules).columns;
+      std::tuple const question(paths, stamps, rules.renames, rules.encoding, rules.nulls);
       static std::mutex mutex;
-      static std::pair<std::remove_const_t<decltype(stamp)>, std::vector<StoredColumn>> last;
+      static std::pair<std::remove_const_t<decltype(question)>, Schema> last;
       std::scoped_lock const lock(mutex);
-      if (last.first != stamp) last = {stamp, take_census(rows).columns};
+      if (last.first != question) last = {question, take_census(paths, rules).columns};
       return last.second;
     }
   }  // namespace
 
   std::optional<FileHeader> survey_header(InputFile& file, std::vector<std::string> const& wanted,
-                                          Renames const& renames) {
+                                          LayoutRules const& rules) {
     auto const schema = as_optional(wanted);
     file.remember();
-    auto const layout = read_layout(file, schema, renames);
+    auto const layout = read_layout(file, schema, rules);
     file.rewind();
-    return layout ? std::optional(header_of(*layout, schema, wanted, {})) : std::nullopt;
+    return layout ? std::optional(header_of(*layout, schema, wanted)) : std::nullopt;
   }
 
-  FileHeader survey_by_shape(std::string const& path, Renames const& renames, bool finds_types) {
-    CsvRows rows(path);
-    auto const layout = layout_under_header(renamed(rows.columns(), renames, path), {}, path);
-    return header_of(layout, {}, {}, finds_types ? column_types(path, rows) : std::vector<StoredColumn>());
+  FileHeader survey_by_shape(std::vector<std::string> const& paths, LayoutRules const& rules, bool finds_types) {
+    Schema stored;
+    std::vector<std::string> names;
+    if (finds_types) {
+      stored = column_types(paths, rules);
+      names = column_names(stored);
+    } else {
+      TextTable const table(paths.front(), rules);
+      names.assign(table.names().begin() + (table.starts_with_plain_index() ? 1 : 0), table.names().end());
+    }
+    auto header = header_of(layout_under_header(std::move(names), {}, paths.front()), {}, {});
+    header.stored = std::move(stored);
+    return header;
   }
 }  // namespace sluice::io

@@ -5,6 +5,7 @@
 
 #include "HeterogeneousCore/Framework/interface/BatchContext.h"
 #include "HeterogeneousCore/Table/interface/ColumnIndex.h"
+#include "plugins/IO/src/files/IconvStream.h"
 
 // The tables and the reader of a `FileSource`. What it finds out before the first event is in FileSurvey.cc.
 
@@ -42,6 +43,7 @@ namespace sluice::io {
 
   void FileSource::prepare() {
     files_.require(std::ranges::count(*files_, "-") < 2, "standard input can be read only once");
+    encoding_.require(encoding_->empty() || is_known_encoding(*encoding_), "it must be a name that `iconv -l` lists");
     for (auto const& entry : *columns_) typed_.push_back({entry.name, entry.number_type()});
     for (auto const& entry : *rename_) {
       if (!std::holds_alternative<std::string>(entry.value) || entry.text.empty()) entry.reject("it must be a name");
@@ -56,7 +58,7 @@ namespace sluice::io {
   }
 
   LayoutRules FileSource::layout_rules() const {
-    LayoutRules rules{.fields = column_names(typed_), .renames = renames_, .tree = *tree_};
+    LayoutRules rules{.fields = column_names(typed_), .renames = renames_, .tree = *tree_, .encoding = *encoding_};
     for (auto const& entry : *nulls_) rules.nulls[entry.name] = entry.text;
     return rules;
   }

@@ -90,6 +90,8 @@ namespace sluice::io {
     Parameter<Entries> nulls_{this, "nulls", std::nullopt,
                               "For a column, the number that modules get for a null or an empty cell"};
     Parameter<std::string> tree_{this, "tree", std::nullopt, "The TTree or RNTuple, where a ROOT file has several"};
+    Parameter<std::string> encoding_{this, "encoding", std::nullopt,
+                                     "Of CSV without a byte-order mark, as iconv names it; by default UTF-8"};
     Parameter<bool> rows_are_events_given_{this, "rows_are_events", std::nullopt,
                                            "Whether each row is an event; by default it is in a file with lists"};
     Parameter<bool> events_span_files_{this, "events_span_files", std::nullopt,

@@ -165,13 +165,15 @@ namespace sluice::io {
     };
     if (takes_all(request) && !is_pipe(first)) {
       try {
-        auto header = survey_by_shape(first, renames_, false);
+        auto paths = files();
+        std::erase_if(paths, [](auto const& path) { return is_columnar(path) || is_pipe(path); });
+        auto header = survey_by_shape(paths, layout_rules(), false);
         ColumnIndex typed(typed_);
         auto const lacks_type = [&](std::string const& name) {
           return !typed.find(name) && std::ranges::count(header.keys, name) == 0;
         };
         if (request.will_run && std::ranges::any_of(header.names, lacks_type))
-          header = survey_by_shape(first, renames_, true);
+          header = survey_by_shape(paths, layout_rules(), true);
         take(header);
         type_all(found, typed_);
         return found;
@@ -189,7 +191,7 @@ namespace sluice::io {
       } catch (Error const&) {
         return found;  // The job will say so.
       }
-      header = survey_header(*surveyed_, wanted, renames_);
+      header = survey_header(*surveyed_, wanted, layout_rules());
       if (!header) return found;
     }
     if (header && header->is_there) {

@@ -7,6 +7,7 @@
 #include "plugins/IO/src/columnar/ColumnarRows.h"
 #include "plugins/IO/src/columnar/FlatRows.h"
 #include "plugins/IO/src/csv/CsvRows.h"
+#include "plugins/IO/src/files/TextStream.h"
 #include "plugins/IO/src/tools/Parts.h"
 #include "plugins/IO/src/tools/Sums.h"
 
