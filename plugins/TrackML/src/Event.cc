@@ -1,7 +1,7 @@
 #include "plugins/TrackML/src/Event.h"
 
-#include <future>
 #include <cmath>
+#include <future>
 
 #include "HeterogeneousCore/Utilities/interface/Error.h"
 #include "HeterogeneousCore/Utilities/interface/Tasks.h"

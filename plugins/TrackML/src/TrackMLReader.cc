@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <bit>
-#include <vector>
 #include <cmath>
+#include <vector>
 
 #include "HeterogeneousCore/Kernel/interface/Exponential.h"
 #include "HeterogeneousCore/Table/interface/FileFormat.h"

@@ -148,7 +148,7 @@ TEST_CASE("a line that starts with # is a row if its first cell is read as text"
 }
 
 TEST_CASE("an empty cell reads as the value given for its column", "[csv]") {
-  ReadOptions const options{.nulls = {{"x", "nan"}, {"layer", "-1"}, {"note", "5"}, {"weight", "heavy"}}};
+  Reading const options{.nulls = {{"x", "nan"}, {"layer", "-1"}, {"note", "5"}, {"weight", "heavy"}}};
   CHECK(read_text("x,y,layer,note\n,1,\"\",\n2,3, ,a\n", with_note(), options) == "0,nan,1,-1,1,\n0,2,3,-1,1,a\n");
   CHECK_THAT(read_text("x,y\n1,\n", hit_schema(), options), mentions("column 'y': the cell is empty"));
   CHECK(read_text("x,y,weight\n1,2,\n", hit_schema(), options) ==

@@ -48,13 +48,15 @@ namespace sluice::io::test {
   struct Reading {
     std::size_t block_bytes = CutRules().block_bytes;
     std::size_t max_event_rows = ReadOptions().max_event_rows;
+    std::string encoding = {};
+    std::map<std::string, std::string> nulls = {};
   };
 
   /// All rows that the files give, and then the error if there is one.
   inline std::string read_files(std::vector<std::string> const& paths, Schema const& schema, Reading options = {}) {
     std::string result;
     try {
-      EventReader reader(paths, {schema, options.block_bytes}, {options.max_event_rows});
+      EventReader reader(paths, {schema, options.block_bytes, {.encoding = options.encoding, .nulls = options.nulls}}, {options.max_event_rows});
       for (auto batch = reader.read(3, unlimited); !batch.events.empty(); batch = reader.read(3, unlimited)) {
         result += rows_of(batch, schema);
       }

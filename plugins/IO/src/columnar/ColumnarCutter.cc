@@ -9,11 +9,11 @@ namespace sluice::io {
     /// With this, one large chunk for each thread is read ahead.
     constexpr std::size_t greatest_weight = 8;
 
-    struct Place {
+    struct RowPlace {
       std::size_t chunk = 0;
       std::size_t row = 0;
 
-      bool operator==(Place const&) const = default;
+      bool operator==(RowPlace const&) const = default;
     };
 
     class ColumnarCutter final : public FileCutter {
@@ -30,7 +30,7 @@ namespace sluice::io {
         if (is_anothers_) return last_stretch();
         auto const from = at_;
         auto const to = from.chunk == end_.chunk ? end_.row : SIZE_MAX;
-        at_ = from.chunk == end_.chunk ? end_ : Place{from.chunk + 1};
+        at_ = from.chunk == end_.chunk ? end_ : RowPlace{from.chunk + 1};
         bool const last = at_ == end_;
         auto const share = static_cast<double>(from.chunk + 1 - begin_.chunk) /
                            static_cast<double>(std::max(end_.chunk, from.chunk + 1) - begin_.chunk);
@@ -56,7 +56,7 @@ namespace sluice::io {
         auto const start_after = [&](std::uint64_t offset) {
           auto const row = Shard{offset, slice.size}.begin(starts.back());
           std::size_t const chunk = std::ranges::upper_bound(starts, row) - starts.begin() - 1;
-          Place const place{chunk, row - starts[chunk]};
+          RowPlace const place{chunk, row - starts[chunk]};
           return row == 0 || plan_->layout->rows_are_events ? place : next_event(place);
         };
         begin_ = start_after(slice.begin);
@@ -65,7 +65,7 @@ namespace sluice::io {
       }
 
       /// Where the first event after that row's starts.
-      Place next_event(Place from) const {
+      RowPlace next_event(RowPlace from) const {
         std::optional<EventKey> key;
         for (auto chunk = from.chunk; chunk < plan_->file->chunks; ++chunk) {
           auto const keys = plan_->read_keys(chunk);
@@ -78,9 +78,9 @@ namespace sluice::io {
       }
 
       std::shared_ptr<ColumnPlan> plan_;
-      Place begin_;
-      Place end_;
-      Place at_;
+      RowPlace begin_;
+      RowPlace end_;
+      RowPlace at_;
       std::size_t weight_ = 1;
       bool is_anothers_ = false;
     };

@@ -4,8 +4,8 @@
 #include <set>
 
 #include "plugins/IO/src/columnar/Convert.h"
-#include "plugins/IO/src/files/TableFiles.h"
 #include "plugins/IO/src/csv/CsvFormat.h"
+#include "plugins/IO/src/files/TableFiles.h"
 
 namespace sluice::io {
   namespace {

@@ -1,0 +1,153 @@
+"""What no module computes on comes out as it went in."""
+
+import datetime as dt
+import decimal
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.feather
+import pyarrow.parquet as pq
+import pytest
+
+ROWS = 60
+
+
+def make_table(seed):
+    dice = np.random.default_rng(seed)
+
+    def column(kind, value):
+        return pa.array([None if dice.random() < 0.2 else value() for _ in range(ROWS)], kind)
+
+    def number():
+        return int(dice.integers(0, 100))
+
+    def some(value):
+        return [None if dice.random() < 0.2 else value() for _ in range(number() % 4)]
+
+    def record():
+        return {"n": None if dice.random() < 0.2 else number(), "inner": {"tags": some(lambda: str(number()))}}
+
+    records = pa.struct([("n", pa.int16()), ("inner", pa.struct([("tags", pa.list_(pa.string()))]))])
+    columns = {
+        "event": column(pa.int64(), lambda: number() - 50),
+        "real": column(pa.float64(), lambda: number() / 7),
+        "half": column(pa.float16(), lambda: np.float16(number())),
+        "flag": column(pa.bool_(), lambda: number() < 50),
+        "nothing": pa.nulls(ROWS),
+        "when": column(pa.timestamp("ns", "Europe/Zurich"), lambda: number() * 10**15 + 1),
+        "day": column(pa.date32(), lambda: dt.date(2020, 1, 1 + number() % 28)),
+        "span": column(pa.duration("us"), number),
+        "price": column(pa.decimal128(20, 4), lambda: decimal.Decimal(number()) / 8),
+        "bytes": column(pa.binary(), lambda: bytes([255, number()])),
+        "view": column(pa.string_view(), lambda: "é" * number()),
+        "kind": column(pa.string(), lambda: "abc"[number() % 3]).dictionary_encode(),
+        "uuid": pa.ExtensionArray.from_storage(pa.uuid(), column(pa.binary(16), lambda: bytes([number()] * 16))),
+        "pairs": column(pa.map_(pa.string(), pa.int8()), lambda: [("k", number())]),
+        "record": column(records, record),
+        "deep": column(pa.list_(pa.large_list(pa.int8())), lambda: some(lambda: some(number))),
+        "dotted.name": column(pa.uint8(), number),
+    }
+    if seed % 2:
+        columns |= {
+            "list": column(pa.large_list(pa.float32()), lambda: some(number)),
+            "triple": pa.array([[number()] * 3 for _ in range(ROWS)], pa.list_(pa.int32(), 3)),
+            "records": column(pa.list_(records), lambda: some(record)),
+        }
+    return pa.table(columns, metadata={"owner": "someone"})
+
+
+def read(path):
+    return pq.read_table(path) if path.suffix == ".parquet" else pyarrow.feather.read_table(path)
+
+
+def write(table, path):
+    if path.suffix == ".parquet":
+        pq.write_table(table, path, row_group_size=25)
+    else:
+        pyarrow.feather.write_feather(table, path, "uncompressed" if path.suffix == ".arrow" else "zstd", chunksize=25)
+    return path
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("source", ["in.parquet", "in.arrow", "in.feather"])
+@pytest.mark.parametrize("target", ["out.parquet", "out.arrow"])
+def test_convert_gives_an_equal_table(sluice, tmp_path, seed, source, target):
+    original = read(write(make_table(seed), tmp_path / source))
+    sluice("convert", tmp_path / source, tmp_path / target)
+    found = read(tmp_path / target)
+    assert found.schema == original.schema
+    assert found.to_pylist() == original.to_pylist()
+    assert found.schema.metadata[b"owner"] == b"someone"
+    expected = (tmp_path / target).read_bytes()
+    sluice("convert", tmp_path / source, tmp_path / target, "--batch", 7, "--threads", 3)
+    assert (tmp_path / target).read_bytes() == expected
+    sluice("compare", tmp_path / source, tmp_path / target)
+
+
+@pytest.mark.parametrize("name", ["out.parquet", "out.arrow"])
+def test_the_rows_that_a_cut_keeps_have_their_other_columns_as_they_were(sluice, backend, tmp_path, name):
+    table = make_table(0).drop_columns(["event", "record"]).append_column("x", pa.array(np.arange(ROWS) % 5))
+    (tmp_path / "job.toml").write_text("""
+        source.type = 'TableReader'
+        modules.cut = {type = 'Select', input = 'source', where = 'x > 2'}
+        modules.out = {type = 'TableWriter', inputs = ['cut']}
+    """)
+    original = read(write(table, tmp_path / "in.parquet"))
+    sluice("run", tmp_path / "job.toml", tmp_path / "in.parquet", "-o", tmp_path / name, "--backend", backend)
+    found = read(tmp_path / name).drop_columns(["event"])
+    assert found.schema == original.schema
+    assert found.to_pylist() == [row for row in original.to_pylist() if row["x"] > 2]
+
+
+def test_dictionaries_that_differ_from_group_to_group_fit_one_arrow_file(sluice, tmp_path):
+    words = [f"w{row // 400_000}" for row in range(1_200_000)]
+    schema = pa.schema([("word", pa.dictionary(pa.int32(), pa.string()))])
+    with pq.ParquetWriter(tmp_path / "in.parquet", schema) as writer:
+        for part in (words[:1_100_000], ["last"] * 100_000):
+            writer.write_table(pa.table([pa.array(part).dictionary_encode()], schema=schema))
+    sluice("convert", tmp_path / "in.parquet", tmp_path / "out.arrow")
+    assert read(tmp_path / "out.arrow")["word"].cast("string").equals(read(tmp_path / "in.parquet")["word"].cast("string"))
+
+
+def test_a_frame_of_pandas_comes_back_with_its_index(sluice, tmp_path):
+    for index in (pd.RangeIndex(5, 8, name="id"), pd.Index(["a", "b", "c"])):
+        frame = pd.DataFrame({"x": [1.5, None, 2], "kind": pd.Categorical(list("bab"), list("cba"), True)}, index)
+        frame.to_parquet(tmp_path / "in.parquet")
+        sluice("convert", tmp_path / "in.parquet", tmp_path / "out.parquet")
+        pd.testing.assert_frame_equal(pd.read_parquet(tmp_path / "out.parquet"), frame)
+
+
+def test_a_null_is_an_empty_cell_in_csv(sluice, tmp_path):
+    write(pa.table({"n": [1, None], "text": [None, "a"]}), tmp_path / "in.parquet")
+    sluice("convert", tmp_path / "in.parquet", tmp_path / "out.csv")
+    assert (tmp_path / "out.csv").read_text() == "event,n,text\n0,1,\n0,,a\n"
+
+
+def test_the_statistics_of_row_groups_let_a_reader_skip_the_right_ones(sluice, tmp_path):
+    rows = np.arange(2_200_000)
+    pq.write_table(pa.table({"n": rows, "odd": rows % 2}), tmp_path / "in.parquet")
+    sluice("convert", tmp_path / "in.parquet", tmp_path / "out.parquet")
+    described = pq.read_metadata(tmp_path / "out.parquet")
+    assert described.num_row_groups == 3
+    assert described.row_group(1).column(0).statistics.min == described.row_group(0).num_rows
+    found = pq.read_table(tmp_path / "out.parquet", filters=[("n", "==", 2_000_001)], page_checksum_verification=True)
+    assert found.to_pylist() == [{"n": 2_000_001, "odd": 1}]
+
+
+@pytest.mark.parametrize("name", ["in.arrow", "in.parquet"])
+def test_one_long_batch_is_read_in_slices(sluice, tmp_path, name):
+    rows = np.arange(700_000)
+    table = pa.table({"event": rows // 1000, "x": rows.astype("f4"), "n": pa.array(rows, mask=rows % 9 == 0)})
+    pyarrow.feather.write_feather(table, tmp_path / "in.arrow", "uncompressed", chunksize=len(rows))
+    pq.write_table(table, tmp_path / "in.parquet")
+    (tmp_path / "job.toml").write_text("""
+        source.type = 'TableReader'
+        modules.more = {type = 'Define', input = 'source', columns = {y = 'x + 1'}}
+        modules.out = {type = 'TableWriter', inputs = ['more']}
+    """)
+    assert "700 events" in sluice("run", tmp_path / "job.toml", tmp_path / name, "-o", tmp_path / "out.arrow").stderr
+    found = read(tmp_path / "out.arrow")
+    assert np.array_equal(found["y"], rows + 1)
+    assert np.array_equal(found["event"], rows // 1000)
+    assert found["n"].equals(table["n"])
