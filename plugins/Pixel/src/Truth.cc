@@ -1,10 +1,7 @@
 // Links what was reconstructed to what was simulated. Nothing in the reconstruction reads these products.
 
 #include <algorithm>
-#include <map>
-#include <numeric>
-#include <optional>
-#include <unordered_map>
+#include <utility>
 #include <vector>
 
 #include "DataFormats/Pixel/interface/PixelCells.h"
@@ -17,21 +14,28 @@ namespace sluice::pixel {
     SLUICE_TABLE(CellValues, (float, value));
     SLUICE_TABLE(HitClusters, (std::int32_t, cluster));
 
-    /// For each simulated hit in a cluster, the values of its cells.
-    using Contributions = std::map<std::int64_t, std::vector<float>>;
+    /// A cell of a cluster that several simulated hits made.
+    struct Contribution {
+      Index cluster;
+      std::int64_t hit_id;
+      float value;
 
-    /// The lowest of those that gave most.
-    std::int64_t main_contributor(Contributions& contributions) {
-      std::optional<double> most;
-      std::int64_t main = 0;
-      for (auto& [id, values] : contributions) {
-        std::ranges::sort(values);  // The order of the cells must not show in the sum.
-        double const sum = std::accumulate(values.begin(), values.end(), 0.0);
-        if (most && sum <= *most) continue;
+      auto operator<=>(Contribution const&) const = default;
+    };
+
+    /// Names each cluster after the lowest of the hits that gave it most.
+    void name_mixed_clusters(std::vector<Contribution>& cells, std::vector<std::int64_t>& names) {
+      std::ranges::sort(cells, std::less<>());  // The order of the cells must not show in the sums.
+      double most = 0;
+      for (auto cell = cells.begin(); cell != cells.end();) {
+        auto const [cluster, hit_id, first_value] = *cell;
+        bool const is_first = cell == cells.begin() || std::prev(cell)->cluster != cluster;
+        double sum = first_value;
+        while (++cell != cells.end() && cell->cluster == cluster && cell->hit_id == hit_id) sum += cell->value;
+        if (!is_first && sum <= most) continue;
         most = sum;
-        main = id;
+        names[cluster] = hit_id;
       }
-      return main;
     }
 
     struct PixelHitNaming : Producer {
@@ -58,20 +62,25 @@ namespace sluice::pixel {
         };
 
         // Nearly all clusters come from one simulated hit, and need no sums.
-        std::vector<std::optional<std::int64_t>> names(of_hits.size());
-        std::map<Index, Contributions> mixed;
+        enum class Origin : std::uint8_t { none, one_hit, several_hits };
+        std::vector<Origin> origins(of_hits.size(), Origin::none);
+        std::vector<std::int64_t> names(of_hits.size());
         for_each_clustered_cell([&](Index cell, Index own) {
-          auto& name = names.at(own);
-          if (name && *name != ids[cell]) mixed.try_emplace(own);
-          name = ids[cell];
+          auto& origin = origins.at(own);
+          if (origin == Origin::none) {
+            origin = Origin::one_hit;
+            names[own] = ids[cell];
+          } else if (names[own] != ids[cell]) {
+            origin = Origin::several_hits;
+          }
         });
+        std::vector<Contribution> mixed;
         for_each_clustered_cell([&](Index cell, Index own) {
-          if (auto const found = mixed.find(own); found != mixed.end())
-            found->second[ids[cell]].push_back(values[cell]);
+          if (origins[own] == Origin::several_hits) mixed.push_back({own, ids[cell], values[cell]});
         });
-        for (auto& [own, contributions] : mixed) names[own] = main_contributor(contributions);
+        name_mixed_clusters(mixed, names);
         std::ranges::transform(of_hits, ctx.make(hit_ids, of_hits.size()).hit_id.begin(),
-                               [&](Index own) { return names.at(own).value_or(0); });
+                               [&](Index own) { return names.at(own); });
       }
     };
 
@@ -82,15 +91,17 @@ namespace sluice::pixel {
 
       void produce(ScopedContext& ctx) const override {
         auto const known = ctx.get(truth);
-        std::unordered_map<std::int64_t, std::int64_t> by_hit(known.size());
-        for (Index i = 0; i < known.size(); ++i) {
-          if (by_hit.try_emplace(known.hit_id[i], known.particle_id[i]).first->second == known.particle_id[i]) continue;
-          throw Error("the truth gives hit_id {} two particles", known.hit_id[i]);
-        }
+        using Link = std::pair<std::int64_t, std::int64_t>;
+        std::vector<Link> by_hit(known.size());
+        for (Index i = 0; i < known.size(); ++i) by_hit[i] = {known.hit_id[i], known.particle_id[i]};
+        if (!std::ranges::is_sorted(by_hit)) std::ranges::sort(by_hit);
+        auto const clash =
+            std::ranges::adjacent_find(by_hit, [](Link a, Link b) { return a.first == b.first && a != b; });
+        if (clash != by_hit.end()) throw Error("the truth gives hit_id {} two particles", clash->first);
         auto const ids = ctx.get(hit_ids).hit_id;
         std::ranges::transform(ids, ctx.make(particles, ids.size()).particle_id.begin(), [&](std::int64_t id) {
-          auto const found = by_hit.find(id);
-          return found == by_hit.end() ? 0 : found->second;
+          auto const found = std::ranges::lower_bound(by_hit, id, {}, &Link::first);
+          return found == by_hit.end() || found->first != id ? 0 : found->second;
         });
       }
     };
