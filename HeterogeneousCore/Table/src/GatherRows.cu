@@ -1,11 +1,13 @@
 #include "HeterogeneousCore/Table/interface/GatherRows.h"
 
+#include <map>
+
 #include "HeterogeneousCore/Launch/interface/Scan.h"
 #include "HeterogeneousCore/Utilities/interface/Error.h"
 
 namespace sluice::detail {
   namespace {
-    constexpr std::size_t columns_per_launch = 8;
+    constexpr std::size_t columns_per_launch = 4;
 
     /// It points to the host, so the device only carries it along.
     struct TextCell {
@@ -13,43 +15,36 @@ namespace sluice::detail {
     };
     static_assert(sizeof(TextCell) == size_of(ColumnType::text));
 
-    /// 0 where there is no column.
-    struct CellWidths {
-      std::uint8_t bytes[columns_per_launch];
-    };
-
-    SLUICE_KERNEL void copy_cell(std::uint8_t bytes, void const* in, Index from, void* out, Index to) {
-      auto const copy_as = [&]<class Word>(Word) { static_cast<Word*>(out)[to] = static_cast<Word const*>(in)[from]; };
-      if (bytes == 1) copy_as(std::uint8_t{});
-      if (bytes == 2) copy_as(std::uint16_t{});
-      if (bytes == 4) copy_as(std::uint32_t{});
-      if (bytes == 8) copy_as(std::uint64_t{});
-      if (bytes == sizeof(TextCell)) copy_as(TextCell{});
-    }
-
     template <std::size_t, class T>
     using ForColumn = T;
 
     /// Each column is an argument of its own, so that it can be recorded once. `first_bytes` has a cell for each row
     /// of the input, so that an index is checked wherever views are.
-    template <std::size_t... Columns>
+    template <class Word, std::size_t... Columns>
     SLUICE_KERNEL void copy_row(Index i, View<Index const> indices, View<std::byte const> first_bytes,
-                                CellWidths widths, ForColumn<Columns, void const*>... in,
-                                ForColumn<Columns, void*>... out) {
+                                ForColumn<Columns, void const*>... in, ForColumn<Columns, void*>... out) {
       auto const from = static_cast<Index>(&first_bytes[indices[i]] - first_bytes.data());
-      (copy_cell(widths.bytes[Columns], in, from, out, i), ...);
+      ((static_cast<Word*>(out)[i] = static_cast<Word const*>(in)[from]), ...);
     }
 
-    /// The columns of one launch.
+    /// The columns of one launch, whose cells have one width. Where events are tiny, each argument costs as much as
+    /// the copy, so the kernel has none to spare.
     struct ColumnPairs {
-      template <std::size_t... Columns>
-      void copy(Launcher& launcher, DeviceSpan<Index const> const& indices, std::index_sequence<Columns...>) const {
-        launcher.launch<copy_row<Columns...>>(indices.size(), indices, in[0], widths, in[Columns]..., out[Columns]...);
+      template <class Word, std::size_t Count = 1>
+      void copy(Launcher& launcher, DeviceSpan<Index const> const& indices) const {
+        if constexpr (Count < columns_per_launch) {
+          if (count > Count) return copy<Word, Count + 1>(launcher, indices);
+        }
+        launch<Word>(launcher, indices, std::make_index_sequence<Count>());
+      }
+
+      template <class Word, std::size_t... Columns>
+      void launch(Launcher& launcher, DeviceSpan<Index const> const& indices, std::index_sequence<Columns...>) const {
+        launcher.launch<copy_row<Word, Columns...>>(indices.size(), indices, in[0], in[Columns]..., out[Columns]...);
       }
 
       DeviceSpan<std::byte const> in[columns_per_launch];
       DeviceSpan<std::byte> out[columns_per_launch];
-      CellWidths widths{};
       std::size_t count = 0;
     };
 
@@ -105,9 +100,14 @@ namespace sluice {
       throw Error("gather_rows needs two tables with the same columns");
     auto fitting = indices.with_size(limited_to(indices.size(), out.size));
     auto const rows = capacity_of(in.size);
-    ColumnPairs pairs;
-    auto const copy_pairs = [&] {
-      std::exchange(pairs, {}).copy(launcher, fitting, std::make_index_sequence<columns_per_launch>());
+    std::map<Index, ColumnPairs> by_width;
+    auto const copy_pairs = [&](Index bytes) {
+      auto const pairs = std::exchange(by_width[bytes], {});
+      if (bytes == 1) pairs.copy<std::uint8_t>(launcher, fitting);
+      if (bytes == 2) pairs.copy<std::uint16_t>(launcher, fitting);
+      if (bytes == 4) pairs.copy<std::uint32_t>(launcher, fitting);
+      if (bytes == 8) pairs.copy<std::uint64_t>(launcher, fitting);
+      if (bytes == sizeof(TextCell)) pairs.copy<TextCell>(launcher, fitting);
       // Only the first launch needs to look for an overflow.
       fitting = fitting.with_size(Overflow::watched(fitting.size()));
     };
@@ -126,11 +126,13 @@ namespace sluice {
                      PackedLinks<Index>::handle(to.cells, out.size, to.links));
         continue;
       }
+      auto& pairs = by_width[bytes];
       pairs.in[pairs.count] = DeviceSpan<std::byte const>::at(from.cells, rows);
       pairs.out[pairs.count] = DeviceSpan<std::byte>::at(to.cells, capacity_of(fitting));
-      pairs.widths.bytes[pairs.count] = static_cast<std::uint8_t>(bytes);
-      if (++pairs.count == columns_per_launch) copy_pairs();
+      if (++pairs.count == columns_per_launch) copy_pairs(bytes);
     }
-    if (pairs.count > 0) copy_pairs();
+    for (auto const& [bytes, pairs] : by_width) {
+      if (pairs.count > 0) copy_pairs(bytes);
+    }
   }
 }  // namespace sluice
