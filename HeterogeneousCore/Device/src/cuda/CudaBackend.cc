@@ -72,7 +72,7 @@ namespace sluice::detail {
       void deallocate(void* data, std::size_t, MemoryKind kind) noexcept override {
         try {
           DeviceGuard const guard(self());
-          cuda_check(kind == MemoryKind::device ? cudaFree(data) : cudaFreeHost(data));
+          cuda_free(data, kind);
         } catch (Error const&) {  // NOLINT(bugprone-empty-catch): only a faulted device refuses, and waits report that
         }
       }

@@ -2,6 +2,7 @@
 
 #include "HeterogeneousCore/Device/interface/CudaCheck.h"
 #include "HeterogeneousCore/Device/src/ReuseCache.h"
+#include "HeterogeneousCore/Device/src/cuda/HugePages.h"
 #include "HeterogeneousCore/Utilities/interface/Error.h"
 
 namespace sluice::detail {
@@ -97,8 +98,15 @@ namespace sluice::detail {
       return allocate_by(device, bytes, "device", [&](void** data) { cuda_check(cudaMalloc(data, bytes)); });
     }
     return allocate_by(device, bytes, "pinned", [&](void** data) {
+      *data = HugePages::instance().pin(bytes);
+      if (*data) return;
       cuda_check(cudaHostAlloc(data, bytes, cudaHostAllocPortable | cudaHostAllocMapped));
     });
+  }
+
+  void cuda_free(void* data, MemoryKind kind) {
+    if (kind == MemoryKind::device) return cuda_check(cudaFree(data));
+    if (!HugePages::instance().unpin(data)) cuda_check(cudaFreeHost(data));
   }
 
   void* cuda_allocate_managed(Device device, std::size_t bytes) {

@@ -4,6 +4,7 @@
 
 namespace sluice::detail {
   void* cuda_allocate(Device device, std::size_t bytes, MemoryKind kind);
+  void cuda_free(void* data, MemoryKind kind);
   void* cuda_allocate_managed(Device device, std::size_t bytes);
 
   /// Does nothing on a device that cannot prefetch.

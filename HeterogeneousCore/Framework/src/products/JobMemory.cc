@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "HeterogeneousCore/Device/interface/detail/DeviceImpl.h"
+#include "HeterogeneousCore/Framework/src/products/SmallBlockPool.h"
 #include "HeterogeneousCore/Memory/interface/ArenaResource.h"
 #include "HeterogeneousCore/Memory/interface/AsyncResource.h"
 #include "HeterogeneousCore/Memory/interface/BinningResource.h"
@@ -37,8 +38,20 @@ namespace sluice::detail {
       }
     }
 
-    Resource pooled_if_reserving(Resource const& upstream, std::size_t bytes) {
-      return bytes > 0 ? reserving<PoolResource>(upstream, bytes) : upstream;
+    /// What lies beneath the caches. With a limit, no more is taken from a GPU than was asked for.
+    Resource pooled_if_needed(Resource const& upstream, std::size_t reserve, Execution const& execution) {
+      // Larger pinned blocks are faulted in by the threads that ask for them, side by side.
+      constexpr std::size_t largest_pooled_pinned_bytes = std::size_t{1} << 20;
+      constexpr std::size_t largest_pooled_device_bytes = std::size_t{32} << 20;
+      if (reserve > 0) return reserving<PoolResource>(upstream, reserve);
+      if (upstream->device().backend() != Backend::cuda || execution.memory != "caching" || execution.memory_limit)
+        return upstream;
+      return std::make_shared<SmallBlockPool>(
+          upstream, upstream->kind() == MemoryKind::pinned ? largest_pooled_pinned_bytes : largest_pooled_device_bytes);
+    }
+
+    void release_small_blocks(Resource const& resource) {
+      if (auto* const pool = dynamic_cast<SmallBlockPool*>(resource.get())) pool->release();
     }
   }  // namespace
 
@@ -58,7 +71,7 @@ namespace sluice::detail {
       auto const pinned = std::make_shared<StatisticsAdaptor>(std::make_shared<PinnedResource>(device));
       devices_.push_back({device,
                           device_stack(device, execution),
-                          {pinned, pooled_if_reserving(pinned, execution.reserve_pinned_bytes)}});
+                          {pinned, pooled_if_needed(pinned, execution.reserve_pinned_bytes, execution)}});
     }
     if (execution.memory_log) log_ = std::make_shared<LoggingAdaptor::Log>(*execution.memory_log);
   }
@@ -77,7 +90,7 @@ namespace sluice::detail {
     if (kind_ == "pool") return {held, reserving<PoolResource>(held, reserve)};
     if (kind_ == "arena") return {held, reserving<ArenaResource>(held, reserve)};
     if (kind_ == "binning") return {held, std::make_shared<BinningResource>(reserving<PoolResource>(held, reserve))};
-    return {held, pooled_if_reserving(held, reserve)};
+    return {held, pooled_if_needed(held, reserve, execution)};
   }
 
   StreamMemory JobMemory::take_stream(Device device) {
@@ -113,11 +126,16 @@ namespace sluice::detail {
     // A slab on loan keeps its cache alive, but need not keep the idle blocks.
     for (auto const& memory : idle_) memory.release();
     idle_.clear();
+    for (auto const& [device, own, pinned] : devices_) {
+      release_small_blocks(own.top);
+      release_small_blocks(pinned.top);
+    }
   }
 
   void JobMemory::release() const {
     if (evict_idle_) evict_idle_();
     for (auto const& of_device : devices_) {
+      release_small_blocks(of_device.own.top);
       auto* resource = of_device.own.top.get();
       if (auto* const bins = dynamic_cast<BinningResource*>(resource)) {
         bins->release();
