@@ -56,7 +56,8 @@ namespace sluice::io::test {
   inline std::string read_files(std::vector<std::string> const& paths, Schema const& schema, Reading options = {}) {
     std::string result;
     try {
-      EventReader reader(paths, {schema, options.block_bytes, {.encoding = options.encoding, .nulls = options.nulls}}, {options.max_event_rows});
+      EventReader reader(paths, {schema, options.block_bytes, {.encoding = options.encoding, .nulls = options.nulls}},
+                         {options.max_event_rows});
       for (auto batch = reader.read(3, unlimited); !batch.events.empty(); batch = reader.read(3, unlimited)) {
         result += rows_of(batch, schema);
       }

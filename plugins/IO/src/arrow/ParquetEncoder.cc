@@ -28,6 +28,8 @@ namespace sluice::io {
         // Measured numbers seldom repeat, and looking each up would take most of the time.
         for (int place = 0; place < empty_->num_columns(); ++place) {
           auto const& column = *empty_->schema()->Column(place);
+          if (column.physical_type() == parquet::Type::BOOLEAN)
+            properties.encoding(column.path(), parquet::Encoding::PLAIN);
           if (column.physical_type() == parquet::Type::FLOAT || column.physical_type() == parquet::Type::DOUBLE)
             properties.disable_dictionary(column.path());
         }

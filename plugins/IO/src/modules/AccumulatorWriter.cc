@@ -16,7 +16,7 @@ namespace sluice::io {
         output_ = std::make_unique<SumsOutput>(*path_, job.inputs, job.provenance, input_.kind(), *per_run_);
       }
 
-      void format(ScopedContext const&, std::string&) const override {}
+      void format_batch(BatchContext&) const override {}
       void commit(std::string_view) override {}
 
       void end_run(EventId const& last) override {

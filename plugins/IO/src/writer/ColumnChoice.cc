@@ -70,7 +70,8 @@ namespace sluice::io {
         }
         for (auto const& name : offered.names) {
           // The source's own are there already, perhaps under another spelling.
-          bool const is_shown = table.table && carrier && (shows_all || !is_plain) && offered.is_from_source(name) && carrier->find(table.table, name);
+          bool const is_shown = table.table && carrier && (shows_all || !is_plain) && offered.is_from_source(name) &&
+                                carrier->find(table.table, name);
           if (!is_shown) add(name, !table.collection.empty());
         }
       }

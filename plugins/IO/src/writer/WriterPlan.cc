@@ -129,7 +129,8 @@ namespace sluice::io {
       void plan_columns(bool converts) {
         bool const is_skim = std::ranges::any_of(choice_.columns, [&](ChosenColumn const& column) {
           auto const place = stored_place(column);
-          return place && (!column.is_listed || column.is_member || carrier_->is_key(*place) || !carrier_->catalog()[*place].counter.empty());
+          return place && (!column.is_listed || column.is_member || carrier_->is_key(*place) ||
+                           !carrier_->catalog()[*place].counter.empty());
         });
         if (has_events_as_rows() && !plan_.as_rows && is_skim) carry_keys();
         for (auto const& column : choice_.columns) {
