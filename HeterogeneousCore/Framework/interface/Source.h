@@ -70,6 +70,10 @@ namespace sluice {
     /// The same for the events that a batch starts with.
     virtual Index wanted_batch_events() const { return 0; }
 
+    /// True if the source does most of its work on tasks of its own, outside the lanes. A job on a GPU then starts
+    /// with few lanes, unless [job] sets `lanes`.
+    virtual bool reads_ahead() const { return false; }
+
     /// For `--backend auto`, before `open`. A source that cannot tell gets a GPU, if there is one.
     virtual std::optional<InputSize> estimate_size() { return std::nullopt; }
 

@@ -100,6 +100,9 @@ namespace sluice::pixel {
         if (clash != by_hit.end()) throw Error("the truth gives hit_id {} two particles", clash->first);
         auto const ids = ctx.get(hit_ids).hit_id;
         std::ranges::transform(ids, ctx.make(particles, ids.size()).particle_id.begin(), [&](std::int64_t id) {
+          // Ids that count up, as TrackML's do, need no search.
+          auto const guess = by_hit.empty() ? 0 : static_cast<std::uint64_t>(id) - by_hit.front().first;
+          if (guess < by_hit.size() && by_hit[guess].first == id) return by_hit[guess].second;
           auto const found = std::ranges::lower_bound(by_hit, id, {}, &Link::first);
           return found == by_hit.end() || found->first != id ? 0 : found->second;
         });

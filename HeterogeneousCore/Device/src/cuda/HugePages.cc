@@ -38,7 +38,7 @@ namespace sluice::detail {
   }
 
   void* HugePages::pin(std::size_t bytes) {
-    if (bytes < huge_page_bytes || bytes > largest_huge_block || !kernels_can_use_host_addresses()) return nullptr;
+    if (bytes <= huge_page_bytes / 2 || bytes > largest_huge_block || !kernels_can_use_host_addresses()) return nullptr;
     auto const page_bytes = static_cast<std::size_t>(::getpagesize());
     bytes = (bytes + page_bytes - 1) / page_bytes * page_bytes;
     auto* const data = map_aligned(bytes);

@@ -28,6 +28,7 @@ namespace sluice::detail {
     bool is_too_small_for_gpu = false;  ///< So none was looked for.
     int threads = 1;
     int lanes = 1;
+    int first_lanes = 0;  ///< If not 0, how many a job starts with.
     int spare_lanes = 0;  ///< How many more a long job may take while it holds little memory.
     Index batch = 1;
     bool batch_may_grow = false;  ///< While events are tiny.

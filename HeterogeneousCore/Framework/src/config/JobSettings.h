@@ -27,6 +27,7 @@ namespace sluice::detail {
 
     std::optional<std::filesystem::path> memory_log() const;
 
+    bool sets_lanes() const { return lanes_.is_set(); }
     bool sets_batch_bytes() const { return batch_bytes_.is_set(); }
 
    private:

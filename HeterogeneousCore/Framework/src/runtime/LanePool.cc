@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 #include "HeterogeneousCore/Device/interface/detail/Topology.h"
 #include "HeterogeneousCore/Utilities/interface/Assert.h"
@@ -13,6 +14,9 @@ namespace sluice::detail {
     // Spare lanes keep threads busy where batches are light. Heavy ones wait for the device, and would only take
     // memory.
     constexpr std::size_t most_bytes_for_spare_lanes = std::size_t{512} << 20;
+
+    // A batch that takes the host so long shows that the job needs a lane for every thread.
+    constexpr std::int64_t host_bound_nanoseconds = 20'000'000;
 
     // What a batch that has grown may take: of memory over all its stages, and of the host's time.
     constexpr double cpu_batch_budget = 4 << 20;
@@ -35,16 +39,20 @@ namespace sluice::detail {
         devices_(shared.execution.devices.size()),
         last_device_(devices_.size() - 1),
         most_lanes_(shared.execution.lanes),
-        lane_limit_(shared.execution.lanes),
+        lane_limit_(first_lanes()),
         batch_limit_(shared.execution.batch) {
     for (std::size_t i = 0; i < devices_.size(); ++i) devices_[i].cpus = cpus_near(shared.execution.devices[i]);
+  }
+
+  int LanePool::first_lanes() const {
+    return job_.execution.first_lanes > 0 ? std::min(job_.execution.first_lanes, most_lanes_) : most_lanes_;
   }
 
   void LanePool::restart() {
     SLUICE_ASSERT(taken_ == 0);
     for (auto const& lane : lanes_) lane->reset_counts();
     last_device_ = devices_.size() - 1;
-    lane_limit_ = most_lanes_;
+    lane_limit_ = first_lanes();
     batch_limit_ = wanted_batch_ = job_.execution.batch;
     successes_ = 0;
     batches_ = 0;
@@ -111,7 +119,11 @@ namespace sluice::detail {
 
   void LanePool::note_cost(LaneProfile::Cost cost) {
     auto const& execution = job_.execution;
-    if (!execution.batch_may_grow || has_run_out_) return;
+    if (has_run_out_) return;
+    // A lane's first batch also takes its memory, so it tells nothing.
+    if (cost.host_nanoseconds > host_bound_nanoseconds && std::cmp_greater(batches_, slots_))
+      lane_limit_ = std::min(lane_limit_ + 1, most_lanes_);
+    if (!execution.batch_may_grow) return;
     bool const on_cpu = execution.devices.front().backend() == Backend::cpu;
     double const fitting =
         cost.events * (on_cpu ? cpu_batch_budget : device_batch_budget) / static_cast<double>(cost.bytes + 1);

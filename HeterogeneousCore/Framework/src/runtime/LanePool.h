@@ -56,6 +56,7 @@ namespace sluice::detail {
       std::vector<unsigned> cpus;
     };
 
+    int first_lanes() const;
     bool may_take_spare_lane() const;
 
     JobState& job_;

@@ -79,6 +79,11 @@ namespace sluice::detail {
       execution_.batch_bytes = std::max(execution_.batch_bytes, source->wanted_batch_bytes());
     }
     if (execution_.batch_may_grow) execution_.batch = std::max(execution_.batch, source->wanted_batch_events());
+    if (source->reads_ahead() && !settings_.sets_lanes() && execution_.devices.front().backend() != Backend::cpu) {
+      // These fill the link. Each further one pins memory, which a short job does not win back.
+      constexpr int lanes_for_a_link = 8;
+      execution_.first_lanes = lanes_for_a_link * static_cast<int>(execution_.devices.size());
+    }
     if (!execution_.shard.is_whole()) keep_to({});
     make_output_folder(configuration, graph_);
     for (std::size_t i = 0; i < schedule_.stages.size(); ++i) {

@@ -26,6 +26,8 @@ namespace sluice::io {
 
       Index wanted_batch_events() const override { return carried_columns() == 0 ? 0 : events_for_carrying; }
 
+      bool reads_ahead() const override { return true; }
+
       std::optional<InputSize> estimate_size() override { return estimated_size(); }
 
       /// Only reading from the start can tell which are the first `events`, so the first shard then takes them all.
