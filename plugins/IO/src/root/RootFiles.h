@@ -1,12 +1,18 @@
 #pragma once
 
-#include "plugins/IO/src/columnar/ColumnarFile.h"
+#include "plugins/IO/src/arrow/ArrayFile.h"
 
 namespace sluice::io {
   /// Without a `tree`, takes the file's only TTree or RNTuple, or the one named Events.
-  std::unique_ptr<ColumnarFile> open_root(std::string const& path, std::string const& tree);
+  std::unique_ptr<ArrayFile> open_root(std::string const& path, std::string const& tree);
 
-  /// `file` is open for reading and writing. `root_class` is TTree or RNTuple.
-  std::unique_ptr<ColumnarEncoder> write_root(std::vector<StoredColumn> const& columns, int file,
-                                              std::string const& tree, std::string const& root_class);
+  /// The names of all TTrees and RNTuples in a file.
+  std::vector<std::string> root_trees(std::string const& path);
+
+  /// `file` is empty, open for reading and writing, and outlives the encoder. `root_class` is TTree or RNTuple.
+  std::unique_ptr<GroupEncoder> write_root(std::shared_ptr<arrow::Schema> const& schema, int file,
+                                           std::string const& tree, std::string const& root_class);
+
+  /// Throws a `ConfigError` that says what to install, unless the Python package has named its interpreter.
+  void require_uproot();
 }  // namespace sluice::io

@@ -1,19 +1,16 @@
 #pragma once
 
+#include <arrow/type_fwd.h>
 #include <sys/types.h>
 
-#include <nlohmann/json_fwd.hpp>
+#include <nlohmann/json.hpp>
 
 #include "HeterogeneousCore/Utilities/interface/FileDescriptor.h"
-#include "plugins/IO/src/columnar/ColumnarFile.h"
 
 namespace sluice::io {
   /// A process that runs the Python package's `_root.py`, which describes the messages.
   class Uproot {
    public:
-    /// Throws a `ConfigError` that says what to install, unless the package has named its interpreter.
-    static void require();
-
     /// The process gets `output`, if there is one, as its descriptor 3.
     explicit Uproot(int output = -1);
     Uproot(Uproot const&) = delete;
@@ -23,17 +20,14 @@ namespace sluice::io {
     /// False once it has died, and in a copy of the process that started it.
     bool is_usable() const;
 
-    void send(nlohmann::json const& request);
-    void send(Cells const& cells, std::size_t rows);
+    void send(nlohmann::json request, arrow::BufferVector const& buffers = {});
 
-    /// Throws the error that the answer may be.
-    nlohmann::json receive();
-    Cells receive(StoredColumn const& column, std::size_t rows);
+    /// Throws the error that the answer may be. `buffers` gets those that come with it.
+    nlohmann::json receive(arrow::BufferVector* buffers = nullptr);
 
    private:
     void send_buffer(void const* data, std::size_t size);
-    template <class T>
-    std::vector<T> receive_buffer();
+    std::shared_ptr<arrow::Buffer> receive_buffer();
     void receive_bytes(void* data, std::size_t size);
     [[noreturn]] void fail();
 
