@@ -1,4 +1,4 @@
-"""Serves the plugin IO, which starts this script with a socket as its standard input, in reading and writing ROOT files.
+"""Serves ROOT files to the plugin IO, which starts this script with a socket as its standard input.
 
 All that passes is buffers, each behind its length in 8 bytes. A request or an answer is one buffer of JSON, and then as
 many more as its key `buffers` says.
@@ -24,7 +24,8 @@ class _Channel:
         return request, [self._receive_buffer() for _ in range(request["buffers"])]
 
     def send(self, answer: dict[str, Any], buffers: list[Any]) -> None:
-        for buffer in map(memoryview, [json.dumps(answer | {"buffers": len(buffers)}).encode(), *buffers]):
+        text = json.dumps(answer | {"buffers": len(buffers)}).encode()
+        for buffer in [memoryview(each) for each in (text, *buffers)]:
             self._stream.write(buffer.nbytes.to_bytes(8, sys.byteorder))
             self._stream.write(buffer)
         self._stream.flush()

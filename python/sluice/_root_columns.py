@@ -88,7 +88,7 @@ def _is_empty(form: Any) -> bool:
 
 
 def leaves(form: Any, in_list: bool = False) -> Iterator[tuple[tuple[str, ...], Any]]:
-    """Take apart the records that lie in one list at most, and yield the members that lead to each part and its form."""
+    """Take apart the records that lie in one list at most. Yield the members that lead to each part, and its form."""
     if form.is_record and not _is_empty(form):
         for name, content in zip(form.fields, form.contents, strict=True):
             if not _is_empty(content):
@@ -109,7 +109,7 @@ def texts_in(kind: Kind | None) -> list[Kind]:
 
 
 def settle_text(column: Column, sample: Any) -> None:
-    """Give the column bytes for text if a sample of its source is not UTF-8. ROOT does not say what its strings hold."""
+    """Give the column bytes for text if a sample of its source is not UTF-8. ROOT's strings have no encoding."""
     if texts := texts_in(column.kind):
         if _is_utf8(ak.to_packed(column.select(sample)).layout):
             return

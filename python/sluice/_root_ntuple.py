@@ -10,7 +10,7 @@ from sluice._root_columns import Column
 
 # The encodings that the plugin decodes, by the numbers that the format gives to the types of columns.
 _ENCODINGS = {
-    **dict.fromkeys([*range(0x00, 0x0B), *range(0x0C, 0x10)], "plain"),
+    **dict.fromkeys([*range(0x0B), *range(0x0C, 0x10)], "plain"),
     **dict.fromkeys([0x12, 0x14, 0x16, 0x18, 0x19], "split"),
     **dict.fromkeys([0x11, 0x13, 0x15], "zigzag"),
     **dict.fromkeys([0x1A, 0x1B], "delta"),
@@ -99,7 +99,10 @@ class NTuple:
         records = self._ntuple.column_records
         page_lists = self._ntuple.page_link_list
         bits = [
-            [record.nbits * sum(page.num_elements for page in listed.pages) for record, listed in zip(records, lists, strict=False)]
+            [
+                record.nbits * sum(page.num_elements for page in listed.pages)
+                for record, listed in zip(records, lists, strict=False)
+            ]
             for lists in page_lists
         ]
         unpacked = max(1, sum(map(sum, bits)) // 8)
@@ -143,7 +146,7 @@ def _name_counters(found: list[tuple[Column, Any]]) -> None:
             sharing[_column_number(form)].append(column)
     for number, group in sharing.items():
         if number not in counters and (len(group) > 1 or group[0].members):
-            prefix = os.path.commonprefix([column.name for column in group])
+            prefix = os.path.commonprefix([column.name for column in group])  # noqa: RUF071 (these are no paths)
             stem = prefix.rpartition("." if "." in prefix else "_")[0] or group[0].name
             counters[number] = columns.unused(f"n{stem}", taken)
             taken.add(counters[number])

@@ -18,7 +18,7 @@ _LARGE_KEY_BYTES = 34  # without its three texts
 
 
 class _UnsignedStream(io.BufferedRandom):
-    """Leaves out the signature, since uproot keeps a file readable at every step, and one that is cut off must not be."""
+    """Leaves out the signature: uproot keeps a file readable at every step, and an unfinished one must not be."""
 
     def write(self, data: Any) -> int:
         if self.tell() == 0:

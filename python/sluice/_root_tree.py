@@ -11,6 +11,7 @@ import numpy as np
 import uproot
 
 from sluice import _root_columns as columns
+from sluice import _root_strings
 from sluice._root_columns import Column, Kind
 
 _PAIR_MEMBERS = {"0": "first", "1": "second"}
@@ -50,11 +51,13 @@ class Tree:
             places.append(len(embedded))
             sizes.append(len(basket))
             embedded += basket
-        rows = [(0, starts[i], starts[i + 1] - starts[i], places[i], sizes[i], i >= stored, 0) for i in range(len(sizes))]
+        rows = [
+            (0, starts[i], starts[i + 1] - starts[i], places[i], sizes[i], i >= stored, 0) for i in range(len(sizes))
+        ]
         return [row for row in rows if row[2] != 0], embedded
 
     def read(self, branch: Any, start: int, stop: int) -> Any:
-        array = branch.array(entry_start=start, entry_stop=stop)
+        array = _read_entries(branch, start, stop)
         return ak.pad_none(array, stop - start, axis=0) if branch.num_entries < self._entries else array
 
     def _add(self, branch: Any, path: str) -> None:
@@ -75,10 +78,12 @@ class Tree:
         stored = branch.interpretation
         is_jagged = type(stored) is uproot.AsJagged
         item = stored.content if is_jagged else stored
-        if type(item) is not uproot.AsDtype or branch.num_entries < self._entries:
+        if type(item) is not uproot.AsDtype or branch.num_entries < self._entries or _has_object_bits(branch):
             return
         whole = item.from_dtype
-        parts = {f"{path}.{name}": whole.fields[name][:2] for name in whole.names} if whole.names else {path: (whole, 0)}
+        parts = (
+            {f"{path}.{name}": whole.fields[name][:2] for name in whole.names} if whole.names else {path: (whole, 0)}
+        )
         if any(part.base.name not in columns.NUMBERS or part.base.str[0] == "<" for part, _ in parts.values()):
             return
         for name, (part, offset) in parts.items():
@@ -90,7 +95,7 @@ class Tree:
             yield Column(name, branch, {"type": "list", "of": kind} if is_jagged else kind, direct=direct)
 
     def _other_columns(self, branch: Any, path: str) -> list[Column]:
-        form = branch.interpretation.awkward_form(branch.file)
+        form = _root_strings.interpretation_of(branch).awkward_form(branch.file)
         found = []
         for members, leaf in columns.leaves(form):
             name = ".".join([path, *(_PAIR_MEMBERS.get(member, member) for member in members)])
@@ -98,9 +103,11 @@ class Tree:
             if members and columns.is_list(leaf):
                 found[-1].counter = _collection_of(form, path, members)
         # Only reading shows whether uproot knows how a class was written, and whether text is UTF-8.
-        if any(column.members or columns.texts_in(column.kind) for column in found):
+        is_doubtful = any(column.members or columns.texts_in(column.kind) for column in found)
+        if (is_doubtful or _has_object_bits(branch)) and _starts_intact(branch):
             share = columns.PROBED_BYTES / max(1, branch.member("fTotBytes"))
-            sample = branch.array(entry_stop=math.ceil(branch.num_entries * min(1, share)))
+            sample = _read_entries(branch, 0, math.ceil(branch.num_entries * min(1, share)))
+            ak.validity_error(sample, exception=True)
             for column in found:
                 columns.settle_text(column, sample)
         return found
@@ -118,8 +125,7 @@ class Tree:
                 if column.direct and self.columns[place].direct:
                     column.direct["counter"] = place
             elif owner is not None and len(owner.branches) > 0:
-                # The bits of a TObject are followed by two more bytes if something refers to it.
-                if not column.name.endswith(".fBits"):
+                if not _has_object_bits(column.source):
                     column.counter = self._counter_of(path)
             elif column.counter:
                 column.counter = self._counter_of(column.counter)
@@ -136,6 +142,26 @@ def _walk(parent: Any, ancestors: list[tuple[str, str]]) -> Iterator[tuple[Any, 
         path = next(repeated, f"{ancestors[-1][1]}.{name}" if ancestors else name)
         yield branch, path
         yield from _walk(branch, [*ancestors, (name, path)])
+
+
+def _read_entries(branch: Any, start: int, stop: int) -> Any:
+    if _root_strings.is_c_string(branch):
+        return _root_strings.read_c_strings(branch, start, stop)
+    return branch.array(_root_strings.interpretation_of(branch), entry_start=start, entry_stop=stop)
+
+
+def _has_object_bits(branch: Any) -> bool:
+    """The bits of a TObject have no fixed size: two more bytes follow if something refers to it."""
+    return str(branch.name).rpartition(".")[2] == "fBits"
+
+
+def _starts_intact(branch: Any) -> bool:
+    """Damage must fail the job that reads the branch, and not pass for a class that uproot cannot read."""
+    try:
+        branch.basket(0)
+    except Exception:
+        return False
+    return True
 
 
 def _collection_of(form: Any, path: str, members: tuple[str, ...]) -> str:
@@ -155,7 +181,7 @@ def _type_name(branch: Any) -> str:
 
 
 def _as_stored(basket: Any) -> bytes:
-    data = basket.data.tobytes()
+    data: bytes = basket.data.tobytes()
     last = _KEY.size + len(data)
     if basket.byte_offsets is not None:
         data += np.append(len(basket.byte_offsets), basket.byte_offsets + _KEY.size).astype(">i4").tobytes()

@@ -137,7 +137,9 @@ def _put_branch(out: _Buffer, branch: dict[str, Any], leaves: dict[str, int], ba
                 # ROOT sizes its buffer for a text by the leaf's length, and those for lists by the counter's maximum.
                 length = branch["longest"] + 1 if letter == "C" else math.prod(branch["shape"])
                 width = 1 if letter == "C" else struct.calcsize(limit)
-                out.put("iii??I", length, width, 0, branch["is_counter"], letter.islower(), leaves.get(branch["counter"], 0))
+                out.put(
+                    "iii??I", length, width, 0, branch["is_counter"], letter.islower(), leaves.get(branch["counter"], 0)
+                )
             out.put(limit * 2, 0, length if letter == "C" else branch["longest"])
         out.put_references([])
         out.put_array(baskets[:, 1], ">i4", room)
