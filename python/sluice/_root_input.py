@@ -111,6 +111,15 @@ def _read(table: Tree | NTuple, places: list[int], start: int, stop: int) -> Any
 
 
 def answer(request: dict[str, Any]) -> tuple[dict[str, Any], list[Any]]:
+    try:
+        return _answer(request)
+    except (ImportError, OSError, ValueError):
+        raise
+    except Exception as error:  # uproot's own words, which mean little to a user
+        raise ValueError(f"uproot cannot read it, so it may be damaged: {str(error).strip() or repr(error)}") from error
+
+
+def _answer(request: dict[str, Any]) -> tuple[dict[str, Any], list[Any]]:
     path = Path(os.fsdecode(bytes(request["in"]["path"])))
     if request["do"] == "list":
         return {"trees": list(map(printable, _trees(_open_file(path))))}, []

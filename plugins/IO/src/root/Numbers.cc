@@ -8,7 +8,8 @@ namespace sluice::io::root {
     auto const* item = is_list ? type.field(0)->type().get() : &type;
     for (; item->id() == arrow::Type::FIXED_SIZE_LIST; item = item->field(0)->type().get()) {
       auto const size = static_cast<arrow::FixedSizeListType const*>(item)->list_size();
-      if (size < 0 || (per_item *= size) > std::numeric_limits<std::int32_t>::max()) {
+      per_item *= size;
+      if (size < 0 || per_item > std::numeric_limits<std::int32_t>::max()) {
         throw Error("it is damaged: its arrays have an impossible size");
       }
     }
