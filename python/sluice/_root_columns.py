@@ -56,6 +56,11 @@ def is_list(form: Any) -> bool:
     return bool(form.is_list) and not form.is_regular and not is_text(form)
 
 
+def is_wrapper(form: Any) -> bool:
+    """Tell whether a form or a layout has one content, as lists and options do."""
+    return bool(form.is_list or form.is_option or form.is_indexed) and not form.is_numpy
+
+
 def kind_of(form: Any) -> Kind | None:
     """Return the type of an Awkward form, if it is made of numbers and text."""
     if is_text(form):
@@ -68,7 +73,7 @@ def kind_of(form: Any) -> Kind | None:
     if form.is_record:
         members = {name: kind_of(form.content(name)) for name in form.fields if not _is_empty(form.content(name))}
         return {"type": "record", "members": list(members.items())} if members and all(members.values()) else None
-    inner = kind_of(form.content) if hasattr(form, "content") else None
+    inner = kind_of(form.content) if is_wrapper(form) else None
     if inner is None:
         return None
     if form.is_regular:
@@ -83,12 +88,12 @@ def _is_empty(form: Any) -> bool:
 
 
 def leaves(form: Any, in_list: bool = False) -> Iterator[tuple[tuple[str, ...], Any]]:
-    """Take apart the records that lie in one list at most, and yield the members that lead to each part and its form."""
+    """Take apart the records that lie in one list at most. Yield the members that lead to each part, and its form."""
     if form.is_record and not _is_empty(form):
         for name, content in zip(form.fields, form.contents, strict=True):
             if not _is_empty(content):
                 yield from (((name, *members), leaf) for members, leaf in leaves(content, in_list))
-    elif hasattr(form, "content") and not is_text(form) and not (in_list and form.is_list):
+    elif is_wrapper(form) and not is_text(form) and not (in_list and form.is_list):
         for members, leaf in leaves(form.content, in_list or form.is_list):
             # Awkward has no option of an option or of a union.
             yield members, leaf if form.is_option and (leaf.is_option or leaf.is_union) else form.copy(content=leaf)
@@ -104,7 +109,7 @@ def texts_in(kind: Kind | None) -> list[Kind]:
 
 
 def settle_text(column: Column, sample: Any) -> None:
-    """Give the column bytes for text if a sample of its source is not UTF-8. ROOT does not say what its strings hold."""
+    """Give the column bytes for text if a sample of its source is not UTF-8. ROOT's strings have no encoding."""
     if texts := texts_in(column.kind):
         if _is_utf8(ak.to_packed(column.select(sample)).layout):
             return
@@ -119,4 +124,4 @@ def _is_utf8(layout: Any) -> bool:
         except UnicodeDecodeError:
             return False
         return True
-    return all(map(_is_utf8, [layout.content] if hasattr(layout, "content") else getattr(layout, "contents", [])))
+    return all(map(_is_utf8, [layout.content] if is_wrapper(layout) else getattr(layout, "contents", [])))
