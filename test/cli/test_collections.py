@@ -260,3 +260,27 @@ def test_real_files_go_to_parquet_and_root_and_back(sluice, data, tmp_path, name
         found = read_back(path)
         for field in original.fields:
             assert field.startswith("_") or repr(found[field]) == repr(original[field].tolist()), (step, field)
+
+
+def test_the_manuals_skim(sluice, backend, nano, tmp_path):
+    sluice("run", "docs/examples/skim.toml", nano, "-o", tmp_path / "skim.root", "--backend", backend)
+    kept = EVENTS[EVENTS.MET_pt > 40]
+    found = read_back(tmp_path / "skim.root")
+    assert found["Jet_pt"] == kept.Jet.pt[kept.Jet.pt > 30].tolist()
+    assert found["Muon_charge"] == kept.Muon.charge.tolist()
+    assert not [name for name in found if name.endswith("_eta")]
+
+
+@pytest.mark.parametrize(("lists", "expected"), [([[1, 2], [3]], [1, 2, 3]), ([[1, 2], []], [[1, 2], []])])
+def test_a_table_of_rows_comes_back_from_root_as_rows_unless_an_event_has_none(sluice, tmp_path, lists, expected):
+    (tmp_path / "in.csv").write_text("event,x\n0,1\n0,2\n1,3\n")
+    where = "x > 0" if lists[1] else "x < 3"
+    (tmp_path / "job.toml").write_text(f"""
+        source = {{type = 'TableReader', columns = {{x = 'int32'}}}}
+        modules.cut = {{type = 'Select', input = 'source', where = '{where}'}}
+        modules.out = {{type = 'TableWriter', inputs = ['cut']}}
+    """)
+    sluice("run", tmp_path / "job.toml", tmp_path / "in.csv", "-o", tmp_path / "a.root")
+    assert read_back(tmp_path / "a.root")["x"] == lists
+    sluice("convert", tmp_path / "a.root", tmp_path / "b.parquet")
+    assert read_back(tmp_path / "b.parquet")["x"] == expected

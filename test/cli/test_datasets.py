@@ -33,6 +33,19 @@ def test_an_event_that_a_library_has_cut_between_files_is_one(sluice, tmp_path, 
         pd.testing.assert_frame_equal(rho(tmp_path / "out.csv"), rho(tmp_path / "whole.csv"))
 
 
+@pytest.mark.parametrize("form", ["parquet", "csv"])
+@pytest.mark.parametrize("shards", [5, 23, 61])
+def test_shards_of_any_size_take_an_event_that_spans_files_once(sluice, tmp_path, form, shards):
+    table = hits(5, 6)
+    ds.write_dataset(table, tmp_path / "in", format=form, preserve_order=True, max_rows_per_file=8, max_rows_per_group=4)
+    lines = [
+        line
+        for index in range(shards)
+        for line in sluice("run", CLUE, tmp_path / "in", "--shard", f"{index}/{shards}").stdout.splitlines()[1:]
+    ]
+    assert lines == sluice("run", CLUE, tmp_path / "in").stdout.splitlines()[1:]
+
+
 @pytest.mark.parametrize("flags", [[], ["--resume"]])
 def test_a_number_that_may_go_on_or_start_anew_needs_a_choice(sluice, tmp_path, flags):
     ds.write_dataset(hits(1, 30), tmp_path / "in", format="parquet", max_rows_per_file=10, max_rows_per_group=10)

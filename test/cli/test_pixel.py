@@ -315,3 +315,10 @@ def test_a_real_event_with_shuffled_cells_gives_the_same_bytes(sluice, backend, 
     edit(cells, lambda lines: random.Random(1).sample(lines, len(lines)))
     sluice("run", CONFIG, tmp_path / "in", "-o", tmp_path / "out", "--backend", backend)
     assert contents(tmp_path / "out") == contents(real_output)
+
+
+@pytest.mark.parametrize("name", ["events.arrow", "events.parquet"])
+def test_a_converted_folder_gives_the_same_results(sluice, backend, generated, reference, tmp_path, name):
+    sluice("convert", generated, tmp_path / name)
+    sluice("run", CONFIG, tmp_path / name, "-o", tmp_path / "out", "--backend", backend)
+    assert contents(tmp_path / "out") == contents(reference)

@@ -62,6 +62,6 @@ def test_each_source_of_the_framework_lies_in_one_of_its_folders(sluice):
 
 
 def test_bundled_plugins_use_only_what_outsiders_can(sluice):
-    sources = [file for file in (sluice.root / "plugins").glob("*/src/**/*.*") if "plugins/IO/" not in str(file)]
+    sources = list((sluice.root / "plugins").glob("*/src/**/*.*"))
     assert len(sources) > 50
     assert [str(file) for file in sources if re.search(r"\bdetail(::|/)", file.read_text())] == []

@@ -19,8 +19,10 @@ namespace sluice::trackml {
       std::error_code error;
       fs::directory_iterator const entries(folder, error);
       if (error) {
-        throw Error("{}: cannot list it: {}; the input is a folder with detectors.csv and event files", folder.string(),
-                    error.message());
+        throw Error(
+            "{}: cannot list it: {}; the input is a folder with detectors.csv and event files, or the table that "
+            "sluice convert has made of one",
+            folder.string(), error.message());
       }
       std::map<std::string, fs::path> tables;
       for (auto const& entry : entries) {

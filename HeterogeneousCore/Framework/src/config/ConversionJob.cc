@@ -56,7 +56,11 @@ namespace sluice::detail {
   std::string source_type_for(std::string const& type, std::vector<std::string> const& inputs) {
     auto const* const first = inputs.empty() ? nullptr : find_file_format(without_end_slash(inputs.front()));
     auto const reads_folders = [&](FileFormat const* format) { return format->is_folder_of && format->reader == type; };
-    return first && first->table && std::ranges::any_of(file_formats(), reads_folders) ? std::string(first->reader)
-                                                                                       : type;
+    if (!first || !first->table || std::ranges::none_of(file_formats(), reads_folders)) return type;
+    // Only a table that was converted from such a folder stands for it.
+    std::error_code missing;
+    bool const is_other =
+        std::filesystem::is_regular_file(inputs.front(), missing) && first->table->attachment(inputs.front()).empty();
+    return is_other ? type : std::string(first->reader);
   }
 }  // namespace sluice::detail

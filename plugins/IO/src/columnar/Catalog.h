@@ -6,6 +6,9 @@
 #include "plugins/IO/src/events/Layout.h"
 
 namespace sluice::io {
+  /// The counter of lists that belong to no collection with a name.
+  inline constexpr std::string_view unnamed_counter = "n_rows";
+
   /// A file's columns under the names that modules use, and the collections that they form.
   ///
   /// `Muon_pt` and the member `pt` of a record `Muon` are both `pt` in the collection `Muon`, and answer to both

@@ -57,7 +57,7 @@ namespace sluice::io {
           auto const row = Shard{offset, slice.size}.begin(starts.back());
           std::size_t const chunk = std::ranges::upper_bound(starts, row) - starts.begin() - 1;
           RowPlace const place{chunk, row - starts[chunk]};
-          return row == 0 || plan_->layout->rows_are_events ? place : next_event(place);
+          return offset == 0 || plan_->layout->rows_are_events ? place : next_event(place);
         };
         begin_ = start_after(slice.begin);
         end_ = start_after(slice.end);

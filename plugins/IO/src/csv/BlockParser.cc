@@ -167,7 +167,7 @@ namespace sluice::io {
         if (!is_long_whole_number({start, end}, value)) return true;
         // One that lies just beyond 64 bits stays at the nearest float64.
         auto const round_down = [&](auto whole) {
-          if (cells_.take(start, whole)) value = detail::rounded_down(whole);
+          if (cells_.take(start, whole)) value = compared_value(whole, CutPrecision::float64);
         };
         value < 0 ? round_down(std::int64_t{}) : round_down(std::uint64_t{});
         return true;

@@ -86,6 +86,25 @@ namespace sluice::io {
     return found;
   }
 
+  bool FirstFile::is_table_of_rows() const {
+    if (file().tree.empty()) return false;
+    auto const counter = catalog().find(std::string(unnamed_counter));
+    std::optional<std::size_t> first;
+    for (std::size_t place = 0; place < catalog().columns().size(); ++place) {
+      auto const& column = catalog()[place];
+      // Under that counter Sluice has written events that had distinct numbers.
+      if (column.is_whole_record || place == counter || (counter && is_key(place))) continue;
+      if (!column.is_list || !column.unreadable.empty() || column.counter.empty()) return false;
+      if (first && column.counter != catalog()[*first].counter) return false;
+      first = first.value_or(place);
+    }
+    for (std::size_t chunk = 0; first && chunk < file().chunks; ++chunk) {
+      auto const cells = file().read(chunk, {&*first, 1}).columns.front();
+      if (std::ranges::adjacent_find(cells.offsets) != cells.offsets.end()) return false;
+    }
+    return first.has_value();
+  }
+
   InputSize FirstFile::estimate_size(double scale, bool rows_are_events) const {
     constexpr double usual_event_rows = 1000;
     constexpr double usual_cell_bytes = 3;

@@ -38,6 +38,10 @@ namespace sluice::io {
     std::optional<std::size_t> file_key() const { return plan_.layout->file_field; }
     bool is_key(std::size_t place) const { return place == run() || place == event() || place == file_key(); }
 
+    /// Whether it is ROOT's way to hold a table of rows: one collection, with rows in every event, and nothing else.
+    /// This reads a whole column.
+    bool is_table_of_rows() const;
+
     /// Without `typed`. With `lists_all`, the names are those of all columns, whatever rows they have.
     Survey survey(SourceTable const& table, bool lists_all) const;
 

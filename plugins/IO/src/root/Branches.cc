@@ -35,7 +35,7 @@ namespace sluice::io::root {
       } else if (type->id() == arrow::Type::LARGE_LIST) {
         if (is_repeated) refuse("lists of lists");
         auto const named = field.metadata() ? field.metadata()->Get(counter_key).ValueOr("") : "";
-        counter = named.empty() ? "n" + stored_name(branch.column) : stored_name(named);
+        counter = named.empty() ? std::string("n") + stored_name(branch.column) : stored_name(named);
         collect_branches(*type->field(0), std::move(outer), found);
       } else if (type->id() == arrow::Type::FIXED_SIZE_LIST) {
         branch.shape.push_back(static_cast<arrow::FixedSizeListType const&>(*type).list_size());

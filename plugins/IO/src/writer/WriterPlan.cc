@@ -6,9 +6,6 @@
 
 namespace sluice::io {
   namespace {
-    /// The counter of lists that belong to no collection with a name.
-    constexpr std::string_view unnamed_counter = "n_rows";
-
     class WriterPlanner {
      public:
       using Kind = PlannedColumn::Kind;
@@ -68,7 +65,7 @@ namespace sluice::io {
       /// Rows would lose events without any, the difference of single values from lists, or a collection's name.
       bool defaults_to_lists(bool converts) {
         if (format_ == Format::root) return !converts || source_->has_keys();
-        if (converts && has_events_as_rows()) return true;
+        if (converts && has_events_as_rows()) return source_->input_count() > 1 || !carrier_->is_table_of_rows();
         std::set<std::string> counters;
         bool has_singles = false;
         for (auto const& column : choice_.columns) {
