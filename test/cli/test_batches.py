@@ -36,7 +36,7 @@ def test_the_chain_is_recorded_once_unless_the_job_forbids_it(report):
 def test_the_trigger_is_recorded_once_and_writes_the_same_bytes_either_way(report, tmp_path):
     flags = ["config/trigger.toml", "--events", 320, "--batch", 64]
     once = report(*flags, "-o", tmp_path / "once")
-    assert recorded_once(once) == {"hits", "clue", "energies", "trigger", "histogram"}
+    assert recorded_once(once) == {"hits", "clue", "energies", "trigger", "histogram", "clusters", "kept", "spectrum"}
     report(*flags, "-o", tmp_path / "each", "--set", "job.recording=per_event")
     files = [{file.name: file.read_bytes() for file in (tmp_path / way).iterdir()} for way in ("once", "each")]
     assert len(files[0]) == 3
@@ -53,7 +53,7 @@ def test_a_cut_and_a_histogram_are_recorded_once(report, tmp_path):
     """)
     (tmp_path / "in.csv").write_text("event,x\n1,0.5\n1,1.5\n2,0.5\n3,4.5\n3,3.5\n")
     done = report(tmp_path / "job.toml", tmp_path / "in.csv", "-o", tmp_path / "out.csv")
-    assert recorded_once(done) == {"derive", "cut", "histogram"}
+    assert recorded_once(done) == {"derive", "cut", "histogram", "out"}
     assert [line.split(",")[-1] for line in (tmp_path / "out.csv").read_text().split()[1:]] == ["0", "1", "2", "0"]
 
 

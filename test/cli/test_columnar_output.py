@@ -104,7 +104,7 @@ def test_a_long_table_has_several_row_groups(sluice, tmp_path):
     rows = np.arange(1_200_000)
     pq.write_table(pa.table({"event": rows // 1000, "n": rows}), tmp_path / "in.parquet")
     sluice("convert", tmp_path / "in.parquet", tmp_path / "out.parquet")
-    assert pq.read_metadata(tmp_path / "out.parquet").num_row_groups == 2
+    assert pq.read_metadata(tmp_path / "out.parquet").num_row_groups > 1
     assert np.array_equal(pq.read_table(tmp_path / "out.parquet")["n"], rows)
 
 

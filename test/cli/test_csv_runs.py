@@ -34,7 +34,7 @@ def test_a_job_with_runs_in_only_some_files_fails(sluice, tmp_path, backend, bat
 
 
 def test_the_run_is_never_written_twice(sluice):
-    result = sluice(*CLUE, "-", "--set", 'modules.output.columns=["run", "x"]', input=HITS, status=2)
+    result = sluice(*CLUE, "-", "--set", 'modules.output.columns=["run", "x"]', input=HITS, status=1)
     assert "a column 'run' of its own" in result.stderr
     assert result.stdout == ""
 

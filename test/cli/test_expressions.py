@@ -243,7 +243,7 @@ def test_a_header_with_units_is_split_though_only_its_first_name_is_used(sluice,
 
 
 def test_a_file_without_a_header_has_the_readers_columns_and_no_others(sluice, tmp_path):
-    (tmp_path / "a.csv").write_text("y,x\n4,3\n")
+    (tmp_path / "a.csv").write_text("y,x,weight,layer\n4,3,1,0\n")
     (tmp_path / "b.csv").write_text("5,12,0,1\n")
     assert column(sluice("run", CONFIG, tmp_path / "a.csv", tmp_path / "b.csv"), "x") == ["3", "5"]
     (tmp_path / "a.csv").write_text("x,y,weight,time\n3,4,1,9\n")

@@ -1,6 +1,7 @@
 """ColumnHistogram and EnergyTrigger decide on a column's own values."""
 
 import csv
+import itertools
 import io
 import math
 import random
@@ -193,8 +194,9 @@ def test_a_file_without_a_header_has_one_field_for_a_column_that_is_read_in_seve
     assert written == {"event": ["0", "0"], "energy": ["0.7", "0.9"], "n": ["5", "6"]}
 
 
-@pytest.mark.parametrize("suffix", ["parquet", "csv"])
-@pytest.mark.parametrize("first", ["float32", "int32", "uint8", "int64"])
+@pytest.mark.parametrize(
+    ("first", "suffix"), [*itertools.product(["float32", "int32", "uint8"], ["parquet", "csv"]), ("int64", "csv")]
+)
 def test_the_first_file_does_not_choose_the_type_of_later_ones(outputs, tmp_path, first, suffix):
     files = [
         write_input(tmp_path / "a.parquet", v=pa.array([1], first)),

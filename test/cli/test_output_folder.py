@@ -32,9 +32,9 @@ def test_several_writers_keep_their_file_names_or_get_their_own(job, tmp_path, b
 
 
 def test_one_writer_takes_a_folder_that_exists_or_ends_in_a_slash(job, tmp_path):
-    job({"a": None}, "-o", "out.csv/")
-    job({"a": None}, "-o", "out.csv", "--set", "modules.a.path=again.csv")
-    assert contents(tmp_path / "out.csv") == {"a.csv": XS, "again.csv": XS}
+    job({"a": None}, "-o", "out.d/")
+    job({"a": None}, "-o", "out.d", "--set", "modules.a.path=again.csv")
+    assert contents(tmp_path / "out.d") == {"a.csv": XS, "again.csv": XS}
     (tmp_path / "-").mkdir()
     assert job({"a": "xs.csv"}, "-o", "-").stdout == XS
 

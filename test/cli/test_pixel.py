@@ -241,7 +241,7 @@ def test_an_input_that_is_no_folder_of_events_is_refused(sluice, tmp_path):
     output = ["-o", tmp_path / "out"]
     assert "name a TrackML folder" in sluice("run", CONFIG, *output, status=2).stderr
     assert "no file like event" in sluice("run", CONFIG, tmp_path, *output, status=1).stderr
-    assert "the input is a folder" in sluice("run", CONFIG, tmp_path / "detectors.csv", *output, status=1).stderr
+    assert "from a TrackML folder" in sluice("run", CONFIG, tmp_path / "detectors.csv", *output, status=1).stderr
 
 
 @pytest.mark.parametrize(

@@ -392,7 +392,7 @@ def test_root_outputs_are_told_apart_by_one_array_cache(sluice, folder):
         sluice("convert", folder / "in.csv", folder / f"{value}.root")
     cache = uproot.LRUArrayCache("1 MB")
     files = [uproot.open(folder / f"{value}.root", array_cache=cache) for value in (1, 2)]
-    assert [file["events"]["x"].array().tolist() for file in files] == [[[1]], [[2]]]
+    assert [file["events"]["x"].array().tolist() for file in files] == [[1], [2]]
 
 
 @pytest.mark.parametrize("has_files", [False, True])

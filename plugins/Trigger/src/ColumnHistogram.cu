@@ -15,8 +15,6 @@ namespace sluice::trigger {
       Parameter<double> high{this, "high", "Where the last bin ends"};
       Accumulator<Histogram> histogram{this, "histogram"};
 
-      std::optional<double> cpu_nanoseconds_per_row() const override { return 3; }
-
       void prepare() override {
         input.read_as("value", *column);
         histogram.configure({*bins, *low, *high});
@@ -27,6 +25,8 @@ namespace sluice::trigger {
           ctx.launch<fill_histogram<T>>(values.size(), values, ctx.get(histogram));
         });
       }
+
+      std::optional<double> cpu_nanoseconds_per_row() const override { return 3; }
     };
   }  // namespace
 

@@ -93,8 +93,8 @@ namespace sluice::io {
     auto const [known, is_new] = carried_places_.try_emplace(place, carried_.size());
     if (!is_new) return known->second;
     auto& column = carried_.emplace_back(place, carrier()->catalog()[place]).column;
-    if (auto const type = configured_type(place)) {
-      column.type = *type;
+    if (auto const type = configured_type(place); type || widened_.contains(place)) {
+      column.type = type.value_or(ColumnType::float64);
       column.field = column.item = nullptr;
     }
     return known->second;

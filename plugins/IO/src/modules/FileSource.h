@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include <set>
 #include "plugins/IO/src/events/EventReader.h"
 #include "plugins/IO/src/files/TableFiles.h"
 #include "plugins/IO/src/modules/FirstFile.h"
@@ -78,7 +79,7 @@ namespace sluice::io {
     Survey survey(SourceTable& table, SurveyRequest const& request);
     Survey survey_columnar(FirstFile const& first, SourceTable const& table);
     Survey survey_csv(SurveyRequest const& request, std::vector<std::string> const& wanted);
-    void compare_other_inputs(FirstFile const& first, SourceTable const& table, Survey& survey) const;
+    void compare_other_inputs(FirstFile const& first, SourceTable const& table, Survey& survey);
     std::optional<ColumnType> configured_type(std::size_t place) const;
     void add_to_rules(SourceTable const& table, CutRules& rules);
 
@@ -111,6 +112,7 @@ namespace sluice::io {
     std::vector<std::string> listed_names_;
     std::vector<std::string> all_names_;
     bool can_carry_;
+    std::set<std::size_t> widened_;  ///< The columns that are carried as float64, since their types differ.
     bool rows_are_events_ = false;
     bool has_keys_ = true;
     Use use_;

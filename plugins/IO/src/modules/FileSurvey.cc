@@ -71,33 +71,35 @@ namespace sluice::io {
     return std::nullopt;
   }
 
-  /// A compared column keeps a 64-bit integer type, and counts as narrow, only if all inputs have it so.
-  void FileSource::compare_other_inputs(FirstFile const& first, SourceTable const& table, Survey& survey) const {
-    std::map<std::string, ColumnType> alike;
+  /// A compared column keeps its type only if all inputs have it so. Otherwise it is a float64.
+  void FileSource::compare_other_inputs(FirstFile const& first, SourceTable const& table, Survey& survey) {
+    std::map<std::string, std::size_t> alike;
     for (auto const& name : table.request.compared) {
       auto const place = first.find(&table, name);
-      auto const type = place ? first.catalog()[*place].type : ColumnType::text;
-      if (is_long_integer(type) || (type == ColumnType::float32 && files().size() <= most_inputs_to_compare))
-        alike[name] = type;
+      if (place && (is_long_integer(first.catalog()[*place].type) || files().size() <= most_inputs_to_compare))
+        alike[name] = *place;
     }
-    auto const widen = [&](auto const& entry) {
-      if (is_long_integer(entry.second))
-        survey.stored[find_column(survey.stored, entry.first).value_or(0)].type = ColumnType::float64;
-      return true;
-    };
     for (auto path = files().begin() + 1; path != files().end() && !alike.empty(); ++path) {
       try {
         std::optional<FirstFile> other;
         if (is_columnar(*path)) other.emplace(*path, CutRules{.layout = layout_rules(), .text_keys = text_keys_});
         std::erase_if(alike, [&](auto const& entry) {
-          auto const there = other ? other->find(&table, entry.first) : std::nullopt;
-          return (!other || (there && other->catalog()[*there].type != entry.second)) && widen(entry);
+          auto const& [name, place] = entry;
+          auto const own = first.catalog()[place].type;
+          auto const there = other ? other->find(&table, name) : std::nullopt;
+          if (other && (!there || other->catalog()[*there].type == own)) return false;
+          if (is_long_integer(own)) {
+            survey.stored[find_column(survey.stored, name).value_or(0)].type = ColumnType::float64;
+          } else if (there && !is_long_integer(other->catalog()[*there].type)) {
+            widened_.insert(place);
+          }
+          return true;
         });
       } catch (Error const&) {  // NOLINT(bugprone-empty-catch): the job will say so when it gets there
       }
     }
-    for (auto const& [name, type] : alike) {
-      if (type == ColumnType::float32) survey.narrow.push_back(name);
+    for (auto const& [name, place] : alike) {
+      if (first.catalog()[place].type == ColumnType::float32) survey.narrow.push_back(name);
     }
   }
 

@@ -13,6 +13,8 @@ namespace sluice::io {
      public:
       void prepare() override {
         format_ = TableOutput::format_of(names_dataset(*path_) ? path_->parent_path() : *path_);
+        if (std::error_code missing; names_dataset(*path_) && is_regular_file(path_->parent_path(), missing))
+          throw ConfigError("its output is to be a folder, but '{}' is a file", path_->parent_path().string());
         shape_.require(!shape_.is_set() || *shape_ == "rows" || *shape_ == "lists", "it must be rows or lists");
         shape_.require(*shape_ != "lists" || format_ != Format::csv, "CSV has no lists");
         root_class_.require(*root_class_ == "TTree" || *root_class_ == "RNTuple", "it must be TTree or RNTuple");
