@@ -1,5 +1,7 @@
 """Collections and single values: what modules see of them, and what writers keep."""
 
+import itertools
+
 import awkward as ak
 import numpy as np
 import pandas as pd
@@ -105,7 +107,8 @@ def counts_of(values):
 
 def read_back(path):
     if path.suffix == ".root":
-        table = uproot.open(path)["events"].arrays()
+        file = uproot.open(path)
+        table = file["Events" if "Events" in file else "events"].arrays()
     else:
         table = ak.from_parquet(path) if path.suffix == ".parquet" else ak.from_feather(path)
     return {name: values.tolist() for name in table.fields for name, values in spread(name, table[name])}
@@ -257,6 +260,7 @@ def test_real_files_go_to_parquet_and_root_and_back(sluice, data, tmp_path, name
         original = ak.from_parquet(path)
     for step in ("a.parquet", "b.root", "c.parquet"):
         sluice("convert", path, path := tmp_path / step)
+        sluice("compare", data / name, path)
         found = read_back(path)
         for field in original.fields:
             assert field.startswith("_") or repr(found[field]) == repr(original[field].tolist()), (step, field)
@@ -284,3 +288,102 @@ def test_a_table_of_rows_comes_back_from_root_as_rows_unless_an_event_has_none(s
     assert read_back(tmp_path / "a.root")["x"] == lists
     sluice("convert", tmp_path / "a.root", tmp_path / "b.parquet")
     assert read_back(tmp_path / "b.parquet")["x"] == expected
+
+
+SMALL = {
+    "event": [10, 11, 12],
+    "MET_pt": [10.0, 50, 60],
+    "nJet": [2, 0, 3],
+    "Jet_pt": [[40.0, 10], [], [5.0, 35, 45]],
+    "Muon_pt": [[1.0], [2.0, 3], [4.0]],
+    "Muon_q": [[1], [-1, 1], [-1]],
+}
+HARD = "hard = {type = 'Select', input = 'source.Jet', where = 'pt > 30'}\n"
+
+
+@pytest.fixture
+def skim(run, backend, tmp_path):
+    def write(modules, writer, status=0, columns=SMALL):
+        pq.write_table(pa.table(columns), tmp_path / "in.parquet")
+        flags = ["-o", tmp_path / "out.parquet", "--backend", backend]
+        result = run(f"{modules}\nout = {{type = 'TableWriter', {writer}}}", tmp_path / "in.parquet", *flags, status=status)
+        return result.stderr if status else read_back(tmp_path / "out.parquet")
+
+    return write
+
+
+@pytest.mark.parametrize("inputs", [["source", "hard"], ["hard", "source"], ["hard", "source.Jet", "source"]])
+def test_a_cut_holds_in_any_order_of_the_inputs(skim, inputs):
+    assert skim(HARD, f"inputs = {inputs}") == SMALL | {"nJet": [1, 0, 2], "Jet_pt": [[40], [], [35, 45]]}
+    assert skim(HARD, f"inputs = {inputs}, columns = ['nJet', 'MET_pt']")["nJet"] == [1, 0, 2]
+
+
+def test_a_counter_with_a_capital_counts_the_rows_that_are_left(skim):
+    columns = {name.replace("nJet", "NJet"): values for name, values in SMALL.items()}
+    assert skim(HARD, "inputs = ['source', 'hard']", columns=columns)["NJet"] == [1, 0, 2]
+
+
+def test_two_collections_never_share_a_name(skim):
+    soft = "soft = {type = 'Select', input = 'source.Jet', where = 'pt < 30'}"
+    assert "different rows of 'Jet_pt'" in skim(HARD + soft, "inputs = ['source', 'hard', 'soft']", status=2)
+    assert "give that another name" in skim(HARD, "inputs = ['source', 'Muon=hard']", status=2)
+
+
+STEPS = {
+    "met": "type = 'Select', where = 'MET_pt > 40'",
+    "jets": "type = 'Select', where = 'Jet_pt > 30'",
+    "twice": "type = 'Define', columns = {Jet_twice = '2 * Jet_pt'}",
+    "half": "type = 'Define', columns = {half = 'MET_pt / 2'}",
+    "by_half": "type = 'Select', where = 'half > 20'",
+}
+
+
+@pytest.mark.parametrize("order", ["met jets", "jets met", "met twice", "twice met", "half jets by_half twice"])
+def test_an_event_that_fails_a_cut_on_single_values_anywhere_in_a_chain_is_not_written(skim, order):
+    names = order.split()
+    modules = "".join(
+        f"{name} = {{input = '{before}', {STEPS[name]}}}\n" for before, name in itertools.pairwise(["source", *names])
+    )
+    found = skim(modules, f"inputs = ['{names[-1]}']")
+    assert found["event"] == [11, 12]
+    assert found["Jet_pt"] == [[], [35, 45] if "jets" in names else [5, 35, 45]]
+    assert found["Muon_pt"] == SMALL["Muon_pt"][1:]
+
+
+def test_one_module_does_not_define_both_single_values_and_lists(skim):
+    modules = "both = {type = 'Define', input = 'source', columns = {half = 'MET_pt / 2', twice = '2 * Jet_pt'}}"
+    assert "'half' has one value for each event" in skim(modules, "inputs = ['both']", status=2)
+
+
+def test_a_skim_of_single_values_can_be_cut_again(run, sluice, nano, tmp_path):
+    modules = "cut = {{type = 'Select', input = 'source', where = 'MET_pt > {}'}}\n" + (
+        "out = {{type = 'TableWriter', inputs = ['cut'], columns = ['MET_*', '!*_eta']}}"
+    )
+    run(modules.format(40), nano, "-o", tmp_path / "a.root")
+    run(modules.format(60), tmp_path / "a.root", "-o", tmp_path / "b.root")
+    assert read_back(tmp_path / "b.root")["MET_pt"] == EVENTS.MET_pt[EVENTS.MET_pt > 60].tolist()
+    sluice("convert", tmp_path / "a.root", tmp_path / "c.root")
+    assert read_back(tmp_path / "c.root") == read_back(tmp_path / "a.root")
+
+
+def test_a_skim_keeps_the_name_of_the_tree(sluice, tmp_path):
+    write_root(tmp_path / "in.root", "mktree")
+    sluice("run", "docs/examples/skim.toml", tmp_path / "in.root", "-o", tmp_path / "out.root")
+    assert "Events" in uproot.open(tmp_path / "out.root")
+
+
+@pytest.mark.parametrize(
+    ("left", "right"),
+    [
+        ({"J_a": [[1, 2], [3]]}, {"J_a": [[1], [2, 3]]}),
+        ({"event": [1, 2], "J_a": [[1], []]}, {"event": [1], "J_a": [[1]]}),
+        ({"nJ": [1], "J_a": [[1]]}, {"nJ": [9], "J_a": [[1]]}),
+    ],
+)
+def test_compare_sees_the_borders_of_events(sluice, tmp_path, left, right):
+    pq.write_table(pa.table(left), tmp_path / "left.parquet")
+    pq.write_table(pa.table(right), tmp_path / "right.parquet")
+    sluice("compare", tmp_path / "left.parquet", tmp_path / "right.parquet", status=1)
+    for name in ("copy.csv", "copy.root"):
+        sluice("convert", tmp_path / "left.parquet", tmp_path / name)
+        sluice("compare", tmp_path / "left.parquet", tmp_path / name)

@@ -146,3 +146,48 @@ def test_a_dataset_takes_no_parts_of_another_count_and_is_read_only_when_whole(s
     assert "no part of a job in one part" in sluice(*job, status=2).stderr
     sluice(*job, "--shard", "0/2")
     assert "4 events" in sluice("run", CLUE, tmp_path / "out.parquet").stderr
+
+
+def convert_both(sluice, tmp_path, first, later, target="out.parquet", status=0):
+    (tmp_path / "in").mkdir(exist_ok=True)
+    for name, column in (("a", first), ("b", later)):
+        pq.write_table(pa.table({"c": column}), tmp_path / "in" / f"{name}.parquet")
+    result = sluice("convert", tmp_path / "in", tmp_path / target, status=status)
+    return result.stderr if status else ds.dataset(tmp_path / target, format=target[4:]).to_table()["c"].to_pylist()
+
+
+@pytest.mark.parametrize("wrap", [lambda record: record, lambda record: [record]])
+def test_the_members_of_records_pair_up_by_name(sluice, tmp_path, wrap):
+    first, later = wrap({"pt": 1, "eta": 2}), wrap({"eta": 4, "pt": 3})
+    assert convert_both(sluice, tmp_path, [first], [later]) == [first, later]
+
+
+@pytest.mark.parametrize("size", [2, 4])
+def test_lists_of_another_fixed_size_are_refused(sluice, tmp_path, size):
+    first, later = (pa.array([[1] * count] * 12, pa.list_(pa.int8(), count)) for count in (3, size))
+    assert "column 'c' holds" in convert_both(sluice, tmp_path, first, later, status=1)
+
+
+def categories(words, ordered=False):
+    return pa.DictionaryArray.from_arrays(pa.array(range(len(words)), "int8"), words, ordered=ordered)
+
+
+@pytest.mark.parametrize("target", ["out.parquet", "out.arrow", "out.csv"])
+def test_each_file_may_have_its_own_categories(sluice, tmp_path, target):
+    first, later = ([f"{letter}{number}" for number in range(100)] for letter in "ab")
+    assert convert_both(sluice, tmp_path, categories(first), categories(later), target) == first + later
+
+
+def test_categories_are_never_put_in_a_wrong_order(sluice, tmp_path):
+    first, later = categories(["low", "high"], ordered=True), categories(["low", "mid", "high"], ordered=True)
+    assert "order would be lost" in convert_both(sluice, tmp_path, first, later, status=1)
+    assert convert_both(sluice, tmp_path, later, first) == ["low", "mid", "high", "low", "high"]
+
+
+@pytest.mark.parametrize("extension", ["parquet", "csv"])
+def test_a_dataset_with_parts_of_two_jobs_is_not_read(sluice, tmp_path, extension):
+    pq.write_table(hits(4, 10), tmp_path / "in.parquet")
+    job = ["run", CLUE, tmp_path / "in.parquet", "-o", f"{tmp_path}/out.{extension}/"]
+    sluice(*job, "--shard", "0/2")
+    sluice(*job, "--shard", "1/2", "--set", "modules.clue.dc=7")
+    assert "of different jobs" in sluice("run", CLUE, tmp_path / f"out.{extension}", status=1).stderr

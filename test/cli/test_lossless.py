@@ -180,3 +180,10 @@ def test_converting_ten_times_the_rows_without_events_takes_no_more_memory(sluic
         return json.loads((tmp_path / "report.json").read_text())["peak_host_bytes"]
 
     assert peak_bytes(10_000_000) < 1.3 * peak_bytes(1_000_000)
+
+
+def test_two_columns_of_one_name_are_kept_or_refused(sluice, tmp_path):
+    table = pa.table([[1], [2]], names=["a", "a"])
+    sluice("convert", write(table, tmp_path / "in.arrow"), tmp_path / "out.arrow")
+    assert read(tmp_path / "out.arrow").equals(table)
+    assert "two columns named 'a'" in sluice("convert", tmp_path / "in.arrow", tmp_path / "out.csv", status=2).stderr

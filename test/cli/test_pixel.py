@@ -319,6 +319,7 @@ def test_a_real_event_with_shuffled_cells_gives_the_same_bytes(sluice, backend, 
 
 @pytest.mark.parametrize("name", ["events.arrow", "events.parquet"])
 def test_a_converted_folder_gives_the_same_results(sluice, backend, generated, reference, tmp_path, name):
-    sluice("convert", generated, tmp_path / name)
+    sluice("convert", generated, tmp_path / "first.arrow")
+    sluice("convert", tmp_path / "first.arrow", tmp_path / name)
     sluice("run", CONFIG, tmp_path / name, "-o", tmp_path / "out", "--backend", backend)
     assert contents(tmp_path / "out") == contents(reference)

@@ -59,11 +59,15 @@ namespace sluice::cli {
         for (auto const* const key : {"run", "event"}) {
           if (auto const column = find(key)) naming_columns_.emplace_back(key, *column);
         }
-        advance();
       }
 
       std::vector<std::string> const& columns() const { return reader_->columns(); }
-      void advance() { row = reader_->next(); }
+      RowReader const& reader() const { return *reader_; }
+
+      void advance() {
+        row = reader_->next();
+        while (row && row->is_empty_event && skips_empty_events) row = reader_->next();
+      }
 
       /// The column of that name, or else the only one that has it in another letter case.
       std::optional<std::size_t> find(std::string const& column) const {
@@ -84,6 +88,7 @@ namespace sluice::cli {
 
       std::string name;
       TableRow const* row = nullptr;
+      bool skips_empty_events = false;
 
      private:
       std::unique_ptr<RowReader> reader_;
@@ -101,6 +106,10 @@ namespace sluice::cli {
       }
 
       void run() {
+        left_.skips_empty_events = !right_.reader().has_empty_events();
+        right_.skips_empty_events = !left_.reader().has_empty_events();
+        left_.advance();
+        right_.advance();
         while (left_.row || right_.row) {
           if (auto* const ahead = side_with_extra_row()) {
             pass_extra_rows(*ahead);
@@ -122,6 +131,7 @@ namespace sluice::cli {
           auto const& name = side.columns()[column];
           auto const partner = other.find(name);
           if (!partner || side.find(other.columns()[*partner]) != column) {
+            if (side.reader().is_redundant(column)) continue;
             findings_->add_missing_column(
                 fmt::format("{}: column {} is missing from {}", side.name, excerpt(name), other.name));
           } else if (&side == &left_) {

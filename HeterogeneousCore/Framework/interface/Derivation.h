@@ -51,6 +51,8 @@ namespace sluice {
     // Known from `prepare` on.
     std::vector<std::string> names_read;
     std::vector<std::string> names_added;
+    /// For each added column, the names in its formula. Empty if the module does not tell them apart.
+    std::vector<std::vector<std::string>> names_used_by;
 
     /// Those of the added columns that other modules declare, with their types. Known in `settle`.
     Schema asked;

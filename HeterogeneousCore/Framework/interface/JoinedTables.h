@@ -19,6 +19,8 @@ namespace sluice {
     OpenOutput const* origin = nullptr;
     bool is_derived = false;
     bool drops_rows = false;
+    /// The framework has added it, after the others: it has a row in the events that pass their cuts on single values.
+    bool only_filters = false;
     int rows = 0;  ///< The same number for products that are known to have the same rows.
 
     std::vector<std::string> names;  ///< The columns that a plain `JoinedInput` would take.

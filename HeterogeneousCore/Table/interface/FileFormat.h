@@ -27,6 +27,8 @@ namespace sluice {
     std::uint64_t line = 0;
     /// One for each column.
     std::vector<TableCell> cells;
+    /// It stands for an event that has nothing but its number, which a table of rows would not show.
+    bool is_empty_event = false;
   };
 
   /// Streams all the columns of one file. Throws an `Error` that names the file.
@@ -36,6 +38,12 @@ namespace sluice {
 
     /// No two are the same.
     virtual std::vector<std::string> const& columns() const = 0;
+
+    /// Whether the column says nothing that the others do not, as a counter does, so that a copy may lack it.
+    virtual bool is_redundant(std::size_t /*column*/) const { return false; }
+
+    /// Whether the format shows the events that have no rows.
+    virtual bool has_empty_events() const { return false; }
 
     /// Null at the end. The row lasts until the next call.
     virtual TableRow const* next() = 0;

@@ -14,6 +14,7 @@ namespace sluice {
         columns_.require(!columns_->empty(), "it must have a column, like { r = \"sqrt(x*x + y*y)\" }");
         for (auto const& column : *columns_) {
           note_names(expressions_.emplace_back(column.text, column.origin));
+          names_used_by.push_back(expressions_.back().names());
           names_added.push_back(column.name);
         }
       }

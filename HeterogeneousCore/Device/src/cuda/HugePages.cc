@@ -61,8 +61,12 @@ namespace sluice::detail {
     auto const block = blocks_.extract(data);
     lock.unlock();
     if (!block) return false;
-    if (cudaHostUnregister(data) != cudaSuccess) static_cast<void>(cudaGetLastError());
-    ::munmap(data, block.mapped());
+    // Otherwise the driver may still hold the address, or a forked child has put something else there.
+    if (cudaHostUnregister(data) == cudaSuccess) {
+      ::munmap(data, block.mapped());
+    } else {
+      static_cast<void>(cudaGetLastError());
+    }
     return true;
   }
 }  // namespace sluice::detail

@@ -106,17 +106,20 @@ namespace sluice::detail {
       std::vector<Binding> bindings;
       std::map<std::pair<int, std::optional<std::size_t>>, std::size_t> places;
       std::vector<OfferedTable> tables;
-      for (auto const& item : input.reads.texts()) {
-        int const product = input.joined_products[tables.size()];
+      auto const items = input.reads.texts();
+      for (int const product : input.joined_products) {
+        bool const only_filters = tables.size() >= items.size();
+        auto const& item = only_filters ? items.front() : items[tables.size()];
         auto const& made = routes.port(product);
         check_type(input, made, item);
-        auto const sign = item.find('=');
+        auto const sign = only_filters ? std::string::npos : item.find('=');
         auto& table = tables.emplace_back(item.substr(sign + 1), sign == std::string::npos ? "" : item.substr(0, sign));
         int const root = routes.forest().root(product);
         if (routes.port(root).survey) {
           table.source = graph.modules.front().object.get();
           table.origin = static_cast<OpenOutput const*>(&routes.port(root));
         }
+        table.only_filters = only_filters;
         table.is_derived = made.derivation != nullptr;
         table.drops_rows = routes.forest().row_dropper(product, root).has_value();
         table.rows = routes.forest().row_dropper(product, root).value_or(root);

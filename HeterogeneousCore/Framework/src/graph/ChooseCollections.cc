@@ -50,12 +50,18 @@ namespace sluice::detail {
         // Those that name no list of their own take the job's main table, so they come last.
         std::ranges::stable_partition(inputs, [](auto const* input) { return !follows_others(*input); });
         for (auto* const input : inputs) {
+          auto const filters = chooses(*input) ? event_filters_in(input->references) : Names();
           for (auto& reference : input->references) reference = reference_for(*input, reference);
+          input->references.insert(input->references.end(), filters.begin(), filters.end());
         }
       }
 
      private:
       static bool follows_others(InputPort const& input) { return input.chosen_columns || input.type.columns.empty(); }
+
+      static bool chooses(InputPort const& input) {
+        return input.chosen_columns && static_cast<JoinedInput const&>(input).choose;
+      }
 
       bool is_plain(std::string const& reference) const { return reference == "source" || reference == plain_; }
 
@@ -78,8 +84,7 @@ namespace sluice::detail {
           return route(input, reference, declared_names(input, ColumnShape::rows),
                        declared_names(input, ColumnShape::scalar));
         }
-        bool const chooses = input.chosen_columns && static_cast<JoinedInput const&>(input).choose;
-        auto const names = input.chosen_columns && !chooses ? input.chosen_columns->texts() : Names();
+        auto const names = input.chosen_columns && !chooses(input) ? input.chosen_columns->texts() : Names();
         bool const stands_alone = !names.empty() && input.references.size() == 1;
         if (is_plain(reference) && !stands_alone && rows_among(names).empty()) return table({"", main_rows_, {}});
         return route(input, reference, names, {});
@@ -96,17 +101,32 @@ namespace sluice::detail {
           }
         }
         if (!lacks_rows(reference) || rows_among(names).empty()) return reference;
-        std::vector<std::size_t> chain;
-        for (auto link = derived_.find(reference); link != derived_.end();
-             link = derived_.find(parents_[link->second])) {
-          auto const& added = derivation_of(graph_.modules[chain.emplace_back(link->second)])->names_added;
+        auto const chain = chain_to(reference);
+        for (auto const number : chain) {
+          auto const& added = derivation_of(graph_.modules[number])->names_added;
           std::erase_if(names, [&](auto const& name) { return std::ranges::count(added, name) > 0; });
         }
         auto const rows = rows_among(names);
-        if (rows.empty()) return reference;
+        return rows.empty() ? reference : repeat_chain(chain, rows);
+      }
+
+      /// The derivations that lead to the product, from the first on. Empty if they form a cycle.
+      std::vector<std::size_t> chain_to(std::string const& reference) const {
+        std::vector<std::size_t> chain;
+        for (auto link = derived_.find(reference); link != derived_.end();
+             link = derived_.find(parents_.at(link->second))) {
+          if (chain.size() == parents_.size()) return {};
+          chain.push_back(link->second);
+        }
+        std::ranges::reverse(chain);
+        return chain;
+      }
+
+      /// Has copies of the derivations run on the source's table with those rows, and returns the last.
+      std::string repeat_chain(std::vector<std::size_t> const& chain, std::string const& rows) {
         auto result = table({"", rows, {}});
-        for (auto const number : std::views::reverse(chain)) {
-          auto name = fmt::format("{}[{}]", graph_.modules[number].name, rows);
+        for (auto const number : chain) {
+          auto name = fmt::format("{}[{}]", graph_.modules[number].name, rows.empty() ? "events" : rows);
           std::ranges::replace(name, '.', '_');
           if (repeated_.insert(name).second) {
             repeat_(number, name);
@@ -116,6 +136,55 @@ namespace sluice::detail {
           result = name;
         }
         return result;
+      }
+
+      /// On the way to a table with the rows of a collection, a cut on single values drops only those rows. These
+      /// products tell a writer that the whole event has failed it.
+      Names event_filters_in(Names const& references) {
+        Names filters;
+        for (auto const& reference : references) {
+          auto const chain = chain_to(reference);
+          if (chain.empty() || lacks_rows(reference) || !is_plain(parents_[chain.front()])) continue;
+          std::set<std::string> with_rows;
+          std::vector<std::size_t> of_singles;
+          for (auto const number : chain) {
+            auto const& derivation = *derivation_of(graph_.modules[number]);
+            auto const has_rows = [&](auto const& name) {
+              return with_rows.contains(name) || !source_.rows_of(name).empty();
+            };
+            if (std::ranges::any_of(derivation.names_read, has_rows)) {
+              with_rows.insert(derivation.names_added.begin(), derivation.names_added.end());
+            } else {
+              of_singles.push_back(number);
+            }
+          }
+          while (!of_singles.empty() && derivation_of(graph_.modules[of_singles.back()])->keeps_rows)
+            of_singles.pop_back();
+          if (!of_singles.empty()) filters.push_back(repeat_chain(of_singles, ""));
+        }
+        return filters;
+      }
+
+      /// A column that is computed from single values alone would be repeated for the rows of the others.
+      void require_one_kind_of_rows(GraphModule const& module) {
+        auto const& derivation = *derivation_of(module);
+        std::set<std::string> singles;
+        for (auto const& name : derivation.names_read) {
+          if (source_.rows_of(name).empty()) singles.insert(name);
+        }
+        auto const is_read = [&](auto const& name) {
+          return std::ranges::count(derivation.names_read, name) + std::ranges::count(derivation.names_added, name) > 0;
+        };
+        for (std::size_t column = 0; column < derivation.names_used_by.size(); ++column) {
+          auto used = derivation.names_used_by[column];
+          std::erase_if(used, std::not_fn(is_read));
+          if (used.empty() || !std::ranges::all_of(used, [&](auto const& name) { return singles.contains(name); }))
+            continue;
+          throw ConfigError(
+              "{}: its column '{}' has one value for each event, but others have one for each item of a list; "
+              "define it in a module of its own",
+              derivation.input.reads.origin, derivation.names_added[column]);
+        }
       }
 
       bool lacks_rows(std::string const& reference) const {
@@ -137,6 +206,7 @@ namespace sluice::detail {
           bool const is_rowless =
               is_plain(parent) ? rows_among(derivation.names_read).empty() : reference == parent && lacks_rows(parent);
           if (is_rowless) without_rows_.insert(number);
+          if (!is_rowless && lacks_rows(parent)) require_one_kind_of_rows(graph_.modules[number]);
           derivation.input.references = {reference};
         }
       }

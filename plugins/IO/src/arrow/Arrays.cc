@@ -1,5 +1,6 @@
 #include "plugins/IO/src/arrow/Arrays.h"
 
+#include <arrow/array/array_dict.h>
 #include <arrow/array/concatenate.h>
 #include <arrow/compute/api_vector.h>
 #include <arrow/compute/cast.h>
@@ -27,11 +28,20 @@ namespace sluice::io {
       return id == Type::STRING || id == Type::LARGE_STRING || id == Type::STRING_VIEW;
     }
 
+    /// Lists of any size count as -1.
+    int fixed_size_of(arrow::DataType const& type) {
+      return type.id() == Type::FIXED_SIZE_LIST ? static_cast<arrow::FixedSizeListType const&>(type).list_size() : -1;
+    }
+
     bool holds_all_of(TypePointer const& wide, TypePointer const& narrow) {
       if (wide->Equals(*narrow) || narrow->id() == Type::NA) return true;
       if (is_text_type(wide->id())) return is_text_type(narrow->id());
-      if (is_list_type(*wide) && is_list_type(*narrow))
-        return holds_all_of(wide->field(0)->type(), narrow->field(0)->type());
+      if (wide->id() == Type::DICTIONARY && narrow->id() == Type::DICTIONARY)
+        return with_wide_indices(wide)->Equals(*with_wide_indices(narrow));
+      if (is_list_type(*wide) && is_list_type(*narrow)) {
+        return (fixed_size_of(*wide) < 0 || fixed_size_of(*wide) == fixed_size_of(*narrow)) &&
+               holds_all_of(wide->field(0)->type(), narrow->field(0)->type());
+      }
       auto const merged =
           arrow::field("", wide)->MergeWith(arrow::field("", narrow), arrow::Field::MergeOptions::Permissive());
       return merged.ok() && (*merged)->type()->Equals(*wide);
@@ -44,14 +54,23 @@ namespace sluice::io {
       bool const is_alike = given->num_fields() == 0
                                 ? given->Equals(*wanted)
                                 : given->id() == wanted->id() && given->num_fields() == wanted->num_fields();
-      if (!is_alike) return nullptr;
+      if (!is_alike || fixed_size_of(*given) != fixed_size_of(*wanted)) return nullptr;
       auto result = data.Copy();
       result->type = type;
       for (int child = 0; child < wanted->num_fields(); ++child) {
+        if (wanted->id() == Type::STRUCT && given->field(child)->name() != wanted->field(child)->name()) return nullptr;
         result->child_data[child] = described_as(*data.child_data[child], wanted->field(child)->type());
         if (!result->child_data[child]) return nullptr;
       }
       return result;
+    }
+
+    template <class Change>
+    TypePointer with_leaves(TypePointer const& type, Change change) {
+      if (!is_list_type(*type) && type->id() != Type::STRUCT) return change(type);
+      arrow::FieldVector fields;
+      for (auto const& field : type->fields()) fields.push_back(field->WithType(with_leaves(field->type(), change)));
+      return type->id() == Type::STRUCT ? arrow::struct_(fields) : with_items(*type, fields.front());
     }
 
     bool has_forbidden_null(StoredArray const& array, arrow::Field const& field) {
@@ -78,13 +97,42 @@ namespace sluice::io {
     return lists.id() == Type::LARGE_LIST ? arrow::large_list(std::move(item)) : arrow::list(std::move(item));
   }
 
+  TypePointer with_wide_indices(TypePointer const& type) {
+    return with_leaves(type, [](TypePointer const& leaf) {
+      if (leaf->id() != Type::DICTIONARY) return leaf;
+      auto const& coded = static_cast<arrow::DictionaryType const&>(*leaf);
+      return coded.bit_width() >= 32 ? leaf : arrow::dictionary(arrow::int32(), coded.value_type(), coded.ordered());
+    });
+  }
+
   TypePointer travelling_type(TypePointer const& type) {
-    if (type->id() == Type::STRING_VIEW) return arrow::large_utf8();
-    if (type->id() == Type::BINARY_VIEW) return arrow::large_binary();
-    if (!is_list_type(*type) && type->id() != Type::STRUCT) return type;
-    arrow::FieldVector fields;
-    for (auto const& field : type->fields()) fields.push_back(field->WithType(travelling_type(field->type())));
-    return type->id() == Type::STRUCT ? arrow::struct_(fields) : with_items(*type, fields.front());
+    return with_leaves(with_wide_indices(type), [](TypePointer const& leaf) {
+      return leaf->id() == Type::STRING_VIEW   ? arrow::large_utf8()
+             : leaf->id() == Type::BINARY_VIEW ? arrow::large_binary()
+                                               : leaf;
+    });
+  }
+
+  void require_same_order(arrow::ArrayData const& part, arrow::ArrayData const& whole) {
+    for (std::size_t child = 0; child < part.child_data.size(); ++child)
+      require_same_order(*part.child_data[child], *whole.child_data[child]);
+    if (part.type->id() != Type::DICTIONARY || part.dictionary == whole.dictionary ||
+        !static_cast<arrow::DictionaryType const&>(*part.type).ordered()) {
+      return;
+    }
+    auto const unifier = checked(arrow::DictionaryUnifier::Make(part.dictionary->type));
+    std::shared_ptr<arrow::Buffer> places;
+    check(unifier->Unify(*arrow::MakeArray(whole.dictionary)));
+    check(unifier->Unify(*arrow::MakeArray(part.dictionary), &places));
+    if (!std::ranges::is_sorted(places->span_as<std::int32_t>()))
+      throw Error(
+          "the ordered categories of a column differ between row groups or files, so their order would be lost");
+  }
+
+  StoredArray concatenate(arrow::ArrayVector const& arrays) {
+    auto whole = checked(arrow::Concatenate(arrays));
+    for (auto const& part : arrays) require_same_order(*part->data(), *whole->data());
+    return whole;
   }
 
   StoredArray cast_to(StoredArray const& array, TypePointer const& type) {
@@ -133,7 +181,12 @@ namespace sluice::io {
       throw Error("column {} holds {}, but {} in the first input; give it one type in the reader's columns",
                   excerpt(column.name), array->type()->ToString(), type->ToString());
     }
-    auto result = cast_to(array, travelling);
+    StoredArray result;
+    try {
+      result = cast_to(array, travelling);
+    } catch (Error const& error) {
+      throw Error("column {}: {}", excerpt(column.name), error.what());
+    }
     bool const is_same = array->type()->Equals(*type);
     if (is_same ? !column.field->nullable() && array->null_count() > 0 : has_forbidden_null(result, *column.field))
       throw Error("column {} has a null, but the first input allows none there", excerpt(column.name));
@@ -144,7 +197,7 @@ namespace sluice::io {
     arrow::ArrayVector arrays;
     for (auto const& [array, first, count] : slices)
       arrays.push_back((*array)->Slice(static_cast<std::int64_t>(first), static_cast<std::int64_t>(count)));
-    return arrays.size() == 1 ? arrays.front() : checked(arrow::Concatenate(arrays));
+    return arrays.size() == 1 ? arrays.front() : concatenate(arrays);
   }
 
   StoredArray take(StoredArray const& array, std::span<Index const> places) {

@@ -40,4 +40,13 @@ namespace sluice::io {
 
   /// Each value as often as its event has rows.
   StoredArray repeat_along(StoredArray const& singles, std::span<Index const> offsets);
+
+  /// With room for the values of many dictionaries.
+  TypePointer with_wide_indices(TypePointer const& type);
+
+  /// Throws if the ordered dictionaries of `whole` have the values of `part` in another order.
+  void require_same_order(arrow::ArrayData const& part, arrow::ArrayData const& whole);
+
+  /// Always a copy.
+  StoredArray concatenate(arrow::ArrayVector const& arrays);
 }  // namespace sluice::io

@@ -75,6 +75,8 @@ namespace sluice::io {
       } else if (field->HasMetadata() && field->metadata()->Contains(counter_key)) {
         field = field->RemoveMetadata();
       }
+      // ROOT has only the values, and each input may bring values of its own.
+      if (names_counters || shape_.joins_inputs) field = field->WithType(with_wide_indices(field->type()));
       fields.push_back(std::move(field));
     }
     std::shared_ptr<arrow::KeyValueMetadata> metadata;
@@ -121,9 +123,15 @@ namespace sluice::io {
       auto const& type = schema_->field(static_cast<int>(shaped.size()))->type();
       auto const first = part.columns.front();
       bool const is_repeated = !offsets.empty() && !columns[first].is_list;
-      shaped.push_back(part.is_record
-                           ? record_of(part, arrays, type)
-                           : cast_to(is_repeated ? repeat_along(arrays[first], offsets) : arrays[first], type));
+      if (part.is_record) {
+        shaped.push_back(record_of(part, arrays, type));
+        continue;
+      }
+      try {
+        shaped.push_back(cast_to(is_repeated ? repeat_along(arrays[first], offsets) : arrays[first], type));
+      } catch (Error const& error) {
+        throw Error("column {}: {}", excerpt(columns[first].name), error.what());
+      }
     }
     auto const rows = shaped.front()->length();
     return arrow::RecordBatch::Make(schema_, rows, std::move(shaped));

@@ -1,6 +1,5 @@
 #include "plugins/IO/src/arrow/GroupWriter.h"
 
-#include <arrow/array/concatenate.h>
 #include <arrow/io/memory.h>
 #include <arrow/ipc/reader.h>
 #include <arrow/ipc/writer.h>
@@ -125,7 +124,7 @@ namespace sluice::io {
             arrow::ArrayVector slices;
             for (auto const& [events, first, count] : pieces)
               slices.push_back(events->column(place)->Slice(first, count));
-            column = checked(arrow::Concatenate(slices));
+            column = concatenate(slices);
             ++place;
           }
           pieces.clear();

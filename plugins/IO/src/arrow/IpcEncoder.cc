@@ -58,7 +58,9 @@ namespace sluice::io {
         check(unifier->Unify(*known));
         check(unifier->Unify(*coded.dictionary(), &places));
         check(unifier->GetResultWithIndexType(coded.dict_type()->index_type(), &known));
-        return checked(coded.Transpose(data->type, known, places->data_as<std::int32_t>()))->data();
+        auto grown = checked(coded.Transpose(data->type, known, places->data_as<std::int32_t>()))->data();
+        require_same_order(*data, *grown);
+        return grown;
       }
 
       std::shared_ptr<SinkStream> stream_;

@@ -17,6 +17,7 @@ namespace sluice::io {
     std::vector<StoredColumn> columns;
     bool as_rows = false;  ///< Each item of the lists becomes a row, on which the single values are repeated.
     std::shared_ptr<arrow::KeyValueMetadata const> metadata = nullptr;
+    bool joins_inputs = false;
   };
 
   struct EncoderTarget {

@@ -52,7 +52,9 @@ namespace sluice::io {
       auto& column = columns_[place];
       if (!column.is_whole_record) column.name = names_[place];
       if (!column.is_list || !column.counter.empty()) continue;
-      auto const counter = find(likely_counter(place));
+      auto const likely = likely_counter(place);
+      auto counter = find(likely);
+      if (!counter && !likely.empty()) counter = find(std::string("N") + likely.substr(1));
       if (counter && !columns_[*counter].is_list) column.counter = names_[*counter];
     }
   }

@@ -21,23 +21,34 @@ namespace sluice::io {
         // A prefix alone does not tell two collections from one, as with hit_x and cluster_id.
         auto const is_known = [&](std::size_t place) { return !catalog_[place].counter.empty(); };
         spreads_lists_ = counters.size() < 2 || (std::ranges::none_of(places_, is_known) && first_lists_agree());
-        // Counters say nothing that the lists do not, and only some formats show them.
         std::erase_if(places_, [&](auto place) { return counters.contains(catalog_[place].name); });
         keeps_empty_ = has_single_values(catalog_, places_);
+        telling_columns_ = places_.size();
+        for (std::size_t place = 0; place < catalog_.columns().size(); ++place) {
+          auto const& column = catalog_[place];
+          if (!column.is_whole_record && (column.is_auxiliary || counters.contains(column.name)))
+            places_.push_back(place);
+        }
+        has_lists_ = !counters.empty();
         std::set<std::string> seen;
         for (auto const place : places_) {
           if (!seen.insert(columns_.emplace_back(without_guard(catalog_[place].name))).second)
             throw Error("{}: duplicate column {}", path, excerpt(columns_.back()));
           (is_whole_cell(place) ? whole_ : plain_).push_back(place);
         }
-        texts_.resize(places_.size());
-        row_.cells.resize(places_.size());
+        // Without that, rows could move from one event to the next unseen.
+        if (has_lists_ && !layout_under_header(columns_, {}, path).event_field) columns_.emplace_back(event_column);
+        texts_.resize(columns_.size());
+        row_.cells.resize(columns_.size());
       }
 
       std::vector<std::string> const& columns() const override { return columns_; }
 
+      bool is_redundant(std::size_t column) const override { return column >= telling_columns_; }
+      bool has_empty_events() const override { return has_lists_; }
+
       TableRow const* next() override {
-        while (event_ == cells_.rows || item_ >= std::max<std::size_t>(length(), keeps_empty_ ? 1 : 0)) {
+        while (event_ == cells_.rows || item_ >= std::max<std::size_t>(length(), 1)) {
           item_ = 0;
           if (event_ < cells_.rows) {
             ++event_;
@@ -53,8 +64,14 @@ namespace sluice::io {
                                    ? TableCell{text = arrow_bridge().text_of(*whole++, event_), {}}
                                    : cell_in(*plain++, text);
         }
+        if (columns_.size() > places_.size()) {
+          std::uint64_t const number = first_row_ + event_;
+          row_.cells.back() = {texts_.back() = std::to_string(number), number};
+        }
+        row_.is_empty_event = length() == 0 && !keeps_empty_;
+        row_.line = rows_ + 1;
+        rows_ += row_.is_empty_event ? 0 : 1;
         ++item_;
-        ++row_.line;
         return &row_;
       }
 
@@ -115,6 +132,9 @@ namespace sluice::io {
       std::vector<std::size_t> whole_;  ///< The others.
       bool spreads_lists_ = true;
       bool keeps_empty_ = false;
+      bool has_lists_ = false;
+      std::size_t telling_columns_ = 0;  ///< Counters and the like come after these.
+      std::uint64_t rows_ = 0;
       std::vector<std::string> columns_;
       std::vector<std::string> texts_;
       std::size_t chunk_ = 0;

@@ -57,6 +57,8 @@ namespace sluice::io {
     }
   }
 
+  bool is_part_of_dataset(std::filesystem::path const& file) { return part_named(file.filename()).has_value(); }
+
   bool has_name_of_part(std::filesystem::path const& file) {
     auto const name = file.filename().string();
     constexpr std::string_view word = "part";

@@ -19,6 +19,9 @@ namespace sluice::io {
   /// Throws unless those tables of the folder that are parts are all the parts of their job.
   void require_all_parts(std::filesystem::path const& folder, std::vector<std::string> const& names);
 
+  /// Whether `open_part` could have named it.
+  bool is_part_of_dataset(std::filesystem::path const& file);
+
   /// Whether it is named as libraries name the files that they cut one table into, like `part-3.parquet`.
   bool has_name_of_part(std::filesystem::path const& file);
 }  // namespace sluice::io

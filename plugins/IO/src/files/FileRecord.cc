@@ -43,6 +43,13 @@ namespace sluice::io {
     return record;
   }
 
+  std::string attachment_in(std::string const& text, std::string const& path) {
+    // A job reads the rows of any file, whatever its record is like.
+    if (text.find("\"attachment\"") == std::string::npos) return "";
+    auto const record = parse_record(text, path);
+    return record.contains("attachment") && record["attachment"].is_string() ? record["attachment"] : "";
+  }
+
   std::string to_text(Json const& record) { return record.is_null() ? "" : record.dump(-1, ' ', true); }
 
   std::string marked_as_partial(std::string const& record) {

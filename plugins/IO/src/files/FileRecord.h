@@ -18,6 +18,9 @@ namespace sluice::io {
   /// Null for no text. Throws if it is damaged, or of a later format.
   Json parse_record(std::string const& text, std::string const& path);
 
+  /// The `Source::attachment` of the job that wrote the file, or nothing.
+  std::string attachment_in(std::string const& text, std::string const& path);
+
   std::string to_text(Json const& record);
 
   std::string marked_as_partial(std::string const& record);

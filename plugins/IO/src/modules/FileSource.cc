@@ -5,6 +5,7 @@
 
 #include "HeterogeneousCore/Framework/interface/BatchContext.h"
 #include "HeterogeneousCore/Table/interface/ColumnIndex.h"
+#include "plugins/IO/src/files/FileRecord.h"
 #include "plugins/IO/src/files/IconvStream.h"
 
 // The tables and the reader of a `FileSource`. What it finds out before the first event is in FileSurvey.cc.
@@ -83,6 +84,10 @@ namespace sluice::io {
     tables_.push_back({&port, choice});
     if (first_) first_->describe(tables_.back());
     return port;
+  }
+
+  std::string FileSource::attachment() const {
+    return first_ && has_one_reader() ? attachment_in(first_->file().record, files().front()) : "";
   }
 
   std::size_t FileSource::place_of(OpenOutput const& port) const {

@@ -20,6 +20,9 @@ namespace sluice::io {
     std::string rows_of(std::string const& column) override;
     OpenOutput const& add_table(TableChoice const& choice) override;
 
+    /// A conversion hands on that of its input.
+    std::string attachment() const override;
+
     /// Makes the outputs for some events of a batch that its reader has given.
     void fill(EventBatch const& events, std::size_t first, BatchContext& batch) const;
 

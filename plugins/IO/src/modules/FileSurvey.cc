@@ -6,6 +6,7 @@
 #include "plugins/IO/src/csv/HeaderSurvey.h"
 #include "plugins/IO/src/files/Partitions.h"
 #include "plugins/IO/src/modules/FileSource.h"
+#include "plugins/IO/src/tools/Parts.h"
 
 // What a `FileSource` finds out about its inputs before the first event.
 
@@ -46,6 +47,7 @@ namespace sluice::io {
     inputs_ = {{files_->begin(), files_->end()}, {}};
     try {
       inputs_ = expand_inputs(*files_);
+      require_datasets_of_one_job(inputs_.paths);
       // The parameter tells the job and its writers what the inputs are.
       files_.replace({inputs_.paths.begin(), inputs_.paths.end()});
       for (auto const& path : inputs_.paths) {

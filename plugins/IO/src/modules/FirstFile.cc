@@ -86,6 +86,12 @@ namespace sluice::io {
     return found;
   }
 
+  bool FirstFile::starts_with_single_rows() const {
+    if (!plan_.layout->event_field || file().chunks == 0) return false;
+    auto const keys = plan_.read_keys(0);
+    return keys->lines > 1 && keys->groups.size() == keys->lines;
+  }
+
   bool FirstFile::is_table_of_rows() const {
     if (file().tree.empty()) return false;
     auto const counter = catalog().find(std::string(unnamed_counter));

@@ -42,6 +42,9 @@ namespace sluice::io {
     /// This reads a whole column.
     bool is_table_of_rows() const;
 
+    /// Whether its first chunk has several events, each of one row.
+    bool starts_with_single_rows() const;
+
     /// Without `typed`. With `lists_all`, the names are those of all columns, whatever rows they have.
     Survey survey(SourceTable const& table, bool lists_all) const;
 

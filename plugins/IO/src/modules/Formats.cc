@@ -29,8 +29,7 @@ namespace sluice::io {
     }
 
     std::string read_attachment(std::string const& path) {
-      auto const record = is_columnar(path) ? parse_record(open_columnar(path)->record, path) : Json();
-      return record.contains("attachment") && record["attachment"].is_string() ? record["attachment"] : "";
+      return is_columnar(path) ? attachment_in(open_columnar(path)->record, path) : "";
     }
 
     constexpr TableFunctions table_functions{open_rows, read_whole_table, inspect_table, merge_parts, read_attachment};

@@ -7,6 +7,7 @@
 #include "HeterogeneousCore/Framework/interface/JobIdentity.h"
 #include "HeterogeneousCore/Utilities/interface/Error.h"
 #include "HeterogeneousCore/Utilities/interface/InputFile.h"
+#include "plugins/IO/src/files/Dataset.h"
 #include "plugins/IO/src/files/TableFiles.h"
 
 namespace sluice::io {
@@ -52,6 +53,17 @@ namespace sluice::io {
       }
     }
   }  // namespace
+
+  void require_datasets_of_one_job(std::vector<std::string> const& paths) {
+    std::map<std::filesystem::path, NamedRecord> first_by_folder;
+    for (auto const& path : paths) {
+      if (!is_part_of_dataset(path)) continue;
+      NamedRecord const shard(path, record_of(path));
+      if (!shard.second.contains("shard")) continue;
+      require_one_job(first_by_folder.try_emplace(std::filesystem::path(path).parent_path(), shard).first->second,
+                      shard);
+    }
+  }
 
   Parts::Parts(std::vector<std::string> files) : paths(std::move(files)) {
     refuse_repeats(paths);

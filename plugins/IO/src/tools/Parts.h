@@ -15,4 +15,7 @@ namespace sluice::io {
     std::vector<Json> records;  ///< Empty unless they are known to be shards.
     std::string whole_record;   ///< What the job would have stored.
   };
+
+  /// Throws if the parts of a dataset among these files are shards of different jobs.
+  void require_datasets_of_one_job(std::vector<std::string> const& paths);
 }  // namespace sluice::io

@@ -38,6 +38,10 @@ namespace sluice::io {
           has_wildcard = has_wildcard || item == "*";
           excludes(item) ? exclude(item.substr(1)) : include(item);
         }
+        for (auto const& column : choice_.columns) {
+          if (repeated_.contains(column.name)) choice_.repeated = column.name;
+          require_own_collection(column);
+        }
         if (choice_.columns.empty()) input_.refuse("no other module reads this source, so list the columns to take");
         choice_.takes_all = has_wildcard && shows_file_ && std::ranges::none_of(items, excludes);
         return std::move(choice_);
@@ -47,6 +51,7 @@ namespace sluice::io {
       void offer(std::size_t place, bool is_asked) {
         auto const& table = tables_[place];
         auto const& offered = *table.offered;
+        if (offered.only_filters) return;
         auto const* const carrier = table.carrier();
         bool const is_plain = table.table && table.table->choice.collection.empty();
         std::unordered_set<std::string> seen;
@@ -61,7 +66,9 @@ namespace sluice::io {
         if (is_plain && carrier && shows_all) {
           for (std::size_t column = 0; column < carrier->catalog().columns().size(); ++column) {
             auto const& stored = carrier->catalog()[column];
-            if (!stored.is_whole_record && !carrier->is_key(column)) add(stored.name, false);
+            if (stored.is_whole_record || carrier->is_key(column)) continue;
+            if (seen.contains(stored.name)) repeated_.insert(stored.name);
+            add(stored.name, false);
           }
         } else if (is_plain && shows_all) {
           for (auto const& name : table.source->listed_names()) add(name, !table.collection.empty());
@@ -88,7 +95,36 @@ namespace sluice::io {
         return tables_[column.table].offered->is_from_source(column.own_name);
       }
 
-      /// What a module makes goes before a column of the same name in a file, and a later input before an earlier.
+      /// Whether its table has dropped some of its rows.
+      bool is_cut(ChosenColumn const& column) const {
+        auto const& table = tables_[column.table];
+        auto const* const carrier = table.carrier();
+        if (!carrier || !table.offered->drops_rows || !table.table->lists || !is_stored(column)) return false;
+        auto const place = carrier->find(table.table, column.own_name);
+        auto const& catalog = carrier->catalog();
+        return place && catalog[*place].is_list &&
+               catalog.likely_counter(*place) == catalog.likely_counter(*table.table->lists);
+      }
+
+      /// A name that the configuration gives to a product must not mix it with a collection of the file.
+      void require_own_collection(ChosenColumn const& column) const {
+        auto const& own = tables_[column.table];
+        for (auto const& table : tables_) {
+          auto const& label = table.offered->label;
+          if (label.empty() || own.collection == label || !own.carrier() || !is_stored(column) ||
+              (table.table && table.table->choice.collection == label) || !matches(label + "_*", column.name)) {
+            continue;
+          }
+          auto const place = own.carrier()->find(own.table, column.own_name);
+          if (place && own.carrier()->catalog()[*place].is_list) {
+            input_.refuse(fmt::format("'{}' of the file would join the new collection '{}'; give that another name",
+                                      column.name, label));
+          }
+        }
+      }
+
+      /// What a module makes goes before a column of the same name in a file, rows that were cut before all rows, and
+      /// a later input before an earlier.
       ChosenColumn best_of(std::vector<std::size_t> const& places, std::string const& name) const {
         std::optional<ChosenColumn> made;
         for (auto const place : places) {
@@ -102,7 +138,22 @@ namespace sluice::io {
                                       name, tables_[offer.table].offered->reference));
           made = offer;
         }
-        return made.value_or(offers_[places.back()]);
+        if (made) return *made;
+        auto best = offers_[places.back()];
+        for (auto const place : places) {
+          auto const& offer = offers_[place];
+          if (!is_cut(offer)) continue;
+          auto const& ours = *tables_[offer.table].offered;
+          auto const& theirs = *tables_[best.table].offered;
+          if (is_cut(best) && best.name == offer.name && ours.rows != theirs.rows) {
+            input_.refuse(
+                fmt::format("'{}' and '{}' have different rows of '{}'; let one read the other, or name a "
+                            "collection, as in \"Good={}\"",
+                            ours.reference, theirs.reference, name, theirs.reference));
+          }
+          if (!is_cut(best)) best = offer;
+        }
+        return best;
       }
 
       void add(ChosenColumn column) {
@@ -160,7 +211,7 @@ namespace sluice::io {
           return (matches(pattern, column.name) || matches(pattern + "_*", column.name)) &&
                  taken_.erase(column.name) > 0;
         };
-        if (std::erase_if(choice_.columns, is_excluded) == 0)
+        if (std::erase_if(choice_.columns, is_excluded) == 0 && !is_wildcard(pattern))
           input_.refuse(fmt::format("'!{}' leaves nothing out", pattern));
       }
 
@@ -170,6 +221,7 @@ namespace sluice::io {
       std::unordered_map<std::string, std::vector<std::size_t>> by_name_;
       bool shows_file_ = false;
       std::unordered_set<std::string> taken_;
+      std::unordered_set<std::string> repeated_;
       ColumnChoice choice_;
     };
   }  // namespace

@@ -28,6 +28,7 @@ namespace sluice::io {
   struct ColumnChoice {
     std::vector<ChosenColumn> columns;
     bool takes_all = false;  ///< Of the source's.
+    std::string repeated;    ///< The name of one that the input has twice.
   };
 
   /// What the key `columns` names, with wildcards, or else all that the tables show. Throws `ConfigError`.

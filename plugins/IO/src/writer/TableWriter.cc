@@ -33,8 +33,9 @@ namespace sluice::io {
           columns_[keys] = with_identities(keys % 2 != 0, keys / 2 != 0);
         columns_for({});                               // Refuses a clash of names before the first event.
         if (job.is_part && is_stream(*path_)) return;  // Its reader would take this part's end for the job's.
-        output_ = std::make_unique<TableOutput>(writes_parts() ? open_part(*path_, job.shard) : path_->string(),
-                                                inputs_, job.provenance, RootOptions{*tree_, *root_class_});
+        output_ = std::make_unique<TableOutput>(
+            writes_parts() ? open_part(*path_, job.shard) : path_->string(), inputs_, job.provenance,
+            RootOptions{tree_.is_set() || plan_.tree.empty() ? *tree_ : plan_.tree, *root_class_});
       }
 
       /// Only the events tell whether there are runs, so the header waits for them.
@@ -86,7 +87,7 @@ namespace sluice::io {
         // A part without events must have the columns of the others.
         auto const* const carrier = writes_parts() && plan_.source ? plan_.source->carrier() : nullptr;
         EventId const likely{.has_run = carrier && carrier->run(), .has_file = carrier && carrier->file_key()};
-        TableShape shape{{}, plan_.as_rows, plan_.metadata};
+        TableShape shape{{}, plan_.as_rows, plan_.metadata, inputs_.size() > 1};
         for (auto const& column : columns_for(first_.value_or(likely))) shape.columns.push_back(column.stored);
         output_->start(shape);
       }
@@ -122,7 +123,8 @@ namespace sluice::io {
           fmt::format("{}. With a / at its end it is a folder, with a file for each part", output_path_help)};
       Parameter<std::string> shape_{this, "shape", std::nullopt,
                                     "rows, or lists for one row per event; by default whichever loses nothing"};
-      Parameter<std::string> tree_{this, "tree", RootOptions().tree, "The table's name in a ROOT file"};
+      Parameter<std::string> tree_{this, "tree", RootOptions().tree,
+                                   "The table's name in a ROOT file; a skim keeps that of its input"};
       Parameter<std::string> root_class_{this, "root_class", RootOptions().root_class, "TTree or RNTuple"};
       Format format_ = Format::csv;
       WriterPlan plan_;

@@ -27,6 +27,9 @@ namespace sluice::io {
                               !tables_.front().offered->is_derived && tables_.front().collection.empty();
         plan_.as_rows = as_rows.value_or(format_ == Format::csv || !defaults_to_lists(converts));
         bool const copies = converts && choice_.takes_all && can_copy();
+        if (!copies && !choice_.repeated.empty())
+          throw ConfigError("its input has two columns named {}; convert it to Parquet or Arrow, or list the others",
+                            excerpt(choice_.repeated));
         copies ? copy_fields() : plan_columns(converts);
         if (source_) source_->note({choice_.takes_all, plan_.as_rows && converts, copies});
         return std::move(plan_);
@@ -62,9 +65,18 @@ namespace sluice::io {
         return counter.empty() ? std::string(unnamed_counter) : counter;
       }
 
+      /// Whether a ROOT output gets an entry for each row of the input.
+      bool stays_flat(bool converts) const {
+        if (converts && !source_->has_keys()) return true;
+        if (!carrier_ || has_events_as_rows()) return false;
+        auto const is_of_input = [](WrittenTable const& table) { return table.table && table.collection.empty(); };
+        return std::ranges::all_of(tables_, is_of_input) &&
+               ((converts && !carrier_->file().tree.empty()) || carrier_->starts_with_single_rows());
+      }
+
       /// Rows would lose events without any, the difference of single values from lists, or a collection's name.
       bool defaults_to_lists(bool converts) {
-        if (format_ == Format::root) return !converts || source_->has_keys();
+        if (format_ == Format::root) return !stays_flat(converts);
         if (converts && has_events_as_rows()) return source_->input_count() > 1 || !carrier_->is_table_of_rows();
         std::set<std::string> counters;
         bool has_singles = false;
@@ -130,6 +142,8 @@ namespace sluice::io {
                            !carrier_->catalog()[*place].counter.empty());
         });
         if (has_events_as_rows() && !plan_.as_rows && is_skim) carry_keys();
+        if (has_events_as_rows() && is_skim && carrier_->catalog().collections().size() > 1)
+          plan_.tree = carrier_->file().tree;
         for (auto const& column : choice_.columns) {
           auto const place = stored_place(column);
           if (place && has_events_as_rows() && carrier_->is_key(*place)) continue;
@@ -224,7 +238,11 @@ namespace sluice::io {
       void count_kept_rows() {
         std::unordered_map<std::string, std::size_t> cut;
         for (auto const& column : plan_.columns) {
-          if (column.kept) cut.try_emplace(column.stored.counter, &column - plan_.columns.data());
+          if (column.kept) cut.try_emplace(column.stored.counter, column.kept->places);
+        }
+        for (auto const& table : tables_) {
+          if (has_events_as_rows() && table.table && table.table->lists && table.offered->drops_rows)
+            cut.try_emplace(counter_of(table), row_places(table));
         }
         for (auto& column : plan_.columns) {
           auto const counted = cut.find(column.stored.name);

@@ -11,7 +11,7 @@ namespace sluice::io {
       repeated,  ///< Such a one, on each row of its product.
       only_row,  ///< A column of a table that has one row for each event.
       carried,
-      counted,  ///< The lengths of the lists of the planned column at `place`.
+      counted,  ///< The number of rows that such a column has in each event.
       run,
       event,
       file
@@ -38,6 +38,7 @@ namespace sluice::io {
     /// Columns of the writer's input without whose one row an event is not written.
     std::vector<std::size_t> filters;
     FileSource const* source = nullptr;
+    std::string tree;  ///< Of the input, if this is a skim of a ROOT file.
 
     // Whether it is to add them, where the events have them.
     bool adds_run = true;

@@ -77,7 +77,7 @@ namespace sluice::io {
           case Kind::file:
             return {for_each_event([&](Index event) -> std::uint64_t { return batch_.event(event).file; })};
           case Kind::counted:
-            return {counts_of(plan_.columns[column.place], column.stored.type)};
+            return {counts_of(column.place, column.stored.type)};
           case Kind::carried:
             return carried(column);
           default:
@@ -96,8 +96,8 @@ namespace sluice::io {
         return cells;
       }
 
-      Cells counts_of(PlannedColumn const& lists, ColumnType type) {
-        auto const offsets = batch_.offsets(input_, lists.kept ? lists.kept->places : lists.place);
+      Cells counts_of(std::size_t place, ColumnType type) {
+        auto const offsets = batch_.offsets(input_, place);
         auto const counts = for_each_event([&](Index event) { return length(offsets, event); });
         auto* const converted = memory_.allocate(batch_.size() * size_of(type));
         convert_cells(counts, 0, batch_.size(), type, Conversion::rounding, converted, memory_);
