@@ -55,9 +55,11 @@ namespace sluice::pixel {
         if (ids.size() != values.size() || digi.size() != values.size()) {
           throw Error("there are {} cells, but ids for {} and digis for {}", values.size(), ids.size(), digi.size());
         }
+        std::vector<Index> cluster_of_cell(ids.size());
+        std::ranges::transform(digi, cluster_of_cell.begin(), [&](Index own) { return own < 0 ? -1 : cluster[own]; });
         auto const for_each_clustered_cell = [&](auto f) {
           for (Index cell = 0; cell < ids.size(); ++cell) {
-            if (digi[cell] >= 0 && cluster[digi[cell]] >= 0) f(cell, cluster[digi[cell]]);
+            if (cluster_of_cell[cell] >= 0) f(cell, cluster_of_cell[cell]);
           }
         };
 
