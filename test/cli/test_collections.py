@@ -91,7 +91,8 @@ def run(sluice, tmp_path):
 
 def histograms(**columns):
     return "".join(
-        f"{name} = {{type = 'ColumnHistogram', input = '{source}', column = '{column}', bins = 9, low = 0, high = 90}}\n"
+        f"{name} = {{type = 'ColumnHistogram', input = '{source}', column = '{column}', "
+        "bins = 9, low = 0, high = 90}\n"
         f"{name}_out = {{type = 'AccumulatorWriter', input = '{name}', path = '{name}.csv'}}\n"
         for name, (source, column) in columns.items()
     )
@@ -161,7 +162,9 @@ def test_a_skim_has_the_chosen_collections_of_the_kept_events(run, backend, even
     jets = kept.Jet[kept.Jet.pt > 30]
     expected = {key: kept[key].tolist() for key in ("run", "luminosityBlock", "event", "MET_pt")}
     expected |= {f"Muon_{member}": kept.Muon[member].tolist() for member in ("pt", "charge")}
-    expected |= {f"Jet_{member}": jets[member].tolist() for member in jets.fields} | {"Jet_twice": (2 * jets.pt).tolist()}
+    expected |= {f"Jet_{member}": jets[member].tolist() for member in jets.fields} | {
+        "Jet_twice": (2 * jets.pt).tolist()
+    }
     if name == "out.root":
         expected |= {"nMuon": ak.num(kept.Muon).tolist(), "nJet": ak.num(jets).tolist()}
     assert read_back(tmp_path / name) == expected
@@ -306,7 +309,9 @@ def skim(run, backend, tmp_path):
     def write(modules, writer, status=0, columns=SMALL):
         pq.write_table(pa.table(columns), tmp_path / "in.parquet")
         flags = ["-o", tmp_path / "out.parquet", "--backend", backend]
-        result = run(f"{modules}\nout = {{type = 'TableWriter', {writer}}}", tmp_path / "in.parquet", *flags, status=status)
+        result = run(
+            f"{modules}\nout = {{type = 'TableWriter', {writer}}}", tmp_path / "in.parquet", *flags, status=status
+        )
         return result.stderr if status else read_back(tmp_path / "out.parquet")
 
     return write

@@ -37,7 +37,9 @@ def test_an_event_that_a_library_has_cut_between_files_is_one(sluice, tmp_path, 
 @pytest.mark.parametrize("shards", [5, 23, 61])
 def test_shards_of_any_size_take_an_event_that_spans_files_once(sluice, tmp_path, form, shards):
     table = hits(5, 6)
-    ds.write_dataset(table, tmp_path / "in", format=form, preserve_order=True, max_rows_per_file=8, max_rows_per_group=4)
+    ds.write_dataset(
+        table, tmp_path / "in", format=form, preserve_order=True, max_rows_per_file=8, max_rows_per_group=4
+    )
     lines = [
         line
         for index in range(shards)

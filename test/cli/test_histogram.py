@@ -1,8 +1,8 @@
 """ColumnHistogram and EnergyTrigger decide on a column's own values."""
 
 import csv
-import itertools
 import io
+import itertools
 import math
 import random
 

@@ -108,7 +108,9 @@ def test_dictionaries_that_differ_from_group_to_group_fit_one_arrow_file(sluice,
         for part in (words[:1_100_000], ["last"] * 100_000):
             writer.write_table(pa.table([pa.array(part).dictionary_encode()], schema=schema))
     sluice("convert", tmp_path / "in.parquet", tmp_path / "out.arrow")
-    assert read(tmp_path / "out.arrow")["word"].cast("string").equals(read(tmp_path / "in.parquet")["word"].cast("string"))
+    assert (
+        read(tmp_path / "out.arrow")["word"].cast("string").equals(read(tmp_path / "in.parquet")["word"].cast("string"))
+    )
 
 
 def test_a_frame_of_pandas_comes_back_with_its_index(sluice, tmp_path):

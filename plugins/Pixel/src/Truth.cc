@@ -31,7 +31,8 @@ namespace sluice::pixel {
         auto const [cluster, hit_id, first_value] = *cell;
         bool const is_first = cell == cells.begin() || std::prev(cell)->cluster != cluster;
         double sum = first_value;
-        while (++cell != cells.end() && cell->cluster == cluster && cell->hit_id == hit_id) sum += cell->value;
+        for (++cell; cell != cells.end() && cell->cluster == cluster && cell->hit_id == hit_id; ++cell)
+          sum += cell->value;
         if (!is_first && sum <= most) continue;
         most = sum;
         names[cluster] = hit_id;

@@ -22,7 +22,7 @@ namespace sluice::detail {
                         fmt::join(extensions, ", "));
     }
 
-    FileFormat const& format_to_read(std::string const& path, FileFormat const& written) {
+    FileFormat format_to_read(std::string const& path, FileFormat const& written) {
       if (std::error_code missing; std::filesystem::is_directory(path, missing)) {
         for (auto const* const format : file_formats()) {
           if (format->is_folder_of && format->is_folder_of(path)) return *format;

@@ -240,8 +240,7 @@ namespace sluice::io {
       std::uint64_t const* key_column(Field field) {
         if (!field || plan_.rules->only_copies) return nullptr;
         if (auto const null = cells_of(*field).first_null_row) note_fault(*null, *field, "the value is null");
-        return static_cast<std::uint64_t const*>(
-            static_cast<void const*>(converted(*field, ColumnType::uint64, Conversion::rounding)));
+        return reinterpret_cast<std::uint64_t const*>(converted(*field, ColumnType::uint64, Conversion::rounding));
       }
 
       void add_identities() {

@@ -99,8 +99,8 @@ namespace sluice::io {
         total += count * bytes;
       });
     }
-    // Other threads have other batches, unless the job is a few large events.
-    if (span.count == 1 && total > most_bytes_for_one_thread) {
+    // Batches so large are those of a GPU, which has fewer lanes than threads, or those of a few large events.
+    if (total > most_bytes_for_one_thread) {
       parallel_for_each(copies.size(), [&](std::size_t index) { copies[index].run(); });
     } else {
       for (auto const& one : copies) one.run();

@@ -71,6 +71,7 @@ namespace sluice::io {
     std::string bytes;
     if (encoder_) {
       std::vector<StoredArray> arrays;
+      arrays.reserve(chunk.columns.size());
       for (auto const& cells : chunk.columns) arrays.push_back(arrow_bridge().array_of(cells, chunk.rows, ""));
       arrow_bridge().pack(arrays, bytes);
     } else {
