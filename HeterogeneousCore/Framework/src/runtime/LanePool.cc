@@ -16,7 +16,7 @@ namespace sluice::detail {
     constexpr std::size_t most_bytes_for_spare_lanes = std::size_t{512} << 20;
 
     // A batch that takes the host so long shows that the job needs a lane for every thread.
-    constexpr std::int64_t host_bound_nanoseconds = 20'000'000;
+    constexpr std::int64_t host_bound_nanoseconds = 10'000'000;
 
     // What a batch that has grown may take: of memory over all its stages, and of the host's time.
     constexpr double cpu_batch_budget = 4 << 20;
@@ -153,7 +153,7 @@ namespace sluice::detail {
     if (batch_limit_ < wanted_batch_) {
       batch_limit_ = std::min(2 * batch_limit_, wanted_batch_);
     } else if (lane_limit_ < most_lanes_) {
-      ++lane_limit_;
+      if (has_run_out_) ++lane_limit_;
     } else if (may_take_spare_lane()) {
       lane_limit_ = ++most_lanes_;
     }

@@ -80,9 +80,11 @@ namespace sluice::detail {
     }
     if (execution_.batch_may_grow) execution_.batch = std::max(execution_.batch, source->wanted_batch_events());
     if (source->reads_ahead() && !settings_.sets_lanes() && execution_.devices.front().backend() != Backend::cpu) {
-      // These fill the link. Each further one pins memory, which a short job does not win back.
+      // These fill the link. More or larger batches pin more memory, and leave the CPU's cache before their upload.
       constexpr int lanes_for_a_link = 8;
-      execution_.first_lanes = lanes_for_a_link * static_cast<int>(execution_.devices.size());
+      execution_.first_lanes =
+          std::max(lanes_for_a_link * static_cast<int>(execution_.devices.size()), 3 * execution_.threads / 4);
+      if (execution_.batch_bytes_may_grow) execution_.batch_bytes /= 2;
     }
     if (!execution_.shard.is_whole()) keep_to({});
     make_output_folder(configuration, graph_);
