@@ -140,6 +140,12 @@ def test_each_part_of_a_job_writes_its_own_file_of_a_dataset(sluice, tmp_path, e
     assert found.equals(whole)
 
 
+def test_an_unfinished_dataset_has_its_working_files_beside_it(sluice, tmp_path):
+    (tmp_path / "in.csv").write_text("event,x,y\n" + "".join(f"{event},0,0\n" for event in range(80)) + "80,bad,0\n")
+    sluice("run", CLUE, tmp_path / "in.csv", "-o", f"{tmp_path}/out.csv/", "--resume", status=1)
+    assert (tmp_path / "out.csv.parts").is_dir()
+
+
 def test_a_dataset_takes_no_parts_of_another_count_and_is_read_only_when_whole(sluice, tmp_path):
     pq.write_table(hits(4, 10), tmp_path / "in.parquet")
     job = ["run", CLUE, tmp_path / "in.parquet", "-o", f"{tmp_path}/out.parquet/"]

@@ -31,6 +31,8 @@ namespace sluice::detail {
 
     fs::path folder_for(PreparedJob const& job, std::string const& settings, JobIdentity const& identity) {
       for (auto const& output : written_files(job.graph())) {
+        if (!output.has_filename() && output.parent_path().has_extension())
+          return fs::absolute(output.parent_path().string() + ".parts");
         if (!is_stream(output) && output.has_filename()) return fs::absolute(output.string() + ".parts");
       }
       return fs::absolute(fmt::format("sluice-{}.parts", digest_of(settings + identity.inputs + identity.contents)));
