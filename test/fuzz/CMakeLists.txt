@@ -16,6 +16,7 @@ add_executable(fuzz_csv Csv.cc ${sources})
 target_include_directories(fuzz_csv PRIVATE "${root}")
 set(sanitizers -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all -fno-sanitize=vptr)
 target_compile_options(fuzz_csv PRIVATE ${sanitizers} -O1 -g1)
-target_link_options(fuzz_csv PRIVATE ${sanitizers})
+# The archive joins several sources in each object, so it repeats some of these. The first definition wins.
+target_link_options(fuzz_csv PRIVATE ${sanitizers} LINKER:--allow-multiple-definition)
 target_link_libraries(fuzz_csv PRIVATE "${SLUICE_BUILD}/plugins/IO/libsluice_tables.a" "${SLUICE_BUILD}/lib/libsluice.so"
                       FastFloat::fast_float fmt::fmt nlohmann_json::nlohmann_json PkgConfig::isal ZLIB::ZLIB)
