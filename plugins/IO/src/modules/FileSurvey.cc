@@ -89,10 +89,11 @@ namespace sluice::io {
           auto const& [name, place] = entry;
           auto const own = first.catalog()[place].type;
           auto const there = other ? other->find(&table, name) : std::nullopt;
-          if (other && (!there || other->catalog()[*there].type == own)) return false;
+          auto const theirs = other && there ? other->catalog()[there.value_or(0)].type : own;
+          if (other && theirs == own) return false;
           if (is_long_integer(own)) {
             survey.stored[find_column(survey.stored, name).value_or(0)].type = ColumnType::float64;
-          } else if (there && !is_long_integer(other->catalog()[*there].type)) {
+          } else if (other && !is_long_integer(theirs)) {
             widened_.insert(place);
           }
           return true;
