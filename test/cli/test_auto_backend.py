@@ -31,6 +31,8 @@ def first_line(sluice, *arguments):
 
 
 def test_the_choice_follows_the_work_for_each_thread(sluice, hits):
+    if sluice.delays_signals:
+        pytest.skip("under TSan a started job has one thread")
     assert STAYS in first_line(sluice, hits, "--threads", 1)
     assert STAYS not in first_line(sluice, *[hits] * 8, "--threads", 1)
     assert STAYS in first_line(sluice, *[hits] * 8, "--threads", 8)
