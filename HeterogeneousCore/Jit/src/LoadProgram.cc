@@ -4,6 +4,8 @@
 #include <sys/mman.h>
 
 #include <atomic>
+#include <filesystem>
+#include <future>
 
 #include "HeterogeneousCore/Device/interface/detail/Interop.h"
 #include "HeterogeneousCore/Jit/src/embedded/Word.h"
@@ -24,9 +26,21 @@ namespace sluice::detail {
     /// So each load spells its path in a way of its own.
     std::string unused_path(int file) {
       static std::atomic<std::uint64_t> loads = 0;
-      std::string path = "/proc/self/fd/";
+      auto const thread = std::filesystem::read_symlink("/proc/thread-self").filename().string();
+      auto path = fmt::format("/proc/self/task/{}/fd/", thread);
       for (auto digits = ++loads; digits != 0; digits /= 2) path += digits % 2 == 0 ? "./" : ".//";
       return path + std::to_string(file);
+    }
+
+    /// Debuggers and sanitizers open a library's path later, and hang or crash on whatever file has its number then.
+    /// A path through a thread that has ended leads nowhere.
+    void* open_library(FileDescriptor const& file, std::string const& name) {
+      auto const open = [&] {
+        void* const library = ::dlopen(unused_path(file.number()).c_str(), RTLD_NOW | RTLD_LOCAL);
+        if (!library) throw Error("cannot load the compiled kernel '{}': {}", name, ::dlerror());
+        return library;
+      };
+      return std::async(std::launch::async, open).get();
     }
 
     struct RowsStopped {};
@@ -48,8 +62,7 @@ namespace sluice::detail {
       if (!file.is_open() || !write_whole(file.number(), binary)) {
         throw Error("cannot hold the compiled kernel '{}' in memory: {}", loaded.name, system_failure());
       }
-      void* const library = ::dlopen(unused_path(file.number()).c_str(), RTLD_NOW | RTLD_LOCAL);
-      if (!library) throw Error("cannot load the compiled kernel '{}': {}", loaded.name, ::dlerror());
+      void* const library = open_library(file, loaded.name);
       loaded.code = std::shared_ptr<void>(library, ::dlclose);
       auto const symbol = [&](char const* name) {
         void* const found = ::dlsym(library, name);

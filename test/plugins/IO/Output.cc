@@ -64,11 +64,11 @@ TEST_CASE("gzip output has the same bytes however it is handed in", "[csv]") {
   auto const step = GENERATE(as<std::size_t>(), 1000, 262'144);
   std::string bytes;
   sluice::detail::with_threads(GENERATE(1, 2), [&] {
-    GzipEncoder encoder;
+    GzipEncoder encoder([&](std::string_view more) { bytes += more; });
     for (std::size_t start = 0; start < text.size(); start += step) {
-      bytes += encoder.add(std::string_view(text).substr(start, step));
+      encoder.add(std::string_view(text).substr(start, step));
     }
-    bytes += encoder.finish();
+    encoder.finish();
   });
   CHECK((bytes == gzipped(text)));
   CHECK((read_text(bytes) == rows));

@@ -90,9 +90,11 @@ namespace sluice::io::test {
   }
 
   inline std::string gzipped(std::string_view text) {
-    GzipEncoder encoder;
-    auto const start = encoder.add(text);
-    return start + encoder.finish();
+    std::string bytes;
+    GzipEncoder encoder([&](std::string_view more) { bytes += more; });
+    encoder.add(text);
+    encoder.finish();
+    return bytes;
   }
 
   inline std::string utf16(std::u16string_view text, bool little_endian) {

@@ -10,8 +10,8 @@
 
 #include "plugins/IO/src/arrow/Files.h"
 #include "plugins/IO/src/arrow/GroupShaper.h"
-#include "plugins/IO/src/arrow/OrderedTasks.h"
 #include "plugins/IO/src/arrow/SinkStream.h"
+#include "plugins/IO/src/files/OrderedTasks.h"
 #include "plugins/IO/src/root/RootFiles.h"
 
 namespace sluice::io {

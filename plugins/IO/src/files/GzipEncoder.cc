@@ -3,10 +3,10 @@
 #include <zlib.h>
 
 #include <new>
+#include <utility>
 #include <vector>
 
 #include "HeterogeneousCore/Utilities/interface/Error.h"
-#include "HeterogeneousCore/Utilities/interface/Tasks.h"
 
 namespace sluice::io {
   namespace {
@@ -54,34 +54,33 @@ namespace sluice::io {
     }
   }  // namespace
 
-  std::string GzipEncoder::add(std::string_view text) {
-    pending_ += text;
-    auto const pieces = pending_.size() / piece_bytes;
-    bool const fills_the_threads = pieces >= static_cast<std::size_t>(thread_count());
-    return fills_the_threads ? compress(pieces, false) : std::string();
-  }
-
-  std::string GzipEncoder::finish() {
-    auto bytes = compress(pending_.size() / piece_bytes + 1, true);
-    append_little_endian(bytes, checksum_);
-    append_little_endian(bytes, static_cast<std::uint32_t>(size_));
-    return bytes;
-  }
-
-  std::string GzipEncoder::compress(std::size_t pieces, bool final) {
-    std::vector<Piece> done(pieces);
-    parallel_for_each(pieces, [&](std::size_t index) {
-      auto const text = std::string_view(pending_).substr(index * piece_bytes, piece_bytes);
-      done[index] = deflate_piece(text, final && index + 1 == pieces);
-    });
-    pending_.erase(0, pieces * piece_bytes);
-    std::string bytes(size_ == 0 ? gzip_header : "");
-    for (auto const& piece : done) {
-      bytes.append(piece.deflated.data(), piece.deflated.size());
-      checksum_ =
-          static_cast<std::uint32_t>(crc32_combine(checksum_, piece.checksum, static_cast<z_off_t>(piece.size)));
-      size_ += piece.size;
+  void GzipEncoder::add(std::string_view text) {
+    while (!text.empty()) {
+      auto const fitting = text.substr(0, piece_bytes - piece_.size());
+      piece_ += fitting;
+      text.remove_prefix(fitting.size());
+      if (piece_.size() == piece_bytes) end_piece(false);
     }
-    return bytes;
+  }
+
+  void GzipEncoder::finish() {
+    end_piece(true);
+    tasks_.finish();
+    std::string trailer;
+    append_little_endian(trailer, checksum_);
+    append_little_endian(trailer, static_cast<std::uint32_t>(size_));
+    sink_(trailer);
+  }
+
+  void GzipEncoder::end_piece(bool final) {
+    tasks_.add([this, text = std::exchange(piece_, {}), final]() -> OrderedTasks::Step {
+      return [this, piece = deflate_piece(text, final)] {
+        if (size_ == 0) sink_(gzip_header);
+        sink_({piece.deflated.data(), piece.deflated.size()});
+        checksum_ =
+            static_cast<std::uint32_t>(crc32_combine(checksum_, piece.checksum, static_cast<z_off_t>(piece.size)));
+        size_ += piece.size;
+      };
+    });
   }
 }  // namespace sluice::io

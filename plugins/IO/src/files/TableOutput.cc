@@ -33,7 +33,7 @@ namespace sluice::io {
     } else if (format_ != Format::csv) {
       arrow_bridge();
     } else {
-      if (lower_case(path).ends_with(".csv.gz")) gzip_.emplace();
+      if (lower_case(path).ends_with(".csv.gz")) gzip_.emplace([this](std::string_view bytes) { put(bytes); });
       // CSV has no room for the record, and a thousand writers should not each hold a copy.
       if (!is_shard_record(record_)) std::string().swap(record_);
       if (!file_.target().empty()) require_room_for_shard_record(path, record_);
@@ -84,7 +84,7 @@ namespace sluice::io {
     encoder_ ? encode([&] { encoder_->take(bytes); }) : write_lines(bytes);
   }
 
-  void TableOutput::write_lines(std::string_view lines) { gzip_ ? put(gzip_->add(lines)) : put(lines); }
+  void TableOutput::write_lines(std::string_view lines) { gzip_ ? gzip_->add(lines) : put(lines); }
 
   void TableOutput::put(std::string_view bytes) {
     file_.write(bytes);
@@ -92,7 +92,7 @@ namespace sluice::io {
   }
 
   void TableOutput::finish() {
-    if (gzip_) put(gzip_->finish());
+    if (gzip_) gzip_->finish();
     if (encoder_) encode([&] { encoder_->finish(record_); });
   }
 

@@ -59,9 +59,10 @@ namespace sluice::io {
     RootOptions root_;
     Format format_;
     OutputFile file_;
-    std::optional<GzipEncoder> gzip_;
     std::uint64_t size_ = 0;
     bool has_started_ = false;
-    std::unique_ptr<ColumnarEncoder> encoder_;  ///< Last, since its threads write until it ends.
+    // Last, since their threads write until they end.
+    std::optional<GzipEncoder> gzip_;
+    std::unique_ptr<ColumnarEncoder> encoder_;
   };
 }  // namespace sluice::io

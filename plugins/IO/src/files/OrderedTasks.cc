@@ -1,4 +1,4 @@
-#include "plugins/IO/src/arrow/OrderedTasks.h"
+#include "plugins/IO/src/files/OrderedTasks.h"
 
 #include <condition_variable>
 #include <deque>
