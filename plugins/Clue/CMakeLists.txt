@@ -1,1 +1,1 @@
-sluice_add_plugin(Clue SOURCES src/Clue.cu src/ClusterCheck.cc src/ClusterSummary.cc)
+sluice_add_plugin(Clue SOURCES src/Clue.cu src/ClusterCheck.cc src/ClusterSummary.cu)

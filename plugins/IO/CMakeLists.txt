@@ -14,7 +14,7 @@ include("${PROJECT_SOURCE_DIR}/cmake/SluiceArrow.cmake")
 if(TARGET sluice_arrow)
   pkg_check_modules(lzma REQUIRED IMPORTED_TARGET liblzma)
   file(GLOB bridge CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" src/arrow/*.cc src/root/*.cc
-       src/files/OrderedTasks.cc)
+       src/files/HostPool.cc src/files/OrderedTasks.cc)
   sluice_add_bridge(Arrow ${bridge} LINK sluice_arrow PkgConfig::isal PkgConfig::lzma nlohmann_json::nlohmann_json
                     RPATH "${installed_arrow_folder}")
 else()

@@ -39,8 +39,7 @@ namespace sluice::detail {
     if (place == usual_sizes_.size()) {
       usual_sizes_.push_back(guess_slab_bytes(bytes));
     } else if (usual_sizes_[place] < bytes) {
-      usual_sizes_[place] = guess_slab_bytes(bytes);
-      recorder_->memory(kind_).note_outgrown();
+      recorder_->memory(kind_).note_outgrown(std::exchange(usual_sizes_[place], guess_slab_bytes(bytes)));
     }
     slabs_.reserve(usual_sizes_.size());
     auto const slab = recorder_->memory(kind_).acquire(usual_sizes_[place], recorder_->stream());
@@ -72,7 +71,7 @@ namespace sluice::detail {
     if (usual_sizes_.size() > most_slabs_kept) {
       usual_sizes_.front() = slab_size(std::accumulate(usual_sizes_.begin(), usual_sizes_.end(), std::size_t{0}));
       usual_sizes_.erase(usual_sizes_.begin() + 1, usual_sizes_.end());
-      recorder_->memory(kind_).note_outgrown();
+      recorder_->memory(kind_).note_outgrown(usual_sizes_.front());
     }
     if (loan_) {
       loan_->desk = recorder_->memory(kind_).hand_over(slabs_.size());

@@ -1,5 +1,7 @@
+#include <algorithm>
+
+#include "DataFormats/Calorimeter/interface/HitClusters.h"
 #include "HeterogeneousCore/Framework/interface/Consumer.h"
-#include "plugins/Clue/src/ClusterTally.h"
 
 namespace sluice::clue {
   namespace {
@@ -8,8 +10,9 @@ namespace sluice::clue {
       Parameter<Index> clusters{this, "clusters", "How many clusters each event must have"};
 
       void consume(ScopedContext& ctx) const override {
-        ClusterTally const found(ctx.get(input));
-        if (found.clusters != *clusters) throw Error("it has {} clusters, not {}", found.clusters, *clusters);
+        Index last = -1;
+        for (Index const cluster : ctx.get(input).cluster) last = std::max(last, cluster);
+        if (last + 1 != *clusters) throw Error("it has {} clusters, not {}", last + 1, *clusters);
       }
     };
   }  // namespace

@@ -56,31 +56,31 @@ namespace sluice::pixel {
         if (ids.size() != values.size() || digi.size() != values.size()) {
           throw Error("there are {} cells, but ids for {} and digis for {}", values.size(), ids.size(), digi.size());
         }
-        std::vector<Index> cluster_of_cell(ids.size());
-        std::ranges::transform(digi, cluster_of_cell.begin(), [&](Index own) { return own < 0 ? -1 : cluster[own]; });
-        auto const for_each_clustered_cell = [&](auto f) {
-          for (Index cell = 0; cell < ids.size(); ++cell) {
-            if (cluster_of_cell[cell] >= 0) f(cell, cluster_of_cell[cell]);
-          }
-        };
+        // The cells without a cluster get one of their own, so that these loops have no branch to mispredict.
+        auto const no_cluster = static_cast<std::uint32_t>(of_hits.size());
+        std::vector<std::uint32_t> cluster_of_cell(ids.size());
+        std::vector<std::int64_t> names(no_cluster + 1);
+        for (Index cell = 0; cell < ids.size(); ++cell) {
+          Index const found = digi[cell] < 0 ? -1 : cluster[digi[cell]];
+          if (found >= of_hits.size())
+            throw Error("cluster {} has no hit, so the inputs do not belong together", found);
+          auto const own = std::min<std::uint32_t>(found, no_cluster);
+          cluster_of_cell[cell] = own;
+          names[own] = ids[cell];
+        }
 
         // Nearly all clusters come from one simulated hit, and need no sums.
-        enum class Origin : std::uint8_t { none, one_hit, several_hits };
-        std::vector<Origin> origins(of_hits.size(), Origin::none);
-        std::vector<std::int64_t> names(of_hits.size());
-        for_each_clustered_cell([&](Index cell, Index own) {
-          auto& origin = origins.at(own);
-          if (origin == Origin::none) {
-            origin = Origin::one_hit;
-            names[own] = ids[cell];
-          } else if (names[own] != ids[cell]) {
-            origin = Origin::several_hits;
-          }
-        });
+        std::vector<std::uint32_t> is_mixed(no_cluster + 1);
+        for (Index cell = 0; cell < ids.size(); ++cell) {
+          if (auto const own = cluster_of_cell[cell]; names[own] != ids[cell]) is_mixed[own] = 1;
+        }
+        is_mixed[no_cluster] = 0;
         std::vector<Contribution> mixed;
-        for_each_clustered_cell([&](Index cell, Index own) {
-          if (origins[own] == Origin::several_hits) mixed.push_back({own, ids[cell], values[cell]});
-        });
+        for (Index cell = 0; cell < ids.size(); ++cell) {
+          if (auto const own = cluster_of_cell[cell]; is_mixed[own] != 0)
+            mixed.push_back({static_cast<Index>(own), ids[cell], values[cell]});
+        }
+        names.pop_back();
         name_mixed_clusters(mixed, names);
         std::ranges::transform(of_hits, ctx.make(hit_ids, of_hits.size()).hit_id.begin(),
                                [&](Index own) { return names.at(own); });

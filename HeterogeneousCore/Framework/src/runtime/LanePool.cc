@@ -15,7 +15,7 @@ namespace sluice::detail {
     // memory.
     constexpr std::size_t most_bytes_for_spare_lanes = std::size_t{512} << 20;
 
-    // A batch that takes the host so long shows that the job needs a lane for every thread.
+    // Batches that take the host so long show that the job needs a lane for every thread.
     constexpr std::int64_t host_bound_nanoseconds = 10'000'000;
 
     // What a batch that has grown may take: of memory over all its stages, and of the host's time.
@@ -56,6 +56,7 @@ namespace sluice::detail {
     batch_limit_ = wanted_batch_ = job_.execution.batch;
     successes_ = 0;
     batches_ = 0;
+    slow_batches_ = 0;
     byte_factor_ = 1;
     has_run_out_ = false;
   }
@@ -120,9 +121,10 @@ namespace sluice::detail {
   void LanePool::note_cost(LaneProfile::Cost cost) {
     auto const& execution = job_.execution;
     if (has_run_out_) return;
-    // A lane's first batch also takes its memory, so it tells nothing.
-    if (cost.host_nanoseconds > host_bound_nanoseconds && std::cmp_greater(batches_, slots_))
-      lane_limit_ = std::min(lane_limit_ + 1, most_lanes_);
+    // A batch that has to pin memory is slow too, but not a whole round of them after the first.
+    bool const is_slow = cost.host_nanoseconds > host_bound_nanoseconds && std::cmp_greater(batches_, slots_);
+    slow_batches_ = is_slow ? slow_batches_ + 1 : 0;
+    if (slow_batches_ >= first_lanes()) lane_limit_ = std::min(lane_limit_ + 1, most_lanes_);
     if (!execution.batch_may_grow) return;
     bool const on_cpu = execution.devices.front().backend() == Backend::cpu;
     double const fitting =

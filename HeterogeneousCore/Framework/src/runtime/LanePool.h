@@ -70,6 +70,7 @@ namespace sluice::detail {
     Index batch_limit_;
     Index wanted_batch_ = batch_limit_;  ///< The limit, unless memory has run out.
     int successes_ = 0;
+    int slow_batches_ = 0;  ///< In a row.
     std::uint64_t batches_ = 0;
     std::size_t byte_factor_ = 1;
     bool has_run_out_ = false;

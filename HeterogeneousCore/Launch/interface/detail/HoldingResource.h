@@ -39,9 +39,14 @@ namespace sluice::detail {
     /// For the owner's last call, if it may have lent anything.
     void close_desk() noexcept;
 
-    /// An arena will ask for larger slabs from now on, so a cache's smaller ones are dead weight.
-    void note_outgrown() { outgrown_ = true; }
-    bool take_outgrown() { return std::exchange(outgrown_, false); }
+    /// An arena will ask for larger slabs from now on, so those of so many bytes are dead weight in a cache.
+    void note_outgrown(std::size_t bytes) { outgrown_bytes_ += bytes; }
+
+    /// Whether that is worth emptying the cache for, whose other blocks must then be allocated anew.
+    bool take_outgrown() {
+      constexpr std::size_t tolerated_bytes = std::size_t{1} << 20;
+      return outgrown_bytes_ > tolerated_bytes && std::exchange(outgrown_bytes_, 0) > 0;
+    }
 
    private:
     void* do_allocate(std::size_t bytes, Stream const& stream) override;
@@ -53,6 +58,6 @@ namespace sluice::detail {
     std::size_t sealed_ = 0;
     std::size_t blocks_from_upstream_ = 0;
     std::optional<std::uint64_t> held_stream_;
-    bool outgrown_ = false;
+    std::size_t outgrown_bytes_ = 0;
   };
 }  // namespace sluice::detail

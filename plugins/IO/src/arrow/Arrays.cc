@@ -7,6 +7,7 @@
 #include <arrow/extension_type.h>
 
 #include "HeterogeneousCore/Utilities/interface/Excerpt.h"
+#include "plugins/IO/src/arrow/MemoryPool.h"
 
 namespace sluice::io {
   namespace {
@@ -130,14 +131,15 @@ namespace sluice::io {
   }
 
   StoredArray concatenate(arrow::ArrayVector const& arrays) {
-    auto whole = checked(arrow::Concatenate(arrays));
+    auto whole = checked(arrow::Concatenate(arrays, memory_pool()));
     for (auto const& part : arrays) require_same_order(*part->data(), *whole->data());
     return whole;
   }
 
   StoredArray cast_to(StoredArray const& array, TypePointer const& type) {
     if (auto const data = described_as(*array->data(), type)) return arrow::MakeArray(data);
-    return checked(arrow::compute::Cast(*array, type));
+    arrow::compute::ExecContext context(memory_pool());
+    return checked(arrow::compute::Cast(*array, type, arrow::compute::CastOptions::Safe(), &context));
   }
 
   std::int64_t items_before(arrow::Array const& lists, std::int64_t row) {
@@ -202,7 +204,8 @@ namespace sluice::io {
 
   StoredArray take(StoredArray const& array, std::span<Index const> places) {
     arrow::Int32Array const indices(std::ssize(places), arrow::Buffer::Wrap(places.data(), places.size()));
-    return checked(arrow::compute::Take(*array, indices));
+    arrow::compute::ExecContext context(memory_pool());
+    return checked(arrow::compute::Take(*array, indices, arrow::compute::TakeOptions::Defaults(), &context));
   }
 
   Lists split_lists(StoredArray const& array) {
@@ -230,7 +233,7 @@ namespace sluice::io {
     };
     // The numbers of events, which every table has.
     if (singles->type_id() == Type::UINT64 && singles->null_count() == 0) {
-      std::shared_ptr const buffer = checked(arrow::AllocateBuffer(offsets.back() * std::int64_t{8}));
+      std::shared_ptr const buffer = checked(arrow::AllocateBuffer(offsets.back() * std::int64_t{8}, memory_pool()));
       auto const* const values = singles->data()->GetValues<std::uint64_t>(1);
       spread(buffer->mutable_data_as<std::uint64_t>(), [&](Index event) { return values[event]; });
       return std::make_shared<arrow::UInt64Array>(offsets.back(), buffer);

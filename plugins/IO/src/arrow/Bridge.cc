@@ -4,15 +4,16 @@
 #include "plugins/IO/src/arrow/Files.h"
 #include "plugins/IO/src/arrow/GroupWriter.h"
 #include "plugins/IO/src/arrow/LeafFile.h"
+#include "plugins/IO/src/arrow/MemoryPool.h"
 #include "plugins/IO/src/root/RootFiles.h"
 
 namespace sluice::io {
   namespace {
     std::unique_ptr<ColumnarFile> open_by_content(std::string const& path) {
-      auto const file = checked(arrow::io::ReadableFile::Open(path));
+      auto const file = checked(arrow::io::ReadableFile::Open(path, memory_pool()));
       auto const head = checked(file->ReadAt(0, 4))->ToString();
       if (head == "PAR1" || head == "PARE") return open_parquet(file);
-      if (head == "ARRO") return open_ipc_file(file, path);
+      if (head == "ARRO") return open_ipc_file(file);
       if (head == "\xFF\xFF\xFF\xFF") return open_ipc_stream(path);
       if (head == "FEA1") throw Error("it is Feather version 1, which is not supported; write it as version 2");
       throw Error("its content is neither Parquet nor Arrow IPC");

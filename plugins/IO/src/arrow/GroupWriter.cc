@@ -18,7 +18,7 @@ namespace sluice::io {
   namespace {
     constexpr std::int64_t group_rows = 1 << 20;
     // Each thread holds a group, so they are small, unless that would leave too little for each column.
-    constexpr std::int64_t least_group_bytes = 8 << 20;
+    constexpr std::int64_t least_group_bytes = 4 << 20;
     constexpr std::int64_t group_bytes_for_column = 64 << 10;
     constexpr std::int64_t most_group_bytes = 64 << 20;
 

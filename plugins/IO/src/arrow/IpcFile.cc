@@ -4,18 +4,23 @@
 #include <fcntl.h>
 
 #include "plugins/IO/src/arrow/Files.h"
+#include "plugins/IO/src/arrow/IpcLayout.h"
 #include "plugins/IO/src/arrow/LeafFile.h"
+#include "plugins/IO/src/arrow/MemoryPool.h"
 #include "plugins/IO/src/arrow/ReaderPool.h"
 
 namespace sluice::io {
   namespace {
     using arrow::ipc::RecordBatchFileReader;
 
+    constexpr std::int64_t least_bytes_in_place = 64 << 10;
+    constexpr std::int64_t most_bytes_in_chunk = 16 << 20;
     constexpr std::int64_t most_rows_in_chunk = 1 << 18;
 
     arrow::ipc::IpcReadOptions ipc_options(std::vector<int> fields) {
       auto options = arrow::ipc::IpcReadOptions::Defaults();
       options.included_fields = std::move(fields);
+      options.memory_pool = memory_pool();
       options.use_threads = false;
       options.ensure_alignment = arrow::ipc::Alignment::kDataTypeSpecificAlignment;
       return options;
@@ -32,47 +37,72 @@ namespace sluice::io {
       return arrays;
     }
 
+    /// Batches in flight keep their files open, and each may have thousands of small ones. Null if many are open.
+    std::shared_ptr<FileDescriptor const> lend_descriptor(arrow::io::ReadableFile const& file) {
+      constexpr int most_lent = 128;
+      static std::atomic<int> lent = 0;
+      if (lent >= most_lent) return nullptr;
+      auto copy = std::make_unique<FileDescriptor const>(::fcntl(file.file_descriptor(), F_DUPFD_CLOEXEC, 0));
+      if (!copy->is_open()) return nullptr;
+      ++lent;
+      return {copy.release(), [](FileDescriptor const* done) {
+                delete done;
+                --lent;
+              }};
+    }
+
     /// Plain numbers in a file without compression are not read here at all: it only says where they are.
     class IpcFile final : public WholeFieldFile {
      public:
-      IpcFile(std::shared_ptr<arrow::io::ReadableFile> file, std::string const& path) : file_(std::move(file)) {
+      explicit IpcFile(std::shared_ptr<arrow::io::ReadableFile> file) : file_(std::move(file)) {
         format = "Arrow IPC";
         if (!ends_with(*file_, "ARROW1")) throw Error("it has no footer, so it may have been cut short");
         auto const reader = checked(RecordBatchFileReader::Open(file_));
         take_schema(*reader->schema());
         record = record_in(reader->metadata());
-        find_places(path, *reader->schema(), reader->num_record_batches());
-        chunks = slices_.empty() ? reader->num_record_batches() : slices_.size();
+        chunks = reader->num_record_batches();
+        auto const size = checked(file_->GetSize());
+        if (chunks == 0 || size < least_bytes_in_place) return;
+        if (layout_.emplace(file_).find(0)) descriptor_ = lend_descriptor(*file_);
+        if (size / reader->num_record_batches() > most_bytes_in_chunk) cut_into_slices();
       }
 
       std::size_t rows_in(std::size_t chunk) const override {
-        return slices_.empty() ? read_batch(static_cast<int>(chunk), {0})->num_rows() : slices_[chunk].rows;
+        if (!slices_.empty()) return slices_[chunk].rows;
+        auto const batch = descriptor_ ? layout_->find(static_cast<int>(chunk)) : std::nullopt;
+        return batch && batch->rows >= 0 && batch->fields.front().values != 0
+                   ? batch->rows
+                   : read_batch(static_cast<int>(chunk), {0})->num_rows();
       }
 
-      std::optional<FilePlace> place_of(std::size_t chunk, std::size_t column) const override {
-        if (slices_.empty()) return std::nullopt;
-        auto const& slice = slices_[chunk];
-        auto const start = starts_[slice.batch][leaf(column).field];
-        if (start == 0) return std::nullopt;
-        return FilePlace{descriptor_, start + slice.first * size_of(columns[column].type)};
+      std::vector<FilePlace> places_of(std::size_t chunk, std::span<std::size_t const> wanted) const override {
+        std::vector<FilePlace> places(wanted.size());
+        auto const batch = descriptor_ ? layout_->find(batch_of(chunk)) : std::nullopt;
+        if (!batch) return places;
+        auto const slice = slices_.empty() ? Slice{batch_of(chunk), 0, batch->rows} : slices_[chunk];
+        std::ranges::transform(wanted, places.begin(), [&](std::size_t column) {
+          return place_in(batch->fields[leaf(column).field], slice, size_of(columns[column].type));
+        });
+        return places;
       }
 
       std::optional<Repeats> read_repeats(std::size_t chunk, std::size_t column) const override {
-        auto const place = place_of(chunk, column);
+        auto const place = places_of(chunk, {&column, 1}).front();
         auto const type = columns[column].type;
         auto const find = [&]<class T>(T) {
           constexpr std::size_t piece_rows = (256 << 10) / sizeof(T);
           thread_local std::vector<T> piece(piece_rows);
           RepeatFinder<T> finder;
-          for (std::size_t row = 0; row < rows_in(chunk); row += piece_rows) {
-            auto const rows = std::min(piece_rows, rows_in(chunk) - row);
-            place->read(row * sizeof(T), {reinterpret_cast<char*>(piece.data()), rows * sizeof(T)});
+          for (std::size_t row = 0; row < place.rows; row += piece_rows) {
+            auto const rows = std::min(piece_rows, place.rows - row);
+            place.read(row * sizeof(T), {reinterpret_cast<char*>(piece.data()), rows * sizeof(T)});
             finder.add({piece.data(), rows});
           }
           return finder.finish(type);
         };
-        if (place && size_of(type) == sizeof(std::uint64_t)) return find(std::uint64_t{});
-        return place && size_of(type) == sizeof(std::uint32_t) ? std::optional(find(std::uint32_t{})) : std::nullopt;
+        if (!place.file || place.lists) return std::nullopt;
+        if (size_of(type) == sizeof(std::uint64_t)) return find(std::uint64_t{});
+        return size_of(type) == sizeof(std::uint32_t) ? std::optional(find(std::uint32_t{})) : std::nullopt;
       }
 
      private:
@@ -80,7 +110,6 @@ namespace sluice::io {
         int batch;
         std::int64_t first;
         std::int64_t rows;
-        bool is_whole;
       };
 
       /// A field of a long batch, which the threads that read its slices share.
@@ -89,36 +118,31 @@ namespace sluice::io {
         StoredArray array;
       };
 
-      static bool is_plain(arrow::DataType const& type) {
-        return arrow::is_integer(type.id()) || type.id() == arrow::Type::FLOAT || type.id() == arrow::Type::DOUBLE;
+      int batch_of(std::size_t chunk) const { return slices_.empty() ? static_cast<int>(chunk) : slices_[chunk].batch; }
+
+      /// A table that was written as one batch is then read in parallel, and in bounded memory.
+      void cut_into_slices() {
+        std::vector<Slice> slices;
+        for (int place = 0; std::cmp_less(place, chunks); ++place) {
+          auto const batch = layout_->find(place);
+          if (!batch || std::ranges::all_of(batch->fields, [](auto const& field) { return field.values == 0; })) return;
+          for (std::int64_t first = 0; first < batch->rows; first += most_rows_in_chunk)
+            slices.push_back({place, first, std::min(most_rows_in_chunk, batch->rows - first)});
+        }
+        slices_ = std::move(slices);
+        chunks = slices_.size();
       }
 
-      /// Reading from a mapping copies nothing, and touches only the batches' headers.
-      void find_places(std::string const& path, arrow::Schema const& schema, int batches) {
-        std::vector<int> plain;
-        for (int field = 0; field < schema.num_fields(); ++field) {
-          if (is_plain(*schema.field(field)->type())) plain.push_back(field);
-        }
-        if (plain.empty()) return;
-        auto const mapped = checked(arrow::io::MemoryMappedFile::Open(path, arrow::io::FileMode::READ));
-        auto const whole = checked(mapped->ReadAt(0, checked(mapped->GetSize())));
-        auto const reader = checked(RecordBatchFileReader::Open(mapped, ipc_options(plain)));
-        for (int batch = 0; batch < batches; ++batch) {
-          auto const read = checked(reader->ReadRecordBatch(batch));
-          check(read->Validate());
-          auto& starts = starts_.emplace_back(schema.num_fields());
-          for (int place = 0; place < read->num_columns() && read->num_rows() > 0; ++place) {
-            auto const& data = *read->column_data(place);
-            auto const start = data.buffers[1]->address() - whole->address();
-            if (std::cmp_greater_equal(start, whole->size())) return slices_.clear();  // It was compressed.
-            if (data.null_count == 0) starts[plain[place]] = start;
-          }
-          auto const rows = read->num_rows();
-          for (std::int64_t first = 0; first < rows; first += most_rows_in_chunk)
-            slices_.push_back({batch, first, std::min(most_rows_in_chunk, rows - first), rows <= most_rows_in_chunk});
-        }
-        descriptor_ = std::make_shared<FileDescriptor>(::fcntl(file_->file_descriptor(), F_DUPFD_CLOEXEC, 0));
-        if (!descriptor_->is_open()) throw Error("{}", system_failure());
+      FilePlace place_in(IpcLayout::Field const& field, Slice const& slice, std::size_t width) const {
+        if (field.values == 0 || field.value_bytes != width) return {};
+        std::size_t const rows = slice.rows;
+        if (field.offsets == 0) return {descriptor_, field.values + slice.first * width, rows};
+        auto const lists = std::make_shared<std::vector<Index>>(rows + 1);
+        FilePlace{descriptor_, field.offsets}.read(
+            slice.first * sizeof(Index), {reinterpret_cast<char*>(lists->data()), (rows + 1) * sizeof(Index)});
+        if (lists->front() < 0 || lists->back() > field.value_count || !std::ranges::is_sorted(*lists))
+          throw Error("the offsets of its lists are damaged");
+        return {descriptor_, field.values, rows, lists};
       }
 
       std::shared_ptr<arrow::RecordBatch> read_batch(int place, std::vector<int> const& chosen) const {
@@ -130,13 +154,13 @@ namespace sluice::io {
       }
 
       arrow::ArrayVector read_fields(std::size_t chunk, std::vector<int> const& chosen) const override {
-        if (slices_.empty() || slices_[chunk].is_whole)
-          return validated(
-              read_batch(slices_.empty() ? static_cast<int>(chunk) : slices_[chunk].batch, chosen)->columns());
+        auto const batch = slices_.empty() ? std::nullopt : layout_->find(batch_of(chunk));
+        if (!batch || batch->rows == slices_[chunk].rows)
+          return validated(read_batch(batch_of(chunk), chosen)->columns());
         auto const& slice = slices_[chunk];
         arrow::ArrayVector arrays;
         for (int const field : chosen) {
-          auto const start = starts_[slice.batch][field];
+          auto const start = batch->fields[field].offsets == 0 ? batch->fields[field].values : 0;
           if (start == 0) {
             arrays.push_back(shared_field(slice.batch, field)->Slice(slice.first, slice.rows));
             continue;
@@ -163,9 +187,9 @@ namespace sluice::io {
       }
 
       std::shared_ptr<arrow::io::ReadableFile> file_;
-      std::shared_ptr<FileDescriptor> descriptor_;
-      std::vector<Slice> slices_;                       ///< Empty if the chunks are the batches.
-      std::vector<std::vector<std::uint64_t>> starts_;  ///< By batch and field; 0 unless it lies there plainly.
+      std::optional<IpcLayout> layout_;
+      std::shared_ptr<FileDescriptor const> descriptor_;  ///< Null unless columns may be left in their place.
+      std::vector<Slice> slices_;                         ///< Empty if the chunks are the batches.
       mutable ReaderPool<RecordBatchFileReader> readers_;
       mutable std::mutex mutex_;
       mutable std::map<std::pair<int, int>, std::shared_ptr<Shared>> shared_;
@@ -198,8 +222,8 @@ namespace sluice::io {
     };
   }  // namespace
 
-  std::unique_ptr<ColumnarFile> open_ipc_file(std::shared_ptr<arrow::io::ReadableFile> file, std::string const& path) {
-    return std::make_unique<IpcFile>(std::move(file), path);
+  std::unique_ptr<ColumnarFile> open_ipc_file(std::shared_ptr<arrow::io::ReadableFile> file) {
+    return std::make_unique<IpcFile>(std::move(file));
   }
 
   std::unique_ptr<ColumnarFile> open_ipc_stream(std::string const& path) { return std::make_unique<IpcStream>(path); }

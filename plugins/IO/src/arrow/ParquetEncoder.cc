@@ -1,3 +1,4 @@
+#include <arrow/buffer_builder.h>
 #include <arrow/io/memory.h>
 #include <arrow/record_batch.h>
 #include <arrow/util/byte_size.h>
@@ -9,6 +10,8 @@
 
 #include "plugins/IO/src/arrow/Checked.h"
 #include "plugins/IO/src/arrow/Files.h"
+#include "plugins/IO/src/arrow/MemoryPool.h"
+#include "plugins/IO/src/arrow/SinkStream.h"
 
 namespace sluice::io {
   namespace {
@@ -21,6 +24,7 @@ namespace sluice::io {
       ParquetEncoder(std::shared_ptr<arrow::Schema> schema, std::function<void(std::string_view)> sink)
           : schema_(std::move(schema)), sink_(std::move(sink)) {
         parquet::WriterProperties::Builder properties;
+        properties.memory_pool(memory_pool());
         properties.compression(parquet::Compression::SNAPPY)->enable_page_checksum()->disable_write_page_index();
         properties.set_size_statistics_level(parquet::SizeStatisticsLevel::None)->write_batch_size(4096);
         properties_ = properties.build();
@@ -52,23 +56,26 @@ namespace sluice::io {
 
      private:
       struct File {
-        std::shared_ptr<arrow::Buffer> bytes;
+        std::shared_ptr<arrow::BufferBuilder> bytes;
         std::shared_ptr<parquet::FileMetaData> description;
       };
 
       File encode_file(arrow::RecordBatch const* group, bool stores_schema) const {
-        auto const bytes =
-            checked(arrow::io::BufferOutputStream::Create(group ? arrow::util::TotalBufferSize(*group) : 1));
+        // Arrow's own stream would end by zeroing all the room that is left.
+        auto const bytes = std::make_shared<arrow::BufferBuilder>(memory_pool());
+        if (group) check(bytes->Reserve(arrow::util::TotalBufferSize(*group)));
+        auto const stream = std::make_shared<SinkStream>(
+            [&](std::string_view more) { check(bytes->Append(more.data(), std::ssize(more))); });
         parquet::ArrowWriterProperties::Builder arrow_properties;
         if (stores_schema) arrow_properties.store_schema();
-        auto const writer = checked(parquet::arrow::FileWriter::Open(*schema_, arrow::default_memory_pool(), bytes,
-                                                                     properties_, arrow_properties.build()));
+        auto const writer = checked(
+            parquet::arrow::FileWriter::Open(*schema_, memory_pool(), stream, properties_, arrow_properties.build()));
         if (group) {
           check(writer->NewRowGroup());
           for (auto const& column : group->columns()) check(writer->WriteColumnChunk(*column));
         }
         check(writer->Close());
-        return {checked(bytes->Finish()), writer->metadata()};
+        return {bytes, writer->metadata()};
       }
 
       void append(File const& file) {
@@ -83,7 +90,7 @@ namespace sluice::io {
           size += column->total_compressed_size();
         }
         described->Finish(group->total_byte_size());
-        put(std::string_view(*file.bytes).substr(parquet_magic.size(), size));
+        put({file.bytes->data_as<char>() + parquet_magic.size(), static_cast<std::size_t>(size)});
       }
 
       static void describe_moved(parquet::ColumnChunkMetaData const& column, std::int64_t shift,

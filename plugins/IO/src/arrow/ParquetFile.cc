@@ -9,6 +9,7 @@
 #include "HeterogeneousCore/Utilities/interface/Tasks.h"
 #include "plugins/IO/src/arrow/Files.h"
 #include "plugins/IO/src/arrow/LeafFile.h"
+#include "plugins/IO/src/arrow/MemoryPool.h"
 #include "plugins/IO/src/arrow/PlainNumbers.h"
 #include "plugins/IO/src/arrow/ReaderPool.h"
 
@@ -51,7 +52,7 @@ namespace sluice::io {
           if (std::cmp_not_equal(pieces->length(), rows_in(chunk))) throw Error("a column ends before its row group");
           auto const array = pieces->num_chunks() == 0   ? checked(arrow::MakeEmptyArray(pieces->type()))
                              : pieces->num_chunks() == 1 ? pieces->chunk(0)
-                                                         : checked(arrow::Concatenate(pieces->chunks()));
+                                                         : checked(arrow::Concatenate(pieces->chunks(), memory_pool()));
           if (array->type_id() == arrow::Type::DICTIONARY) check(array->ValidateFull());
           return column_in(array, column, true);
         });
@@ -91,14 +92,14 @@ namespace sluice::io {
       }
 
       std::shared_ptr<Reader> make_reader() const {
-        parquet::ReaderProperties properties;
+        parquet::ReaderProperties properties(memory_pool());
         properties.set_page_checksum_verification(true);
         parquet::ArrowReaderProperties arrow_properties(false);
         arrow_properties.set_pre_buffer(false);
         arrow_properties.set_arrow_extensions_enabled(true);
         parquet::arrow::FileReaderBuilder builder;
         check(builder.Open(file_, properties, metadata_));
-        return checked(builder.properties(arrow_properties)->Build());
+        return checked(builder.memory_pool(memory_pool())->properties(arrow_properties)->Build());
       }
 
       std::shared_ptr<arrow::io::RandomAccessFile> file_;

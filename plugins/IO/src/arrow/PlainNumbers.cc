@@ -7,6 +7,7 @@
 #include <array>
 
 #include "plugins/IO/src/arrow/Checked.h"
+#include "plugins/IO/src/arrow/MemoryPool.h"
 
 namespace sluice::io {
   namespace {
@@ -91,7 +92,7 @@ namespace sluice::io {
       auto const offset_count = decoder.has_lists() ? decoder.rows + batch_rows + 1 : 0;
       auto const value_bytes = decoder.levels * std::int64_t{sizeof(Value)};
       std::shared_ptr const buffer =
-          checked(arrow::AllocateBuffer(value_bytes + offset_count * std::int64_t{sizeof(Index)}));
+          checked(arrow::AllocateBuffer(value_bytes + offset_count * std::int64_t{sizeof(Index)}, memory_pool()));
       auto* const values = buffer->template mutable_data_as<Value>();
       Cells cells{.type = type, .values = values, .owner = buffer};
       if (decoder.has_lists()) {

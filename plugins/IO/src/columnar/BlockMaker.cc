@@ -48,17 +48,41 @@ namespace sluice::io {
         if (field && places_.try_emplace(*field, read_.size()).second) read_.push_back(*field);
       }
 
-      void want_columns() {
+      /// Whether the file has the column's values just as the module is to get them.
+      bool is_as_stored(Table const& table, std::size_t column) const {
+        auto const& wanted = plan_.rules->schema[column];
+        auto const field = layout_.fields[column];
+        if (!field || wanted.shape != ColumnShape::rows || ComparedColumn::named(wanted.name)) return false;
+        auto const& stored = plan_.catalog[*field];
+        return stored.type == wanted.type && !stored.is_implied && stored.is_list == table.lists.has_value();
+      }
+
+      /// Those that can be are left in the file, to be read straight into a batch.
+      void find_places() {
+        std::vector<std::size_t> columns;
+        std::vector<std::size_t> fields;
         for (auto const& table : plan_.tables) {
-          want(table.lists);
           for (auto column = table.first_column; column < table.first_column + table.columns; ++column) {
-            auto const& wanted = plan_.rules->schema[column];
-            auto const field = layout_.fields[column];
-            bool const is_as_stored = field && !table.lists && wanted.shape == ColumnShape::rows &&
-                                      plan_.catalog[*field].type == wanted.type && !ComparedColumn::named(wanted.name);
-            auto place = is_as_stored ? plan_.file->place_of(place_, *field) : std::nullopt;
-            if (!place) want(field);
-            block_->deferred.push_back(std::move(place).value_or(FilePlace()));
+            if (!is_as_stored(table, column)) continue;
+            columns.push_back(column);
+            fields.push_back(layout_.fields[column].value_or(0));
+          }
+        }
+        block_->deferred.resize(layout_.fields.size());
+        if (fields.empty()) return;
+        for (std::size_t i = 0; auto& place : plan_.file->places_of(place_, fields)) {
+          if (place.file) placed_rows_ = place.rows;
+          if (place.lists) placed_lists_[fields[i]] = {.offsets = *place.lists, .owner = place.lists};
+          block_->deferred[columns[i++]] = std::move(place);
+        }
+      }
+
+      void want_columns() {
+        find_places();
+        for (auto const& table : plan_.tables) {
+          if (table.lists && !placed_lists_.contains(*table.lists)) want(table.lists);
+          for (auto column = table.first_column; column < table.first_column + table.columns; ++column) {
+            if (!block_->deferred[column].file) want(layout_.fields[column]);
           }
         }
         for (std::size_t i = 0; i < plan_.carried.size(); ++i) {
@@ -75,7 +99,8 @@ namespace sluice::io {
       }
 
       void read(std::size_t begin, std::size_t end) {
-        chunk_ = read_.empty() ? Chunk{plan_.file->rows_in(place_), {}} : plan_.file->read(place_, read_);
+        chunk_ = read_.empty() ? Chunk{placed_rows_ ? *placed_rows_ : plan_.file->rows_in(place_), {}}
+                               : plan_.file->read(place_, read_);
         block_->lines = chunk_.rows;
         end_ = std::min(end, chunk_.rows);
         block_->first_row = begin_ = std::min(begin, end_);
@@ -83,10 +108,16 @@ namespace sluice::io {
 
       Cells const& cells_of(std::size_t field) const { return chunk_.columns[places_.at(field)]; }
 
+      /// With its offsets, but perhaps no values.
+      Cells const& lists_of(std::size_t field) const {
+        auto const placed = placed_lists_.find(field);
+        return placed == placed_lists_.end() ? cells_of(field) : placed->second;
+      }
+
       /// The table's row where a row of the chunk starts.
       std::size_t start_of(Table const& table, std::size_t row) const {
         if (!table.lists) return row - begin_;
-        return cells_of(*table.lists).start_of(row) - cells_of(*table.lists).start_of(begin_);
+        return lists_of(*table.lists).start_of(row) - lists_of(*table.lists).start_of(begin_);
       }
 
       void note_fault(std::size_t row, std::size_t field, std::string_view cause) {
@@ -97,9 +128,9 @@ namespace sluice::io {
       /// Leaves out the rows from the first whose lists differ in length.
       void check_lengths(Table const& table) {
         for (auto const field : std::span(layout_.fields).subspan(table.first_column, table.columns)) {
-          if (!table.lists || !field || cells_of(*field).offsets.empty()) continue;
-          auto const offsets = cells_of(*field).offsets;
-          auto const first = cells_of(*table.lists).offsets;
+          if (!table.lists || !field || lists_of(*field).offsets.empty()) continue;
+          auto const offsets = lists_of(*field).offsets;
+          auto const first = lists_of(*table.lists).offsets;
           if (offsets.data() == first.data() || std::ranges::equal(offsets, first)) continue;
           for (auto row = begin_; row < end_; ++row) {
             if (offsets[row + 1] - offsets[row] == first[row + 1] - first[row]) continue;
@@ -169,12 +200,12 @@ namespace sluice::io {
 
       void add_table(Table const& table) {
         auto const offsets =
-            table.lists ? cells_of(*table.lists).offsets.subspan(begin_, end_ - begin_ + 1) : std::span<Index const>();
-        if (table.lists) block_->lenders.push_back(cells_of(*table.lists).owner);
+            table.lists ? lists_of(*table.lists).offsets.subspan(begin_, end_ - begin_ + 1) : std::span<Index const>();
+        if (table.lists) block_->lenders.push_back(lists_of(*table.lists).owner);
         if (layout_.rows_are_events) block_->offsets.push_back(offsets);
         for (auto column = table.first_column; column < table.first_column + table.columns; ++column) {
           if (auto& place = block_->deferred[column]; place.file) {
-            place.offset += begin_ * size_of(plan_.rules->schema[column].type);
+            place.offset += (place.lists ? (*place.lists)[begin_] : begin_) * size_of(plan_.rules->schema[column].type);
             block_->columns.push_back(nullptr);
           } else {
             block_->columns.push_back(column_of(table, plan_.rules->schema[column], layout_.fields[column], offsets));
@@ -314,6 +345,8 @@ namespace sluice::io {
       std::shared_ptr<Block> block_;
       std::vector<std::size_t> read_;
       std::unordered_map<std::size_t, std::size_t> places_;  ///< Of each field in `read_`.
+      std::unordered_map<std::size_t, Cells> placed_lists_;  ///< By field.
+      std::optional<std::size_t> placed_rows_;
       Chunk chunk_;
       std::map<std::size_t, Repeats> repeats_;  ///< By field.
       std::size_t begin_ = 0;

@@ -51,6 +51,8 @@ namespace sluice::io {
   struct FilePlace {
     std::shared_ptr<FileDescriptor const> file;
     std::uint64_t offset = 0;
+    std::size_t rows = 0;
+    std::shared_ptr<std::vector<Index> const> lists = nullptr;  ///< Their offsets, if it has lists.
 
     void read(std::uint64_t skipped_bytes, std::span<char> into) const {
       for (auto at = offset + skipped_bytes; !into.empty();) {
@@ -145,9 +147,9 @@ namespace sluice::io {
       return std::nullopt;
     }
 
-    /// Nothing, unless the column needs no decoding and has no null.
-    virtual std::optional<FilePlace> place_of(std::size_t /*chunk*/, std::size_t /*column*/) const {
-      return std::nullopt;
+    /// A place has no file unless its column needs no decoding and has no null.
+    virtual std::vector<FilePlace> places_of(std::size_t /*chunk*/, std::span<std::size_t const> wanted) const {
+      return std::vector<FilePlace>(wanted.size());
     }
 
     std::string format;

@@ -86,8 +86,9 @@ namespace sluice::io {
         throw Error("a column that the first input stores is only implied here");
       }
 
-      std::optional<FilePlace> place_of(std::size_t chunk, std::size_t column) const override {
-        return is_stored(column) ? file_->place_of(chunk, column) : std::nullopt;
+      std::vector<FilePlace> places_of(std::size_t chunk, std::span<std::size_t const> wanted) const override {
+        bool const are_stored = std::ranges::all_of(wanted, [&](auto column) { return is_stored(column); });
+        return are_stored ? file_->places_of(chunk, wanted) : ColumnarFile::places_of(chunk, wanted);
       }
 
       std::optional<Repeats> read_repeats(std::size_t chunk, std::size_t column) const override {

@@ -90,10 +90,24 @@ namespace sluice::io {
       return readable;
     }
 
+    /// Whether several large blocks are parsed and next in turn. Reading is then not what the job waits for, and more
+    /// of them would only take memory.
+    bool has_enough_waiting() const {
+      auto missing = std::max<std::size_t>(threads_ / 4, 2);
+      for (auto const& input : inputs_) {
+        for (auto const& block : input.blocks) {
+          if (!block || input.weight < blocks_per_thread) return false;
+          if (--missing == 0) return true;
+        }
+        if (input.phase != Input::Phase::finished) return false;
+      }
+      return false;
+    }
+
     /// The earliest file that a block may be cut from now. Later files never crowd out the first.
     Input* find_work() {
       auto const window = threads_ == 1 ? 1 : std::min(blocks_per_thread * threads_, most_blocks_ahead);
-      if (stopped_) return nullptr;
+      if (stopped_ || has_enough_waiting()) return nullptr;
       if (!inputs_.empty() && inputs_.front().phase == Input::Phase::ready &&
           inputs_.front().blocks.size() * inputs_.front().weight < window) {
         return &inputs_.front();

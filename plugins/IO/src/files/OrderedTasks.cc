@@ -23,7 +23,10 @@ namespace sluice::io {
     void wait_until_at_most(std::size_t unfinished) {
       std::unique_lock lock(mutex_);
       while (!failure_ && entries_.size() > unfinished) {
-        if (!work(lock)) progress_.wait(lock);
+        // A caller that is busy with a task adds none, and many threads would run dry meanwhile.
+        constexpr std::size_t many = 4;
+        bool const leaves_it_to_others = unfinished > many && 2 * working_ >= unfinished;
+        if (leaves_it_to_others || !work(lock)) progress_.wait(lock);
       }
       if (failure_) std::rethrow_exception(failure_);
     }

@@ -51,8 +51,8 @@ namespace sluice::io {
         return naming(path_, [&] { return file_->carry(chunk, wanted); });
       }
 
-      std::optional<FilePlace> place_of(std::size_t chunk, std::size_t column) const override {
-        return file_->place_of(chunk, column);
+      std::vector<FilePlace> places_of(std::size_t chunk, std::span<std::size_t const> wanted) const override {
+        return naming(path_, [&] { return file_->places_of(chunk, wanted); });
       }
 
       std::optional<Repeats> read_repeats(std::size_t chunk, std::size_t column) const override {

@@ -8,6 +8,7 @@
 #include <span>
 
 #include "plugins/IO/src/arrow/Checked.h"
+#include "plugins/IO/src/arrow/MemoryPool.h"
 
 // Numbers as ROOT files hold them: big-endian in a TTree, and little-endian in an RNTuple.
 
@@ -17,7 +18,7 @@ namespace sluice::io::root {
   using Bytes = std::span<std::uint8_t const>;
   using Buffer = std::shared_ptr<arrow::Buffer>;
 
-  inline Buffer allocate(std::int64_t bytes) { return checked(arrow::AllocateBuffer(bytes)); }
+  inline Buffer allocate(std::int64_t bytes) { return checked(arrow::AllocateBuffer(bytes, memory_pool())); }
 
   template <class T>
   T load(std::uint8_t const* from) {
