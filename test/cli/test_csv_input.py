@@ -132,3 +132,17 @@ def test_the_repeat_reader_cycles_through_its_events(sluice, tmp_path, backend):
     assert column(output, "event") == list("00122344")
     assert column(output, "x") == list("12312312")
     assert column(output, "note") == list("abcabcab")
+
+
+@pytest.mark.parametrize(
+    ("labels", "expected"),
+    [(["a", "b"], "event,index,x,y\n1,a,2,4\n1,b,3,6\n"), (["0", "1"], "event,x,y\n1,2,4\n1,3,6\n")],
+)
+def test_the_labels_of_pandas_rows_pass_through_an_expression(sluice, tmp_path, labels, expected):
+    (tmp_path / "job.toml").write_text("""
+        source.type = 'TableReader'
+        modules.twice = {type = 'Define', input = 'source', columns = {y = '2 * x'}}
+        modules.out = {type = 'TableWriter', inputs = ['twice']}
+    """)
+    text = ",event,x\r\n{},1,2\r\n{},1,3\r\n".format(*labels)
+    assert sluice("run", tmp_path / "job.toml", "-", input=text).stdout == expected

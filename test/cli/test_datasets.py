@@ -199,3 +199,27 @@ def test_a_dataset_with_parts_of_two_jobs_is_not_read(sluice, tmp_path, extensio
     sluice(*job, "--shard", "0/2")
     sluice(*job, "--shard", "1/2", "--set", "modules.clue.dc=7")
     assert "of different jobs" in sluice("run", CLUE, tmp_path / f"out.{extension}", status=1).stderr
+
+
+@pytest.mark.parametrize("extension", ["parquet", "csv"])
+def test_a_dataset_is_inspected_and_compared_as_one_table(sluice, tmp_path, extension):
+    pq.write_table(hits(9, 10), tmp_path / "in.parquet")
+    pq.write_table(hits(10, 10), tmp_path / "other.parquet")
+    dataset = f"{tmp_path}/out.{extension}/"
+    for shard in range(3):
+        sluice("convert", tmp_path / "in.parquet", dataset, "--shard", f"{shard}/3")
+    assert sluice("inspect", dataset).stdout.split()[:5] == ["files", "3", "all", "rows", "90"]
+    sluice("compare", dataset, tmp_path / "in.parquet")
+    assert "10 missing rows" in sluice("compare", tmp_path / "other.parquet", dataset, status=1).stdout
+
+
+def test_a_long_integer_is_not_rounded_for_a_later_file_of_floats(sluice, tmp_path):
+    pq.write_table(pa.table({"event": [0], "id": [2**53 + 1]}), tmp_path / "first.parquet")
+    (tmp_path / "later.csv").write_text("event,id\n0,0.5\n")
+    (tmp_path / "job.toml").write_text("""
+        source.type = 'TableReader'
+        modules.count = {type = 'ColumnHistogram', input = 'source', column = 'id', low = 0, high = 1}
+        modules.out = {type = 'TableWriter', inputs = ['source'], columns = ['id']}
+    """)
+    result = sluice("run", tmp_path / "job.toml", tmp_path / "first.parquet", tmp_path / "later.csv", status=1)
+    assert f"column 'id': {2**53 + 1}" in result.stderr

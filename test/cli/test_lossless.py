@@ -6,6 +6,7 @@ import json
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pyarrow as pa
 import pyarrow.feather
 import pyarrow.parquet as pq
@@ -101,16 +102,20 @@ def test_the_rows_that_a_cut_keeps_have_their_other_columns_as_they_were(sluice,
     assert found.to_pylist() == [row for row in original.to_pylist() if row["x"] > 2]
 
 
-def test_dictionaries_that_differ_from_group_to_group_fit_one_arrow_file(sluice, tmp_path):
-    words = [f"w{row // 400_000}" for row in range(1_200_000)]
-    schema = pa.schema([("word", pa.dictionary(pa.int32(), pa.string()))])
-    with pq.ParquetWriter(tmp_path / "in.parquet", schema) as writer:
-        for part in (words[:1_100_000], ["last"] * 100_000):
-            writer.write_table(pa.table([pa.array(part).dictionary_encode()], schema=schema))
-    sluice("convert", tmp_path / "in.parquet", tmp_path / "out.arrow")
-    assert (
-        read(tmp_path / "out.arrow")["word"].cast("string").equals(read(tmp_path / "in.parquet")["word"].cast("string"))
-    )
+@pytest.mark.parametrize("first", [["a", "b"], [], ["a", "b", "a"]])
+def test_dictionaries_that_differ_from_group_to_group_fit_one_arrow_file(sluice, tmp_path, first):
+    def coded(words, rows):
+        indices = pa.array(np.arange(rows) % len(words), "int32") if words else pa.nulls(rows, "int32")
+        return pa.table({"word": pa.DictionaryArray.from_arrays(indices, pa.array(words, "string"))})
+
+    table = pa.concat_tables([coded(first, 1 << 20), coded(["c", "b"], 1 << 20), coded(["d", "a", "c"], 9)])
+    with pa.ipc.new_stream(tmp_path / "in.arrows", table.schema) as writer:
+        writer.write_table(table)
+    sluice("convert", tmp_path / "in.arrows", tmp_path / "out.arrow")
+    words = table["word"].cast("string")
+    assert read(tmp_path / "out.arrow")["word"].cast("string").equals(words)
+    if len(set(first)) == len(first):
+        assert pl.read_ipc(tmp_path / "out.arrow")["word"].cast(pl.String).equals(pl.Series("word", words))
 
 
 def test_a_frame_of_pandas_comes_back_with_its_index(sluice, tmp_path):

@@ -111,20 +111,24 @@ namespace sluice::cli {
       if (failure) throw Error("{}: cannot open: {}", path, failure.message());
       return fs::is_directory(status);
     }
+
+    /// Beside a file, a folder must be named like a table, whose parts it holds.
+    std::string as_one_table(std::string const& path, std::string const& other) {
+      if (!is_folder(path)) return path;
+      auto name = path.substr(0, path.find_last_not_of('/') + 1);
+      if (find_table_format(name)) return name;
+      throw ConfigError("'{}' is a folder and '{}' is not; name two files or two folders", path, other);
+    }
   }  // namespace
 
   ExitStatus compare(std::string const& left, std::string const& right) {
     detail::module_types();  // Loads the plugins, which bring the formats.
-    bool const folders = is_folder(left);
-    if (folders != is_folder(right)) {
-      throw ConfigError("'{}' is a folder and '{}' is not; name two files or two folders", folders ? left : right,
-                        folders ? right : left);
-    }
     Findings findings;
-    if (folders) {
+    if (is_folder(left) && is_folder(right)) {
       compare_folders(left, right, findings);
     } else {
-      compare_files(table_file(left, right), table_file(right, left), findings);
+      auto const [ours, theirs] = std::pair(as_one_table(left, right), as_one_table(right, left));
+      compare_files(table_file(ours, theirs), table_file(theirs, ours), findings);
     }
     return findings.conclude() ? done : job_failed;
   }

@@ -86,3 +86,21 @@ TEST_CASE("a large event is written in the order of its rows", "[csv]") {
   append_rows(bytes, {.number = 9, .columns = columns, .rows = cells.size(), .file = 3});
   CHECK((bytes == expected));
 }
+
+TEST_CASE("plain numbers of an Arrow file are left where they lie", "[arrow]") {
+  Scratch const scratch;
+  std::vector<std::int32_t> cells(50'000);
+  std::iota(cells.begin(), cells.end(), 0);
+  TableOutput output(scratch.path("out.arrow"));
+  output.start({.columns = {{"x", ColumnType::int32}}});
+  output.write({cells.size(), {{ColumnType::int32, cells.data()}}});
+  Publication publication;
+  output.stage(publication);
+  publication.commit();
+
+  auto const place = open_columnar(scratch.path("out.arrow"))->places_of(0, std::array<std::size_t, 1>{}).front();
+  REQUIRE(place.file);
+  std::vector<std::int32_t> found(place.rows);
+  place.read(0, {reinterpret_cast<char*>(found.data()), found.size() * sizeof(std::int32_t)});
+  CHECK((found == cells));
+}

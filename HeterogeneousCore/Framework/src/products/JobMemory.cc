@@ -136,6 +136,7 @@ namespace sluice::detail {
     if (evict_idle_) evict_idle_();
     for (auto const& of_device : devices_) {
       release_small_blocks(of_device.own.top);
+      release_small_blocks(of_device.pinned.top);
       auto* resource = of_device.own.top.get();
       if (auto* const bins = dynamic_cast<BinningResource*>(resource)) {
         bins->release();

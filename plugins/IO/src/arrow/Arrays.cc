@@ -114,21 +114,27 @@ namespace sluice::io {
     });
   }
 
-  void require_same_order(arrow::ArrayData const& part, arrow::ArrayData const& whole) {
-    for (std::size_t child = 0; child < part.child_data.size(); ++child)
-      require_same_order(*part.child_data[child], *whole.child_data[child]);
-    if (part.type->id() != Type::DICTIONARY || part.dictionary == whole.dictionary ||
-        !static_cast<arrow::DictionaryType const&>(*part.type).ordered()) {
-      return;
-    }
-    auto const unifier = checked(arrow::DictionaryUnifier::Make(part.dictionary->type));
-    std::shared_ptr<arrow::Buffer> places;
-    check(unifier->Unify(*arrow::MakeArray(whole.dictionary)));
-    check(unifier->Unify(*arrow::MakeArray(part.dictionary), &places));
-    if (!std::ranges::is_sorted(places->span_as<std::int32_t>()))
-      throw Error(
-          "the ordered categories of a column differ between row groups or files, so their order would be lost");
+  void require_rising(std::span<std::int32_t const> places) {
+    if (std::ranges::is_sorted(places)) return;
+    throw Error("the ordered categories of a column differ between row groups or files, so their order would be lost");
   }
+
+  namespace {
+    void require_same_order(arrow::ArrayData const& part, arrow::ArrayData const& whole) {
+      for (std::size_t child = 0; child < part.child_data.size(); ++child)
+        require_same_order(*part.child_data[child], *whole.child_data[child]);
+      if (part.type->id() != Type::DICTIONARY || part.dictionary == whole.dictionary ||
+          !static_cast<arrow::DictionaryType const&>(*part.type).ordered()) {
+        return;
+      }
+      auto const unifier = checked(arrow::DictionaryUnifier::Make(part.dictionary->type));
+      std::shared_ptr<arrow::Buffer> places;
+      check(unifier->Unify(*arrow::MakeArray(whole.dictionary)));
+      check(unifier->Unify(*arrow::MakeArray(part.dictionary), &places));
+      require_rising(places->span_as<std::int32_t>());
+    }
+
+  }  // namespace
 
   StoredArray concatenate(arrow::ArrayVector const& arrays) {
     auto whole = checked(arrow::Concatenate(arrays, memory_pool()));

@@ -44,8 +44,8 @@ namespace sluice::io {
   /// With room for the values of many dictionaries.
   TypePointer with_wide_indices(TypePointer const& type);
 
-  /// Throws if the ordered dictionaries of `whole` have the values of `part` in another order.
-  void require_same_order(arrow::ArrayData const& part, arrow::ArrayData const& whole);
+  /// Throws unless these places of ordered categories in a joined dictionary keep their order.
+  void require_rising(std::span<std::int32_t const> places);
 
   /// Always a copy.
   StoredArray concatenate(arrow::ArrayVector const& arrays);

@@ -47,7 +47,7 @@ namespace sluice::io {
     for (auto const& data : (*read)->column_data())
       found.fields.push_back(data->length == found.rows ? place_of(*data) : Field());
     // The pages around each header would otherwise add up.
-    constexpr std::uint64_t headers_kept_mapped = 256;
+    constexpr std::uint64_t headers_kept_mapped = 64;
     if (++found_ % headers_kept_mapped == 0)
       ::madvise(const_cast<std::uint8_t*>(whole_->data()), whole_->size(), MADV_DONTNEED);
     return found;

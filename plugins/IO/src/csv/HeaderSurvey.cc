@@ -9,6 +9,7 @@
 #include "plugins/IO/src/csv/BlockCutter.h"
 #include "plugins/IO/src/csv/CsvCensus.h"
 #include "plugins/IO/src/csv/Preamble.h"
+#include "plugins/IO/src/csv/Record.h"
 #include "plugins/IO/src/csv/TextTable.h"
 #include "plugins/IO/src/files/Text.h"
 
@@ -26,10 +27,25 @@ namespace sluice::io {
       return schema;
     }
 
+    /// Whether the first rows have more than their numbers under pandas' unnamed index.
+    bool has_labels(Layout const& layout, std::string_view top) {
+      if (!layout.has_header || layout.names.size() < 2 || !layout.names.front().empty()) return false;
+      auto rows = top.substr(std::min(layout.data_offset, top.size()));
+      for (rows = rows.substr(0, whole_records(rows, layout.separator)); !rows.empty();) {
+        auto const record = split_record(rows, layout.separator);
+        if (record.cells.size() >= layout.named_fields() && !TextTable::is_row_number(trimmed(record.cells.front())))
+          return true;
+        rows.remove_prefix(std::min(record.bytes + 1, rows.size()));
+      }
+      return false;
+    }
+
     std::optional<Layout> read_layout(InputFile& file, Schema const& schema, LayoutRules const& rules) {
       std::optional<Layout> layout;
       auto const find = [&](std::string_view top, bool complete) {
-        return layout = read_preamble(top, complete, schema, file.name(), rules.renames);
+        auto found = layout = read_preamble(top, complete, schema, file.name(), rules.renames);
+        if (layout && has_labels(*layout, top)) layout->names.front() = index_name(layout->names);
+        return found;
       };
       try {
         BlockCutter cutter(file, file.name(), rules.encoding, find, survey_block_bytes);

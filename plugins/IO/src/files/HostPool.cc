@@ -1,6 +1,7 @@
 #include "plugins/IO/src/files/HostPool.h"
 
 #include <sys/mman.h>
+#include <sys/resource.h>
 
 #include <mutex>
 #include <new>
@@ -14,9 +15,16 @@ namespace sluice::io {
 #else
     constexpr std::size_t least_pooled_bytes = std::size_t{32} << 10;
 #endif
-    /// Only the pages that are used take memory.
-    constexpr std::size_t first_chunk_bytes = std::size_t{256} << 20;
     constexpr std::size_t most_idle_bytes = std::size_t{64} << 20;
+
+    /// Only the pages that are used take memory. But all count against the limits that `ulimit` sets.
+    std::size_t first_chunk_bytes() {
+      auto const is_limited = [](auto resource) {
+        rlimit limit{};
+        return ::getrlimit(resource, &limit) != 0 || limit.rlim_cur != RLIM_INFINITY;
+      };
+      return is_limited(RLIMIT_AS) || is_limited(RLIMIT_DATA) ? 0 : std::size_t{256} << 20;
+    }
 
     class MappedPages final : public MemoryResource {
      public:
@@ -44,7 +52,7 @@ namespace sluice::io {
       void* allocate(std::size_t bytes) {
         if (bytes > MemoryResource::largest_block) throw std::bad_alloc();
         std::scoped_lock const lock(mutex_);
-        if (!pool_) pool_ = std::make_unique<PoolResource>(std::make_shared<MappedPages>(), first_chunk_bytes);
+        if (!pool_) pool_ = std::make_unique<PoolResource>(std::make_shared<MappedPages>(), first_chunk_bytes());
         void* const data = pool_->allocate(bytes, stream_);
         peak_bytes_ = std::max(peak_bytes_, live_bytes_ += bytes);
         return data;

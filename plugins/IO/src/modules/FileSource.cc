@@ -122,7 +122,8 @@ namespace sluice::io {
       }
       auto compared = ComparedColumn::named(column.name);
       auto& name = compared ? compared->original : column.name;
-      bool is_chosen = compared || declared.contains(name) || has(table.request.compared, name) || typed.find(name);
+      bool is_chosen = compared || declared.contains(name) || typed.find(name) ||
+                       (has(table.request.compared, name) && !long_in_first_.contains(name));
       if (first_) {
         auto const null = rules.layout.nulls.find(name);
         if (auto const place = first_->find(&table, name)) {

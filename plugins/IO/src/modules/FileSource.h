@@ -115,7 +115,8 @@ namespace sluice::io {
     std::vector<std::string> listed_names_;
     std::vector<std::string> all_names_;
     bool can_carry_;
-    std::set<std::size_t> widened_;  ///< The columns that are carried as float64, since their types differ.
+    std::set<std::size_t> widened_;        ///< The columns that are carried as float64, since their types differ.
+    std::set<std::string> long_in_first_;  ///< Compared columns that are a float64 only because of a later input.
     bool rows_are_events_ = false;
     bool has_keys_ = true;
     Use use_;

@@ -93,6 +93,7 @@ namespace sluice::io {
           if (other && theirs == own) return false;
           if (is_long_integer(own)) {
             survey.stored[find_column(survey.stored, name).value_or(0)].type = ColumnType::float64;
+            long_in_first_.insert(name);
           } else if (other && !is_long_integer(theirs)) {
             widened_.insert(place);
           }

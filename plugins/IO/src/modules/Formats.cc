@@ -2,20 +2,15 @@
 
 #include "HeterogeneousCore/Table/interface/FileFormat.h"
 #include "HeterogeneousCore/Utilities/interface/Error.h"
-#include "plugins/IO/src/columnar/ColumnarRows.h"
-#include "plugins/IO/src/csv/CsvRows.h"
 #include "plugins/IO/src/events/EventReader.h"
 #include "plugins/IO/src/files/FileRecord.h"
 #include "plugins/IO/src/files/TableFiles.h"
 #include "plugins/IO/src/tools/Inspect.h"
 #include "plugins/IO/src/tools/Merge.h"
+#include "plugins/IO/src/tools/Rows.h"
 
 namespace sluice::io {
   namespace {
-    std::unique_ptr<RowReader> open_rows(std::string const& path) {
-      return is_columnar(path) ? open_columnar_rows(path) : std::make_unique<CsvRows>(path);
-    }
-
     TableCells read_whole_table(std::string const& path, Schema const& schema) {
       auto const batch = EventReader({path}, {.schema = schema, .layout = {.finds_events = false}}).read_all(SIZE_MAX);
       if (batch.size() == 0) throw Error("interrupted while waiting for {}", path);

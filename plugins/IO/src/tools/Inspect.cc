@@ -62,6 +62,12 @@ namespace sluice::io {
       return text;
     }
 
+    std::uint64_t count_rows(ColumnarFile const& file) {
+      std::uint64_t rows = 0;
+      for (std::size_t chunk = 0; chunk < file.chunks; ++chunk) rows += file.rows_in(chunk);
+      return rows;
+    }
+
     std::uint64_t count_events(ColumnPlan const& plan) {
       std::uint64_t events = 0;
       std::optional<EventKey> key;
@@ -75,8 +81,7 @@ namespace sluice::io {
 
     std::string describe_table(ColumnPlan const& plan) {
       auto const& file = *plan.file;
-      std::uint64_t rows = 0;
-      for (std::size_t chunk = 0; chunk < file.chunks; ++chunk) rows += file.rows_in(chunk);
+      auto const rows = count_rows(file);
       auto text = fact("format", file.format) +
                   (file.tree.empty() ? fact("row groups", file.chunks) : fact("tree", shown(file.tree)));
       text += fact("rows", rows);
@@ -108,15 +113,28 @@ namespace sluice::io {
       }
       return text + describe_record(parse_record(record, path));
     }
+
+    std::string inspect_csv(std::string const& path) {
+      auto const census = take_census({path});
+      std::vector<StoredColumn> columns;
+      columns.reserve(census.columns.size());
+      for (auto const& column : census.columns) columns.push_back({column.name, column.type});
+      return fact("format", "CSV") + fact("rows", census.rows) + (census.events ? fact("events", *census.events) : "") +
+             describe_columns(columns) + describe_record(read_shard_record(path));
+    }
+
+    std::string inspect_folder(std::string const& folder) {
+      auto const paths = expand_inputs({folder}).paths;
+      std::uint64_t rows = 0;
+      for (auto const& path : paths)
+        rows += is_columnar(path) ? count_rows(*open_columnar(path)) : take_census({path}).rows;
+      return fact("files", paths.size()) + fact("all rows", rows) + "\n" + fact("first file", shown(paths.front())) +
+             inspect_table(paths.front());
+    }
   }  // namespace
 
   std::string inspect_table(std::string const& path) {
-    if (is_columnar(path)) return inspect_columnar(path);
-    auto const census = take_census({path});
-    std::vector<StoredColumn> columns;
-    columns.reserve(census.columns.size());
-    for (auto const& column : census.columns) columns.push_back({column.name, column.type});
-    return fact("format", "CSV") + fact("rows", census.rows) + (census.events ? fact("events", *census.events) : "") +
-           describe_columns(columns) + describe_record(read_shard_record(path));
+    if (std::error_code missing; std::filesystem::is_directory(path, missing)) return inspect_folder(path);
+    return is_columnar(path) ? inspect_columnar(path) : inspect_csv(path);
   }
 }  // namespace sluice::io

@@ -52,23 +52,37 @@ namespace sluice::io {
         throw Error("{} and {} are of different jobs: they differ in {}", left.first, right.first, difference);
       }
     }
+
+    /// Takes shards one by one, and throws at one of another job than the earlier ones.
+    class OneJob {
+     public:
+      void add(NamedRecord const& shard) {
+        if (!first_) first_ = shard;
+        require_one_job(*first_, shard);
+        // The times of large inputs count only among shards that read them in the same folder.
+        auto const place = JobIdentity::read_from(shard.second["shard"]).place;
+        require_one_job(first_by_place_.try_emplace(place, shard).first->second, shard);
+      }
+
+     private:
+      std::optional<NamedRecord> first_;
+      std::map<std::string, NamedRecord> first_by_place_;
+    };
   }  // namespace
 
   void require_datasets_of_one_job(std::vector<std::string> const& paths) {
-    std::map<std::filesystem::path, NamedRecord> first_by_folder;
+    std::map<std::filesystem::path, OneJob> by_folder;
     for (auto const& path : paths) {
       if (!is_part_of_dataset(path)) continue;
       NamedRecord const shard(path, record_of(path));
-      if (!shard.second.contains("shard")) continue;
-      require_one_job(first_by_folder.try_emplace(std::filesystem::path(path).parent_path(), shard).first->second,
-                      shard);
+      if (shard.second.contains("shard")) by_folder[std::filesystem::path(path).parent_path()].add(shard);
     }
   }
 
   Parts::Parts(std::vector<std::string> files) : paths(std::move(files)) {
     refuse_repeats(paths);
     std::map<std::uint64_t, NamedRecord> shards;
-    std::map<std::string, NamedRecord> first_by_place;
+    OneJob job;
     std::optional<std::string> no_shard;
     for (auto const& path : paths) {
       auto record = record_of(path);
@@ -77,10 +91,7 @@ namespace sluice::io {
         no_shard = path;
         continue;
       }
-      NamedRecord const shard(path, record);
-      if (!shards.empty()) require_one_job(shards.begin()->second, shard);
-      auto const inputs_place = JobIdentity::read_from(record["shard"]).place;
-      require_one_job(first_by_place.try_emplace(inputs_place, shard).first->second, shard);
+      job.add({path, record});
       auto const index = record["shard"]["index"].get<std::uint64_t>();
       if (auto const [place, is_new] = shards.try_emplace(index, path, std::move(record)); !is_new) {
         throw Error("shard {} is repeated: both {} and {} are that", index, place->second.first, path);
