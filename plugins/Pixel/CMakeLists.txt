@@ -6,6 +6,7 @@ sluice_add_plugin(Pixel SOURCES
   src/PixelClusterFinder.cu
   src/PixelDoubletFinder.cu
   src/PixelHitFinder.cu
+  src/PixelHitNaming.cu
   src/PixelLayerPairing.cc
   src/PixelTrackCleaner.cu
   src/PixelTrackFitter.cu

@@ -136,6 +136,21 @@ def test_a_shared_cluster_is_named_after_the_hit_with_most_charge(sluice, backen
     assert names("--set", "modules.clusters.threshold=200000") == ["2"]
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_cluster_of_many_hits_is_named_after_the_lowest_with_most_charge(sluice, backend, tmp_path, seed):
+    dice = random.Random(seed)
+    trackml.write_detector(tmp_path)
+    hits = range(1, 12)
+    cells = [[dice.choice(hits), 5 + place % 9, 5 + place // 9, dice.randint(1, 2)] for place in range(60 + seed)]
+    dice.shuffle(cells)
+    modules = [[hit, 8, 1, 1] for hit in hits]
+    trackml.write_table(tmp_path / "event1-hits.csv", "hit_id,volume_id,layer_id,module_id", modules)
+    trackml.write_table(tmp_path / "event1-cells.csv", "hit_id,ch0,ch1,value", cells)
+    sluice("run", CONFIG, tmp_path, "-o", tmp_path / "out", "--backend", backend)
+    best = max(hits, key=lambda hit: sum(cell[3] for cell in cells if cell[0] == hit))
+    assert [row["hit_id"] for row in rows_of(tmp_path / "out/hits.csv")] == [str(best)]
+
+
 def test_validation_counts_misses_fakes_and_duplicates_in_their_bins(sluice, folder, reference, tmp_path):
     tracks = tracks_in(reference, 3)
     truth = folder / "event000000003-truth.csv"
