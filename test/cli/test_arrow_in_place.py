@@ -32,7 +32,8 @@ def make_table(dice, rows, as_lists):
     }
     events = np.arange(len(offsets) - 1)
     if as_lists:
-        return pa.table({"event": events} | {k: pa.ListArray.from_arrays(offsets, v) for k, v in columns.items()})
+        kinds = {name: pa.ListArray for name in columns} | {"wide": pa.LargeListArray}
+        return pa.table({"event": events} | {k: kinds[k].from_arrays(offsets, v) for k, v in columns.items()})
     return pa.table({"event": np.repeat(events, np.diff(offsets))} | columns)
 
 
@@ -43,7 +44,7 @@ def write_plain(table, path, batch_rows):
 def require_right(found, table):
     def cells(name):
         column = table[name].combine_chunks()
-        return column.flatten() if pa.types.is_list(column.type) else column
+        return column.flatten() if column.type.num_fields else column
 
     x, small, wide = (cells(name).to_numpy() for name in ("x", "small", "wide"))
     lists = table["x"].combine_chunks()
@@ -83,16 +84,21 @@ def test_a_table_in_one_long_batch_is_read_whole(sluice, job, tmp_path, as_lists
     assert pyarrow.feather.read_table(tmp_path / "copy.arrow").equals(table)
 
 
-def test_a_long_batch_is_never_in_memory_whole(sluice, tmp_path):
+@pytest.mark.parametrize("lists", [None, pa.ListArray, pa.LargeListArray])
+def test_a_long_batch_is_never_in_memory_whole(sluice, tmp_path, lists):
     if sluice.sanitized:
         pytest.skip("a sanitizer takes memory of its own")
     rows = np.arange(16_000_000)
-    write_plain(pa.table({"event": rows // 1000, "x": rows}), tmp_path / "in.arrow", len(rows))
+    columns = {"x": lists.from_arrays(np.arange(0, len(rows) + 1, 4), rows)} if lists else {"event": rows // 4, "x": rows}
+    batch = pa.record_batch(columns)
+    with pa.ipc.new_file(tmp_path / "in.arrow", batch.schema) as writer:
+        writer.write_batch(batch)
+        writer.write_batch(batch.slice(0, 0))
     (tmp_path / "job.toml").write_text(HISTOGRAM)
     flags = ["--backend", "cpu", "--threads", 2, "--report", tmp_path / "report.json"]
     sluice("run", tmp_path / "job.toml", tmp_path / "in.arrow", *flags)
     report = json.loads((tmp_path / "report.json").read_text())
-    assert report["events"] == 16_000
+    assert report["events"] == len(rows) // 4
     assert report["peak_host_bytes"] < rows.nbytes
 
 
@@ -127,3 +133,11 @@ def test_batches_that_span_many_files_do_not_keep_them_all_open(sluice, tmp_path
 
     flags = ["--backend", "cpu", "--threads", 2, "--batch", 1000]
     assert "600 events" in sluice("run", tmp_path / "job.toml", tmp_path / "in", *flags, preexec_fn=limit_files).stderr
+
+
+@pytest.mark.parametrize("padding", [0, 70_000])
+def test_a_file_without_columns_is_inspected(sluice, tmp_path, padding):
+    batch = pa.record_batch({"x": [1, 2, 3]}).select([]).replace_schema_metadata({"padding": "p" * padding})
+    with pa.ipc.new_file(tmp_path / "in.arrow", batch.schema) as writer:
+        writer.write_batch(batch)
+    assert "rows 3" in " ".join(sluice("inspect", tmp_path / "in.arrow").stdout.split())

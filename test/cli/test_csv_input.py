@@ -134,15 +134,40 @@ def test_the_repeat_reader_cycles_through_its_events(sluice, tmp_path, backend):
     assert column(output, "note") == list("abcabcab")
 
 
-@pytest.mark.parametrize(
-    ("labels", "expected"),
-    [(["a", "b"], "event,index,x,y\n1,a,2,4\n1,b,3,6\n"), (["0", "1"], "event,x,y\n1,2,4\n1,3,6\n")],
-)
-def test_the_labels_of_pandas_rows_pass_through_an_expression(sluice, tmp_path, labels, expected):
+@pytest.fixture
+def doubling(tmp_path):
     (tmp_path / "job.toml").write_text("""
         source.type = 'TableReader'
         modules.twice = {type = 'Define', input = 'source', columns = {y = '2 * x'}}
         modules.out = {type = 'TableWriter', inputs = ['twice']}
     """)
-    text = ",event,x\r\n{},1,2\r\n{},1,3\r\n".format(*labels)
-    assert sluice("run", tmp_path / "job.toml", "-", input=text).stdout == expected
+    return tmp_path / "job.toml"
+
+
+@pytest.mark.parametrize(
+    ("labels", "expected"),
+    [(["0", "b"], "event,index,x,y\n1,0,2,4\n1,b,3,6\n"), (["0", "1"], "event,x,y\n1,2,4\n1,3,6\n")],
+)
+def test_the_labels_of_pandas_rows_pass_through_an_expression(sluice, doubling, labels, expected):
+    job = sluice.start("run", doubling, "-", stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+    job.stdin.write(f",event,x\r\n{labels[0]},1,2\r\n")
+    job.stdin.flush()
+    with pytest.raises(subprocess.TimeoutExpired):
+        job.wait(0.2)
+    assert job.communicate(f"{labels[1]},1,3\r\n")[0] == expected
+
+
+@pytest.mark.parametrize(
+    ("texts", "place"),
+    [
+        ([",x\n0,1\n", ",x\n#00ff00,2\n"], "1.csv:2"),
+        ([",,x\na,u,1\n"], "0.csv:2"),
+        (["x,\n1,\n2,note\n"], "0.csv:3"),
+        ([",x\n" + "0,1\n" * 3000 + "total,9\n" + "0,1\n" * 3000], "0.csv:3002"),
+    ],
+)
+def test_a_job_that_writes_all_columns_drops_no_value_of_one_without_a_name(sluice, doubling, tmp_path, texts, place):
+    for number, text in enumerate(texts):
+        (tmp_path / f"{number}.csv").write_text(text)
+    result = sluice("run", doubling, tmp_path / "*.csv", status=1)
+    assert f"{place}: a value stands in a column without a name" in result.stderr

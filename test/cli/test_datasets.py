@@ -210,6 +210,8 @@ def test_a_dataset_is_inspected_and_compared_as_one_table(sluice, tmp_path, exte
         sluice("convert", tmp_path / "in.parquet", dataset, "--shard", f"{shard}/3")
     assert sluice("inspect", dataset).stdout.split()[:5] == ["files", "3", "all", "rows", "90"]
     sluice("compare", dataset, tmp_path / "in.parquet")
+    sluice("convert", tmp_path / "in.parquet", f"{tmp_path}/whole.arrow/")
+    sluice("compare", dataset, tmp_path / "whole.arrow")
     assert "10 missing rows" in sluice("compare", tmp_path / "other.parquet", dataset, status=1).stdout
 
 

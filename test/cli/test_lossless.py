@@ -6,7 +6,6 @@ import json
 
 import numpy as np
 import pandas as pd
-import polars as pl
 import pyarrow as pa
 import pyarrow.feather
 import pyarrow.parquet as pq
@@ -100,22 +99,6 @@ def test_the_rows_that_a_cut_keeps_have_their_other_columns_as_they_were(sluice,
     found = read(tmp_path / name).drop_columns(["event"])
     assert found.schema == original.schema
     assert found.to_pylist() == [row for row in original.to_pylist() if row["x"] > 2]
-
-
-@pytest.mark.parametrize("first", [["a", "b"], [], ["a", "b", "a"]])
-def test_dictionaries_that_differ_from_group_to_group_fit_one_arrow_file(sluice, tmp_path, first):
-    def coded(words, rows):
-        indices = pa.array(np.arange(rows) % len(words), "int32") if words else pa.nulls(rows, "int32")
-        return pa.table({"word": pa.DictionaryArray.from_arrays(indices, pa.array(words, "string"))})
-
-    table = pa.concat_tables([coded(first, 1 << 20), coded(["c", "b"], 1 << 20), coded(["d", "a", "c"], 9)])
-    with pa.ipc.new_stream(tmp_path / "in.arrows", table.schema) as writer:
-        writer.write_table(table)
-    sluice("convert", tmp_path / "in.arrows", tmp_path / "out.arrow")
-    words = table["word"].cast("string")
-    assert read(tmp_path / "out.arrow")["word"].cast("string").equals(words)
-    if len(set(first)) == len(first):
-        assert pl.read_ipc(tmp_path / "out.arrow")["word"].cast(pl.String).equals(pl.Series("word", words))
 
 
 def test_a_frame_of_pandas_comes_back_with_its_index(sluice, tmp_path):

@@ -112,23 +112,26 @@ namespace sluice::cli {
       return fs::is_directory(status);
     }
 
-    /// Beside a file, a folder must be named like a table, whose parts it holds.
-    std::string as_one_table(std::string const& path, std::string const& other) {
+    /// The name of a file, or of a folder that is named like a table and holds its parts. Nothing for another folder.
+    std::optional<std::string> as_one_table(std::string const& path) {
       if (!is_folder(path)) return path;
       auto name = path.substr(0, path.find_last_not_of('/') + 1);
-      if (find_table_format(name)) return name;
-      throw ConfigError("'{}' is a folder and '{}' is not; name two files or two folders", path, other);
+      return find_table_format(name) ? std::optional(name) : std::nullopt;
     }
   }  // namespace
 
   ExitStatus compare(std::string const& left, std::string const& right) {
     detail::module_types();  // Loads the plugins, which bring the formats.
     Findings findings;
-    if (is_folder(left) && is_folder(right)) {
+    auto const ours = as_one_table(left);
+    auto const theirs = as_one_table(right);
+    if (ours && theirs) {
+      compare_files(table_file(*ours, *theirs), table_file(*theirs, *ours), findings);
+    } else if (is_folder(left) && is_folder(right)) {
       compare_folders(left, right, findings);
     } else {
-      auto const [ours, theirs] = std::pair(as_one_table(left, right), as_one_table(right, left));
-      compare_files(table_file(ours, theirs), table_file(theirs, ours), findings);
+      throw ConfigError("'{}' is a folder and '{}' is not; name two files or two folders", ours ? right : left,
+                        ours ? left : right);
     }
     return findings.conclude() ? done : job_failed;
   }

@@ -6,6 +6,8 @@
 #include <arrow/compute/cast.h>
 #include <arrow/extension_type.h>
 
+#include <numeric>
+
 #include "HeterogeneousCore/Utilities/interface/Excerpt.h"
 #include "plugins/IO/src/arrow/MemoryPool.h"
 
@@ -74,6 +76,17 @@ namespace sluice::io {
       return type->id() == Type::STRUCT ? arrow::struct_(fields) : with_items(*type, fields.front());
     }
 
+    arrow::Result<StoredArray> try_take(StoredArray const& array, std::span<Index const> places) {
+      arrow::Int32Array const indices(std::ssize(places), arrow::Buffer::Wrap(places.data(), places.size()));
+      arrow::compute::ExecContext context(memory_pool());
+      return arrow::compute::Take(*array, indices, arrow::compute::TakeOptions::Defaults(), &context);
+    }
+
+    bool has_any_null(arrow::ArrayData const& data) {
+      return data.GetNullCount() > 0 ||
+             std::ranges::any_of(data.child_data, [](auto const& child) { return has_any_null(*child); });
+    }
+
     bool has_forbidden_null(StoredArray const& array, arrow::Field const& field) {
       if (!field.nullable() && array->null_count() > 0) return true;
       return is_list_type(*field.type()) && has_forbidden_null(split_lists(array).items, *field.type()->field(0));
@@ -114,9 +127,29 @@ namespace sluice::io {
     });
   }
 
+  TypePointer without_coded_views(TypePointer const& type) {
+    return with_leaves(type, [](TypePointer const& leaf) {
+      if (leaf->id() != Type::DICTIONARY) return leaf;
+      auto const& coded = static_cast<arrow::DictionaryType const&>(*leaf);
+      return arrow::dictionary(coded.index_type(), travelling_type(coded.value_type()), coded.ordered());
+    });
+  }
+
+  bool has_dictionary(TypePointer const& type) {
+    auto const stored = storage_of(type);
+    return stored->id() == Type::DICTIONARY ||
+           std::ranges::any_of(stored->fields(), [](auto const& field) { return has_dictionary(field->type()); });
+  }
+
+  bool are_same(arrow::Array const& left, arrow::Array const& right) {
+    return left.Equals(right, arrow::EqualOptions().nans_equal(true).signed_zeros_equal(false));
+  }
+
   void require_rising(std::span<std::int32_t const> places) {
     if (std::ranges::is_sorted(places)) return;
-    throw Error("the ordered categories of a column differ between row groups or files, so their order would be lost");
+    throw Error(
+        "its ordered categories differ between row groups or files, so their order would be lost; start with a file "
+        "that has them all");
   }
 
   namespace {
@@ -127,6 +160,7 @@ namespace sluice::io {
           !static_cast<arrow::DictionaryType const&>(*part.type).ordered()) {
         return;
       }
+      if (are_same(*arrow::MakeArray(part.dictionary), *arrow::MakeArray(whole.dictionary))) return;
       auto const unifier = checked(arrow::DictionaryUnifier::Make(part.dictionary->type));
       std::shared_ptr<arrow::Buffer> places;
       check(unifier->Unify(*arrow::MakeArray(whole.dictionary)));
@@ -189,12 +223,7 @@ namespace sluice::io {
       throw Error("column {} holds {}, but {} in the first input; give it one type in the reader's columns",
                   excerpt(column.name), array->type()->ToString(), type->ToString());
     }
-    StoredArray result;
-    try {
-      result = cast_to(array, travelling);
-    } catch (Error const& error) {
-      throw Error("column {}: {}", excerpt(column.name), error.what());
-    }
+    auto result = in_column(column.name, [&] { return cast_to(array, travelling); });
     bool const is_same = array->type()->Equals(*type);
     if (is_same ? !column.field->nullable() && array->null_count() > 0 : has_forbidden_null(result, *column.field))
       throw Error("column {} has a null, but the first input allows none there", excerpt(column.name));
@@ -208,11 +237,16 @@ namespace sluice::io {
     return arrays.size() == 1 ? arrays.front() : concatenate(arrays);
   }
 
-  StoredArray take(StoredArray const& array, std::span<Index const> places) {
-    arrow::Int32Array const indices(std::ssize(places), arrow::Buffer::Wrap(places.data(), places.size()));
-    arrow::compute::ExecContext context(memory_pool());
-    return checked(arrow::compute::Take(*array, indices, arrow::compute::TakeOptions::Defaults(), &context));
+  StoredArray with_blank_nulls(StoredArray const& array) {
+    if (!has_any_null(*array->data()) || array->length() > max_index) return array;
+    std::vector<Index> all(array->length());
+    std::iota(all.begin(), all.end(), 0);
+    // Of a type that Arrow cannot choose from, no job has dropped a row either.
+    auto const taken = try_take(array, all);
+    return taken.status().IsNotImplemented() ? array : checked(taken);
   }
+
+  StoredArray take(StoredArray const& array, std::span<Index const> places) { return checked(try_take(array, places)); }
 
   Lists split_lists(StoredArray const& array) {
     return visit_lists(*storage_of(array), [](auto const& lists) {

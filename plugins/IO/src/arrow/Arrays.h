@@ -44,6 +44,17 @@ namespace sluice::io {
   /// With room for the values of many dictionaries.
   TypePointer with_wide_indices(TypePointer const& type);
 
+  /// Parquet cannot store a dictionary of views, which Polars makes.
+  TypePointer without_coded_views(TypePointer const& type);
+
+  bool has_dictionary(TypePointer const& type);
+
+  /// NaN equals NaN here, but -0 does not equal 0.
+  bool are_same(arrow::Array const& left, arrow::Array const& right);
+
+  /// Any bytes may stand under a null, and `take` clears them. This does so too, and leaves the rest as it is.
+  StoredArray with_blank_nulls(StoredArray const& array);
+
   /// Throws unless these places of ordered categories in a joined dictionary keep their order.
   void require_rising(std::span<std::int32_t const> places);
 

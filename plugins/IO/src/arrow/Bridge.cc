@@ -31,6 +31,8 @@ namespace sluice::io {
             [](StoredColumn const& column) {
               return (column.is_list ? column.item : column.field)->type()->ToString();
             },
+        .has_dictionary =
+            [](StoredColumn const& column) { return column.field && has_dictionary(column.field->type()); },
         .bytes_of = [](StoredArray const& array) -> std::size_t { return weight_of(*array, 0, array->length()); },
         .conform = conform,
         .empty_like =

@@ -3,6 +3,7 @@
 #include <arrow/result.h>
 
 #include "HeterogeneousCore/Utilities/interface/Error.h"
+#include "HeterogeneousCore/Utilities/interface/Excerpt.h"
 
 // Turns Arrow's failures into exceptions.
 
@@ -15,5 +16,15 @@ namespace sluice::io {
   T checked(arrow::Result<T> result) {
     check(result.status());
     return std::move(result).ValueUnsafe();
+  }
+
+  /// Has a failure of `action` name the column.
+  template <class Action>
+  auto in_column(std::string_view name, Action action) {
+    try {
+      return action();
+    } catch (Error const& error) {
+      throw Error("column {}: {}", excerpt(name), error.what());
+    }
   }
 }  // namespace sluice::io

@@ -10,6 +10,7 @@
 #include "HeterogeneousCore/Utilities/interface/Excerpt.h"
 #include "plugins/IO/src/arrow/ArrayCells.h"
 #include "plugins/IO/src/arrow/ArrayFile.h"
+#include "plugins/IO/src/arrow/GrowingDictionary.h"
 
 namespace sluice::io {
   namespace {
@@ -42,7 +43,8 @@ namespace sluice::io {
     }
   }  // namespace
 
-  GroupShaper::GroupShaper(TableShape shape, bool names_counters) : shape_(std::move(shape)) {
+  GroupShaper::GroupShaper(TableShape shape, Format format) : shape_(std::move(shape)), format_(format) {
+    bool const names_counters = format == Format::root;
     auto const& columns = shape_.columns;
     std::map<std::string, std::size_t> records;
     for (std::size_t place = 0; place < columns.size(); ++place) {
@@ -77,6 +79,7 @@ namespace sluice::io {
       }
       // ROOT has only the values, and each input may bring values of its own.
       if (names_counters || shape_.joins_inputs) field = field->WithType(with_wide_indices(field->type()));
+      if (format == Format::parquet) field = field->WithType(without_coded_views(field->type()));
       fields.push_back(std::move(field));
     }
     std::shared_ptr<arrow::KeyValueMetadata> metadata;
@@ -127,13 +130,25 @@ namespace sluice::io {
         shaped.push_back(record_of(part, arrays, type));
         continue;
       }
-      try {
-        shaped.push_back(cast_to(is_repeated ? repeat_along(arrays[first], offsets) : arrays[first], type));
-      } catch (Error const& error) {
-        throw Error("column {}: {}", excerpt(columns[first].name), error.what());
-      }
+      shaped.push_back(in_column(columns[first].name, [&] {
+        return as_stored(is_repeated ? repeat_along(arrays[first], offsets) : arrays[first], type);
+      }));
     }
+    auto fields = schema_->fields();
+    std::ranges::transform(fields, shaped, fields.begin(),
+                           [](auto const& field, auto const& array) { return field->WithType(array->type()); });
     auto const rows = shaped.front()->length();
-    return arrow::RecordBatch::Make(schema_, rows, std::move(shaped));
+    return arrow::RecordBatch::Make(arrow::schema(std::move(fields), schema_->metadata()), rows, std::move(shaped));
+  }
+
+  StoredArray GroupShaper::as_stored(StoredArray const& array, TypePointer const& type) const {
+    auto const wide_type = with_wide_indices(type);
+    auto wide = cast_to(array, wide_type);
+    try {
+      return cast_to(wide, type);
+    } catch (Error const&) {
+      if (format_ != Format::parquet) refuse_indices(*type);
+      return wide;
+    }
   }
 }  // namespace sluice::io

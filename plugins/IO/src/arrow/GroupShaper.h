@@ -1,18 +1,21 @@
 #pragma once
 
 #include "plugins/IO/src/arrow/Arrays.h"
+#include "plugins/IO/src/columnar/ArrowBridge.h"
 
 namespace sluice::io {
   /// Turns columns with a row for each event into the table that is stored: as rows, or with the members of a record
   /// together again.
   class GroupShaper {
    public:
-    /// `names_counters` is for ROOT, whose lists say what counts them.
-    GroupShaper(TableShape shape, bool names_counters);
+    GroupShaper(TableShape shape, Format format);
 
     std::shared_ptr<arrow::Schema> const& schema() const { return schema_; }
 
-    /// The arrays are the caller's own, and may be changed.
+    std::string const& name_of(std::size_t column) const { return shape_.columns[column].name; }
+
+    /// The arrays are the caller's own, and may be changed. For Parquet, a column may get wider indices than the schema
+    /// has, if its categories need them.
     std::shared_ptr<arrow::RecordBatch> shape(arrow::ArrayVector arrays) const;
 
    private:
@@ -21,9 +24,11 @@ namespace sluice::io {
       bool is_record;
     };
 
+    StoredArray as_stored(StoredArray const& array, TypePointer const& type) const;
     StoredArray record_of(Part const& part, arrow::ArrayVector const& arrays, TypePointer const& type) const;
 
     TableShape shape_;
+    Format format_;
     std::vector<Part> parts_;  ///< One for each field.
     std::shared_ptr<arrow::Schema> schema_;
   };

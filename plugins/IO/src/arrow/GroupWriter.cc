@@ -57,7 +57,7 @@ namespace sluice::io {
     class GroupWriter final : public ColumnarEncoder {
      public:
       GroupWriter(TableShape const& shape, EncoderTarget const& target)
-          : shaper_(shape, target.format == Format::root),
+          : shaper_(shape, target.format),
             first_list_(std::ranges::find(shape.columns, true, &StoredColumn::is_list) - shape.columns.begin()),
             group_bytes_(
                 std::clamp(std::ssize(shape.columns) * group_bytes_for_column, least_group_bytes, most_group_bytes)) {
@@ -124,7 +124,7 @@ namespace sluice::io {
             arrow::ArrayVector slices;
             for (auto const& [events, first, count] : pieces)
               slices.push_back(events->column(place)->Slice(first, count));
-            column = concatenate(slices);
+            column = in_column(shaper_.name_of(place), [&] { return concatenate(slices); });
             ++place;
           }
           pieces.clear();

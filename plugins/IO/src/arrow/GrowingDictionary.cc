@@ -5,16 +5,19 @@
 #include "plugins/IO/src/arrow/MemoryPool.h"
 
 namespace sluice::io {
+  void refuse_indices(arrow::DataType const& type) {
+    throw Error("its row groups have more categories together than {} can count; write Parquet", type.ToString());
+  }
+
   std::shared_ptr<arrow::ArrayData> GrowingDictionary::recode(std::shared_ptr<arrow::ArrayData> const& data) {
     arrow::DictionaryArray const coded(data);
     if (!first_) first_ = coded.dictionary();
-    if (first_->Equals(*coded.dictionary(), arrow::EqualOptions().nans_equal(true))) return data;
+    if (are_same(*first_, *coded.dictionary())) return data;
     auto const places = places_of(*coded.dictionary());
     auto const& type = *coded.dict_type();
     auto const bits = type.index_type()->bit_width() - (arrow::is_signed_integer(type.index_type()->id()) ? 1 : 0);
     if (!places.empty() && std::cmp_greater(std::bit_width(static_cast<std::uint32_t>(std::ranges::max(places))), bits))
-      throw Error("the dictionaries of a column have more values together than indices of {} can count",
-                  type.index_type()->ToString());
+      refuse_indices(*data->type);
     if (type.ordered()) require_rising(places);
     return checked(coded.Transpose(data->type, coded.dictionary(), places.data(), memory_pool()))->data();
   }

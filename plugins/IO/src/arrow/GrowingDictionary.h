@@ -5,6 +5,9 @@
 #include "plugins/IO/src/arrow/Arrays.h"
 
 namespace sluice::io {
+  /// For a type with a dictionary whose indices are too narrow.
+  [[noreturn]] void refuse_indices(arrow::DataType const& type);
+
   /// The one dictionary that a column has in an Arrow file. It starts as the first group's, and gains the new values of
   /// the others.
   class GrowingDictionary {

@@ -29,7 +29,10 @@ namespace sluice::io {
       }
 
       std::function<void()> encode(std::shared_ptr<arrow::RecordBatch> group) override {
-        return [this, group = std::move(group)] {
+        // Otherwise the file would show which batches have lost an event to a filter.
+        auto columns = group->columns();
+        std::ranges::transform(columns, columns.begin(), with_blank_nulls);
+        return [this, group = arrow::RecordBatch::Make(group->schema(), group->num_rows(), std::move(columns))] {
           last_ =
               with_each_dictionary(*group, [](auto& dictionary, auto const& data) { return dictionary.recode(data); });
           write([&](auto* payload) { return arrow::ipc::GetRecordBatchPayload(*last_, options_, payload); });
@@ -66,7 +69,8 @@ namespace sluice::io {
       std::shared_ptr<arrow::RecordBatch> with_each_dictionary(arrow::RecordBatch const& group, Change const& change) {
         auto columns = group.column_data();
         std::size_t seen = 0;
-        for (auto& column : columns) column = changed(column, change, seen);
+        for (int place = 0; auto& column : columns)
+          column = in_column(group.column_name(place++), [&] { return changed(column, change, seen); });
         return arrow::RecordBatch::Make(group.schema(), group.num_rows(), std::move(columns));
       }
 

@@ -70,9 +70,8 @@ namespace sluice::io {
       std::size_t rows_in(std::size_t chunk) const override {
         if (!slices_.empty()) return slices_[chunk].rows;
         auto const batch = descriptor_ ? layout_->find(static_cast<int>(chunk)) : std::nullopt;
-        return batch && batch->rows >= 0 && batch->fields.front().values != 0
-                   ? batch->rows
-                   : read_batch(static_cast<int>(chunk), {0})->num_rows();
+        if (batch && has_places(*batch)) return batch->rows;
+        return read_batch(static_cast<int>(chunk), std::vector<int>(fields.empty() ? 0 : 1))->num_rows();
       }
 
       std::vector<FilePlace> places_of(std::size_t chunk, std::span<std::size_t const> wanted) const override {
@@ -81,7 +80,9 @@ namespace sluice::io {
         if (!batch) return places;
         auto const slice = slices_.empty() ? Slice{batch_of(chunk), 0, batch->rows} : slices_[chunk];
         std::ranges::transform(wanted, places.begin(), [&](std::size_t column) {
-          return place_in(batch->fields[leaf(column).field], slice, size_of(columns[column].type));
+          auto const& field = batch->fields[leaf(column).field];
+          auto const place = field.value_bytes == size_of(columns[column].type) ? place_in(field, slice) : std::nullopt;
+          return place.value_or(FilePlace());
         });
         return places;
       }
@@ -120,12 +121,17 @@ namespace sluice::io {
 
       int batch_of(std::size_t chunk) const { return slices_.empty() ? static_cast<int>(chunk) : slices_[chunk].batch; }
 
+      /// Then the length of a buffer bears out its count of rows.
+      static bool has_places(IpcLayout::Batch const& batch) {
+        return std::ranges::any_of(batch.fields, [](auto const& field) { return field.values != 0; });
+      }
+
       /// A table that was written as one batch is then read in parallel, and in bounded memory.
       void cut_into_slices() {
         std::vector<Slice> slices;
         for (int place = 0; std::cmp_less(place, chunks); ++place) {
           auto const batch = layout_->find(place);
-          if (!batch || std::ranges::all_of(batch->fields, [](auto const& field) { return field.values == 0; })) return;
+          if (!batch || (batch->rows != 0 && !has_places(*batch))) return;
           for (std::int64_t first = 0; first < batch->rows; first += most_rows_in_chunk)
             slices.push_back({place, first, std::min(most_rows_in_chunk, batch->rows - first)});
         }
@@ -133,16 +139,40 @@ namespace sluice::io {
         chunks = slices_.size();
       }
 
-      FilePlace place_in(IpcLayout::Field const& field, Slice const& slice, std::size_t width) const {
-        if (field.values == 0 || field.value_bytes != width) return {};
+      /// Its lists start at 0. Nothing if they have too many items for that.
+      std::optional<FilePlace> place_in(IpcLayout::Field const& field, Slice const& slice) const {
         std::size_t const rows = slice.rows;
-        if (field.offsets == 0) return {descriptor_, field.values + slice.first * width, rows};
-        auto const lists = std::make_shared<std::vector<Index>>(rows + 1);
-        FilePlace{descriptor_, field.offsets}.read(
-            slice.first * sizeof(Index), {reinterpret_cast<char*>(lists->data()), (rows + 1) * sizeof(Index)});
-        if (lists->front() < 0 || lists->back() > field.value_count || !std::ranges::is_sorted(*lists))
-          throw Error("the offsets of its lists are damaged");
-        return {descriptor_, field.values, rows, lists};
+        if (field.values == 0) return std::nullopt;
+        if (field.offsets == 0) return {{descriptor_, field.values + slice.first * field.value_bytes, rows}};
+        auto const read_lists = [&]<class T>(T) -> std::optional<FilePlace> {
+          auto const bytes = read_exactly(field.offsets + slice.first * sizeof(T), (rows + 1) * sizeof(T));
+          auto const offsets = bytes->template span_as<T>();
+          if (offsets.front() < 0 || offsets.back() > field.value_count || !std::ranges::is_sorted(offsets))
+            throw Error("the offsets of its lists are damaged");
+          if (offsets.back() - offsets.front() > max_index) return std::nullopt;
+          auto const lists = std::make_shared<std::vector<Index>>(rows + 1);
+          std::ranges::transform(offsets, lists->begin(),
+                                 [first = offsets.front()](T start) { return static_cast<Index>(start - first); });
+          return {{descriptor_, field.values + offsets.front() * field.value_bytes, rows, lists}};
+        };
+        return field.offset_bytes == sizeof(std::int32_t) ? read_lists(std::int32_t{}) : read_lists(std::int64_t{});
+      }
+
+      std::shared_ptr<arrow::Buffer> read_exactly(std::uint64_t offset, std::size_t bytes) const {
+        auto read = checked(file_->ReadAt(static_cast<std::int64_t>(offset), static_cast<std::int64_t>(bytes)));
+        if (std::cmp_less(read->size(), bytes)) throw Error("it ends before its last column does");
+        return read;
+      }
+
+      StoredArray read_place(FilePlace const& place, TypePointer const& type) const {
+        auto const& item = place.lists ? type->field(0)->type() : type;
+        auto const count = static_cast<std::int64_t>(place.lists ? place.lists->back() : place.rows);
+        auto const values = read_exactly(place.offset, count * item->byte_width());
+        auto items = arrow::MakeArray(arrow::ArrayData::Make(item, count, {nullptr, values}, 0));
+        if (!place.lists) return items;
+        return cast_to(std::make_shared<arrow::ListArray>(arrow::list(type->field(0)), place.rows,
+                                                          arrow::Buffer::FromVector(*place.lists), items),
+                       type);
       }
 
       std::shared_ptr<arrow::RecordBatch> read_batch(int place, std::vector<int> const& chosen) const {
@@ -160,16 +190,9 @@ namespace sluice::io {
         auto const& slice = slices_[chunk];
         arrow::ArrayVector arrays;
         for (int const field : chosen) {
-          auto const start = batch->fields[field].offsets == 0 ? batch->fields[field].values : 0;
-          if (start == 0) {
-            arrays.push_back(shared_field(slice.batch, field)->Slice(slice.first, slice.rows));
-            continue;
-          }
-          auto const& type = columns[fields[field]].field->type();
-          auto const bytes = checked(file_->ReadAt(static_cast<std::int64_t>(start) + slice.first * type->byte_width(),
-                                                   slice.rows * type->byte_width()));
-          check(arrays.emplace_back(arrow::MakeArray(arrow::ArrayData::Make(type, slice.rows, {nullptr, bytes}, 0)))
-                    ->Validate());
+          auto const place = place_in(batch->fields[field], slice);
+          arrays.push_back(place ? read_place(*place, columns[fields[field]].field->type())
+                                 : shared_field(slice.batch, field)->Slice(slice.first, slice.rows));
         }
         return arrays;
       }

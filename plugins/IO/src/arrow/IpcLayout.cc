@@ -64,10 +64,11 @@ namespace sluice::io {
     if (arrow::is_integer(type) || type == arrow::Type::FLOAT || type == arrow::Type::DOUBLE)
       return {start_of(data.length, data.type->byte_width()), data.length,
               static_cast<std::size_t>(data.type->byte_width())};
-    if (type != arrow::Type::LIST) return {};
-    auto const items = place_of(*data.child_data.front());
-    auto const offsets = start_of(data.length + 1, sizeof(std::int32_t));
-    return items.offsets == 0 && offsets != 0 ? Field{items.values, items.value_count, items.value_bytes, offsets}
-                                              : Field();
+    if (type != arrow::Type::LIST && type != arrow::Type::LARGE_LIST) return {};
+    auto lists = place_of(*data.child_data.front());
+    if (lists.offsets != 0) return {};
+    lists.offset_bytes = type == arrow::Type::LIST ? sizeof(std::int32_t) : sizeof(std::int64_t);
+    lists.offsets = start_of(data.length + 1, static_cast<std::int64_t>(lists.offset_bytes));
+    return lists.offsets != 0 ? lists : Field();
   }
 }  // namespace sluice::io

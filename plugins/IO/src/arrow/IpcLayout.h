@@ -19,6 +19,7 @@ namespace sluice::io {
       std::int64_t value_count = 0;
       std::size_t value_bytes = 0;
       std::uint64_t offsets = 0;
+      std::size_t offset_bytes = 0;
     };
 
     struct Batch {

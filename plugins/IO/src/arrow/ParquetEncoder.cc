@@ -8,6 +8,7 @@
 #include <parquet/file_writer.h>
 #include <parquet/statistics.h>
 
+#include "plugins/IO/src/arrow/Arrays.h"
 #include "plugins/IO/src/arrow/Checked.h"
 #include "plugins/IO/src/arrow/Files.h"
 #include "plugins/IO/src/arrow/MemoryPool.h"
@@ -43,11 +44,19 @@ namespace sluice::io {
       }
 
       std::function<void()> encode(std::shared_ptr<arrow::RecordBatch> group) override {
-        return [this, file = encode_file(group.get(), false)] { append(file); };
+        return [this, file = encode_file(group.get(), false), schema = group->schema()] {
+          append(file);
+          // Indices that a group has had to widen are no part of the pages, so the footer can still follow.
+          for (int place = 0; place < schema->num_fields(); ++place) {
+            auto const& field = schema->field(place);
+            if (field->type()->Equals(*schema_->field(place)->type())) continue;
+            schema_ = checked(schema_->SetField(place, field->WithType(with_wide_indices(field->type()))));
+          }
+        };
       }
 
       void finish(std::string const& record) override {
-        auto const metadata = empty_->key_value_metadata()->Copy();
+        auto const metadata = encode_file(nullptr, true).description->key_value_metadata()->Copy();
         if (!record.empty()) check(metadata->Set(record_key, record));
         auto const bytes = checked(arrow::io::BufferOutputStream::Create());
         parquet::WriteFileMetaData(*footer_->Finish(metadata), bytes.get());
@@ -68,8 +77,8 @@ namespace sluice::io {
             [&](std::string_view more) { check(bytes->Append(more.data(), std::ssize(more))); });
         parquet::ArrowWriterProperties::Builder arrow_properties;
         if (stores_schema) arrow_properties.store_schema();
-        auto const writer = checked(
-            parquet::arrow::FileWriter::Open(*schema_, memory_pool(), stream, properties_, arrow_properties.build()));
+        auto const writer = checked(parquet::arrow::FileWriter::Open(group ? *group->schema() : *schema_, memory_pool(),
+                                                                     stream, properties_, arrow_properties.build()));
         if (group) {
           check(writer->NewRowGroup());
           for (auto const& column : group->columns()) check(writer->WriteColumnChunk(*column));
@@ -115,7 +124,7 @@ namespace sluice::io {
       std::shared_ptr<arrow::Schema> schema_;
       std::function<void(std::string_view)> sink_;
       std::shared_ptr<parquet::WriterProperties> properties_;
-      std::shared_ptr<parquet::FileMetaData> empty_;  ///< Of a file without rows, which has the schema in both forms.
+      std::shared_ptr<parquet::FileMetaData> empty_;  ///< Of a file without rows, whose schema the footer uses.
       std::unique_ptr<parquet::FileMetaDataBuilder> footer_;
       std::int64_t position_ = 0;
     };

@@ -63,6 +63,7 @@ namespace sluice::io {
     /// One value of any type, as text that differs where the values do.
     std::string (*text_of)(StoredArray const& array, std::size_t row);
     std::string (*type_of)(StoredColumn const& column);
+    bool (*has_dictionary)(StoredColumn const& column);
     std::size_t (*bytes_of)(StoredArray const& array);
 
     /// Gives the array the type that the column has, or throws if that might lose something.

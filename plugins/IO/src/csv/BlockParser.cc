@@ -149,6 +149,10 @@ namespace sluice::io {
           }
         } else if (step.cells == nullptr) {
           if (cells_.cut(end).fault != QuoteFault::none) return nullptr;
+        } else if (step.is_unnamed) {
+          auto const text = reinterpret_cast<std::string_view*>(step.cells)[rows_];
+          has_stray_value_ = !(&step == steps_.data() ? is_row_number(text) : text.empty());
+          if (has_stray_value_) return nullptr;
         } else if (step.is_untyped &&
                    is_long_whole_number({start, end}, reinterpret_cast<double*>(step.cells)[rows_])) {
           too_long_field_ = &step - steps_.data();  // It looks like a 64-bit identifier.
@@ -182,7 +186,8 @@ namespace sluice::io {
           if (field.fault != QuoteFault::none) return nullptr;
           filled = filled || !field.text.empty();
         }
-        return !filled || count <= layout_->names.size() ? at : nullptr;
+        has_stray_value_ = filled && layout_->keeps_all;
+        return !filled || (count <= layout_->names.size() && !has_stray_value_) ? at : nullptr;
       }
 
       void note_key(EventKey const& key) {
@@ -205,6 +210,8 @@ namespace sluice::io {
       }
 
       std::string cell_fault(char const* at, Record const& record) const {
+        if (has_stray_value_)
+          return "a value stands in a column without a name; name it in the header, or list the writer's columns";
         if (too_long_field_) {
           return fmt::format(
               "column {}: {} has too many digits for float64; give it a type, such as int64, in the reader's columns",
@@ -235,6 +242,7 @@ namespace sluice::io {
       PlainRows plain_;
       std::uint64_t* row_lines_ = nullptr;
       std::optional<std::size_t> too_long_field_;
+      bool has_stray_value_ = false;
       std::size_t rows_ = 0;
       std::size_t line_ = 0;
       EventKey key_;

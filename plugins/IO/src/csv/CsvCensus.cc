@@ -8,6 +8,7 @@
 #include "HeterogeneousCore/Utilities/interface/Interrupt.h"
 #include "HeterogeneousCore/Utilities/interface/Tasks.h"
 #include "plugins/IO/src/csv/CellKinds.h"
+#include "plugins/IO/src/csv/Record.h"
 #include "plugins/IO/src/csv/TextTable.h"
 
 namespace sluice::io {
@@ -80,8 +81,7 @@ namespace sluice::io {
           auto const& block = *blocks[index];
           table.leave(block);
           for (std::size_t field = 0; field < file.kinds.size(); ++field) file.kinds[field].add(kinds[index][field]);
-          file.has_plain_index =
-              file.has_plain_index && std::ranges::all_of(TextTable::cells(block, 0), TextTable::is_row_number);
+          file.has_plain_index = file.has_plain_index && std::ranges::all_of(TextTable::cells(block, 0), is_row_number);
           file.rows += block.rows;
           for (auto const& group : block.groups) events += std::exchange(key, group.key) != group.key ? 1 : 0;
         }

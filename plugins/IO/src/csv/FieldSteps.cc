@@ -1,6 +1,7 @@
 #include "plugins/IO/src/csv/FieldSteps.h"
 
 #include "HeterogeneousCore/Table/interface/ComparedColumn.h"
+#include "plugins/IO/src/files/Text.h"
 
 namespace sluice::io {
   namespace {
@@ -37,6 +38,11 @@ namespace sluice::io {
         step.cells = cells;
         step.type = schema[column].type;
       }
+    }
+    for (std::size_t field = 0; layout.keeps_all && field < steps.size(); ++field) {
+      if (steps[field].cells != nullptr || !trimmed(layout.names[field]).empty()) continue;
+      steps[field].is_unnamed = true;
+      steps[field].cells = block.allocate(rows * sizeof(std::string_view));
     }
     for (auto const field : layout.untyped_fields) steps[field].is_untyped = true;
     for (auto const& [field, value] : layout.nulls) steps[field].null = &value;

@@ -13,6 +13,7 @@ namespace sluice::io {
   struct FieldStep {
     ColumnType type = ColumnType::text;
     bool is_untyped = false;
+    bool is_unnamed = false;       ///< It is read as text, only to see that nothing is lost with it.
     bool key_may_be_text = false;  ///< A cell that is no whole number then counts as 0.
     char* cells = nullptr;         ///< Null if no column takes the field.
     double* compared_cells = nullptr;

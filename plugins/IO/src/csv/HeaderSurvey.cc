@@ -27,14 +27,20 @@ namespace sluice::io {
       return schema;
     }
 
-    /// Whether the first rows have more than their numbers under pandas' unnamed index.
-    bool has_labels(Layout const& layout, std::string_view top) {
+    /// Whether the first rows have more than their numbers under pandas' unnamed index. Nothing until all of those have
+    /// come, so that the pace of a pipe does not decide it.
+    std::optional<bool> has_labels(Layout const& layout, std::string_view top, bool complete) {
+      constexpr std::size_t judged_rows = 100;
       if (!layout.has_header || layout.names.size() < 2 || !layout.names.front().empty()) return false;
       auto rows = top.substr(std::min(layout.data_offset, top.size()));
-      for (rows = rows.substr(0, whole_records(rows, layout.separator)); !rows.empty();) {
+      rows = rows.substr(0, closed_records(rows, layout.separator));
+      for (std::size_t row = 0; row < judged_rows && std::cmp_less(rows.data() - top.data(), max_line_bytes);) {
+        if (rows.empty()) return complete ? std::optional(false) : std::nullopt;
         auto const record = split_record(rows, layout.separator);
-        if (record.cells.size() >= layout.named_fields() && !TextTable::is_row_number(trimmed(record.cells.front())))
-          return true;
+        if (record.cells.size() >= layout.named_fields()) {
+          if (!is_row_number(trimmed(record.cells.front()))) return true;
+          ++row;
+        }
         rows.remove_prefix(std::min(record.bytes + 1, rows.size()));
       }
       return false;
@@ -43,8 +49,11 @@ namespace sluice::io {
     std::optional<Layout> read_layout(InputFile& file, Schema const& schema, LayoutRules const& rules) {
       std::optional<Layout> layout;
       auto const find = [&](std::string_view top, bool complete) {
-        auto found = layout = read_preamble(top, complete, schema, file.name(), rules.renames);
-        if (layout && has_labels(*layout, top)) layout->names.front() = index_name(layout->names);
+        auto found = read_preamble(top, complete, schema, file.name(), rules.renames);
+        auto const is_labelled = found ? has_labels(*found, top, complete) : std::nullopt;
+        if (!found || !is_labelled) return layout;
+        layout = found;
+        if (*is_labelled) layout->names.front() = index_name(layout->names);
         return found;
       };
       try {

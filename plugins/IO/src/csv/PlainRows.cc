@@ -164,6 +164,7 @@ namespace sluice::io {
       auto const text = cell(row, field);
       if (into != nullptr) into[row] = text;
       if (text.empty() || is_blank(text.front()) || is_blank(text.back())) left_[row] |= bit_of(field);
+      if (steps_[field].is_unnamed && (field > 0 || !is_row_number(text))) left_[row] |= bit_of(field);
     }
   }
 

@@ -1,6 +1,7 @@
 #include "plugins/IO/src/csv/Record.h"
 
 #include <algorithm>
+#include "plugins/IO/src/csv/Number.h"
 
 namespace sluice::io {
   namespace {
@@ -96,6 +97,10 @@ namespace sluice::io {
     // A CR at the very end may be the first half of CRLF.
     text.remove_suffix(text.ends_with('\r') ? 1 : 0);
     return static_cast<std::size_t>(text.rend() - std::find_if(text.rbegin(), text.rend(), is_line_end));
+  }
+
+  bool is_row_number(std::string_view label) {
+    return std::ranges::all_of(label, is_digit) && (label.size() < 2 || label.front() != '0');
   }
 
   std::size_t whole_records(std::string_view text, char separator) {

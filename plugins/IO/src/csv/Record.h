@@ -89,6 +89,9 @@ namespace sluice::io {
   /// Whether `line` is no comment, but starts with a cell like #N/A or #DIV/0! and goes on with values.
   bool is_spreadsheet_error(std::string_view line);
 
+  /// Whether a label in pandas' index says no more than where its row was.
+  bool is_row_number(std::string_view label);
+
   /// The size of the whole records at the start of `text`, which here may end anywhere.
   std::size_t whole_records(std::string_view text, char separator);
 

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "HeterogeneousCore/Utilities/interface/Error.h"
+#include "plugins/IO/src/csv/Record.h"
 
 namespace sluice::io {
   namespace {
@@ -66,9 +67,5 @@ namespace sluice::io {
   std::span<std::string_view const> TextTable::cells(Block const& block, std::size_t field) {
     if (block.rows == 0) return {};
     return {reinterpret_cast<std::string_view const*>(block.columns[field]), block.rows};
-  }
-
-  bool TextTable::is_row_number(std::string_view label) {
-    return std::ranges::all_of(label, is_digit) && (label.size() < 2 || label.front() != '0');
   }
 }  // namespace sluice::io

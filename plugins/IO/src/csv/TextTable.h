@@ -40,9 +40,6 @@ namespace sluice::io {
 
     static std::span<std::string_view const> cells(Block const& block, std::size_t field);
 
-    /// Whether a label in pandas' index says no more than where its row was.
-    static bool is_row_number(std::string_view label);
-
    private:
     std::string name_;
     CutRules rules_;

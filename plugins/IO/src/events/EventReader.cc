@@ -6,6 +6,7 @@
 #include "HeterogeneousCore/Utilities/interface/Error.h"
 #include "HeterogeneousCore/Utilities/interface/InputFile.h"
 #include "HeterogeneousCore/Utilities/interface/Interrupt.h"
+#include "plugins/IO/src/columnar/ArrowBridge.h"
 #include "plugins/IO/src/csv/EventStart.h"
 
 namespace sluice::io {
@@ -32,6 +33,8 @@ namespace sluice::io {
       row_bytes_.push_back(row_bytes(rest.first(table.columns)));
       rest = rest.subspan(table.columns);
     }
+    keeps_blocks_apart_ = std::ranges::any_of(
+        rules_.carried, [](CarriedColumn const& carried) { return arrow_bridge().has_dictionary(carried.column); });
   }
 
   EventBatch EventReader::read(std::size_t max_events, std::size_t max_bytes, bool may_block) {
@@ -256,11 +259,21 @@ namespace sluice::io {
     return bytes;
   }
 
+  /// Whether the batch has no rows yet, or has them only in the block that has all of the next event's.
+  bool EventReader::stays_in_one_block(EventBatch const& batch) const {
+    if (batch.pieces.empty()) return true;
+    auto const is_there = [&](EventBatch::Piece const& piece) { return piece.block == batch.pieces.front().block; };
+    bool const has_rows_here = batch.rows_are_events || row_ > first_row_here_;
+    return is_there(batch.pieces.back()) && std::ranges::all_of(earlier_rows_.pieces, is_there) &&
+           (!has_rows_here || block_ == batch.pieces.front().block);
+  }
+
   /// Moves what fits of the events that were found, and at least one into an empty batch. Returns their bytes.
   std::size_t EventReader::move_to(EventBatch& batch, std::size_t max_events, std::size_t max_bytes) {
     bool const is_first = batch.size() == 0;
     if (is_first) batch.rows_are_events = progress_ == Progress::rows;
     if (batch.rows_are_events != (progress_ == Progress::rows)) return 0;
+    if (keeps_blocks_apart_ && !stays_in_one_block(batch)) return 0;
     if (batch.rows_are_events) {
       auto const counts = std::views::iota(std::size_t{1}, std::min(max_events, sound_rows() - row_) + 1);
       auto const fitting =

@@ -77,6 +77,7 @@ namespace sluice::io {
     void leave_file();
     std::size_t sound_rows() const;
     std::size_t bytes_of(std::size_t events) const;
+    bool stays_in_one_block(EventBatch const& batch) const;
     std::size_t move_to(EventBatch& batch, std::size_t max_events, std::size_t max_bytes);
     std::uint64_t line_in_file(std::uint64_t line) const;
     [[noreturn]] void fail(std::uint64_t line, std::string_view cause) const;
@@ -87,6 +88,8 @@ namespace sluice::io {
     std::vector<FileSlice> slices_;
     std::size_t own_slices_;              ///< Any after these is read only for the rest of a shard's last event.
     std::vector<std::size_t> row_bytes_;  ///< By table.
+    /// A batch joins the dictionaries of its blocks, and an output must not show where the batches ended.
+    bool keeps_blocks_apart_ = false;
     SameColumns same_columns_;
     ReadAhead blocks_;
     std::unique_ptr<FileCutter> beyond_;

@@ -194,6 +194,7 @@ namespace sluice::io {
       auto const null = rules.nulls.find(schema[column].name);
       if (field && null != rules.nulls.end()) layout.nulls[*field] = null->second;
     }
+    layout.keeps_all = rules.keeps_all && layout.has_header;
     if (!rules.finds_events)
       layout.event_field = layout.run_field = layout.file_field = layout.block_field = std::nullopt;
   }

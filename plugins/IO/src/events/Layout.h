@@ -29,6 +29,7 @@ namespace sluice::io {
     std::vector<std::size_t> untyped_fields;
     std::map<std::size_t, std::string> nulls;  ///< By field, the number that an empty cell stands for.
     bool is_all_text = false;                  ///< As `LayoutRules::takes_all_as_text` asks.
+    bool keeps_all = false;                    ///< As in `LayoutRules`.
     bool has_header = false;
     char separator = ',';
     std::size_t data_offset = 0;
@@ -83,6 +84,7 @@ namespace sluice::io {
     /// By name, what a null or an empty cell stands for in a column that is read as numbers.
     std::map<std::string, std::string> nulls = {};
     bool takes_all_as_text = false;  ///< For CSV with an empty schema: each field is read as text.
+    bool keeps_all = false;          ///< The job writes all columns, so a value in one without a name would be lost.
   };
 
   void apply_rules(Layout& layout, LayoutRules const& rules, Schema const& schema, std::string_view file);

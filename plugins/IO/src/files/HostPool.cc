@@ -7,6 +7,7 @@
 #include <new>
 
 #include "HeterogeneousCore/Memory/interface/PoolResource.h"
+#include "HeterogeneousCore/Utilities/interface/Error.h"
 
 namespace sluice::io {
   namespace {
@@ -33,7 +34,7 @@ namespace sluice::io {
      private:
       void* do_allocate(std::size_t bytes, Stream const&) override {
         void* const data = ::mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-        if (data == MAP_FAILED) throw std::bad_alloc();
+        if (data == MAP_FAILED) throw OutOfMemory("out of host memory: {} bytes were asked for", bytes);
         ::madvise(data, bytes, MADV_HUGEPAGE);
         return data;
       }
@@ -50,7 +51,6 @@ namespace sluice::io {
       }
 
       void* allocate(std::size_t bytes) {
-        if (bytes > MemoryResource::largest_block) throw std::bad_alloc();
         std::scoped_lock const lock(mutex_);
         if (!pool_) pool_ = std::make_unique<PoolResource>(std::make_shared<MappedPages>(), first_chunk_bytes());
         void* const data = pool_->allocate(bytes, stream_);
@@ -77,8 +77,12 @@ namespace sluice::io {
   }  // namespace
 
   void* allocate_pooled(std::size_t bytes) {
-    return bytes < least_pooled_bytes ? ::operator new(bytes, std::align_val_t{pooled_alignment})
-                                      : HostPool::instance().allocate(bytes);
+    if (bytes < least_pooled_bytes) return ::operator new(bytes, std::align_val_t{pooled_alignment});
+    try {
+      return HostPool::instance().allocate(bytes);
+    } catch (OutOfMemory const&) {
+      throw std::bad_alloc();  // A job would take the other for the device's, and try smaller batches.
+    }
   }
 
   void free_pooled(void* data, std::size_t bytes) noexcept {

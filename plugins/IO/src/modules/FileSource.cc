@@ -147,6 +147,7 @@ namespace sluice::io {
     if (files().empty())
       throw ConfigError("there is no input; name files after the configuration, or '-' for standard input");
     CutRules rules{.layout = layout_rules(), .carried = carried_, .only_copies = use_.copies, .text_keys = text_keys_};
+    rules.layout.keeps_all = use_.takes_all_columns;
     read_tables_.clear();
     for (auto const& table : tables_) add_to_rules(table, rules);
     if (rules.schema.empty() && carried_.empty() && tables_.front().choice.collection.empty())
