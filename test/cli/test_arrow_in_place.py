@@ -89,7 +89,9 @@ def test_a_long_batch_is_never_in_memory_whole(sluice, tmp_path, lists):
     if sluice.sanitized:
         pytest.skip("a sanitizer takes memory of its own")
     rows = np.arange(16_000_000)
-    columns = {"x": lists.from_arrays(np.arange(0, len(rows) + 1, 4), rows)} if lists else {"event": rows // 4, "x": rows}
+    columns = (
+        {"x": lists.from_arrays(np.arange(0, len(rows) + 1, 4), rows)} if lists else {"event": rows // 4, "x": rows}
+    )
     batch = pa.record_batch(columns)
     with pa.ipc.new_file(tmp_path / "in.arrow", batch.schema) as writer:
         writer.write_batch(batch)
