@@ -32,7 +32,7 @@ def make_table(dice, rows, as_lists):
     }
     events = np.arange(len(offsets) - 1)
     if as_lists:
-        kinds = {name: pa.ListArray for name in columns} | {"wide": pa.LargeListArray}
+        kinds = dict.fromkeys(columns, pa.ListArray) | {"wide": pa.LargeListArray}
         return pa.table({"event": events} | {k: kinds[k].from_arrays(offsets, v) for k, v in columns.items()})
     return pa.table({"event": np.repeat(events, np.diff(offsets))} | columns)
 

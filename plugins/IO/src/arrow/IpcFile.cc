@@ -63,7 +63,8 @@ namespace sluice::io {
         chunks = reader->num_record_batches();
         auto const size = checked(file_->GetSize());
         if (chunks == 0 || size < least_bytes_in_place) return;
-        if (layout_.emplace(file_).find(0)) descriptor_ = lend_descriptor(*file_);
+        layout_ = std::make_unique<IpcLayout>(file_);
+        if (layout_->find(0)) descriptor_ = lend_descriptor(*file_);
         if (size / reader->num_record_batches() > most_bytes_in_chunk) cut_into_slices();
       }
 
@@ -210,7 +211,7 @@ namespace sluice::io {
       }
 
       std::shared_ptr<arrow::io::ReadableFile> file_;
-      std::optional<IpcLayout> layout_;
+      std::unique_ptr<IpcLayout> layout_;
       std::shared_ptr<FileDescriptor const> descriptor_;  ///< Null unless columns may be left in their place.
       std::vector<Slice> slices_;                         ///< Empty if the chunks are the batches.
       mutable ReaderPool<RecordBatchFileReader> readers_;
