@@ -60,6 +60,20 @@ def test_a_damaged_basket_fails_the_job_and_names_its_column(sluice, tmp_path, m
     assert "column 'energy': it is damaged" in sluice("convert", path, tmp_path / "out.parquet", status=1).stderr
 
 
+def test_a_split_map_keeps_its_keys_and_its_values(sluice, data, tmp_path):
+    path = data / "root/uproot-issue243-new.root"
+    choice = ["--set", "source.tree=triggerList"]
+    sluice("convert", path, tmp_path / "lists.parquet", *choice)
+    sluice("convert", path, tmp_path / "rows.parquet", *choice, "--set", "modules.output.shape=rows")
+    lists, rows = (ak.from_parquet(tmp_path / name) for name in ("lists.parquet", "rows.parquet"))
+    tree = uproot.open(path)["triggerList"]
+    assert lists.eventNumber.tolist() == tree["eventNumber"].array().tolist()
+    for member in ("first", "second"):
+        expected = tree[f"triggerMap.{member}"].array()
+        assert lists.triggerMap[member].tolist() == expected.tolist()
+        assert rows[member].tolist() == ak.flatten(expected).tolist()
+
+
 def test_a_tree_is_laid_out_as_nanoaod(sluice, tmp_path):
     columns = {"Muon": MUONS, "nMuon": [1, 0, 2], "MET": [{"pt": 7.0}] * 3, "hits": [[], [4], [5]]}
     pq.write_table(pa.table(columns), tmp_path / "in.parquet")
