@@ -1,45 +1,50 @@
-"""The Python package: `sluice.clue` and a fed pipeline on the medium CLUE event, beside the command."""
+"""The Python package beside the command, and beside NumPy, CuPy, PyTorch and CLUEstering."""
 
+import os
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from benchmarks import clue
-from benchmarks.clue_events import MEDIUM
-from benchmarks.jobs import Context, Job, Sample, sluice_way
-from benchmarks.programs import ROOT, run_driver
+from benchmarks.files.inputs import PROGRAMS, showers
+from benchmarks.jobs import Context, Job, Sample, sluice_way, steady_job
+from benchmarks.programs import ROOT, run_driver, set_flags
 
-_DRIVER = ROOT / "benchmarks" / "python_driver.py"
+_DRIVER = ROOT / "benchmarks" / "python_programs" / "driver.py"
+_SHOWERS = "Uneven showers, events"
+_PEERS = ("NumPy", "ElementwiseKernel", "PyTorch", "CLUEstering")
 
 
 def jobs(context: Context) -> list[Job]:
-    """Return the command's rows, and Python's."""
-    clue.require_data(context)
-    one_at_a_time = ["--batch", "1", "--set", "job.lanes=1"]
+    """Return the rows of both back ends. The network needs PyTorch in the build's environment, and a GPU CuPy."""
+    folders = [context.build / "python" / "package", context.build / "peers" / "python"]
+    os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [*map(str, folders), os.environ.get("PYTHONPATH")]))
+    return [job for backend in ("cpu", "cuda") for job in _jobs_on(context, backend)]
 
-    def from_python(backend: str, way: str, call: str, peer: str) -> Job:
+
+def _jobs_on(context: Context, backend: str) -> list[Job]:
+    def driven(work: str, name: str, files: Callable[[], Sequence[Path]] = list, *peers: str) -> Job:
         def measure() -> list[Sample]:
-            package = context.build / "python" / "package"
-            arguments: list[str | Path] = [
-                package,
-                clue.events_file(context, MEDIUM),
-                clue.CONFIG,
-                str(MEDIUM.clusters),
-                backend,
-                call,
-            ]
-            report = run_driver(context.build, _DRIVER, *arguments)
+            rates = run_driver(context.build, _DRIVER, name, backend, *files())
+            theirs = {way: f"{way}, {backend}" for way in rates if way.startswith(_PEERS)}
             return [
-                Sample(clue.work(MEDIUM), way, report["events_per_second"], "", report, (sluice_way(backend, peer),))
+                Sample(work, theirs.get(way, sluice_way(backend, way)), rate, "", rates, () if way in theirs else (*peers, *theirs.values()))
+                for way, rate in rates.items()
             ]
 
-        return Job(f"{clue.work(MEDIUM)}: {way}", backend, measure)
+        return Job(f"{work}: Python, {backend}", backend, measure)
 
+    repeating = set_flags({"source.type": "RepeatReader"})
     return [
-        clue.from_memory(context, MEDIUM, "cpu", "one event at a time", 32, one_at_a_time),
-        from_python("cpu", "sluice.clue on NumPy arrays", "clue", "one event at a time"),
-        clue.from_memory(context, MEDIUM, "cpu", "one thread", 32, ["--threads", "1"]),
-        from_python("cpu", "sluice.clue on NumPy arrays, one core", "clue on one core", "one thread"),
-        clue.from_memory(context, MEDIUM, "cuda", "one event at a time", 1_000, one_at_a_time),
-        from_python("cuda", "sluice.clue on arrays on the GPU", "clue", "one event at a time"),
-        clue.from_memory(context, MEDIUM, "cuda", "", 4_000),
-        from_python("cuda", "Pipeline on the GPU, fed NumPy arrays", "pipeline", ""),
+        steady_job(
+            context,
+            work=_SHOWERS,
+            backend=backend,
+            variant="from memory",
+            arguments=lambda: [PROGRAMS / "totals.toml", *showers(context, "arrow").files, *repeating],
+            first_events=300_000 if backend == "cuda" else 2_000 * context.machine.threads,
+        ),
+        driven(_SHOWERS, "showers", lambda: showers(context, "arrow").files, sluice_way(backend, "from memory")),
+        driven(f"A radius for {'1,000' if backend == 'cuda' else '100'} floats, calls", "evaluate"),
+        driven("sluice.clue on 10 points, calls", "clue"),
+        driven("A network on each jet, events", "network"),
+        driven("CLUE on a million points in 3 dimensions, fits", "estimator"),
     ]

@@ -43,8 +43,8 @@ add_peer(cluestering_openmp ALPAKA_ACC_CPU_B_OMP2_T_SEQ_ENABLED OpenMP::OpenMP_C
 # clang-tidy sees the same source in the serial program, and clang rejects alpaka's OpenMP atomics.
 set_target_properties(cluestering_openmp PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 
-# CLUEstering's Python package, as it is. Its extension has hundreds of variants; only those for float32 in two
-# dimensions and a flat kernel are compiled.
+# CLUEstering's Python package, as it is. Its extension has hundreds of variants; only those for float32 in two or
+# three dimensions and a flat kernel are compiled.
 find_package(Python COMPONENTS Interpreter Development.Module)
 if(NOT Python_FOUND)
   return()
@@ -57,7 +57,7 @@ function(copy_without file pattern)
   string(REGEX REPLACE "${pattern}" "" text "${text}")
   file(GENERATE OUTPUT "${package}/BindingModules/${file}" CONTENT "${text}")
 endfunction()
-copy_without(Run.hpp "dispatch.template operator..<([13-9]|10)>..")
+copy_without(Run.hpp "dispatch.template operator..<([14-9]|10)>..")
 copy_without(serial/binding_cpu.cpp "m.def[^\n]*mainRun<(double|float, clue::[EG])[^\n]*")
 
 add_custom_target(python_package)

@@ -1,8 +1,12 @@
 """Pipelines of independent events on CPUs and NVIDIA GPUs, with memory shared without copies."""
 
-from sluice import allocators, jit_cache, memory
+from typing import TYPE_CHECKING, Any
+
+from sluice import _core, allocators, jit_cache, memory
+from sluice._accumulators import Histogram
 from sluice._array import Array
 from sluice._clue import clue
+from sluice._columns import Chunk
 from sluice._core import ConfigError, DeviceError, Error, OutOfMemory
 from sluice._core import version as __version__
 from sluice._device import Device, current_stream, devices
@@ -13,17 +17,24 @@ from sluice._ipc import export_ipc, open_ipc
 from sluice._jit import Kernel, evaluate
 from sluice._pipeline import Pipeline, config_path
 from sluice._slide import read_slide
-from sluice._table import Links, Table
+from sluice._table import EventColumn, Links, Table
 from sluice._tiles import Tile, TilePlace, Tiles
 from sluice.memory import empty
 
+if TYPE_CHECKING:
+    from sluice._estimator import CLUE
+
 __all__ = [
+    "CLUE",
     "Array",
+    "Chunk",
     "ConfigError",
     "Device",
     "DeviceError",
     "Error",
     "Event",
+    "EventColumn",
+    "Histogram",
     "Kernel",
     "Links",
     "OutOfMemory",
@@ -51,3 +62,13 @@ __all__ = [
 ]
 
 _announce_root_script()
+_core.set_classes(Array, Table, Event)
+
+
+def __getattr__(name: str) -> Any:
+    # Importing scikit-learn takes many times as long as importing all the rest.
+    if name != "CLUE":
+        raise AttributeError(f"module 'sluice' has no attribute {name!r}")
+    from sluice._estimator import CLUE
+
+    return CLUE

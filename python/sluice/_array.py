@@ -227,10 +227,13 @@ class Array(_core.Array):
         }
 
     def __arrow_c_array__(self, requested_schema: object = None) -> tuple[Any, Any]:
-        return _arrow_export.to_host_capsules(_arrow_export.column_node("", self))
+        return _arrow_export.to_host_capsules(_arrow_export.column_node("", self._column()))
 
     def __arrow_c_device_array__(self, requested_schema: object = None, **options: object) -> tuple[Any, Any]:
-        return _arrow_export.to_device_capsules(_arrow_export.column_node("", self), options)
+        return _arrow_export.to_device_capsules(_arrow_export.column_node("", self._column()), options)
+
+    def _column(self) -> "Array":
+        return self
 
 
 def _index_axis(view: _core.Array, axis: int, item: object) -> _core.Array:

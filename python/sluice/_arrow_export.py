@@ -19,7 +19,7 @@ LIST = "+l"
 
 
 class Node(NamedTuple):
-    """One Arrow array. Its first buffer, that of the nulls, is always absent."""
+    """One Arrow array. Its first buffer, that of the nulls, may be absent."""
 
     format: str
     name: str
@@ -40,6 +40,18 @@ def column_node(name: str, column: _core.Array) -> Node:
         raise BufferError(f"Arrow takes real numbers along one axis, not {column._dtype} of shape {column.shape}")
     cells = column._pack_bits() if column._dtype == "bool" else column._ravel(False, None)
     return Node(FORMATS[column._dtype], name, column.size, [None, cells], [])
+
+
+def list_node(name: str, offsets: _core.Array, items: Node) -> Node:
+    """Share the memory of the offsets, which are int32."""
+    if offsets._dtype != "int32":
+        raise BufferError(f"the offsets of lists are int32, not {offsets._dtype}")
+    return Node(LIST, name, offsets.size - 1, [None, offsets._ravel(False, None)], [items])
+
+
+def with_nulls(node: Node, present: _core.Array) -> Node:
+    """Make a null of each row that is not present."""
+    return node._replace(buffers=[present._pack_bits(), *node.buffers[1:]])
 
 
 def to_host_capsules(node: Node) -> tuple[Any, Any]:

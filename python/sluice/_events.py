@@ -22,6 +22,8 @@ _NOT_FOR_PRODUCTS = {"float16", "bfloat16", "complex64", "complex128"}
 class Event(dict[str, Any]):
     """One event's products by name, a `Table`, `Array` or `Tile`. Those of a module that rejected it are absent."""
 
+    __slots__ = ("__dict__", "number", "run")
+
     def __init__(self, products: dict[str, Any], number: int, run: int | None) -> None:
         super().__init__(products)
         self.number = number
@@ -45,6 +47,8 @@ def read_event(data: Any) -> Fed:
     if isinstance(entries, Array):
         return Fed({"array": [("", entries)]}, {})
     ids = {key: operator.index(entries.pop(key)) for key in ("event", "run") if _is_number(entries.get(key))}
+    if key := key_column_of(entries):
+        raise ValueError(f"it has a column {key!r}, which the first event lacks; give that to all or to none")
     if min(ids.values(), default=0) < 0:
         raise ValueError(f"the numbers of an event and its run cannot be negative: {ids}")
     event = Fed({}, {}, ids.get("event"), ids.get("run"))
@@ -65,6 +69,13 @@ def read_event(data: Any) -> Fed:
     if table:
         event.products["table"], event.left_out["table"] = table, left_out
     return event
+
+
+def key_column_of(entries: Mapping[str, Any]) -> str | None:
+    """Return the name of a column that tells events apart, as in a file, if there is one."""
+    names = [name for name in entries if isinstance(name, str)]
+    keys = [names[place] for key in ("event", "run") if (place := _core.find_name(names, key)) is not None]
+    return next((key for key in keys if getattr(entries[key], "ndim", isinstance(entries[key], list | tuple)) == 1), None)
 
 
 def _is_number(value: Any) -> bool:

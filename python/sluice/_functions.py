@@ -7,9 +7,11 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 from sluice import _core
-from sluice._array import dtype_name
+from sluice._array import Array, dtype_name
+from sluice._columns import Columns, flat_product
 from sluice._events import Event, Product, from_product, to_product
 from sluice._import import asarray
+from sluice._table import Table
 from sluice._tiles import Tile, Tiles
 
 TILE_PLAN = [("", "tile")]
@@ -26,6 +28,22 @@ class Function:
     returns: list[tuple[str, str]] | None
     batched: bool
     on_host: bool
+    columnar: bool = False
+
+    def __post_init__(self) -> None:
+        if self.columnar and (self.batched or not self.inputs or self.returns == TILE_PLAN):
+            raise _core.ConfigError("a columnar function has at least one input, and is not batched nor returns tiles")
+
+    def apply_to_columns(self, inputs: Sequence[Any], ends: Sequence[Event]) -> tuple[Array | None, Product]:
+        """Call it for a whole batch, and return the offsets of what it makes, if it gives any, and the columns."""
+        try:
+            answer = self.call(**dict(zip(self.inputs, inputs, strict=True)))
+            if self.returns is None:
+                return None, []
+            return answer._offsets if isinstance(answer, Table) else None, to_product(answer, self.name)
+        except BaseException as error:
+            error.add_note(self.describe(ends))
+            raise
 
     def apply(self, events: Sequence[Event]) -> list[Product | None]:
         """Call it for these events: for one, unless it is batched. An exception gains the module and the event."""
@@ -63,7 +81,7 @@ class Function:
         """Name the module and the events, as the messages of C++ do."""
         first, last = events[0], events[-1]
         run = "" if first.run is None else f"run {first.run}, "
-        more = f", in a batch up to event {last.number}" if len(events) > 1 else ""
+        more = f", in a batch up to event {last.number}" if (last.number, last.run) != (first.number, first.run) else ""
         return f"module '{self.name}', {run}event {first.number}{more}"
 
     def groups(self, events: Sequence[Event]) -> list[Sequence[Event]]:
@@ -144,6 +162,24 @@ class Producer:
                     if not goes_on:
                         break
         return answers
+
+
+class ColumnarProducer:
+    """The same for a function of whole columns."""
+
+    def __init__(self, function: Function, failures: Failures) -> None:
+        self._function = function
+        self._failures = failures
+
+    def __call__(self, device: _core.Device, ends: list[tuple[int, int | None, Any]], inputs: list[Columns]) -> Any:
+        events = [Event({}, number, run) for number, run, _ in ends]
+        try:
+            if self._failures.is_stopping:
+                raise _core.Error(_core.cancelled)
+            with _libraries_on_current_stream(device):
+                return self._function.apply_to_columns([flat_product(columns) for columns in inputs], events)
+        except BaseException as error:
+            return self._failures.note(self._function.describe(events[:1]), error)
 
 
 @contextlib.contextmanager

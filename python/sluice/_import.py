@@ -9,10 +9,9 @@ import numpy as np
 from sluice import _arrow_import, _core
 from sluice._array import Array, ShapeLike, dtype_name, to_shape
 from sluice._device import CPU, Device, DeviceLike
-from sluice._table import Links, Table
+from sluice._table import EventColumn, Links, Table, rows_of
 from sluice._unusable import Unusable
 
-_DLPACK_VERSION = (1, 0)
 _LEGACY_STREAM = 1
 
 
@@ -30,20 +29,26 @@ def asarray(data: Any) -> Array:
     return wrapped
 
 
-def astable(data: Any) -> Table:
-    """Wrap a mapping of arrays, a data frame, a structured array, or an Arrow table. Text is left out."""
+def astable(data: Any, *, offsets: Any = None) -> Table:
+    """Wrap a mapping of arrays, a data frame, a structured array, or an Arrow table. Text is left out.
+
+    With `offsets`, the rows are those of several events, as a columnar function returns them.
+    """
     wrapped = wrap(data)
     if not isinstance(wrapped, dict):
         raise TypeError(f"an object of type {type(data).__name__} is no table")
-    columns = {name: to_column(name, value) for name, value in wrapped.items()}
+    columns = {name: value if isinstance(value, EventColumn) else to_column(name, value) for name, value in wrapped.items()}
     if cause := next((c.cause for c in columns.values() if isinstance(c, Unusable) and c.has_nulls), None):
         raise ValueError(cause)
     table = Table({name: column for name, column in columns.items() if not isinstance(column, Unusable)})
+    if offsets is not None:
+        table = Table(table, to_array("offsets", offsets).astype("int32"))
+    rows = table.rows
     for name, column in table.items():
-        if not isinstance(column, Links) and column.ndim > 1:
+        if isinstance(column, Array) and column.ndim > 1:
             raise ValueError(f"column {name!r} has the shape {column.shape}, but needs one axis")
-        if not isinstance(column, Links) and column.shape not in {(), (table.rows,)}:
-            raise ValueError(f"column {name!r} has the shape {column.shape}, in a table of {table.rows} rows")
+        if rows_of(column) not in {None, rows}:
+            raise ValueError(f"column {name!r} has the shape ({rows_of(column)},), in a table of {rows} rows")
     return table
 
 
@@ -81,7 +86,7 @@ def wrap(data: Any) -> Array | dict[str, Any] | None:
 def _from_array_protocols(data: Any) -> Array | None:
     # DLPack names the stream, which the interface of PyTorch does not.
     if hasattr(data, "__dlpack__") and hasattr(data, "__dlpack_device__"):
-        return _from_dlpack(data)
+        return _core.import_dlpack(data)
     if (interface := getattr(data, "__cuda_array_interface__", None)) is not None:
         return _from_cuda_interface(interface, data)
     if getattr(data, "is_cpu", True) is False and hasattr(data, "address"):
@@ -93,6 +98,8 @@ def to_column(name: str, value: Any) -> Array | Links | Unusable:
     """Wrap one entry of a table. Numbers and lists of them become arrays."""
     if isinstance(value, Links | Unusable):
         return value
+    if isinstance(value, EventColumn):
+        return Unusable(f"column {name!r} has a row for each event; take the table's flat() columns")
     if hasattr(value, "iloc") and not hasattr(value, "to_cupy"):
         value = _from_series(name, value)
     elif isinstance(value, str | list | tuple | numbers.Number | np.generic):
@@ -104,6 +111,16 @@ def to_column(name: str, value: Any) -> Array | Links | Unusable:
     except (TypeError, ValueError, BufferError) as error:
         error.add_note(f"in column {name!r}")
         raise
+
+
+def to_array(name: str, value: Any) -> Array:
+    """Wrap an argument of a call, which must hold real numbers."""
+    column = to_column(name, value)
+    if isinstance(column, Unusable):
+        raise TypeError(column.cause)
+    if isinstance(column, Links):
+        raise TypeError(f"column {name!r} has links, not numbers")
+    return column
 
 
 def _is_masked(data: Any) -> bool:
@@ -138,16 +155,6 @@ def _from_series(name: str, series: Any) -> "np.ndarray[Any, Any] | Unusable":
     if not isinstance(series.dtype, np.dtype) and series.hasnans and series.dropna().to_numpy().dtype.kind in "biuf":
         return Unusable(f"column {name!r} has missing values; fill or drop them first", has_nulls=True)
     return np.asarray(series.to_numpy())
-
-
-def _from_dlpack(data: Any) -> Array:
-    device = _core.device_of_code(*map(int, data.__dlpack_device__()))
-    options = {"stream": _core.current_stream(device)} if device.backend == "cuda" else {}
-    try:
-        capsule = data.__dlpack__(max_version=_DLPACK_VERSION, **options)
-    except TypeError:  # It predates the versions.
-        capsule = data.__dlpack__(**options)
-    return Array(_core.from_dlpack(capsule))
 
 
 def _from_cuda_interface(interface: Mapping[str, Any], owner: object) -> Array:

@@ -5,13 +5,50 @@ import contextlib
 import dataclasses
 import os
 import threading
-from collections.abc import Callable, Iterator
+import weakref
+from collections.abc import Callable, Hashable, Iterator
 
 from sluice import _core
 
 
+class Workspace:
+    """The streams and memory that jobs leave for later ones, and the calls that are ready to run in them."""
+
+    def __init__(self) -> None:
+        self._core: _core.Workspace | None = None
+        self.calls: dict[Hashable, _core.Call] = {}
+        _process.workspaces.add(self)
+
+    def for_job(self, configuration: _core.Configuration) -> _core.Workspace:
+        """Return it for a job, whose configuration is fitted to what this process can run."""
+        if _process.is_unusable:
+            raise _core.Error(
+                "this process was forked from one with a running job or a device in use; start it with 'spawn'"
+            )
+        if _process.lacks_workers:
+            configuration.set(None, "threads", 1)
+        _process.has_run_jobs = True
+        self._core = self._core or _core.Workspace()
+        return self._core
+
+    def trim(self, most_bytes: int = 0) -> None:
+        """Give back the memory that no job uses, if it holds more than that."""
+        if (held := self._core) and held.held_bytes() > most_bytes:
+            held.release_memory()
+
+    def forget(self) -> tuple[object, ...]:
+        """Have later jobs start anew, and return what it had."""
+        had = (self._core, self.calls)
+        self._core, self.calls = None, {}
+        return had
+
+    def __reduce__(self) -> tuple[type, tuple[()]]:
+        return Workspace, ()
+
+
 @dataclasses.dataclass
 class _Process:
+    workspaces: weakref.WeakSet[Workspace] = dataclasses.field(default_factory=weakref.WeakSet)
     running: dict[_core.Run, Callable[[], None]] = dataclasses.field(default_factory=dict)
     has_run_jobs: bool = False
     is_ending: bool = False
@@ -22,16 +59,10 @@ class _Process:
 _process = _Process()
 
 
-def new_job(configuration: _core.Configuration) -> _core.Run:
-    """Return a job that this process can run."""
-    if _process.is_unusable:
-        raise _core.Error(
-            "this process was forked from one with a running job or a device in use; start it with 'spawn'"
-        )
-    if _process.lacks_workers:
-        configuration.set(None, "threads", 1)
-    _process.has_run_jobs = True
-    return _core.Run(configuration)
+def forget_workspaces() -> None:
+    """Have later jobs take their memory from the resources that are current then."""
+    for workspace in list(_process.workspaces):
+        workspace.forget()
 
 
 @contextlib.contextmanager
@@ -73,13 +104,13 @@ def _stop_all() -> None:
     _process.is_ending = True
     for job in list(_process.running):
         _stop(job)
+    forget_workspaces()
 
 
 def _note_fork() -> None:
     _process.lacks_workers = _process.has_run_jobs
-    _process.is_unusable |= bool(_process.running) or _core.has_used_devices()
-    for job in _process.running:
-        job.abandon()
+    _process.is_unusable |= bool(_process.running) or _core.has_calls_in_flight() or _core.has_used_devices()
+    _core.abandon([*_process.running, *(workspace.forget() for workspace in _process.workspaces)])
     _process.running.clear()
 
 

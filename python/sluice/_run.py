@@ -1,71 +1,32 @@
 """One run of a pipeline, driven by the thread that takes its results."""
 
+import contextlib
 import warnings
 import weakref
 from collections.abc import Generator, Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from sluice import _core, _lifetime
-from sluice._events import Event, Fed, Product, from_product, read_event
-from sluice._functions import Failures, Function, Producer
-
-_END = object()
-
-
-class Feed:
-    """Passes the events of an iterator to a job. The first tells what products they have."""
-
-    def __init__(self, events: Iterator[Any]) -> None:
-        self._events = events
-        self._place = 0
-        self.causes: dict[str, str] = {}
-        """Why columns were left out."""
-        self.failure: Exception | None = None
-        self.is_open = True
-        first = self._next = self._read()
-        self.is_empty = first is None
-        # Without an event, the source is taken to have whatever table the modules ask for.
-        products = first.products if first else {"table": []}
-        self.plan = [
-            plan_of_source(name, cells, first.left_out.get(name, {}) if first else {})
-            for name, cells in products.items()
-        ]
-
-    def step(self, job: _core.Run) -> None:
-        """Pass on one event, or the end. A failure waits until the events before it have come out."""
-        try:
-            event, self._next = self._next or self._read(), None
-            if event is not None:
-                if missing := [name for name, *_ in self.plan if name not in event.products]:
-                    raise ValueError(f"event {self._place - 1} lacks {missing[0]!r}, which the first event has")
-                job.feed([event.products[name] for name, *_ in self.plan], event.number, event.run)
-                return
-        except Exception as error:
-            self.failure = error
-        self.is_open = False
-        job.end_input(self.failure is not None)
-
-    def _read(self) -> Fed | None:
-        try:
-            data = next(self._events, _END)
-            event = None if data is _END else read_event(data)
-        except Exception as error:
-            error.add_note(f"module 'source', event {self._place}")
-            raise
-        self._place += 1
-        for causes in event.left_out.values() if event else ():
-            self.causes |= causes
-        return event
+from sluice._array import Array
+from sluice._columns import Chunk, Columns, flat_product, join_events, listed_product
+from sluice._device import CPU
+from sluice._events import Event, from_product
+from sluice._feeds import ChunkFeed, Feed
+from sluice._functions import ColumnarProducer, Failures, Function, Producer
+from sluice._progress import ProgressBar
 
 
-def plan_of_source(name: str, product: Product, left_out: Mapping[str, str]) -> tuple[str, list[tuple[str, str]], bool]:
-    """Return a product's name, its columns with their types, and whether it is on the host."""
-    on_host = all(cells._device.backend == "cpu" for _, cells in product)
-    return (
-        name,
-        [(column, cells._dtype) for column, cells in product] + [(column, "unusable") for column in left_out],
-        on_host,
-    )
+class Plan(NamedTuple):
+    """What a pipeline was when its run was asked for. Without `host`, results are where the input is."""
+
+    configuration: _core.Configuration
+    functions: Sequence[Function]
+    outputs: Sequence[str]
+    host: bool | None
+    columns: Sequence[tuple[str, str]]
+    progress: bool | None
 
 
 def explain(failure: BaseException, causes: Mapping[str, str]) -> None:
@@ -76,58 +37,99 @@ def explain(failure: BaseException, causes: Mapping[str, str]) -> None:
 
 
 class Run:
-    """`outputs` maps the names of the products to yield to whether each is wanted on the host."""
+    """One of `events`, `chunks` and `nothing` runs it. Closing that generator stops the job."""
 
-    def __init__(
-        self,
-        configuration: _core.Configuration,
-        functions: Sequence[Function],
-        outputs: Mapping[str, bool],
-        feed: Feed | None,
-        columns: Sequence[tuple[str, str]],
-    ) -> None:
-        self._job = _lifetime.new_job(configuration)
+    def __init__(self, plan: Plan, feed: Feed | None, workspace: _lifetime.Workspace) -> None:
+        configuration = plan.configuration
+        if isinstance(feed, ChunkFeed) and feed.has_whole_events:
+            configuration.set("source", "events_span_files", False)
+        self.job = _core.Run(configuration, workspace.for_job(configuration))
+        self._plan = plan
         self._feed = feed
+        self._on_host = (not feed or feed.is_on_host) if plan.host is None else plan.host
         self._failures = Failures()
-        self._consumers = [function for function in functions if function.returns is None]
-        self._outputs = outputs
-        read = [(name, consumer.on_host) for consumer in self._consumers for name in consumer.inputs.values()]
-        self._taken = list(dict.fromkeys([*outputs.items(), *read]))
-        if feed:
-            self._job.set_source(feed.plan)
+        self._consumers = [function for function in plan.functions if function.returns is None]
+        self._taken: list[tuple[str, bool, bool]] = []
+        self._producers: list[Producer | ColumnarProducer] = []
         skips = configuration.text(None, "on_error") == "skip"
-        self._producers = []
-        for function in functions:
+        for function in plan.functions:
             if function.returns is not None:
-                self._producers.append(Producer(function, self._failures, skips))
+                made = ColumnarProducer(function, self._failures) if function.columnar else Producer(function, self._failures, skips)
+                self._producers.append(made)
                 # Weakly, so that a run which its own functions refer to can be collected.
-                producer = weakref.proxy(self._producers[-1])
-                self._job.set_producer(
-                    function.name, producer, list(function.inputs), function.returns, function.on_host
+                self.job.set_producer(
+                    function.name, weakref.proxy(made), list(function.inputs), function.returns, function.on_host, function.columnar
                 )
-        self._job.set_results(self._taken, columns)
 
-    def events(self) -> Generator[Event, None, dict[str, Any]]:
-        """Yield the events, and return a summary. Closing it stops the job."""
-        job, feed = self._job, self._feed
-        with _lifetime.running(job, self._failures.stop):
+    def events(self) -> Generator[Event, None, None]:
+        """Yield each event."""
+        wanted = [(name, self._take(name, self._on_host, False), self._on_host) for name in self._plan.outputs]
+        with contextlib.closing(self._results(by_chunk=False, by_batch=True)) as deliveries:
+            for results in deliveries:
+                events = results.events(wanted, from_product)
+                results.clear()
+                yield from events
+
+    def chunks(self) -> Generator[Chunk, None, None]:
+        """Yield the events of each chunk together, or without chunks those of each batch."""
+        places = {name: self._take(name, self._on_host, True) for name in self._plan.outputs}
+        feed = self._feed if isinstance(self._feed, ChunkFeed) else None
+        done = 0
+        with contextlib.closing(self._results(by_chunk=feed is not None, by_batch=feed is None)) as deliveries:
+            for results in deliveries:
+                # A chunk in which no event starts has its result too.
+                yield from (self._chunk(_core.Results(), places) for _ in range(done, results.input() if feed else 0))
+                done = results.input() + 1
+                yield self._chunk(results, places)
+        if feed and not self._plan.configuration.has(None, "events"):
+            yield from (self._chunk(_core.Results(), places) for _ in range(done, feed.fed))
+
+    def nothing(self) -> Generator[None, None, None]:
+        """Yield now and then, and take only what consumers read."""
+        with contextlib.closing(self._results(by_chunk=False, by_batch=False)) as deliveries:
+            for _ in deliveries:
+                yield None
+
+    def _take(self, name: str, on_host: bool, as_columns: bool) -> int:
+        """Return the product's place among those that the job hands over."""
+        if (name, on_host, as_columns) not in self._taken:
+            self._taken.append((name, on_host, as_columns))
+        return self._taken.index((name, on_host, as_columns))
+
+    def _results(self, *, by_chunk: bool, by_batch: bool) -> Generator[_core.Results, None, None]:
+        job, feed = self.job, self._feed
+        reads = [
+            [(key, self._take(name, each.on_host, each.columnar), each.on_host) for key, name in each.inputs.items()]
+            for each in self._consumers
+        ]
+        if by_chunk or by_batch or reads or self._plan.columns:
+            # What Python does for each batch is worth its while only for a large one.
+            is_columnar = any(as_columns for *_, as_columns in self._taken) and not by_chunk
+            job.set_results(self._taken, self._plan.columns, by_chunk, is_columnar)
+        if feed:
+            feed.attach(job, not self._plan.columns)
+        with _lifetime.running(job, self._failures.stop), ProgressBar(self._plan.progress) as bar:
             job.start()
             while True:
-                batch, skipped, is_over, has_room = self._take()
+                results, skipped, is_over, has_room, events, fraction = self._wait()
                 if self._failures.fatal and skipped:
                     raise self._failures.fatal
                 for failure in skipped:
-                    warnings.warn(f"skipped: {failure}", stacklevel=3)
+                    warnings.warn(f"skipped: {failure}", stacklevel=4)
+                bar.show(events, self._total(events, fraction))
                 if is_over:
-                    return job.summary()
-                if batch:
-                    yield from self._deliver(batch)
-                elif feed and feed.is_open and has_room:
+                    return
+                # The job gets more to do before the caller gets its turn.
+                if feed and feed.is_open and has_room:
                     feed.step(job)
+                if results is not None:
+                    for consumer, wanted in zip(self._consumers, reads, strict=True):
+                        self._consume(consumer, wanted, results)
+                    yield results
 
-    def _take(self) -> tuple[list[Any], list[str], bool, bool]:
+    def _wait(self) -> tuple[_core.Results | None, list[str], bool, bool, int, float | None]:
         try:
-            return self._job.take(self._feed is not None and self._feed.is_open)
+            return self.job.take(self._feed is not None and self._feed.is_open)
         except _core.Error as error:
             _lifetime.end_daemon_thread()
             failure: BaseException = self._failures.behind(str(error)) or error
@@ -136,19 +138,37 @@ class Run:
         explain(failure, self._feed.causes if self._feed else {})
         raise failure
 
-    def _deliver(self, batch: list[Any]) -> Iterator[Event]:
-        taken = []
-        for number, run, products in batch:
-            made = zip(self._taken, products, strict=True)
-            taken.append(({key: from_product(cells, key[1]) for key, cells in made if cells is not None}, number, run))
-        for consumer in self._consumers:
-            keys = {argument: (name, consumer.on_host) for argument, name in consumer.inputs.items()}
-            events = [
-                Event({argument: products[key] for argument, key in keys.items()}, number, run)
-                for products, number, run in taken
-                if all(key in products for key in keys.values())
-            ]
+    def _total(self, events: int, fraction: float | None) -> int | None:
+        """Return about how many events the run has, if that can be told."""
+        if self._feed and not isinstance(self._feed, ChunkFeed):
+            return self._feed.items.total
+        return round(events / fraction) if fraction else None
+
+    def _consume(self, consumer: Function, wanted: list[tuple[str, int, bool]], results: _core.Results) -> None:
+        if not consumer.columnar:
+            events = [event for event in results.events(wanted, from_product) if len(event) == len(wanted)]
             for group in consumer.groups(events):
                 consumer.apply(group)
-        for products, number, run in taken:
-            yield Event({key[0]: products[key] for key in self._outputs.items() if key in products}, number, run)
+            return
+        numbers, runs = self._identities(results)
+        ends = [Event({}, int(numbers[end]), None if runs is None else int(runs[end])) for end in (0, -1)]
+        consumer.apply_to_columns([flat_product(self._join(results, place)) for _, place, _ in wanted], ends)
+
+    def _chunk(self, results: _core.Results, places: Mapping[str, int]) -> Chunk:
+        device = CPU if self._on_host else self.job.device()
+        products = {name: listed_product(self._join(results, place), device) for name, place in places.items()}
+        chunk = Chunk(products, *self._identities(results))
+        results.clear()  # The job's memory need not wait for the caller.
+        return chunk
+
+    def _join(self, results: _core.Results, place: int) -> Columns:
+        joined: Columns | None = self.job.join(results, place)
+        if joined is not None:
+            return joined
+        schema = self.job.schema_of(place)
+        products = [event.get("") for event in results.events([("", place, False)], from_product)]
+        return join_events(self._taken[place][0], products, schema)
+
+    @staticmethod
+    def _identities(results: _core.Results) -> Iterator[Any]:
+        return (None if column is None else np.asarray(Array(column)) for column in results.identities())

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from sluice import _core
+from sluice._jit import formula_of
 
 __all__ = ["Status", "clear", "status"]
 
@@ -26,4 +27,5 @@ def status() -> Status:
 
 def clear() -> None:
     """Empty the cache. Kernels that are in use keep working, and other files in the folder stay."""
+    formula_of.cache_clear()
     _core.clear_jit_cache()

@@ -3,7 +3,7 @@
 import os
 from typing import Any, NamedTuple
 
-from sluice import _core
+from sluice import _core, _lifetime
 from sluice._array import Array, Order, ShapeLike, dtype_name, is_fortran, to_shape
 from sluice._device import Device, DeviceLike
 
@@ -167,6 +167,7 @@ def set_current_resource(resource: Resource) -> Resource:
     previous = current_resource(resource.device)
     _core.Resource.set_current(resource.device, resource._core)
     _chosen[resource.device] = resource
+    _lifetime.forget_workspaces()
     return previous
 
 

@@ -17,12 +17,6 @@ namespace sluice::python {
       return !copy ? CopyMode::if_needed : *copy ? CopyMode::always : CopyMode::never;
     }
 
-    nb::tuple to_tuple(Shape const& axes, std::int64_t unit) {
-      nb::list values;
-      for (auto const value : axes) values.append(value * unit);
-      return nb::tuple(values);
-    }
-
     AnyArray from_address(std::uintptr_t address, std::string_view type, Numbers const& shape,
                           std::optional<Numbers> const& strides, Device device, nb::handle owner, bool is_read_only) {
       if (strides && strides->size() != shape.size())
@@ -64,6 +58,13 @@ namespace sluice::python {
     }
   }  // namespace
 
+  nb::tuple to_tuple(Shape const& axes, std::int64_t unit) {
+    auto values = nb::steal<nb::tuple>(PyTuple_New(axes.rank));
+    for (int axis = 0; axis < axes.rank; ++axis)
+      PyTuple_SET_ITEM(values.ptr(), axis, nb::int_(axes[axis] * unit).release().ptr());
+    return values;
+  }
+
   Shape to_shape(std::vector<std::int64_t> const& values) {
     Shape shape;
     for (auto const value : values) shape.push_back(value);
@@ -99,7 +100,7 @@ namespace sluice::python {
             [](Self array) { return array.layout.size() == 0 ? 0 : reinterpret_cast<std::uintptr_t>(array.data()); })
         .def_prop_ro("itemsize", [](Self array) { return array.type->bytes; })
         .def_prop_ro("readonly", [](Self array) { return array.is_read_only; })
-        .def_prop_ro("shape", [](Self array) { return to_tuple(array.layout.shape, 1); })
+        .def_prop_ro("shape", [](Self array) { return to_tuple(array.layout.shape); })
         .def_prop_ro("size", [](Self array) { return array.layout.size(); })
         .def_prop_ro("strides", [](Self array) { return to_tuple(array.layout.strides, array.type->bytes); })
         .def("_is_contiguous", [](Self array, bool fortran) { return array.layout.is_contiguous(order_of(fortran)); })

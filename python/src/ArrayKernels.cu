@@ -4,9 +4,8 @@
 #include <cstring>
 #include <limits>
 
-#include "HeterogeneousCore/Device/interface/Context.h"
-#include "HeterogeneousCore/Launch/interface/Queue.h"
 #include "python/src/AnyArray.h"
+#include "python/src/BorrowedQueue.h"
 
 namespace sluice::python {
   namespace {
@@ -100,13 +99,11 @@ namespace sluice::python {
     /// Gives `work` a queue in which both arrays are ready, and waits for it.
     template <class Work>
     void run(AnyArray const& to, AnyArray const& from, Work work) {
-      Device const device = from.device();
-      ContextGuard const guard(device);
-      Queue queue(current_stream(device), device_memory(device), pinned_memory(device));
-      order_after(queue.stream(), from.stream);
-      order_after(queue.stream(), to.stream);
-      work(queue);
-      queue.wait();
+      BorrowedQueue queue(from.device());
+      order_after(queue->stream(), from.stream);
+      order_after(queue->stream(), to.stream);
+      work(*queue);
+      queue.finish();
     }
 
     template <class T>

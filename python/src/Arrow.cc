@@ -70,6 +70,7 @@ namespace sluice::python {
       }
       array.n_buffers = std::ssize(of_array->buffers);
       array.buffers = of_array->buffers.data();
+      array.null_count = array.buffers[0] ? -1 : 0;  // -1 leaves the count to the consumer.
       for (std::size_t i = 0; i < children.size(); ++i) describe(children[i], *schema.children[i], *array.children[i]);
     }
 

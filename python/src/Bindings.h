@@ -20,6 +20,7 @@ namespace sluice::python {
   }
 
   Shape to_shape(std::vector<std::int64_t> const& values);
+  nb::tuple to_tuple(Shape const& axes, std::int64_t unit = 1);
 
   /// Another library's memory. `strides` are in bytes, and null for C order. Throws unless the elements are aligned.
   AnyArray wrap(std::shared_ptr<Storage> storage, void* data, DType const& type, Shape const& shape,
@@ -31,9 +32,12 @@ namespace sluice::python {
   void bind_arrays(nb::module_& module);
   void bind_arrow(nb::module_& module);
   void bind_buffers(nb::module_& module);
+  void bind_calls(nb::module_& module);
+  void bind_configurations(nb::module_& module);
   void bind_devices(nb::module_& module);
   void bind_dlpack(nb::module_& module);
   void bind_jit(nb::module_& module);
   void bind_memory(nb::module_& module);
+  void bind_objects(nb::module_& module);
   void bind_runs(nb::module_& module);
 }  // namespace sluice::python

@@ -1,6 +1,7 @@
 #include <array>
 
 #include "python/src/Bindings.h"
+#include "python/src/Objects.h"
 
 namespace sluice::python {
   namespace {
@@ -51,6 +52,7 @@ namespace sluice::python {
     }
 
     void release_buffer(PyObject*, Py_buffer* view) { delete static_cast<ExportedAxes*>(view->internal); }
+  }  // namespace
 
     AnyArray from_buffer(nb::handle object) {
       auto view = std::make_unique<Py_buffer>();
@@ -63,7 +65,6 @@ namespace sluice::python {
       return wrap(std::make_shared<Storage>(Device(Backend::cpu), held), held->buf, type,
                   to_shape({held->shape, held->shape + held->ndim}), held->strides, held->readonly != 0);
     }
-  }  // namespace
 
   PyType_Slot const* buffer_slots() {
     static std::array<PyType_Slot, 3> const slots{{{Py_bf_getbuffer, reinterpret_cast<void*>(get_buffer)},

@@ -7,13 +7,13 @@ namespace sluice::python {
     using namespace std::chrono_literals;
 
     constexpr std::size_t most_bytes_in_flight = std::size_t{256} << 20;
-    constexpr std::size_t most_deliveries_waiting = 4;
     /// A batch waits for more events while they keep coming at least this often, up to a limit.
     constexpr auto pause = 200us;
     constexpr int most_pauses = 50;
   }  // namespace
 
   bool Channel::has_room_locked() const {
+    if (source_has_room_) return !is_over_ && source_has_room_();
     return !is_over_ && in_flight_.size() < most_in_flight_ &&
            (bytes_in_flight_ < most_bytes_in_flight || in_flight_.size() < 2);
   }
@@ -43,7 +43,7 @@ namespace sluice::python {
     for_python_.wait_for(lock, patience, [&] {
       return !results_.empty() || !skipped_.empty() || is_over_ || (feeds && has_room_locked());
     });
-    Delivery delivery{.results = {}, .skipped = std::exchange(skipped_, {})};
+    Delivery delivery{.skipped = std::exchange(skipped_, {}), .has_room = has_room_locked(), .progress = progress_};
     is_handling_ = !delivery.skipped.empty();
     if (!results_.empty()) {
       delivery.results = std::move(results_.front());
@@ -80,8 +80,10 @@ namespace sluice::python {
     std::vector<FedEvent> events;
     std::size_t bytes = 0;
     auto const is_full = [&] {
-      return std::ssize(events) == limits.events ||
-             (!events.empty() && bytes + (waiting_.empty() ? events.back() : waiting_.front()).bytes > limits.bytes);
+      if (events.empty()) return false;
+      auto const& next = waiting_.empty() ? events.back() : waiting_.front();
+      return std::ssize(events) == limits.events || bytes + next.bytes > limits.bytes ||
+             !next.gathered != !events.back().gathered;
     };
     for (int pauses = 0; !is_full();) {
       if (waiting_.empty()) {
@@ -99,11 +101,16 @@ namespace sluice::python {
     return is_at_end ? std::nullopt : std::optional(std::move(events));
   }
 
-  void Channel::deliver(std::vector<Result> results) {
+  void Channel::deliver(Results results, std::size_t most_waiting) {
     Lock lock(mutex_);
-    for_job_.wait(lock, [&] { return results_.size() < most_deliveries_waiting || is_cancelled_; });
+    for_job_.wait(lock, [&] { return results_.size() < most_waiting || is_cancelled_; });
     throw_if_cancelled();
     results_.push_back(std::move(results));
+    for_python_.notify_all();
+  }
+
+  void Channel::wake_python() {
+    Lock const lock(mutex_);
     for_python_.notify_all();
   }
 
@@ -113,10 +120,12 @@ namespace sluice::python {
     for_python_.notify_all();
   }
 
-  void Channel::note_done(std::uint64_t events) {
+  void Channel::note_progress(detail::Progress const& progress) {
     Lock const lock(mutex_);
     throw_if_cancelled();
-    for (; done_ < events && !in_flight_.empty(); ++done_) {
+    progress_ = progress;
+    if (in_flight_.empty()) return;
+    for (; done_ < progress.events && !in_flight_.empty(); ++done_) {
       bytes_in_flight_ -= in_flight_.front();
       in_flight_.pop_front();
     }
@@ -127,6 +136,7 @@ namespace sluice::python {
     Lock lock(mutex_);
     for_job_.wait(lock, [&] { return (results_.empty() && skipped_.empty() && !is_handling_) || is_cancelled_; });
     throw_if_cancelled();
+    if (input_has_failed_) throw Error("{}", cancelled);
   }
 
   void Channel::finish(std::exception_ptr error) {

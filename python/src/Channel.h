@@ -6,19 +6,17 @@
 #include <mutex>
 
 #include "HeterogeneousCore/Framework/interface/Source.h"
-#include "python/src/Products.h"
+#include "HeterogeneousCore/Framework/interface/detail/RunJob.h"
+#include "python/src/Results.h"
 
 namespace sluice::python {
   struct FedEvent {
-    std::vector<Product> products;
-    std::optional<std::uint64_t> number;
-    std::optional<std::uint64_t> run;
+    std::vector<Product> products = {};
+    std::shared_ptr<std::byte> gathered = nullptr;  ///< In place of those: the columns that `PythonSource` lists.
+    Index rows = 0;
+    std::optional<std::uint64_t> number = std::nullopt;
+    std::optional<std::uint64_t> run = std::nullopt;
     std::size_t bytes = 0;
-  };
-
-  struct Result {
-    EventId id;
-    std::vector<std::optional<Product>> products;
   };
 
   /// What passes between a job's threads and the Python thread that feeds it and takes its results. Both directions
@@ -28,13 +26,17 @@ namespace sluice::python {
     static constexpr char const* cancelled = "the job was cancelled";
 
     struct Delivery {
-      std::vector<Result> results;  ///< Of one batch, or a part of one.
-      std::vector<std::string> skipped;
+      std::optional<Results> results = std::nullopt;
+      std::vector<std::string> skipped = {};
       bool is_over = false;
+      bool has_room = false;
+      detail::Progress progress = {};
     };
 
     // For Python:
 
+    /// For a source that queues its input itself.
+    void ask_for_room(std::function<bool()> has_room) { source_has_room_ = std::move(has_room); }
     bool has_room() const;
     void feed(FedEvent event);
     void end_input(bool has_failed);
@@ -48,10 +50,11 @@ namespace sluice::python {
     void start(std::size_t most_events_in_flight);
     /// None at the end of the input.
     std::optional<std::vector<FedEvent>> claim(ClaimLimits limits);
-    void deliver(std::vector<Result> results);
+    void deliver(Results results, std::size_t most_waiting);
+    void wake_python();
     void note_skipped(std::string const& failure);
-    void note_done(std::uint64_t events);
-    /// So that no writer puts its file in place before Python's consumers have succeeded.
+    void note_progress(detail::Progress const& progress);
+    /// So that no writer puts its file in place before Python's input and consumers have succeeded.
     void wait_until_handled();
     void finish(std::exception_ptr error);
 
@@ -69,7 +72,9 @@ namespace sluice::python {
     std::size_t bytes_in_flight_ = 0;
     std::size_t most_in_flight_ = 1;
     std::uint64_t done_ = 0;
-    std::deque<std::vector<Result>> results_;
+    std::function<bool()> source_has_room_;
+    detail::Progress progress_ = {};
+    std::deque<Results> results_;
     std::vector<std::string> skipped_;
     std::exception_ptr error_;
     bool input_has_ended_ = false;

@@ -1,7 +1,10 @@
 // Arrow ships DLPack's header under this name. Debian's dlpack.h predates the versioned tensor.
 #include <arrow/c/dlpack_abi.h>
 
+#include <array>
+
 #include "python/src/Bindings.h"
+#include "python/src/Objects.h"
 
 namespace sluice::python {
   namespace {
@@ -89,6 +92,28 @@ namespace sluice::python {
     if (type == kDLCUDA || type == kDLCUDAManaged) return Device(Backend::cuda, static_cast<int>(id));
     throw nb::buffer_error(
         fmt::format("the memory is on a device of type {}, which is no CPU or CUDA GPU", type).c_str());
+  }
+
+  AnyArray import_dlpack(nb::handle object) {
+    auto const interned = [](char const* text) { return nb::handle(PyUnicode_InternFromString(text)); };
+    static nb::handle const where = interned("__dlpack_device__");
+    static nb::handle const what = interned("__dlpack__");
+    static nb::handle const version = nb::make_tuple(1, 0).release();
+    static std::array const keywords{nb::make_tuple(interned("stream"), interned("max_version")).release(),
+                                     nb::make_tuple(interned("stream")).release()};
+    auto const place = object.attr(where)();
+    auto const device = device_of_code(nb::cast<std::int32_t>(nb::int_(place[0])), nb::cast<std::int64_t>(nb::int_(place[1])));
+    auto const stream = device.backend() == Backend::cuda
+                            ? nb::object(nb::int_(reinterpret_cast<std::uintptr_t>(current_stream(device).cuda_handle())))
+                            : nb::none();
+    std::array const arguments{object.ptr(), stream.ptr(), version.ptr()};
+    auto* capsule = PyObject_VectorcallMethod(what.ptr(), arguments.data(), 1, keywords[0].ptr());
+    if (!capsule && PyErr_ExceptionMatches(PyExc_TypeError)) {  // It predates the versions.
+      PyErr_Clear();
+      capsule = PyObject_VectorcallMethod(what.ptr(), arguments.data(), 1, stream.is_none() ? nullptr : keywords[1].ptr());
+    }
+    if (!capsule) throw nb::python_error();
+    return from_dlpack(nb::steal(capsule));
   }
 
   std::int32_t code_of(Device device) {

@@ -36,5 +36,8 @@ NB_MODULE(_core, module) {
   bind_arrow(module);
   bind_jit(module);
   bind_memory(module);
+  bind_objects(module);
+  bind_configurations(module);
+  bind_calls(module);
   bind_runs(module);
 }

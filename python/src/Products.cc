@@ -4,26 +4,14 @@
 #include <map>
 
 #include "DataFormats/Array/interface/Array.h"
-#include "HeterogeneousCore/Utilities/interface/Suggest.h"
 #include "python/src/TileProduct.h"
 
 namespace sluice::python {
-  namespace {
+  using detail::ProductType;
 
-    using detail::ProductType;
-
-    /// `visit_type` without text.
-    template <class F>
-    void visit_number(ColumnType type, F f) {
-      visit_type(type, [&]<class T>(std::type_identity<T> cell) {
-        if constexpr (std::is_arithmetic_v<T>) f(cell);
-      });
-    }
-
-    /// That of the elements of `T[]`, `Array<T>` or a plain `T`.
     std::optional<ColumnType> element_type(ProductType const& product) {
       std::optional<ColumnType> found;
-      for (int type = 0; type < static_cast<int>(ColumnType::text); ++type) {
+      for (int type = 0; product.identity && type < static_cast<int>(ColumnType::text); ++type) {
         visit_number(static_cast<ColumnType>(type), [&]<class T>(std::type_identity<T>) {
           if (*product.identity == typeid(T) || *product.identity == typeid(Array<T>)) found = column_type_of<T>;
         });
@@ -31,104 +19,62 @@ namespace sluice::python {
       return found;
     }
 
-    AnyArray const* find(Product const& product, std::string const& name) {
-      auto const found = std::ranges::find(product, name, &Product::value_type::first);
-      return found == product.end() ? nullptr : &found->second;
-    }
-
-    AnyArray repeated(double value, std::int64_t rows) {
-      auto const one = AnyArray::empty({}, DType::of(ColumnType::float64), Device(Backend::cpu));
-      *reinterpret_cast<double*>(one.data()) = value;
-      return one.with(one.axes().broadcast_to({rows}));
-    }
-
-    void put_column(detail::ProductStore& store, Index event, int slot, Side side, AnyArray const& given,
-                    DType const& type, Stream const& lane) {
-      Device const host(Backend::cpu);
-      if (side == Side::host && lane.device() != host) {
-        void* const pinned = store.allocate(slot, event, given.layout.size() * type.bytes, type.bytes);
-        auto const from = given.to(host);
-        return from.copy_to({from.storage, from.stream, static_cast<std::byte*>(pinned),
-                             Layout::contiguous(given.layout.shape), &type});
-      }
-      auto const ready = given.packed(type).to(lane.device());
-      order_after(lane, ready.stream);
-      store.adopt(slot, event, ready.data(), std::make_shared<AnyArray>(ready));
-    }
-
-    void put_table(detail::ProductStore& store, Index event, detail::OutputPort const& output, Product const& product,
-                   Stream const& lane) {
-      if (product.empty() || product.front().first.empty())
-        throw Error("'{}' must be a table with columns", output.name);
-      auto const& [first_name, first] = product.front();
-      std::vector<std::string> names;
-      std::map<std::string_view, AnyArray const*> by_name;
-      for (auto const& [name, column] : product) {
-        names.push_back(name);
-        by_name.emplace(name, &column);
-        if (column.layout.rank() != 1)
-          throw Error("column '{}' has the shape {}, but needs one axis", name,
-                      detail::describe_axes(column.layout.shape));
-        if (column.layout.size() == first.layout.size()) continue;
-        throw Error("column '{}' has {} rows, but '{}' has {}", name, column.layout.size(), first_name,
-                    first.layout.size());
-      }
-      store.declare(output, event, checked_size(first.layout.size()));
-      for (std::size_t i = 0; auto const& column : output.type.columns) {
-        auto const compared = ComparedColumn::named(column.name);
-        auto const found = by_name.find(compared ? compared->original : column.name);
-        auto const* const given = found == by_name.end() ? nullptr : found->second;
-        // A default stands in only for a column that the first event lacks too.
-        if (!given && (!output.offered || find_column(*output.offered, column.name)))
-          throw Error("there is no column '{}' of numbers{}", column.name, suggest(column.name, names));
-        try {
-          put_column(store, event, output.slots[i++], output.side,
-                     !given     ? repeated(column.fallback.value_or(0), first.layout.size())
-                     : compared ? given->compared_values(compared->precision)
-                                : *given,
-                     DType::of(column.type), lane);
-        } catch (ValueError const& error) {
-          throw Error("column '{}': {}", column.name, error.what());
-        }
-      }
-    }
-
-    void put_array(detail::ProductStore& store, Index event, detail::OutputPort const& output, Product const& product,
-                   Stream const& lane) {
-      auto const* const given = find(product, "");
-      if (!given) throw Error("'{}' must be an array, not a table", output.name);
-      if (given->layout.rank() > detail::usual_max_rank)
-        throw Error("'{}' has more than {} axes, the limit for a product", output.name, detail::usual_max_rank);
-      visit_number(element_type(output.type).value_or(ColumnType::text), [&]<class T>(std::type_identity<T>) {
-        auto const& type = DType::of(column_type_of<T>);
-        auto const ready = (given->type == &type ? *given : given->copy(type)).to(lane.device());
-        order_after(lane, ready.stream);
-        store.declare(output, event, 1);
-        auto const held = std::make_shared<DeviceArray<T>>(reinterpret_cast<T*>(ready.base),
-                                                           detail::with_max_rank<detail::usual_max_rank>(ready.layout));
-        store.adopt(output.slots[0], event, store.hold(output.slots[0], event, held),
-                    std::make_shared<AnyArray>(ready));
-      });
-    }
-  }  // namespace
-
   bool python_can_read(ProductType const& type) {
     return type.form == ProductType::Form::table || is_tile(type) || element_type(type);
   }
 
-  ProductType product_type_of(ProductPlan const& plan) {
+  bool has_flat_columns(ProductType const& type) {
+    return type.form == ProductType::Form::array ||
+           (type.form == ProductType::Form::table && std::ranges::count(type.columns, ColumnShape::links, &Column::shape) == 0);
+  }
+
+  std::vector<std::tuple<std::string, std::string_view, std::string_view>> describe_columns(ProductType const& type) {
+    if (is_tile(type)) throw ConfigError("tiles have no columns; take them event by event, with `run`");
+    if (auto const element = element_type(type))
+      return {{"", name_of(*element), type.form == ProductType::Form::value ? "scalar" : "rows"}};
+    std::vector<std::tuple<std::string, std::string_view, std::string_view>> columns;
+    columns.reserve(type.columns.size());
+    for (auto const& [name, cell, fallback, shape] : type.columns) {
+      columns.emplace_back(name, name_of(cell),
+                           shape == ColumnShape::rows ? "rows" : shape == ColumnShape::scalar ? "scalar" : "links");
+    }
+    return columns;
+  }
+
+  ProductType product_type_of(ProductPlan const& plan, bool is_flat) {
     if (plan == ProductPlan{{"", "tile"}}) return detail::product_type<Tile>();
     ProductType type;
     for (auto const& [name, type_name] : plan) {
       auto const column = type_name == "unusable" ? ColumnType::text : DType::named(type_name).column;
       if (!column) throw ConfigError("a product cannot hold {}; convert '{}' to float32", type_name, name);
       if (name.empty()) {
-        visit_number(*column, [&]<class T>(std::type_identity<T>) { type = detail::product_type<Array<T>>(); });
+        visit_number(*column, [&]<class T>(std::type_identity<T>) { type = is_flat ? detail::product_type<T[]>() : detail::product_type<Array<T>>(); });
       } else {
         type.columns.push_back({name, *column});
       }
     }
     return type;
+  }
+
+  detail::OutputPort& add_offer(std::deque<detail::OutputPort>& outputs, detail::PortOwner* source,
+                                std::string const& name, ProductPlan const& plan, Side side) {
+    auto const type = product_type_of(plan);
+    bool const is_table = type.form == ProductType::Form::table;
+    auto& output = outputs.emplace_back(source, name, side_for(type, side), is_table ? ProductType() : type, is_table);
+    if (is_table && !plan.empty()) output.offered = type.columns;
+    return output;
+  }
+
+  Product ProductColumns::of_event(Index event) const {
+    auto product = columns;
+    for (std::size_t column = 0; auto& [name, cells] : product) {
+      if (is_scalar[column++]) {
+        cells = cells.with(cells.axes().select(0, event));
+      } else {
+        narrow(cells, event);
+      }
+    }
+    return product;
   }
 
   AnyInput::AnyInput(detail::PortOwner* module, std::string const& key, std::optional<Side> wanted, bool is_optional)
@@ -143,8 +89,6 @@ namespace sluice::python {
   }
 
   std::shared_ptr<Storage> ProductReader::storage_of(std::shared_ptr<void> const& owner, Device device, Side side) {
-    constexpr std::size_t most_remembered = 4096;
-    if (storages_.size() > most_remembered) storages_.clear();
     auto& known = storages_[owner.get()];
     auto storage = owner ? known.lock() : nullptr;
     if (storage) return storage;
@@ -216,11 +160,28 @@ namespace sluice::python {
     return product;
   }
 
-  void put(detail::EventAccess& ctx, detail::OutputPort const& output, Product const& product, Stream const& lane) {
-    InLane const scope(lane);
-    auto const put_form = output.type.form == ProductType::Form::table ? put_table
-                          : is_tile(output.type)                       ? put_tile
-                                                                       : put_array;
-    put_form(store_of(ctx), place_in_batch(ctx), output, product, lane);
+  AnyArray ProductReader::read(BatchContext& batch, AnyInput const& input, std::size_t column, Stream const* lane) {
+    bool const is_table = input.type.form == ProductType::Form::table;
+    bool const is_scalar = is_table && input.type.columns[column].shape == ColumnShape::scalar;
+    auto const [cells, owner] = batch.share(input, column);
+    auto const storage = storage_of(owner, batch.device(), batch.device().backend() == Backend::cpu ? Side::device : input.side);
+    return {storage, lane && lane->device() == storage->device ? *lane : default_stream(storage->device),
+            static_cast<std::byte*>(cells), Layout::contiguous({is_scalar ? batch.size() : batch.offsets(input).back()}),
+            &DType::of(is_table ? input.type.columns[column].type : element_type(input.type).value_or(ColumnType::text))};
+  }
+
+  ProductColumns ProductReader::read(BatchContext& batch, AnyInput const& input, Stream const* lane) {
+    auto const offsets = batch.offsets(input);
+    ProductColumns product{{offsets.begin(), offsets.end()}};
+    for (Index event = 0; event < batch.size(); ++event) {
+      if (offsets[event] < offsets[event + 1] || batch.has(input, event)) continue;
+      product.present.resize(batch.size(), 1);
+      product.present[event] = 0;
+    }
+    for (auto const& [name, type, shape] : describe_columns(input.type)) {
+      product.columns.emplace_back(name, read(batch, input, product.is_scalar.size(), lane));
+      product.is_scalar.push_back(shape == "scalar");
+    }
+    return product;
   }
 }  // namespace sluice::python

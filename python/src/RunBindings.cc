@@ -1,3 +1,4 @@
+#include <arrow/c/abi.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
@@ -7,81 +8,28 @@
 
 #include <thread>
 
-#include "HeterogeneousCore/Framework/interface/Job.h"
+#include "HeterogeneousCore/Framework/interface/detail/ChunkSource.h"
 #include "HeterogeneousCore/Framework/interface/detail/Registry.h"
-#include "HeterogeneousCore/Framework/interface/detail/RunJob.h"
+#include "HeterogeneousCore/Table/interface/NameIndex.h"
 #include "HeterogeneousCore/Utilities/interface/Interrupt.h"
 #include "python/src/Bindings.h"
-#include "python/src/PythonModules.h"
+#include "python/src/ConfigurationBindings.h"
+#include "python/src/Feeder.h"
+#include "python/src/PythonProducer.h"
+#include "python/src/PythonSink.h"
+#include "python/src/Reports.h"
 
 namespace sluice::python {
   namespace {
     using namespace std::chrono_literals;
-    using detail::Configuration;
-    using detail::Section;
-
-    constexpr char const* origin = "Python";
-    constexpr char const* sink_name = "<results>";
 
     Side side_of(bool on_host) { return on_host ? Side::host : Side::device; }
-
-    detail::Setting to_setting(nb::handle value) {
-      if (nb::isinstance<nb::bool_>(value)) return detail::make_setting(nb::cast<bool>(value), origin);
-      if (nb::isinstance<nb::str>(value)) return detail::make_setting(nb::cast<std::string>(value), origin);
-      if (std::int64_t whole = 0; nb::isinstance<nb::int_>(value) && nb::try_cast(value, whole))
-        return detail::make_setting(whole, origin);
-      if (nb::isinstance<nb::dict>(value)) {
-        detail::Setting::Table table;
-        for (auto const [key, item] : nb::borrow<nb::dict>(value)) {
-          table.keys.push_back(nb::cast<std::string>(key));
-          table.values.push_back(to_setting(item));
-        }
-        return {std::move(table), std::nullopt, origin};
-      }
-      if (!nb::isinstance<nb::list>(value)) return detail::make_setting(nb::cast<double>(value), origin);
-      std::vector<detail::Setting> items;
-      for (auto const item : value) items.push_back(to_setting(item));
-      return {std::move(items), std::nullopt, origin};
-    }
-
-    Section& section_of(Configuration& configuration, std::optional<std::string> const& name) {
-      if (!name) return configuration.job;
-      if (*name == "source") return configuration.source;
-      auto& modules = configuration.modules;
-      auto const found = std::ranges::find(modules, *name, &Section::name);
-      return found != modules.end() ? *found : modules.emplace_back(Section{*name, origin, {}});
-    }
-
-    std::optional<std::string> text_of(Section const& section, std::string const& key) {
-      auto const found = section.settings.find(key);
-      auto const* const text =
-          found == section.settings.end() ? nullptr : std::get_if<std::string>(&found->second.value);
-      return text ? std::optional(*text) : std::nullopt;
-    }
-
-    template <class Type>
-    void set_object(Section& section, std::shared_ptr<Type> object) {
-      section.set("type", "Python");
-      section.object = detail::note_run_hooks(std::move(object));
-    }
-
-    /// (kind, its products with whether Python can read each, whether it writes to standard output unless told a path)
-    auto describe_type(Configuration const& configuration, std::string const& name, std::string const& type) {
-      detail::load_plugins_of(configuration);
-      std::unique_ptr<Module> const module(detail::find_module_type(type, fmt::format("module '{}': ", name)).make());
-      std::vector<std::pair<std::string, bool>> products;
-      for (auto const* const output : module->outputs)
-        products.emplace_back(output->name, python_can_read(output->type));
-      bool const prints = std::ranges::any_of(module->parameters, [](auto const* parameter) {
-        return parameter->key == "path" && parameter->texts() == std::vector<std::string>{"-"};
-      });
-      return std::tuple(detail::kind_of(*module), products, prints);
-    }
 
     /// One run of a job, on threads of its own.
     class Run {
      public:
-      explicit Run(Configuration configuration) : configuration_(std::move(configuration)) {}
+      Run(detail::Configuration configuration, Workspace workspace)
+          : configuration_(std::move(configuration)), workspace_(std::move(workspace)) {}
       Run(Run const&) = delete;
       Run& operator=(Run const&) = delete;
 
@@ -90,41 +38,69 @@ namespace sluice::python {
         stop();
       }
 
-      void set_source(std::vector<std::tuple<std::string, ProductPlan, bool>> const& products) {
-        auto const source = std::make_shared<PythonSource>(channel);
-        for (auto const& [name, plan, on_host] : products) source->add_output(name, plan, side_of(on_host));
+      Feeder feed_events(std::vector<std::tuple<std::string, ProductPlan, bool>> const& products, bool may_change) {
+        source_ = std::make_shared<PythonSource>(channel);
+        for (auto const& [name, plan, on_host] : products) source_->add_output(name, plan, side_of(on_host));
         configuration_.source.settings.clear();
-        set_object(configuration_.source, source);
+        set_object(configuration_.source, source_);
+        return {channel, source_, may_change};
+      }
+
+      /// A `TableReader` leaves it the keys that say how to read a table.
+      void feed_chunks(bool offers_all) {
+        auto& section = configuration_.source;
+        std::erase_if(section.settings, [](auto const& setting) {
+          constexpr std::array<std::string_view, 5> kept{"columns", "events_span_files", "nulls", "rename",
+                                                         "rows_are_events"};
+          return std::ranges::count(kept, setting.first) == 0;
+        });
+        section.set("type", "ChunkReader");
+        section.object.reset(detail::find_module_type("ChunkReader", "").make());
+        chunks_ = &dynamic_cast<detail::ChunkSource&>(*section.object);
+        chunks_->offers_all = offers_all;
+        chunks_->on_room = [woken = channel] { woken->wake_python(); };
+        channel->ask_for_room([source = chunks_] { return source->wants_chunk(); });
+      }
+
+      void feed_chunk(nb::handle capsule, bool may_change) {
+        auto* const stream = static_cast<ArrowArrayStream*>(PyCapsule_GetPointer(capsule.ptr(), "arrow_array_stream"));
+        if (!stream) throw nb::python_error();
+        GilRelease const unlocked;
+        chunks_->feed(*stream, may_change);
+      }
+
+      void end_input(bool has_failed) {
+        channel->end_input(has_failed);
+        if (chunks_) chunks_->end_input();
       }
 
       void set_producer(std::string const& name, nb::handle function, std::vector<std::string> const& keys,
-                        ProductPlan const& plan, bool on_host) {
+                        ProductPlan const& plan, bool on_host, bool is_columnar) {
         set_object(section_of(configuration_, name),
-                   std::make_shared<PythonProducer>(keep_alive(function), keys, plan, side_of(on_host)));
+                   std::make_shared<PythonProducer>(keep_alive(function), keys, plan, side_of(on_host), is_columnar));
       }
 
-      /// Each product comes with whether it is wanted on the host.
-      void set_results(std::vector<std::pair<std::string, bool>> const& products, ProductPlan const& columns) {
+      /// Each product comes with whether it is wanted on the host, and whether as whole columns.
+      void set_results(std::vector<std::tuple<std::string, bool, bool>> const& products, ProductPlan const& columns,
+                       bool by_chunk, bool wants_large_batches) {
         auto& section = section_of(configuration_, sink_name);
-        std::vector<std::optional<Side>> sides;
-        for (auto const& [reference, on_host] : products) {
-          section.set(std::to_string(sides.size()), reference);
-          sides.push_back(on_host ? std::optional(Side::host) : std::nullopt);
+        std::vector<PythonSink::Wanted> wanted;
+        for (auto const& [reference, on_host, as_columns] : products) {
+          section.set(std::to_string(wanted.size()), reference);
+          wanted.push_back({on_host ? std::optional(Side::host) : std::nullopt, as_columns});
         }
-        auto const sink = std::make_shared<PythonSink>(channel, sides);
+        sink_ = std::make_shared<PythonSink>(channel, wanted, by_chunk);
+        sink_->wants_large_batches = wants_large_batches;
         if (!columns.empty()) {
-          sink->ask_for(columns);
+          sink_->ask_for(columns);
           section.set("columns", "source");
         }
-        set_object(section, sink);
+        set_object(section, sink_);
       }
 
       void start() {
-        thread_ = std::thread([this] { work([this] { channel->wait_until_handled(); }); });
+        thread_ = std::thread([this] { work(); });
       }
-
-      /// On this thread, which saves starting one. For one event, that has been fed.
-      void run_here() { work({}); }
 
       /// Events in flight are dropped, and no writer's output is put in place.
       void stop() {
@@ -135,23 +111,43 @@ namespace sluice::python {
         thread_.join();
       }
 
+      nb::object join(Results const& results, std::size_t place) const {
+        std::optional<ProductColumns> joined;
+        {
+          GilRelease const unlocked;
+          joined = results.joined(place, threads_);
+        }
+        return joined ? nb::object(to_python(*joined)) : nb::none();
+      }
+
+      /// Once it has results, or has ended.
+      auto schema_of(std::size_t place) const { return describe_columns(sink_->type_of(place)); }
+      Device device() const { return device_; }
+
       std::shared_ptr<Channel> const channel = std::make_shared<Channel>();
       detail::Report report;
+      detail::Accumulated accumulated;
 
      private:
-      void work(std::function<void()> before_closing) noexcept {
+      void work() noexcept {
         detail::StopScope const scope(&stop_flag_);
         detail::JobObserver observer;
         observer.on_start = [&](detail::Execution const& execution) {
           for (auto const device : execution.devices) device_memory(device);
+          device_ = execution.devices.front();
+          threads_ = execution.threads;
+          if (source_) source_->plan_gathering();
           channel->start(4 * static_cast<std::size_t>(std::max(execution.batch, execution.lanes)));
         };
-        observer.on_progress = [&](detail::Progress const& progress) { channel->note_done(progress.events); };
+        observer.on_progress = [&](detail::Progress const& progress) { channel->note_progress(progress); };
         observer.on_skip = [&](std::string const& failure) { channel->note_skipped(failure); };
-        observer.on_last_event = std::move(before_closing);
+        observer.on_last_event = [&] {
+          if (sink_) sink_->flush();
+          channel->wait_until_handled();
+        };
         std::exception_ptr error;
         try {
-          report = detail::run_job(configuration_, observer);
+          report = detail::WarmJob(configuration_, workspace_).run(observer, &accumulated);
           if (report.interrupted) throw Error("the job was interrupted");
         } catch (...) {
           error = std::current_exception();
@@ -159,108 +155,64 @@ namespace sluice::python {
         channel->finish(error);
       }
 
-      Configuration configuration_;
+      detail::Configuration configuration_;
+      Workspace workspace_;
+      std::shared_ptr<PythonSource> source_;
+      detail::ChunkSource* chunks_ = nullptr;
+      std::shared_ptr<PythonSink> sink_;
+      Device device_{Backend::cpu};
+      int threads_ = 1;
       detail::StopScope::Flag stop_flag_ = false;
       std::mutex stopping_;
       std::thread thread_;
     };
 
-    void feed(Run& run, std::vector<Product> products, std::optional<std::uint64_t> number,
-              std::optional<std::uint64_t> run_number) {
-      std::size_t bytes = 0;
-      for (auto const& product : products) {
-        for (auto const& entry : product) bytes += entry.second.layout.size() * entry.second.type->bytes;
-      }
-      run.channel->feed({std::move(products), number, run_number, bytes});
-    }
-
-    /// (events, failures of skipped ones, whether the job is over, whether it has room for an event). It returns soon
-    /// enough for Python to notice a signal.
+    /// (results or None, failures of skipped events, whether the job is over, whether it has room for more input, the
+    /// events so far, and their share of all or None). It returns soon enough for Python to notice a signal.
     nb::tuple take_results(Run& run, bool feeds) {
       Channel::Delivery delivery;
       {
         GilRelease const unlocked;
         delivery = run.channel->take(50ms, feeds);
       }
-      return nb::make_tuple(to_python(delivery.results), delivery.skipped, delivery.is_over, run.channel->has_room());
-    }
-
-    nb::dict summary(Run const& run) {
-      auto const& report = run.report;
-      nb::dict made;
-      made["backend"] = name_of(report.execution.devices.at(0).backend());
-      made["events"] = report.events;
-      made["events_skipped"] = report.events_skipped;
-      made["seconds"] = report.seconds;
-      made["launches_recorded"] = report.counts.launches_recorded;
-      made["launches_issued"] = report.counts.launches_issued;
-      made["launches_replayed"] = report.counts.launches_replayed;
-      made["copies_recorded"] = report.counts.copies_recorded;
-      made["copies_issued"] = report.counts.copies_issued;
-      made["peak_device_bytes"] = report.peak_device_bytes;
-      nb::dict jit;
-      jit["compiled"] = report.jit.compiled;
-      jit["cached"] = report.jit.cached;
-      made["jit"] = jit;
-      return made;
+      return nb::make_tuple(std::move(delivery.results), delivery.skipped, delivery.is_over, delivery.has_room,
+                            delivery.progress.events, delivery.progress.fraction);
     }
   }  // namespace
 
   void bind_runs(nb::module_& module) {
     module.attr("cancelled") = Channel::cancelled;
-    using Self = Configuration&;
-    nb::class_<Configuration>(module, "Configuration")
-        .def("__init__", [](Configuration* self) { new (self) Configuration(Configuration::from_text("", origin)); })
-        .def_static("from_file", &Configuration::from_file)
-        .def("copy", [](Self self) { return Configuration(self); })
-        .def("modules",
-             [](Self self) {
-               std::vector<std::string> names{"source"};
-               for (auto const& section : self.modules) names.push_back(section.name);
-               return names;
-             })
-        .def("has_module",
-             [](Self self, std::string const& name) {
-               return name == "source" || std::ranges::count(self.modules, name, &Section::name) > 0;
-             })
-        .def(
-            "text",
-            [](Self self, std::optional<std::string> const& name, std::string const& key) {
-              return text_of(section_of(self, name), key);
-            },
-            nb::arg().none(), nb::arg())
-        .def(
-            "has",
-            [](Self self, std::optional<std::string> const& name, std::string const& key) {
-              return section_of(self, name).settings.contains(key);
-            },
-            nb::arg().none(), nb::arg())
-        .def(
-            "set",
-            [](Self self, std::optional<std::string> const& name, std::string const& key, nb::handle value) {
-              section_of(self, name).settings.insert_or_assign(key, to_setting(value));
-            },
-            nb::arg().none(), nb::arg(), nb::arg())
-        .def("remove",
-             [](Self self, std::string const& name) {
-               if (name == "source") self.source.settings.clear();
-               std::erase_if(self.modules, [&](Section const& section) { return section.name == name; });
-             })
-        .def("describe", &describe_type);
+    module.def("find_name", [](std::vector<std::string> const& names, std::string_view wanted) {
+      return NameIndex(names).find(wanted, "the table");
+    });
+
+    nb::class_<Feeder>(module, "Feeder")
+        .def("feed", &Feeder::feed, nb::arg(), nb::arg().none(), nb::arg().none())
+        .def("feed_from", &Feeder::feed_from)
+        .def_prop_ro("fed", &Feeder::fed);
+
+    nb::class_<Results>(module, "Results")
+        .def(nb::init<>())
+        .def("input", &Results::input)
+        .def("events", &Results::events)
+        .def("identities", &Results::identities)
+        .def("clear", [](Results& results) { results.pieces.clear(); });
 
     nb::class_<Run>(module, "Run")
-        .def(nb::init<Configuration>())
-        .def("set_source", &Run::set_source)
+        .def(nb::init<detail::Configuration, Workspace>())
+        .def("feed_events", &Run::feed_events)
+        .def("feed_chunks", &Run::feed_chunks)
+        .def("feed_chunk", &Run::feed_chunk)
+        .def("end_input", &Run::end_input)
         .def("set_producer", &Run::set_producer)
         .def("set_results", &Run::set_results)
         .def("start", &Run::start)
-        .def("run_here", &Run::run_here, WithoutGil())
-        .def("feed", &feed, nb::arg(), nb::arg().none(), nb::arg().none())
-        .def("end_input", [](Run& run, bool has_failed) { run.channel->end_input(has_failed); })
         .def("take", &take_results)
+        .def("join", &Run::join)
+        .def("schema_of", &Run::schema_of)
+        .def("device", &Run::device)
         .def("stop", &Run::stop, WithoutGil())
-        // For a forked process, which has none of its threads: it is never stopped or destroyed.
-        .def("abandon", [](nb::handle run) { run.inc_ref(); })
-        .def("summary", &summary);
+        .def("summary", [](Run const& run) { return to_python(run.report); })
+        .def("accumulated", [](Run const& run) { return to_python(run.accumulated); });
   }
 }  // namespace sluice::python

@@ -11,7 +11,7 @@ endforeach()
 pkg_check_modules(isal REQUIRED IMPORTED_TARGET libisal)
 
 set(io "${root}/plugins/IO/src")
-file(GLOB sources CONFIGURE_DEPENDS "${io}/csv/*.cc" "${io}/events/*.cc" "${io}/files/*Stream.cc" "${io}/files/Text.cc")
+file(GLOB sources CONFIGURE_DEPENDS "${io}/csv/*.cc" "${io}/events/*.cc" "${io}/files/*Stream.cc")
 add_executable(fuzz_csv Csv.cc ${sources})
 target_include_directories(fuzz_csv PRIVATE "${root}")
 set(sanitizers -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all -fno-sanitize=vptr)

@@ -40,9 +40,10 @@ def test_a_float32_reaches_a_threshold_that_rounds_to_it(backend, around):
 
 def test_a_module_that_declares_the_column_does_not_round_it_for_the_histogram(backend, tmp_path):
     pipeline = sl.Pipeline(backend=backend).add("clue", "Clue", hits="source", dc=1, rhoc=1)
+    pipeline.add("sums", "ClusterEnergies", hits="source", clusters="clue")
     pipeline.add("counts", "ColumnHistogram", input="source", column="weight", bins=10, low=0, high=1)
     pipeline.add("out", "AccumulatorWriter", input="counts", path=str(tmp_path / "out.csv"))
-    [event] = pipeline.run([{"x": [0, 10], "y": [0, 0], "weight": [0.7, 0.9]}], outputs=["source", "clue"], host=True)
+    [event] = pipeline.run([{"x": [0, 10], "y": [0, 0], "weight": [0.7, 0.9]}], outputs=["source", "sums"], host=True)
     assert sorted(event["source"]) == ["layer", "weight", "x", "y"]
     assert np.asarray(event["source"]["weight"]).tobytes() == np.float32([0.7, 0.9]).tobytes()
     lines = (tmp_path / "out.csv").read_text().splitlines()

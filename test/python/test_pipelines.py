@@ -50,11 +50,11 @@ def expected(sluice):
 
 
 @pytest.mark.parametrize("column", ["x", "y", "weight"])
-@pytest.mark.parametrize(("value", "cause"), [(np.nan, "hit 2 .* NaN or infinite"), (1e39, "does not fit float32")])
-def test_clue_refuses_a_point_that_is_not_finite_in_float32(backend, column, value, cause):
+@pytest.mark.parametrize("value", [np.nan, -np.inf])
+def test_clue_refuses_a_point_that_is_not_finite(backend, column, value):
     points = {name: np.arange(4.0) for name in ("x", "y", "weight")}
     points[column][2] = value
-    with pytest.raises(sl.Error, match=cause):
+    with pytest.raises(sl.Error, match=r"hit 2 .* NaN or infinite"):
         sl.clue(**{name: sl.asarray(cells).to(backend) for name, cells in points.items()}, **CUTS)
 
 

@@ -63,7 +63,9 @@ namespace sluice {
     }
 
     /// The same, giving the memory of each column of the output's schema. The list lasts until the next call.
-    std::span<void* const> make(OpenOutput const& output, std::span<Index const> offsets) {
+    template <class Port>
+      requires std::is_same_v<Port, OpenOutput> || std::is_same_v<Port, detail::OutputPort>
+    std::span<void* const> make(Port const& output, std::span<Index const> offsets) {
       return make_columns(output, offsets);
     }
 
@@ -110,6 +112,25 @@ namespace sluice {
     /// Calls `step` for each event that is left; what it throws fails that event. The events' commands merge, and run
     /// between those that the batch gives before and after. A context lasts until the module ends.
     void each(std::function<void(ScopedContext&)> const& step);
+
+    /// A column over all events, with what keeps its memory from being reused. It is ready in `stream`.
+    struct SharedColumn {
+      void* cells;
+      std::shared_ptr<void> owner;
+    };
+
+    /// Whether the event has the input's product, and whether that was made as whole columns.
+    bool has(detail::InputPort const& input, Index event) const {
+      return has(event) && store().is_made(input.product, first_ + event);
+    }
+    bool has_columns(detail::InputPort const& input) const { return store().has_columns(input.product); }
+
+    /// For an input whose type is known only at run time: the column in that place, which has no links.
+    SharedColumn share(detail::InputPort const& input, std::size_t column);
+
+    /// For such an output: copies a column from memory on the output's side, whose owner is kept until that is done.
+    void copy_in(detail::OutputPort const& output, void* column, void const* from, std::size_t bytes,
+                 std::shared_ptr<void> owner);
 
     /// Pinned memory that lasts until the batch ends.
     template <class T>

@@ -29,6 +29,8 @@ namespace sluice {
     bool is_part = false;
     /// The share of the whole job's events that this shard or part has.
     Shard shard = {};
+    /// Whether the events may come from more than one input, and so have the same numbers.
+    bool has_several_inputs = false;
   };
 
   class BatchConsumer;

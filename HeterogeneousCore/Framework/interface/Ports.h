@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <functional>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -21,6 +22,13 @@ namespace sluice {
   /// Where a module reads or makes a product.
   enum class Side { host, device };
 
+  /// In which type a module takes a column of a `ColumnsInput`.
+  enum class Reading {
+    declared,   ///< That of its declaration, to which a source rounds it.
+    any_type,   ///< Whichever it has. The module has no say in it.
+    unrounded,  ///< The same, but float64 wherever the type that another module declares would round it.
+  };
+
   namespace detail {
 
     struct AccumulatorPort;
@@ -39,6 +47,8 @@ namespace sluice {
       /// Set by the class that it derives from: "source", "condition", "producer", "consumer" or "writer".
       std::string_view module_kind;
       bool may_have_run_hooks = true;
+      /// Unless [job] sets the size of a batch, the module asks for large ones, since each call of it costs much.
+      bool wants_large_batches = false;
       bool is_in_a_job = false;
       bool is_reusable = false;      ///< It may serve one job after another.
       bool is_made_by_type = false;  ///< Otherwise a program has made it, and may have given it code to call.
@@ -67,9 +77,12 @@ namespace sluice {
       /// For `prepare`: has a declared column stand for one of another name.
       void read_as(std::string_view declared, std::string const& actual);
 
+      Reading reading_of(std::size_t column) const { return readings.empty() ? Reading::declared : readings[column]; }
+
       ParameterState reads;
       std::vector<std::string> references;  ///< What `reads` names, with each collection of the source spelled out.
       bool optional;
+      std::vector<Reading> readings;                   ///< By column; empty if all are declared.
       std::optional<CutPrecision> cut_precision;       ///< Only a `ColumnInput` has one.
       ParameterState const* chosen_columns = nullptr;  ///< Only a `JoinedInput` has them.
       std::vector<int> joined_products;
@@ -85,6 +98,10 @@ namespace sluice {
       bool open;
       /// If an open output knows what its input has: it has these, in the types that others ask for, and no more.
       std::optional<Schema> offered;
+      /// By the name that a module uses: the offered column that it means, if that is spelled otherwise.
+      std::map<std::string, std::string> spellings;
+      bool offers_fixed_types = false;  ///< No event has those columns in other types.
+      std::vector<bool> is_read;        ///< By column, once the job is scheduled.
       std::function<Survey(SurveyRequest const&)> survey;  ///< An open output may have one.
       Derivation* derivation = nullptr;
     };
@@ -179,6 +196,15 @@ namespace sluice {
    public:
     ColumnInput(detail::PortOwner* module, std::string const& key, std::string description, std::string column,
                 CutPrecision precision = CutPrecision::float64);
+  };
+
+  /// A table whose columns the module names in `prepare`. A context's `visit` gives each by its place.
+  class SLUICE_API ColumnsInput : public detail::InputPort {
+   public:
+    ColumnsInput(detail::PortOwner* module, std::string const& key, std::string description);
+
+    /// Unless it is declared, a column has its own type only where the table is known to lack it.
+    void add(Column column, Reading reading);
   };
 
   /// One host table, joined row by row from the products under the key `inputs`. The key `columns` chooses and orders

@@ -74,6 +74,17 @@ namespace sluice {
       });
     }
 
+    /// The same for the column in that place.
+    template <class Use>
+    void visit(ColumnsInput const& input, std::size_t place, Use use) const {
+      visit_type(input.type.columns.at(place).type, [&]<class T>(std::type_identity<T>) {
+        if constexpr (std::is_arithmetic_v<T>) {
+          auto const cells = store_->cells(input.slots[place], input.product, event_, sizeof(T));
+          use(DeviceSpan<T const>::at(cells, store_->extent(input.product, event_)));
+        }
+      });
+    }
+
     /// A handle for launches; for a `HostAccumulator`, the view itself.
     template <class Tally, Side Where>
     auto get(detail::DeclaredAccumulator<Tally, Where> const& accumulator) {

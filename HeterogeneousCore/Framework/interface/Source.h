@@ -77,6 +77,9 @@ namespace sluice {
     /// For `--backend auto`, before `open`. A source that cannot tell gets a GPU, if there is one.
     virtual std::optional<InputSize> estimate_size() { return std::nullopt; }
 
+    /// For a source whose inputs are no files, and may be any number: what messages call the one in that place.
+    virtual std::string name_of_input(std::uint32_t /*place*/) const { return {}; }
+
     /// Text that the events cannot be understood without, for the provenance of the job's outputs.
     virtual std::string attachment() const { return {}; }
   };

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -12,7 +13,7 @@ namespace sluice {
     std::vector<std::string> wanted;  ///< The names that modules use, which settle how a column's name is spelled.
     bool needs_names;                 ///< An expression or a wildcard reads the table.
     bool will_run;                    ///< Otherwise nothing may be taken from a pipe.
-    std::vector<std::string> compared = {};  ///< The names that a `ColumnInput` reads.
+    std::vector<std::string> compared = {};  ///< The names that modules read in any type.
     std::vector<std::string> declared = {};  ///< Those to which a module gives a type.
     std::vector<std::string> chosen = {};    ///< Those that only a `JoinedInput` names.
     std::size_t readers = 0;                 ///< The inputs that read the table, or one that is derived from it.
@@ -28,5 +29,7 @@ namespace sluice {
     Schema stored = {};                  ///< The types that the input gives its columns, where no module chooses one.
     std::vector<std::string> unlisted = {};  ///< Further columns, which it gives only to those who name them.
     std::vector<std::string> narrow = {};    ///< The compared columns that all inputs store as float32.
+    /// The columns that another runtime gets without naming them.
+    std::function<std::vector<std::string>()> unasked = nullptr;
   };
 }  // namespace sluice

@@ -6,6 +6,7 @@
 
 namespace sluice {
   namespace detail {
+    class WarmJob;
     class WorkspaceState;
   }
 
@@ -26,6 +27,7 @@ namespace sluice {
 
    private:
     friend class Pipeline;
+    friend class detail::WarmJob;
 
     std::shared_ptr<detail::WorkspaceState> state_;
   };

@@ -1,43 +1,50 @@
 #pragma once
 
 #include <cstdint>
+#include <type_traits>
 
 #include "HeterogeneousCore/Kernel/interface/Math.h"
 
 namespace sluice::clue {
+  /// How the differences of one coordinate count.
+  template <class Real>
+  struct Dimension {
+    Real scale = 1;
+    Real period = 0;  ///< 0 if it does not wrap.
+  };
+
   /// Cuts one coordinate into cells, such that hits within `reach` of each other are in the same or adjacent cells.
   /// Cell numbers wrap around at 2^32, so no range is too wide.
+  template <class Real>
   class Axis {
    public:
-    /// A `period` of 0 means that the axis does not wrap.
-    Axis(double reach, float period) : period_(period) {
-      // The margins cover the rounding of float32 distances, whose error grows with the period.
-      double const width = reach * 1.001 + period * 0x1p-20;
+    SLUICE_KERNEL Axis(double reach, Dimension<Real> dimension) {
+      double const period = dimension.period;
+      // The margins cover the rounding of distances, whose error grows with the period.
+      double const width = reach * 1.001 / dimension.scale + period * (is_wide ? 0x1p-40 : 0x1p-20);
       cells_ = period > 0 ? max(1, static_cast<Index>(period / width)) : 0;
-      cells_per_unit_ = period > 0 ? cells_ / static_cast<double>(period) : 1 / width;
+      cells_per_unit_ = period > 0 ? cells_ / period : is_wide ? leading_bits<12>(1 / width) : 1 / width;
     }
 
     SLUICE_KERNEL bool wraps() const { return cells_ > 0; }
 
-    /// The same point within one period of 0. The other functions take such coordinates.
-    SLUICE_KERNEL float reduced(float value) const { return wraps() ? fmod(value, period_) : value; }
-
+    /// If it wraps, `value` lies within one period of 0.
     template <bool MayWrap>
-    SLUICE_KERNEL std::uint32_t cell(float value) const {
+    SLUICE_KERNEL std::uint32_t cell(Real value) const {
       double const place = value * cells_per_unit_;
       if (MayWrap && wraps()) return saturating_cast<std::uint32_t>(place + cells_) % cells_;
-      constexpr double far = 0x1p30;
-      if (abs(place) < far) return static_cast<Index>(place + far);
-      // Out here floats lie many cells apart, so only equal ones are neighbours, and any scattering will do.
-      return static_cast<std::uint32_t>(bit_cast<std::uint32_t>(value) * std::uint64_t{0x9e3779b97f4a7c15} >> 32);
-    }
-
-    template <bool MayWrap>
-    SLUICE_KERNEL float separation(float a, float b) const {
-      if (!MayWrap || !wraps()) return a - b;
-      float distance = abs(a - b);
-      if (distance >= period_) distance -= period_;
-      return min(distance, period_ - distance);
+      constexpr double far = is_wide ? 0x1p62 : 0x1p30;
+      if (abs(place) < far) {
+        if constexpr (!is_wide) return static_cast<Index>(place + far);
+        // Both products are exact, whereas `place` may be off by whole cells.
+        double const high = leading_bits<41>(value);
+        double const whole = floor(high * cells_per_unit_);
+        double const rest = floor((high * cells_per_unit_ - whole) + (value - high) * cells_per_unit_);
+        return static_cast<std::uint32_t>(static_cast<std::int64_t>(whole) + static_cast<std::int64_t>(rest));
+      }
+      // Out here numbers lie many cells apart, so only equal ones are neighbours, and any scattering will do.
+      auto const bits = bit_cast<std::conditional_t<is_wide, std::uint64_t, std::uint32_t>>(value);
+      return static_cast<std::uint32_t>((is_wide ? bits ^ bits >> 31 : bits) * std::uint64_t{0x9e3779b97f4a7c15} >> 32);
     }
 
     /// Calls `visit` once with each cell at most `rings` from `centre`.
@@ -45,13 +52,20 @@ namespace sluice::clue {
     SLUICE_KERNEL void for_each_cell(std::uint32_t centre, Index rings, Visit visit) const {
       Index const count = wraps() ? min(2 * rings + 1, cells_) : 2 * rings + 1;
       for (Index step = 0; step < count; ++step) {
-        visit(wraps() ? (centre + rings * (cells_ - 1) + step) % cells_ : centre - rings + step);
+        visit(wraps() ? (centre + rings * static_cast<std::uint32_t>(cells_ - 1) + step) % cells_
+                      : centre - rings + step);
       }
     }
 
    private:
+    static constexpr bool is_wide = std::is_same_v<Real, double>;
+
+    template <int Bits>
+    SLUICE_KERNEL static double leading_bits(double value) {
+      return bit_cast<double>(bit_cast<std::uint64_t>(value) >> (53 - Bits) << (53 - Bits));
+    }
+
     double cells_per_unit_;
-    float period_;
     Index cells_;  ///< In a period; 0 without one.
   };
 }  // namespace sluice::clue

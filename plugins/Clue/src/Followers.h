@@ -7,22 +7,25 @@
 // From each hit's nearest higher one to its cluster.
 
 namespace sluice::clue {
+  template <class Real>
   struct Thresholds {
     float rhoc;
-    float seed_distance_squared;
-    float outlier_distance_squared;
+    Real seed_measure;
+    Real outlier_measure;
+    Metric metric;
   };
 
   inline constexpr Index noise = -1;
 
   /// A seed leads itself, an outlier follows `noise`, and any other hit follows its nearest higher one.
-  SLUICE_KERNEL void classify(Index i, Nearest const* nearest, Thresholds thresholds, HitClusters::View out,
+  template <class Real>
+  SLUICE_KERNEL void classify(Index i, Nearest<Real> const* nearest, Thresholds<Real> thresholds, HitClusters::View out,
                               Index* leaders) {
-    auto const [distance_squared, higher] = nearest[i];
+    auto const [measure, higher] = nearest[i];
     bool const dense = out.rho[i] >= thresholds.rhoc;
-    bool const is_seed = dense & (distance_squared > thresholds.seed_distance_squared);
-    bool const is_outlier = !dense & (distance_squared > thresholds.outlier_distance_squared);
-    out.delta[i] = sqrt(distance_squared);
+    bool const is_seed = dense & (measure > thresholds.seed_measure);
+    bool const is_outlier = !dense & (measure > thresholds.outlier_measure);
+    out.delta[i] = static_cast<float>(distance_of(measure, thresholds.metric));
     out.nearest_higher[i] = higher;
     out.is_seed[i] = is_seed;
     leaders[i] = is_seed ? i : is_outlier ? noise : higher;

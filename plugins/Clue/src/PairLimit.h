@@ -2,18 +2,13 @@
 
 #include <cstdint>
 
-#include "DataFormats/Calorimeter/interface/Hits.h"
 #include "HeterogeneousCore/Launch/interface/Launcher.h"
+#include "plugins/Clue/src/Settings.h"
 
 // Ordering the tiles and searching them take time in proportion to the pairs of hits that share one. So those pairs are
 // counted first, which takes one pass over the tiles.
 
 namespace sluice::clue {
-  struct PairLimit {
-    std::int64_t base;
-    std::int64_t per_hit;
-  };
-
   inline constexpr Index tiles_per_team = 4096;
 
   SLUICE_KERNEL std::int64_t pairs_among(std::int64_t hits) { return hits * (hits - 1) / 2; }
@@ -26,17 +21,17 @@ namespace sluice::clue {
     team.once([&] { sums[team.index()] = sum; });
   }
 
-  SLUICE_KERNEL void check_pairs(Team<> team, View<std::int64_t const> sums, Hits::ConstView hits, PairLimit limit,
+  SLUICE_KERNEL void check_pairs(Team<> team, View<std::int64_t const> sums, View<Index const> starts, PairLimit limit,
                                  Check few_enough) {
     auto const pairs = team.sum(sums.size(), [&](Index i) { return sums[i]; });
-    team.once([&] { few_enough.require(pairs <= limit.base + limit.per_hit * hits.size(), pairs); });
+    team.once([&] { few_enough.require(pairs <= limit.base + limit.per_hit * starts[starts.size() - 1], pairs); });
   }
 
   /// Fails the event if it has too many. `starts` has each tile's first place, and then the number of hits.
-  inline void limit_pairs(Launcher& launcher, Hits::ConstHandle const& hits, DeviceSpan<Index> const& starts,
+  inline void limit_pairs(Launcher& launcher, Capacity hits, DeviceSpan<Index> const& starts,
                           PairLimit limit) {
     // Most events have too few hits to pass the limit, and get no team.
-    auto const teams = capacity_of(hits).zip(capacity_of(starts), [&](Index count, Index tiles_and_one) {
+    auto const teams = hits.zip(capacity_of(starts), [&](Index count, Index tiles_and_one) {
       return pairs_among(count) <= limit.base ? 0 : divide_up(tiles_and_one - 1, tiles_per_team);
     });
     auto const sums = launcher.scratch<std::int64_t>(teams);
@@ -44,7 +39,7 @@ namespace sluice::clue {
     auto const few_enough = launcher.check(
         "its hits are too crowded: {} pairs share a tile, which is more than max_pairs allows; lower dc, merge hits "
         "that coincide, or set max_pairs to that number");
-    launcher.launch_teams<check_pairs>(teams.map([](Index count) { return min(count, 1); }), sums, hits, limit,
+    launcher.launch_teams<check_pairs>(teams.map([](Index count) { return min(count, 1); }), sums, starts, limit,
                                        few_enough);
   }
 }  // namespace sluice::clue

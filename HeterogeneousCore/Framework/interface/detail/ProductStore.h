@@ -73,6 +73,7 @@ namespace sluice::detail {
 
     /// Puts memory from outside the job into a slot, and keeps its owner until `release_all`.
     void adopt(int slot, Index event, void* data, std::shared_ptr<void> owner);
+    void keep(std::shared_ptr<void> owner) { kept_.push_back(std::move(owner)); }
     /// What keeps `data` of that slot alive beyond the batch. Null if nothing can, as for conditions.
     std::shared_ptr<void> owner_of(int slot, Index event, void const* data);
 
@@ -214,6 +215,7 @@ namespace sluice::detail {
     std::vector<Slot> slots_;
     std::vector<Product> products_;
     std::vector<std::shared_ptr<void>> objects_;
+    std::vector<std::shared_ptr<void>> kept_;
     std::map<std::pair<int, Index>, std::shared_ptr<void>> adopted_;
   };
 }  // namespace sluice::detail

@@ -57,6 +57,10 @@ namespace sluice::detail {
     if (id.input < job.inputs.size()) {
       auto const& file = job.inputs[id.input];
       origin = id.line > 0 ? fmt::format(" ({}:{})", file, id.line) : fmt::format(" ({})", file);
+    } else if (auto const name = static_cast<Source const&>(*job.schedule.stages.front().module->object)
+                                     .name_of_input(id.input);
+               !name.empty()) {
+      origin = fmt::format(" ({})", name);
     }
     return fmt::format("module '{}', {}event {}{}: {}", job.schedule.stages[of_stage].module->name,
                        id.has_run ? fmt::format("run {}, ", id.run) : "", id.number, origin, cause);

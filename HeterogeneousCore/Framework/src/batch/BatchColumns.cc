@@ -185,6 +185,30 @@ namespace sluice {
     return {input.schema(), flat.offsets, {const_cast<void const* const*>(flat.columns.data()), flat.columns.size()}};
   }
 
+  BatchContext::SharedColumn BatchContext::share(detail::InputPort const& input, std::size_t column) {
+    auto const& flat = columns_of(input);
+    auto const cells = cells_in(input, column);
+    auto const bytes = cells.bytes * (cells.shape == ColumnShape::scalar ? size() : flat.offsets.back());
+    void* const first = flat.columns[column];
+    if (bytes == 0) return {};
+    for (auto* const arena : {&store().arena(input.slots[column]), &recorder().batch_memory(), &recorder().staged()}) {
+      if (auto owner = arena->lend(first)) return {first, std::move(owner)};
+    }
+    // Conditions, and what was adopted or lent, go when they please.
+    auto& arena = input.side == Side::host ? recorder().staged() : recorder().batch_memory();
+    void* const copy = arena.take(bytes, cells.alignment);
+    input.side == Side::host ? static_cast<void>(std::memcpy(copy, first, bytes)) : recorder().copy(copy, first, bytes);
+    return {copy, arena.lend(copy)};
+  }
+
+  void BatchContext::copy_in(detail::OutputPort const& output, void* column, void const* from, std::size_t bytes,
+                             std::shared_ptr<void> owner) {
+    if (bytes == 0) return;
+    if (output.side == Side::host) return static_cast<void>(std::memcpy(column, from, bytes));
+    store().keep(std::move(owner));
+    recorder().copy(column, from, bytes);
+  }
+
   std::span<void* const> BatchContext::make_columns(detail::OutputPort const& output, std::span<Index const> offsets) {
     auto& once = recorder().batch();
     // A module that keeps its input's rows shares their offsets, so that later launches can range over both as one.

@@ -33,7 +33,16 @@ namespace sluice {
                            std::string column, CutPrecision precision)
       : InputPort(module, key, std::move(description), Side::device, {}) {
     type.columns.push_back({std::move(column), ColumnType::float64});
+    readings.push_back(Reading::unrounded);
     cut_precision = precision;
+  }
+
+  ColumnsInput::ColumnsInput(detail::PortOwner* module, std::string const& key, std::string description)
+      : InputPort(module, key, std::move(description), Side::device, {}) {}
+
+  void ColumnsInput::add(Column column, Reading reading) {
+    type.columns.push_back(std::move(column));
+    readings.push_back(reading);
   }
 
   JoinedInput::JoinedInput(detail::PortOwner* module)

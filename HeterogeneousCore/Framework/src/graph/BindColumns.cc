@@ -24,12 +24,12 @@ namespace sluice::detail {
 
     void request_declared(ColumnRoutes& routes, InputPort const& input) {
       check_type(input, routes.port(input.product), std::get<std::string>(input.reads.value));
-      for (auto const& wanted : input.type.columns) {
+      for (std::size_t place = 0; auto const& wanted : input.type.columns) {
         if (wanted.type == ColumnType::text && input.side == Side::device) {
           throw ConfigError("{} reads the text column '{}' on the device; text is for the host", input.reads.origin,
                             wanted.name);
         }
-        routes.request(input.product, wanted, input);
+        routes.request(input.product, wanted, {&input, input.reading_of(place++)});
       }
     }
 
@@ -54,10 +54,11 @@ namespace sluice::detail {
       return bindings;
     }
 
-    /// A `ColumnInput` reads the hidden column if there is one, and takes on the type of what it reads.
-    void adopt_column(ColumnRoutes& routes, InputPort& input, CutPrecision precision) {
-      auto& wanted = input.type.columns.front();
-      auto found = routes.bind(input.product, ComparedColumn{wanted.name, precision}.name());
+    /// A column that is not declared takes on the type of what it reads, which is the hidden column if there is one.
+    void adopt_column(ColumnRoutes& routes, InputPort& input, std::size_t place) {
+      auto& wanted = input.type.columns[place];
+      ComparedColumn const hidden{wanted.name, input.cut_precision.value_or(CutPrecision::float64)};
+      auto found = input.readings[place] == Reading::unrounded ? routes.bind(input.product, hidden.name()) : std::nullopt;
       if (!found) found = routes.bind(input.product, wanted.name);
       if (!found || routes.column(*found).type == ColumnType::text) return;
       wanted.name = routes.column(*found).name;
@@ -166,6 +167,7 @@ namespace sluice::detail {
 
     std::vector<Binding> bind_any(ColumnRoutes& routes, InputPort& input) {
       auto const& made = routes.port(input.product);
+      routes.open_unasked_columns(input.product);
       input.type = made.type;
       input.type.columns = without_compared(made.type.columns);
       if (input.takes == InputPort::Takes::any_type_where_made) input.side = made.side;
@@ -210,11 +212,14 @@ namespace sluice::detail {
     routes.survey_sources(will_run);
     // Declared inputs first: they give an open output's columns their types.
     for (auto const* const input : declared) request_declared(routes, *input);
+    routes.add_unrounded_columns();
     routes.close_offered_outputs();
     routes.settle_derivations();
     auto& bindings = graph.bindings;
     for (auto* const input : declared) {
-      if (input->cut_precision) adopt_column(routes, *input, *input->cut_precision);
+      for (std::size_t place = 0; place < input->readings.size(); ++place) {
+        if (input->readings[place] != Reading::declared) adopt_column(routes, *input, place);
+      }
       if (!bindings.contains(input)) bindings[input] = bind_declared(routes, *input);
     }
     for (auto* const port : joined) {

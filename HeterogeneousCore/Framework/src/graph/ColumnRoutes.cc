@@ -4,9 +4,24 @@
 #include <ranges>
 
 #include "HeterogeneousCore/Framework/src/graph/UniqueNames.h"
+#include "HeterogeneousCore/Table/interface/NameIndex.h"
 #include "HeterogeneousCore/Utilities/interface/Error.h"
 
 namespace sluice::detail {
+  namespace {
+    /// Names match as they do in a file.
+    void offer_under_wanted_names(OutputPort& made, Schema& offered, std::vector<std::string> const& wanted) {
+      auto const names = column_names(offered);
+      NameIndex const index(names);
+      for (auto const& name : wanted) {
+        auto const place = index.find(name, "the first event");
+        if (!place || names[*place] == name) continue;
+        made.spellings[name] = names[*place];
+        offered.push_back({name, offered[*place].type});
+      }
+    }
+  }  // namespace
+
   ColumnRoutes::IndexedSurvey::IndexedSurvey(Survey survey)
       : Survey(std::move(survey)), key_set(keys.begin(), keys.end()) {
     if (names) name_set.insert(names->begin(), names->end());
@@ -27,20 +42,20 @@ namespace sluice::detail {
     return forest_.origin(product, compared ? compared->original : name);
   }
 
-  void ColumnRoutes::take_on(OutputPort& made, Column wanted, InputPort const& asker) {
+  void ColumnRoutes::take_on(OutputPort& made, Column wanted, Asker asker) {
     auto& schema = made.type.columns;
     auto const place = find_in(schema, wanted.name);
     if (!place) {
-      if (asker.cut_precision) {
-        wanted.type = unchosen_type(made, wanted.name);
+      if (asker.reading != Reading::declared) {
+        wanted.type = unchosen_type(made, wanted, asker);
         unchosen_.emplace(made.product, wanted.name);
       }
       return schema.push_back(std::move(wanted));
     }
     auto& column = schema[*place];
-    if (!asker.cut_precision && unchosen_.erase({made.product, wanted.name}) > 0) column.type = wanted.type;
+    if (asker.reading == Reading::declared && unchosen_.erase({made.product, wanted.name}) > 0) column.type = wanted.type;
     if (column.fallback && wanted.fallback && column.fallback != wanted.fallback) {
-      throw ConfigError("{} gives column '{}' another default than an earlier module does", asker.reads.origin,
+      throw ConfigError("{} gives column '{}' another default than an earlier module does", asker.input->reads.origin,
                         wanted.name);
     }
     if (!wanted.fallback) column.fallback.reset();
@@ -48,25 +63,46 @@ namespace sluice::detail {
 
   /// The type in which writers and expressions get the column. It must take any number that later inputs may have, so
   /// it stays an integer only where a survey has vouched for all inputs.
-  ColumnType ColumnRoutes::unchosen_type(OutputPort const& made, std::string const& name) {
+  ColumnType ColumnRoutes::unchosen_type(OutputPort const& made, Column const& wanted, Asker asker) {
     auto const* const survey = survey_of(made.product);
     auto const* const stored = survey ? &survey->stored : made.offered ? &*made.offered : nullptr;
-    auto const place = stored ? find_in(*stored, name) : std::nullopt;
+    auto const place = stored ? find_in(*stored, wanted.name) : std::nullopt;
+    // A later input may have it all the same, which only an unrounded column has to be ready for.
+    if (!place && asker.reading == Reading::any_type && stored && !stored->empty()) return wanted.type;
     auto const type = place ? (*stored)[*place].type : ColumnType::text;
-    return type == ColumnType::float32 || (survey && is_long_integer(type)) ? type : default_type(made.product, name);
+    bool const stays = type == ColumnType::float32 || ((survey || made.offers_fixed_types) && is_long_integer(type));
+    return stays ? type : default_type(made.product, wanted.name);
+  }
+
+  /// Whether all inputs have it as float32. Whatever type another module asks for, that holds it exactly or fails.
+  bool ColumnRoutes::is_narrow(OutputPort const& made, std::string const& name) const {
+    if (auto const* const survey = survey_of(made.product)) return std::ranges::count(survey->narrow, name) > 0;
+    auto const place = made.offers_fixed_types && made.offered ? find_column(*made.offered, name) : std::nullopt;
+    return place && made.offered && (*made.offered)[*place].type == ColumnType::float32;
   }
 
   /// A type that the reader's configuration gives holds for all modules.
   void ColumnRoutes::add_compared(OutputPort& made, ComparedColumn const& compared) {
     auto const* const survey = survey_of(made.product);
     bool const needs_it = survey ? !find_in(survey->typed, compared.original) : made.offered.has_value();
-    // Whatever type another module asks for, it holds a float32 exactly or fails.
-    if (survey && compared.precision == CutPrecision::float64 &&
-        std::ranges::count(survey->narrow, compared.original) > 0)
-      return;
+    if (compared.precision == CutPrecision::float64 && is_narrow(made, compared.original)) return;
     if (needs_it && !find_in(made.type.columns, compared.name())) {
       made.type.columns.push_back({compared.name(), ColumnType::float64});
     }
+  }
+
+  void ColumnRoutes::add_unrounded_columns() {
+    for (auto const& [product, name] : unrounded_) {
+      auto& made = port(product);
+      auto const type = made.type.columns[find_in(made.type.columns, name).value_or(0)].type;
+      if (type != ColumnType::float64 && !is_long_integer(type)) add_compared(made, {name, CutPrecision::float64});
+    }
+  }
+
+  void ColumnRoutes::open_unasked_columns(int product) {
+    auto const* const survey = survey_of(forest_.root(product));
+    if (!survey || !survey->unasked) return;
+    for (auto const& name : survey->unasked()) open_column(product, name, ColumnType::text);
   }
 
   SurveyRequest ColumnRoutes::request_for(int source, bool will_run) const {
@@ -87,7 +123,8 @@ namespace sluice::detail {
         auto names = input->chosen_columns ? input->chosen_columns->texts() : column_names(input->type.columns);
         if (!input->chosen_columns) {
           computed.insert(names.begin(), names.end());
-          (input->cut_precision ? compared : declared).add(names);
+          for (std::size_t place = 0; place < names.size(); ++place)
+            (input->reading_of(place) == Reading::declared ? declared : compared).add({names[place]});
         } else if (static_cast<JoinedInput const*>(input)->choose) {
           ++request.choosers;
           request.needs_names |= std::erase_if(names, is_pattern) > 0;
@@ -112,6 +149,7 @@ namespace sluice::detail {
   void ColumnRoutes::survey_sources(bool will_run) {
     for (auto const& product : graph_.products) {
       auto& made = *product.port;
+      if (made.offered) offer_under_wanted_names(made, *made.offered, request_for(made.product, will_run).wanted);
       if (!made.survey) continue;
       auto const& survey =
           surveys_.emplace(made.product, made.survey(request_for(made.product, will_run))).first->second;
@@ -130,25 +168,24 @@ namespace sluice::detail {
     return !survey || !survey->names || survey->name_set.contains(name);
   }
 
-  void ColumnRoutes::request(int product, Column const& wanted, InputPort const& asker) {
+  void ColumnRoutes::request(int product, Column const& wanted, Asker asker) {
     auto& made = port(origin(product, wanted.name));
     if (wanted.shape == ColumnShape::links || (wanted.shape == ColumnShape::scalar && !made.survey)) return;
     if (made.derivation) {
-      if (asker.cut_precision) {
-        made.derivation->compared.push_back({wanted.name, *asker.cut_precision});
-      } else {
-        made.derivation->asked.push_back(wanted);
-      }
+      if (asker.reading == Reading::declared) made.derivation->asked.push_back(wanted);
+      if (asker.reading == Reading::unrounded)
+        made.derivation->compared.push_back({wanted.name, asker.input->cut_precision.value_or(CutPrecision::float64)});
       return request_replaced(*made.derivation, wanted, asker);
     }
     bool const can_have = !made.offered || wanted.fallback || find_in(*made.offered, wanted.name);
     if (!made.open || !can_have) return;
     take_on(made, wanted, asker);
-    if (asker.cut_precision) add_compared(made, {wanted.name, *asker.cut_precision});
+    if (auto const precision = asker.input->cut_precision) return add_compared(made, {wanted.name, *precision});
+    if (asker.reading == Reading::unrounded) unrounded_.emplace_back(made.product, wanted.name);
   }
 
   // A file's column keeps its type, its default and its place among the fields when an expression replaces it.
-  void ColumnRoutes::request_replaced(Derivation const& derivation, Column const& wanted, InputPort const& asker) {
+  void ColumnRoutes::request_replaced(Derivation const& derivation, Column const& wanted, Asker asker) {
     int const source = forest_.root(derivation.input.product);
     auto const* const survey = survey_of(source);
     if (!survey) return;

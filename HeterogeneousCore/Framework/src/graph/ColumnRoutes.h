@@ -18,8 +18,19 @@ namespace sluice::detail {
     /// Has each source that can look at its input do so.
     void survey_sources(bool will_run);
 
+    struct Asker {
+      InputPort const* input;
+      Reading reading;
+    };
+
     /// Passes a declared column on to the open output or the derivation that can still choose its type.
-    void request(int product, Column const& wanted, InputPort const& asker);
+    void request(int product, Column const& wanted, Asker asker);
+
+    /// After all requests: adds a hidden column for each that is to be read unrounded, and might be rounded.
+    void add_unrounded_columns();
+
+    /// Has the product's source take on the columns that it gives to a reader of any type unasked.
+    void open_unasked_columns(int product);
 
     /// After all requests: gives each output that offers columns the rest of them.
     void close_offered_outputs();
@@ -60,10 +71,11 @@ namespace sluice::detail {
     IndexedSurvey const* survey_of(int product) const;
     bool has_name(int product, std::string const& name);
     bool can_give(int source, std::string const& name);
-    void take_on(OutputPort& made, Column wanted, InputPort const& asker);
-    ColumnType unchosen_type(OutputPort const& made, std::string const& name);
+    void take_on(OutputPort& made, Column wanted, Asker asker);
+    ColumnType unchosen_type(OutputPort const& made, Column const& wanted, Asker asker);
+    bool is_narrow(OutputPort const& made, std::string const& name) const;
     void add_compared(OutputPort& made, ComparedColumn const& compared);
-    void request_replaced(Derivation const& derivation, Column const& wanted, InputPort const& asker);
+    void request_replaced(Derivation const& derivation, Column const& wanted, Asker asker);
     ColumnType default_type(int product, std::string const& name) const;
     SurveyRequest request_for(int source, bool will_run) const;
 
@@ -71,7 +83,8 @@ namespace sluice::detail {
     DerivationForest forest_;
     std::map<int, IndexedSurvey> surveys_;
     std::map<Schema const*, ColumnIndex> indices_;
-    /// By product and name: the columns that so far only a `ColumnInput` has asked for.
+    /// By product and name: the columns that so far no module has declared a type for.
     std::set<std::pair<int, std::string>> unchosen_;
+    std::vector<std::pair<int, std::string>> unrounded_;  ///< The same for those that a `ColumnsInput` reads so.
   };
 }  // namespace sluice::detail

@@ -44,6 +44,7 @@ namespace sluice::detail {
         for (auto* const input : object->inputs) plan_input(*input);
         for (auto* const output : object->outputs) {
           output->slots.resize(output->type.form == ProductType::Form::table ? output->type.columns.size() : 1);
+          output->is_read.assign(output->slots.size(), false);
           for (int& slot : output->slots) slot = new_slot(output->side, stage);
         }
       }
@@ -127,8 +128,9 @@ namespace sluice::detail {
         auto& stage = schedule_.stages.back();
         auto const* const column = input.type.identity ? nullptr : &input.type.columns[input.slots.size()];
         Transfer transfer{binding.product, maker_of(binding.product), &input, column, std::nullopt, 0};
-        auto const& made = *schedule_.graph->products[binding.product].port;
+        auto& made = *schedule_.graph->products[binding.product].port;
         if (binding.column) {
+          made.is_read[*binding.column] = true;
           transfer.from = made.slots[*binding.column];
           if (made.side == input.side || (one_memory_ && input.type.form != ProductType::Form::object))
             return *transfer.from;

@@ -212,6 +212,7 @@ namespace sluice::detail {
 
   void ProductStore::release_all() noexcept {
     objects_.clear();
+    kept_.clear();
     adopted_.clear();
     for (auto const& slot : slots_) slot.arena->release();
   }

@@ -32,16 +32,6 @@ namespace sluice {
       std::condition_variable_any freed_;
       bool is_taken_ = false;
     };
-
-    void read_accumulators(detail::Graph const& graph, JobResult& result) {
-      for (auto const& module : graph.modules) {
-        for (auto const* const sums : module.object->accumulators) {
-          if (sums->job_sums.empty()) continue;
-          result.accumulators.emplace(module.name + '.' + sums->name,
-                                      in_module(module, [&] { return sums->table(sums->started(sums->job_sums)); }));
-        }
-      }
-    }
   }  // namespace
 
   struct Pipeline::State {
@@ -113,11 +103,11 @@ namespace sluice {
         if (result.failures.size() < most_failures_kept) result.failures.push_back(failure);
       };
       // A sum that overflows fails the job, so it is read before any output appears.
-      if (reads_accumulators) observer.on_success = [&](auto&, auto&) { read_accumulators(job->graph(), result); };
+      if (reads_accumulators) observer.on_success = [&](auto&, auto&) { result.accumulators = job->accumulated(); };
       try {
         job->limit_events(options.events);
         auto report = job->run(observer);
-        if (report.interrupted && reads_accumulators) read_accumulators(job->graph(), result);
+        if (report.interrupted && reads_accumulators) result.accumulators = job->accumulated();
         result.events = report.events;
         result.events_skipped = report.events_skipped;
         result.seconds = report.seconds;

@@ -31,6 +31,14 @@ namespace sluice::detail {
       }
     }
 
+    /// To sizes at which a call of a model, with its tens of microseconds for each layer, no longer counts.
+    void enlarge_batches(Execution& execution) {
+      bool const on_cpu = execution.devices.front().backend() == Backend::cpu;
+      if (execution.batch_may_grow) execution.batch = std::max(execution.batch, on_cpu ? 1 << 13 : 1 << 17);
+      if (!std::exchange(execution.batch_bytes_may_grow, false)) return;
+      execution.batch_bytes = std::max(execution.batch_bytes, std::size_t{on_cpu ? 1U : 8U} << 20);
+    }
+
     void close_modules(Schedule const& schedule, Role role, Publication& publication) {
       std::vector<Stage const*> own_publishers;
       for (auto const& stage : schedule.stages) {
@@ -86,6 +94,8 @@ namespace sluice::detail {
           std::max(lanes_for_a_link * static_cast<int>(execution_.devices.size()), 3 * execution_.threads / 4);
       if (execution_.batch_bytes_may_grow) execution_.batch_bytes /= 2;
     }
+    if (std::ranges::any_of(graph_.order, [&](auto place) { return graph_.modules[place].object->wants_large_batches; }))
+      enlarge_batches(execution_);
     if (!execution_.shard.is_whole()) keep_to({});
     make_output_folder(configuration, graph_);
     for (std::size_t i = 0; i < schedule_.stages.size(); ++i) {
@@ -166,14 +176,17 @@ namespace sluice::detail {
   }
 
   JobInfo PreparedJob::job_info(JobIdentity const& identity) const {
-    auto const* const files = find_parameter(*graph_.modules.front().object, "files");
+    auto& source = static_cast<Source&>(*graph_.modules.front().object);
+    auto const* const files = find_parameter(source, "files");
+    auto const inputs = files ? files->texts() : std::vector<std::string>();
     return {execution_.devices.front(),
             execution_.threads,
             execution_.events,
-            files ? files->texts() : std::vector<std::string>(),
+            inputs,
             provenance_of(graph_, execution_, identity),
             false,
-            share_of_job_};
+            share_of_job_,
+            inputs.size() > 1 || !source.name_of_input(1).empty()};
   }
 
   Report PreparedJob::empty_report() const {
@@ -190,6 +203,18 @@ namespace sluice::detail {
     if (observer.on_success) observer.on_success(report, publication);
     publication.commit();
     return report;
+  }
+
+  Accumulated PreparedJob::accumulated() const {
+    Accumulated all;
+    for (auto const& module : graph_.modules) {
+      for (auto const* const sums : module.object->accumulators) {
+        if (sums->job_sums.empty()) continue;
+        all.emplace(module.name + '.' + sums->name,
+                    in_module(module, [&] { return sums->table(sums->started(sums->job_sums)); }));
+      }
+    }
+    return all;
   }
 
   Report PreparedJob::run_part(Journal& journal, JobObserver const& observer) {

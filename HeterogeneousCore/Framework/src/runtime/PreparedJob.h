@@ -6,6 +6,7 @@
 
 #include "HeterogeneousCore/Device/interface/detail/RelaxedCapture.h"
 #include "HeterogeneousCore/Framework/interface/JobIdentity.h"
+#include "HeterogeneousCore/Framework/interface/detail/WarmJob.h"
 #include "HeterogeneousCore/Framework/src/config/JobSettings.h"
 #include "HeterogeneousCore/Framework/src/graph/JobFiles.h"
 #include "HeterogeneousCore/Framework/src/graph/Schedule.h"
@@ -41,6 +42,9 @@ namespace sluice::detail {
     void compile();
 
     Report run(JobObserver const& observer);
+
+    /// After its last event.
+    Accumulated accumulated() const;
 
     void leave_thread() { relaxed_capture_.reset(); }
 

@@ -156,6 +156,7 @@ namespace sluice::detail {
 
     /// Device memory that lasts until the batch ends.
     Arena& batch_memory() { return batch_memory_; }
+    Arena& staged() { return staging_; }
     std::size_t staging_bytes() const { return staging_.used_bytes(); }
 
     /// Pinned memory that lasts until the batch ends.

@@ -21,6 +21,7 @@ namespace sluice::io {
 
     constexpr ArrowBridge bridge_functions{
         .open = open_by_content,
+        .open_in_memory = open_in_memory,
         .open_root = [](std::string const& path, std::string const& tree) { return as_columns(open_root(path, tree)); },
         .root_trees = root_trees,
         .require_uproot = require_uproot,

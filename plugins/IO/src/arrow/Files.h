@@ -11,6 +11,7 @@ namespace sluice::io {
   std::unique_ptr<ColumnarFile> open_parquet(std::shared_ptr<arrow::io::ReadableFile> file);
   std::unique_ptr<ColumnarFile> open_ipc_file(std::shared_ptr<arrow::io::ReadableFile> file);
   std::unique_ptr<ColumnarFile> open_ipc_stream(std::string const& path);
+  std::unique_ptr<ColumnarFile> open_in_memory(ArrowArrayStream& stream, bool copies);
 
   std::unique_ptr<GroupEncoder> write_parquet(std::shared_ptr<arrow::Schema> schema, EncoderTarget const& target);
   std::unique_ptr<GroupEncoder> write_ipc(std::shared_ptr<arrow::Schema> const& schema, EncoderTarget const& target);

@@ -4,6 +4,8 @@
 
 #include "plugins/IO/src/columnar/ColumnarFile.h"
 
+struct ArrowArrayStream;
+
 namespace sluice::io {
   enum class Format : std::uint8_t { csv, parquet, arrow, root };
 
@@ -51,6 +53,8 @@ namespace sluice::io {
   struct ArrowBridge {
     /// Takes Parquet and both forms of Arrow IPC, by their content.
     std::unique_ptr<ColumnarFile> (*open)(std::string const& path);
+    /// Takes the stream's arrays. If it `copies`, nothing that is read from it points into them.
+    std::unique_ptr<ColumnarFile> (*open_in_memory)(ArrowArrayStream& stream, bool copies);
     /// Without a `tree`, takes the file's only TTree or RNTuple, or the one named Events.
     std::unique_ptr<ColumnarFile> (*open_root)(std::string const& path, std::string const& tree);
     std::vector<std::string> (*root_trees)(std::string const& path);

@@ -6,10 +6,10 @@
 #include "plugins/IO/src/files/Text.h"
 
 namespace sluice::io {
-  ColumnPlan::ColumnPlan(std::string const& file_path, CutRules const& cut_rules)
+  ColumnPlan::ColumnPlan(std::string const& file_path, CutRules const& cut_rules, std::shared_ptr<ColumnarFile> opened)
       : rules(&cut_rules),
         path(file_path),
-        file(open_columnar(path, cut_rules.layout.tree, cut_rules.text_keys)),
+        file(opened ? std::move(opened) : open_columnar(path, cut_rules.layout.tree, cut_rules.text_keys)),
         catalog(*file, cut_rules.layout.renames, path),
         layout(std::make_shared<Layout>()) {
     layout->names = catalog.names();

@@ -8,8 +8,8 @@ namespace sluice::io {
   /// How the chunks of one file become blocks. Where each row is an event, a table has the rows of its lists, along
   /// which a single value is repeated, or else one row for each event.
   struct ColumnPlan {
-    /// The rules must outlive it.
-    ColumnPlan(std::string const& path, CutRules const& cut_rules);
+    /// The rules must outlive it. Unless it is `opened`, the file is at that path.
+    ColumnPlan(std::string const& path, CutRules const& cut_rules, std::shared_ptr<ColumnarFile> opened = nullptr);
 
     /// Reads the rows of a chunk from `begin` up to `end`, or to its last. The block's lines are the chunk's rows.
     std::shared_ptr<Block> read(std::size_t chunk, std::size_t begin = 0, std::size_t end = SIZE_MAX) const;
@@ -28,7 +28,7 @@ namespace sluice::io {
 
     CutRules const* rules;
     std::string path;
-    std::unique_ptr<ColumnarFile> file;
+    std::shared_ptr<ColumnarFile> file;
     Catalog catalog;
     std::shared_ptr<Layout> layout;
     std::vector<Table> tables;

@@ -51,6 +51,7 @@ namespace sluice::io {
     std::exception_ptr error;          ///< Reading stopped after these rows.
     std::optional<double> share_read;  ///< Of its file, with this block.
     bool last = false;                 ///< Of its file.
+    bool ends_chunks = false;          ///< It follows the last table in memory.
 
     // Of Parquet, Arrow and ROOT:
     std::size_t first_row = 0;         ///< Of the chunk, where a shard starts within it.

@@ -6,6 +6,8 @@
 #include "plugins/IO/src/events/Layout.h"
 
 namespace sluice::io {
+  class ChunkQueue;
+
   /// Consecutive columns of a reader's schema that have the same rows.
   struct TableRule {
     std::size_t columns = 0;
@@ -33,5 +35,7 @@ namespace sluice::io {
     bool only_copies = false;          ///< Events mean nothing to the job, so no key is a fault.
 
     std::set<std::string> text_keys = {};  ///< Of partitions: those that are not a plain number everywhere.
+
+    std::shared_ptr<ChunkQueue> chunks = nullptr;  ///< Tables in memory, which are read in place of files.
   };
 }  // namespace sluice::io

@@ -130,6 +130,7 @@ namespace sluice::io {
   }
 
   std::uint32_t file_number(std::uint64_t stored, std::size_t input, std::size_t inputs) {
+    if (inputs == 0) return file_number(stored, 0, 1);
     if (stored > (UINT32_MAX - input) / inputs)
       throw Error("column 'file': {} is too large for the number of a file; rename the column if it is none", stored);
     return static_cast<std::uint32_t>(stored * inputs + input);

@@ -78,6 +78,6 @@ namespace sluice::io {
 
   std::size_t row_bytes(std::span<Column const> columns);
 
-  /// `EventId::file` for the value of a column `file` in one of that many inputs.
+  /// `EventId::file` for the value of a column `file` in one of that many inputs; 0 if they are not counted.
   std::uint32_t file_number(std::uint64_t stored, std::size_t input, std::size_t inputs);
 }  // namespace sluice::io

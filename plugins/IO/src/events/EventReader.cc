@@ -8,6 +8,7 @@
 #include "HeterogeneousCore/Utilities/interface/Interrupt.h"
 #include "plugins/IO/src/columnar/ArrowBridge.h"
 #include "plugins/IO/src/csv/EventStart.h"
+#include "plugins/IO/src/events/ChunkQueue.h"
 
 namespace sluice::io {
   namespace {
@@ -181,7 +182,7 @@ namespace sluice::io {
             .input = static_cast<std::uint32_t>(input),
             .has_run = layout.run_field || block_->implied_run,
             .has_file = layout.file_field.has_value(),
-            .file = file_number(rules_.only_copies ? 0 : key.file, input, borders_.files().size())};
+            .file = file_number(rules_.only_copies ? 0 : key.file, input, rules_.chunks ? 0 : borders_.files().size())};
   }
 
   void EventReader::start_event(Block::Group const& group) {
@@ -240,7 +241,12 @@ namespace sluice::io {
       if (!may_go_on) progress_ = Progress::whole;
     }
     file_ = {};
-    ++slice_;
+    if (rules_.chunks && !block_->ends_chunks) {
+      // One slice stands for each chunk in turn, since there may be no end of them.
+      slices_[slice_].path = chunk_name(++slices_[slice_].input);
+    } else {
+      ++slice_;
+    }
   }
 
   /// Where each row is an event: how many of the block's come before any fault.

@@ -2,10 +2,12 @@
 
 #include <filesystem>
 
+#include "plugins/IO/src/events/ChunkQueue.h"
 #include "plugins/IO/src/files/Dataset.h"
 
 namespace sluice::io {
   bool FileBorders::may_span(std::size_t input) const {
+    if (rules_->chunks) return spans_.value_or(true);
     if (input + 1 >= files_.size() || !spans_.value_or(true)) return false;
     auto const& before = files_[input];
     auto const& after = files_[input + 1];
@@ -18,11 +20,11 @@ namespace sluice::io {
   bool FileBorders::goes_on(std::size_t input, EventKey const& key, bool has_begun_its_file) const {
     // Numbers that had started anew would have come back to the first.
     if (spans_ || !has_begun_its_file) return true;
-    if (!has_name_of_part(files_[input].path)) return false;
+    if (!rules_->chunks && !has_name_of_part(files_[input].path)) return false;
     throw Error(
-        "{}: it starts with event {}, which is all that the file before it has; set source.events_span_files to true "
+        "{}: it starts with event {}, which is all that the {} before it has; set source.events_span_files to true "
         "if that event goes on, or to false if the numbers start anew",
-        files_[input].path, key.event);
+        rules_->chunks ? chunk_name(input) : files_[input].path, key.event, rules_->chunks ? "chunk" : "file");
   }
 
   bool FileBorders::was_begun_before(std::size_t input, EventKey const& key) const {

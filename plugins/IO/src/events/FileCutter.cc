@@ -26,6 +26,7 @@ namespace sluice::io {
 
   std::unique_ptr<FileCutter> cut_file(FileSlice const& slice, CutRules const& rules,
                                        std::shared_ptr<InputFile> opened) {
+    if (rules.chunks) return cut_chunks(rules);
     if (is_columnar(slice.path)) return cut_columnar(slice, rules);
     if (rules.tables.size() > 1 || rules.rows_are_events.value_or(false)) {
       throw Error("{}: the job reads one row for each event, with collections, and CSV has none",

@@ -61,4 +61,5 @@ namespace sluice::io {
   std::unique_ptr<FileCutter> cut_file(FileSlice const& slice, CutRules const& rules,
                                        std::shared_ptr<InputFile> opened = nullptr);
   std::unique_ptr<FileCutter> cut_columnar(FileSlice const& slice, CutRules const& rules);
+  std::unique_ptr<FileCutter> cut_chunks(CutRules const& rules);
 }  // namespace sluice::io

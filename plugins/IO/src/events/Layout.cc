@@ -5,11 +5,11 @@
 
 #include <algorithm>
 #include <span>
-#include <unordered_map>
 #include <unordered_set>
 #include <utility>
 
 #include "HeterogeneousCore/Table/interface/ComparedColumn.h"
+#include "HeterogeneousCore/Table/interface/NameIndex.h"
 #include "HeterogeneousCore/Utilities/interface/Error.h"
 #include "plugins/IO/src/files/Text.h"
 
@@ -17,41 +17,14 @@ namespace sluice::io {
   namespace {
     constexpr std::size_t most_names_shown = 20;
 
-    enum class Likeness : std::uint8_t { none, with_unit, other_case, exact };
-
-    /// Turns "weight (GeV)" and "x[cm]" into the bare name.
-    std::string_view without_unit(std::string_view name) {
-      auto const start = name.find_first_of("([");
-      int depth = 0;
-      for (auto at = start; at < name.size(); ++at) {
-        depth += name[at] == '(' || name[at] == '[' ? 1 : name[at] == ')' || name[at] == ']' ? -1 : 0;
-        // More after the unit means that this is a line of several names, split at the wrong separator.
-        if (depth == 0) return at + 1 == name.size() ? trimmed(name.substr(0, start)) : name;
-      }
-      return name;
-    }
-
-    Likeness likeness(std::string_view name, std::string_view wanted) {
-      name = trimmed(name);
-      if (name == wanted) return Likeness::exact;
-      if (equal_ignoring_case(name, wanted)) return Likeness::other_case;
-      return equal_ignoring_case(without_unit(name), wanted) ? Likeness::with_unit : Likeness::none;
-    }
-
-    /// Finds the fields of a header by name, in a time that does not grow with its width.
-    class FieldIndex {
+    /// The fields of a header.
+    class FieldIndex : public NameIndex {
      public:
-      explicit FieldIndex(std::vector<std::string> const& names) : names_(names) {
-        for (std::size_t field = 0; field < names.size(); ++field) {
-          auto const name = trimmed(names[field]);
-          alike_[lower_case(name)].push_back(field);
-          if (auto const bare = without_unit(name); bare != name) alike_[lower_case(bare)].push_back(field);
-        }
-      }
+      using NameIndex::NameIndex;
 
       /// Whether `column` is pandas' index. An optional one keeps its default instead.
       bool is_index(Column const& column) const {
-        return !column.fallback && names_.size() > 1 && names_.front().empty() && column.name == free_index_name();
+        return !column.fallback && names().size() > 1 && names().front().empty() && column.name == free_index_name();
       }
 
       /// As pandas' `reset_index` chooses it.
@@ -60,28 +33,6 @@ namespace sluice::io {
         for (int level = 0; has(name); ++level) name = fmt::format("level_{}", level);
         return name;
       }
-
-      bool has(std::string_view wanted) const { return alike_.contains(lower_case(wanted)); }
-
-      /// The field whose name comes closest to `wanted`. Throws if two come as close.
-      std::optional<std::size_t> find(std::string_view wanted, std::string_view where) const {
-        auto const alike = alike_.find(lower_case(wanted));
-        if (alike == alike_.end()) return std::nullopt;
-        auto const& fields = alike->second;
-        auto const closeness = [&](std::size_t field) { return likeness(names_[field], wanted); };
-        auto const best = std::ranges::max_element(fields, {}, closeness);
-        if (auto const rival = std::ranges::find(best + 1, fields.end(), closeness(*best), closeness);
-            rival != fields.end()) {
-          throw Error("{}: duplicate column '{}', in fields {} and {}; rename one", where, wanted, *best + 1,
-                      *rival + 1);
-        }
-        return *best;
-      }
-
-     private:
-      std::vector<std::string> const& names_;
-      /// By name in lower case, both with its unit and without.
-      std::unordered_map<std::string, std::vector<std::size_t>> alike_;
     };
 
     std::string listed(std::vector<std::string> const& names) {

@@ -1,5 +1,6 @@
 #include "plugins/IO/src/events/SameColumns.h"
 
+#include "plugins/IO/src/files/TableFiles.h"
 #include "plugins/IO/src/files/Text.h"
 
 namespace sluice::io {
@@ -22,8 +23,9 @@ namespace sluice::io {
     for (std::size_t column = 0; column < std::min(layout.fields.size(), first_layout.fields.size()); ++column) {
       bool const is_here = layout.fields[column].has_value();
       if (is_here == first_layout.fields[column].has_value()) continue;
-      throw Error("{}: it lacks the column {}, which {} has; to have its default there, name the files one by one",
-                  is_here ? first : file.path, excerpt((*schema_)[column].name), is_here ? file.path : first);
+      throw Error("{}: it lacks the column {}, which {} has; to have its default there, {}",
+                  is_here ? first : file.path, excerpt((*schema_)[column].name), is_here ? file.path : first,
+                  extension_of(file.path) ? "name the files one by one" : "add the column");
     }
   }
 }  // namespace sluice::io

@@ -116,6 +116,11 @@ namespace sluice::io {
                                        }));
   }
 
+  std::unique_ptr<ColumnarFile> open_chunk(std::string const& name, ArrowArrayStream& stream, bool copies) {
+    auto const open = [&] { return with_implied_columns(arrow_bridge().open_in_memory(stream, copies), {}, {}); };
+    return std::make_unique<NamedFile>(name, naming(name, open));
+  }
+
   std::vector<std::string> tables_in(fs::path const& folder) {
     std::vector<std::string> names;
     std::error_code failure;

@@ -43,6 +43,9 @@ namespace sluice::io {
   std::unique_ptr<ColumnarFile> open_columnar(std::string const& path, std::string const& tree = {},
                                               std::set<std::string> const& text_keys = {});
 
+  /// The same for a table in memory, which has no path but a `name`.
+  std::unique_ptr<ColumnarFile> open_chunk(std::string const& name, ArrowArrayStream& stream, bool copies);
+
   /// The tables in a folder and all below it, without hidden and partial ones, in the order of their names: a2 comes
   /// before a10.
   std::vector<std::string> tables_in(std::filesystem::path const& folder);

@@ -5,6 +5,7 @@
 
 #include "HeterogeneousCore/Framework/interface/BatchContext.h"
 #include "HeterogeneousCore/Table/interface/ColumnIndex.h"
+#include "plugins/IO/src/events/ChunkQueue.h"
 #include "plugins/IO/src/files/FileRecord.h"
 #include "plugins/IO/src/files/IconvStream.h"
 
@@ -58,6 +59,12 @@ namespace sluice::io {
     };
   }
 
+  void FileSource::read_chunks(std::shared_ptr<ChunkQueue> chunks, bool offers_all) {
+    files_.require(files_->empty(), "the chunks take the place of files");
+    chunks_ = std::move(chunks);
+    offers_all_ = offers_all;
+  }
+
   LayoutRules FileSource::layout_rules() const {
     LayoutRules rules{.fields = column_names(typed_), .renames = renames_, .tree = *tree_, .encoding = *encoding_};
     for (auto const& entry : *nulls_) rules.nulls[entry.name] = entry.text;
@@ -87,7 +94,7 @@ namespace sluice::io {
   }
 
   std::string FileSource::attachment() const {
-    return first_ && has_one_reader() ? attachment_in(first_->file().record, files().front()) : "";
+    return first_ && !chunks_ && has_one_reader() ? attachment_in(first_->file().record, files().front()) : "";
   }
 
   std::size_t FileSource::place_of(OpenOutput const& port) const {
@@ -132,6 +139,9 @@ namespace sluice::io {
         }
         if (null != rules.layout.nulls.end()) rules.layout.nulls[name] = null->second;
       }
+      // Only the first chunk can be seen in advance, so a later one must fit the types that it has led to.
+      if (chunks_ && narrow_.contains(name))
+        is_chosen = typed.find(name).has_value();
       if (!is_chosen) rules.exact.insert(name);
       if (!is_chosen && table.request.needs_names && column.type == ColumnType::float64)
         rules.layout.untyped.push_back(name);
@@ -144,9 +154,9 @@ namespace sluice::io {
   }
 
   std::unique_ptr<EventReader> FileSource::open_files(Shard shard, bool may_split_events) {
-    if (files().empty())
+    if (files().empty() && !chunks_)
       throw ConfigError("there is no input; name files after the configuration, or '-' for standard input");
-    CutRules rules{.layout = layout_rules(), .carried = carried_, .only_copies = use_.copies, .text_keys = text_keys_};
+    CutRules rules{.layout = layout_rules(), .carried = carried_, .only_copies = use_.copies, .text_keys = text_keys_, .chunks = chunks_};
     rules.layout.keeps_all = use_.takes_all_columns;
     read_tables_.clear();
     for (auto const& table : tables_) add_to_rules(table, rules);
@@ -156,11 +166,11 @@ namespace sluice::io {
     if (rows_are_events_given_.is_set() || follows_first)
       rules.rows_are_events = rows_are_events_ || *rows_are_events_given_;
     return std::make_unique<EventReader>(
-        files(), std::move(rules),
+        chunks_ ? std::vector{chunk_name(0)} : files(), std::move(rules),
         ReadOptions{
             .split_event_rows = may_split_events && use_.writes_rows ? rows_of_a_split_event : SIZE_MAX,
             .shard = shard,
-            .is_in_dataset = inputs_.is_in_dataset,
+            .is_in_dataset = chunks_ ? std::vector{true} : inputs_.is_in_dataset,
             .events_span_files = events_span_files_.is_set() ? std::optional(*events_span_files_) : std::nullopt,
             .written = use_.takes_all_columns ? all_names_ : std::vector<std::string>(),
             .first_file = std::move(surveyed_)});

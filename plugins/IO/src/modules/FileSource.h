@@ -33,7 +33,7 @@ namespace sluice::io {
     SourceTable const& table_of(OpenOutput const& port) const { return tables_[place_of(port)]; }
     std::size_t place_of(OpenOutput const& port) const;
     bool rows_are_events() const { return rows_are_events_; }
-    std::size_t input_count() const { return inputs_.paths.size(); }
+    std::size_t input_count() const { return chunks_ ? SIZE_MAX : inputs_.paths.size(); }
     /// The columns of the first input but its keys, if those are known.
     std::vector<std::string> const& listed_names() const { return listed_names_; }
     bool has_keys() const { return has_keys_; }
@@ -57,6 +57,9 @@ namespace sluice::io {
    protected:
     /// `may_carry` says that its claims are `ReadEvents`.
     explicit FileSource(bool may_carry) : can_carry_(may_carry) {}
+
+    /// Comes before `has_collections`. With `offers_all`, another runtime gets columns that it does not name.
+    void read_chunks(std::shared_ptr<ChunkQueue> chunks, bool offers_all);
 
     std::vector<std::string> const& files() const { return inputs_.paths; }
     std::vector<SourceTable> const& tables() const { return tables_; }
@@ -106,6 +109,8 @@ namespace sluice::io {
     Schema typed_;
     Renames renames_;
     InputFiles inputs_;
+    std::shared_ptr<ChunkQueue> chunks_;
+    bool offers_all_ = false;
     std::set<std::string> text_keys_;
     std::optional<FirstFile> first_;
     std::vector<SourceTable> tables_;
@@ -117,6 +122,7 @@ namespace sluice::io {
     bool can_carry_;
     std::set<std::size_t> widened_;        ///< The columns that are carried as float64, since their types differ.
     std::set<std::string> long_in_first_;  ///< Compared columns that are a float64 only because of a later input.
+    std::set<std::string> narrow_;         ///< Compared columns that are taken to be float32 in all inputs.
     bool rows_are_events_ = false;
     bool has_keys_ = true;
     Use use_;

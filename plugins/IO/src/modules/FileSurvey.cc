@@ -1,9 +1,11 @@
 #include <algorithm>
 #include <fstream>
 #include <numeric>
+#include <ranges>
 
 #include "HeterogeneousCore/Table/interface/ColumnIndex.h"
 #include "plugins/IO/src/csv/HeaderSurvey.h"
+#include "plugins/IO/src/events/ChunkQueue.h"
 #include "plugins/IO/src/files/Partitions.h"
 #include "plugins/IO/src/modules/FileSource.h"
 #include "plugins/IO/src/tools/Parts.h"
@@ -12,8 +14,8 @@
 
 namespace sluice::io {
   namespace {
-    /// Beyond this, opening each input twice costs more than it may save.
-    constexpr std::size_t most_inputs_to_compare = 64;
+    /// Beyond this, opening each input twice costs more than it may save. A ROOT file takes far longer than others.
+    std::size_t most_inputs_to_compare(FirstFile const& first) { return first.file().tree.empty() ? 10'000 : 64; }
 
     bool takes_all(SurveyRequest const& request) { return request.wanted.empty() && !request.needs_names; }
 
@@ -44,6 +46,7 @@ namespace sluice::io {
   }  // namespace
 
   void FileSource::look_at_inputs(bool will_run) {
+    if (chunks_) return static_cast<void>(first_.emplace(chunk_name(0), CutRules{.layout = layout_rules()}, chunks_->peek()));
     inputs_ = {{files_->begin(), files_->end()}, {}};
     try {
       inputs_ = expand_inputs(*files_);
@@ -78,21 +81,22 @@ namespace sluice::io {
     std::map<std::string, std::size_t> alike;
     for (auto const& name : table.request.compared) {
       auto const place = first.find(&table, name);
-      if (place && (is_long_integer(first.catalog()[*place].type) || files().size() <= most_inputs_to_compare))
+      if (place && (is_long_integer(first.catalog()[*place].type) || files().size() <= most_inputs_to_compare(first)))
         alike[name] = *place;
     }
-    for (auto path = files().begin() + 1; path != files().end() && !alike.empty(); ++path) {
+    for (auto const& path : files() | std::views::drop(1)) {
+      if (alike.empty()) break;
       try {
         std::optional<FirstFile> other;
-        if (is_columnar(*path)) other.emplace(*path, CutRules{.layout = layout_rules(), .text_keys = text_keys_});
+        if (is_columnar(path)) other.emplace(path, CutRules{.layout = layout_rules(), .text_keys = text_keys_});
         std::erase_if(alike, [&](auto const& entry) {
           auto const& [name, place] = entry;
           auto const own = first.catalog()[place].type;
           auto const there = other ? other->find(&table, name) : std::nullopt;
           auto const theirs = other && there ? other->catalog()[there.value_or(0)].type : own;
           if (other && theirs == own) return false;
+          survey.stored[find_column(survey.stored, name).value_or(0)].type = ColumnType::float64;
           if (is_long_integer(own)) {
-            survey.stored[find_column(survey.stored, name).value_or(0)].type = ColumnType::float64;
             long_in_first_.insert(name);
           } else if (other && !is_long_integer(theirs)) {
             widened_.insert(place);
@@ -105,6 +109,7 @@ namespace sluice::io {
     for (auto const& [name, place] : alike) {
       if (first.catalog()[place].type == ColumnType::float32) survey.narrow.push_back(name);
     }
+    narrow_.insert(survey.narrow.begin(), survey.narrow.end());
   }
 
   Survey FileSource::survey_columnar(FirstFile const& first, SourceTable const& table) {
@@ -120,7 +125,9 @@ namespace sluice::io {
     bool const is_all_carried = can_carry_ && request.choosers == request.readers;
     auto found = first.survey(table, !rows_are_events_ || takes_all(request) || (!can_carry_ && request.choosers > 0));
     compare_other_inputs(first, table, found);
-    if (takes_all(request) && !is_all_carried) {
+    if (offers_all_) found.unasked = [&first, table] { return first.fitting_names(table); };
+    // A chunk has its text, and its columns with nulls, left out for a reader that names none.
+    if (takes_all(request) && !is_all_carried && !(offers_all_ && !rows_are_events_)) {
       type_all(found, typed_);
       return found;
     }

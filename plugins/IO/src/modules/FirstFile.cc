@@ -16,8 +16,8 @@ namespace sluice::io {
     }
   }  // namespace
 
-  FirstFile::FirstFile(std::string const& path, CutRules rules)
-      : rules_(for_a_look(std::move(rules))), plan_(path, rules_) {
+  FirstFile::FirstFile(std::string const& path, CutRules rules, std::shared_ptr<ColumnarFile> opened)
+      : rules_(for_a_look(std::move(rules))), plan_(path, rules_, std::move(opened)) {
     auto const keys = layout_under_header(catalog().names(), {}, path);
     run_ = keys.run_field;
     event_ = keys.event_field;
@@ -109,6 +109,29 @@ namespace sluice::io {
       if (std::ranges::adjacent_find(cells.offsets) != cells.offsets.end()) return false;
     }
     return first.has_value();
+  }
+
+  std::vector<std::string> FirstFile::fitting_names(SourceTable const& table) const {
+    auto const cells_of = [&](std::size_t place) {
+      return file().chunks == 0 ? Cells() : file().read(0, {&place, 1}).columns.front();
+    };
+    auto candidates = table.members;
+    for (std::size_t place = 0; table.choice.collection.empty() && place < catalog().columns().size(); ++place)
+      candidates.emplace_back(place, catalog().names()[place]);
+    auto const own = table.lists ? cells_of(*table.lists) : Cells();
+    std::vector<std::string> names;
+    for (auto const& [place, name] : candidates) {
+      auto const& column = catalog()[place];
+      if (column.type == ColumnType::text || !column.unreadable.empty() || column.is_auxiliary || is_key(place) ||
+          name.empty() || (column.is_list && !table.lists))
+        continue;
+      // Lists under different counters may be alike by chance.
+      if (column.is_list && !column.counter.empty() && rows_of(place) != rows_of(table.lists.value_or(0))) continue;
+      auto const cells = cells_of(place);
+      if (!cells.first_null_row && (!column.is_list || std::ranges::equal(cells.offsets, own.offsets)))
+        names.push_back(name);
+    }
+    return names;
   }
 
   InputSize FirstFile::estimate_size(double scale, bool rows_are_events) const {

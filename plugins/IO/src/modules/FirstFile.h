@@ -17,7 +17,7 @@ namespace sluice::io {
   /// A job's first input, if that is Parquet, Arrow or ROOT. It settles the names and types of the columns.
   class FirstFile {
    public:
-    FirstFile(std::string const& path, CutRules rules);
+    FirstFile(std::string const& path, CutRules rules, std::shared_ptr<ColumnarFile> opened = nullptr);
 
     ColumnarFile const& file() const { return *plan_.file; }
     Catalog const& catalog() const { return plan_.catalog; }
@@ -47,6 +47,10 @@ namespace sluice::io {
 
     /// Without `typed`. With `lists_all`, the names are those of all columns, whatever rows they have.
     Survey survey(SourceTable const& table, bool lists_all) const;
+
+    /// The columns of numbers that the table could have too, as far as the first chunk shows: those without a null, and
+    /// without lists of other lengths than its own.
+    std::vector<std::string> fitting_names(SourceTable const& table) const;
 
     /// Of a job whose inputs are that many times as large.
     InputSize estimate_size(double scale, bool rows_are_events) const;

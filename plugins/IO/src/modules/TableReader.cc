@@ -1,4 +1,6 @@
 #include "HeterogeneousCore/Framework/interface/Registration.h"
+#include "HeterogeneousCore/Framework/interface/detail/ChunkSource.h"
+#include "plugins/IO/src/events/ChunkQueue.h"
 #include "plugins/IO/src/modules/FileSource.h"
 
 namespace sluice::io {
@@ -8,7 +10,7 @@ namespace sluice::io {
     constexpr std::size_t bytes_for_carried_column = std::size_t{16} << 10;
     constexpr Index events_for_carrying = 1 << 16;
 
-    class TableReader final : public FileSource {
+    class TableReader : public FileSource {
      public:
       TableReader() : FileSource(true) {}
 
@@ -48,7 +50,31 @@ namespace sluice::io {
       Shard shard_;
       std::unique_ptr<EventReader> reader_;
     };
+
+    class ChunkReader final : public TableReader, public detail::ChunkSource {
+     public:
+      void feed(ArrowArrayStream& chunk, bool may_change) override {
+        if (!queue_) queue_ = std::make_shared<ChunkQueue>(on_room);
+        queue_->push(open_chunk(chunk_name(queue_->fed()), chunk, may_change), may_change);
+      }
+
+      void end_input() override { queue_->close(); }
+      bool wants_chunk() const override { return queue_->has_room(); }
+
+      void prepare() override {
+        if (!queue_) throw ConfigError("a ChunkReader takes its input from Python; to read files, use a TableReader");
+        TableReader::prepare();
+        read_chunks(queue_, offers_all);
+      }
+
+      bool keep_to(Shard) override { return false; }
+      std::string name_of_input(std::uint32_t place) const override { return chunk_name(place); }
+
+     private:
+      std::shared_ptr<ChunkQueue> queue_;
+    };
   }  // namespace
 
   SLUICE_MODULE(TableReader, "Reads events from CSV, Parquet, Arrow and ROOT files");
+  SLUICE_MODULE(ChunkReader, "Reads the tables that Python's run_chunks is given, each as a TableReader reads a file");
 }  // namespace sluice::io

@@ -29,6 +29,7 @@ namespace sluice::io {
 
       void open(JobInfo const& job) override {
         inputs_ = job.inputs;
+        has_several_inputs_ = job.has_several_inputs;
         for (std::size_t keys = 0; keys < columns_.size(); ++keys)
           columns_[keys] = with_identities(keys % 2 != 0, keys / 2 != 0);
         columns_for({});                               // Refuses a clash of names before the first event.
@@ -87,7 +88,7 @@ namespace sluice::io {
         // A part without events must have the columns of the others.
         auto const* const carrier = writes_parts() && plan_.source ? plan_.source->carrier() : nullptr;
         EventId const likely{.has_run = carrier && carrier->run(), .has_file = carrier && carrier->file_key()};
-        TableShape shape{{}, plan_.as_rows, plan_.metadata, inputs_.size() > 1};
+        TableShape shape{{}, plan_.as_rows, plan_.metadata, has_several_inputs_};
         for (auto const& column : columns_for(first_.value_or(likely))) shape.columns.push_back(column.stored);
         output_->start(shape);
       }
@@ -105,7 +106,7 @@ namespace sluice::io {
         if (plan_.adds_run && has_run) add_own(run_column, Kind::run);
         if (plan_.adds_event) add_own(event_column, Kind::event);
         columns.all.insert(columns.all.end(), plan_.columns.begin(), plan_.columns.end());
-        if (plan_.adds_file && (inputs_.size() > 1 || (has_file && !is_taken(file_column))))
+        if (plan_.adds_file && (has_several_inputs_ || (has_file && !is_taken(file_column))))
           add_own(file_column, Kind::file);
         return columns;
       }
@@ -130,6 +131,7 @@ namespace sluice::io {
       WriterPlan plan_;
       std::array<Columns, 4> columns_;  ///< By whether the events have a run, and a file.
       std::vector<std::string> inputs_;
+      bool has_several_inputs_ = false;
       std::optional<EventId> first_;
       std::unique_ptr<TableOutput> output_;
     };

@@ -1,9 +1,9 @@
-#include "plugins/IO/src/files/Text.h"
+#include "HeterogeneousCore/Utilities/interface/Text.h"
 
 #include <algorithm>
 #include <array>
 
-namespace sluice::io {
+namespace sluice {
   namespace {
     constexpr auto spaces = std::to_array<std::string_view>({" ", "\t", "\r", "\n", "\xC2\xA0", "\xEF\xBB\xBF"});
 
@@ -36,4 +36,4 @@ namespace sluice::io {
     }
     return text;
   }
-}  // namespace sluice::io
+}  // namespace sluice

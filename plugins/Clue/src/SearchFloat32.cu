@@ -1,0 +1,5 @@
+#include "plugins/Clue/src/SearchSteps.h"
+
+namespace sluice::clue {
+  template void search(Launcher&, Settings const&, Points<float> const&, SearchRoom const&, HitClusters::Handle const&);
+}  // namespace sluice::clue

@@ -1,0 +1,128 @@
+"""The tables of other libraries as Arrow streams on the host, which a reader takes as it takes files."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from sluice._array import Array
+from sluice._device import CPU
+from sluice._import import to_array, wrap
+from sluice._table import EventColumn, Links
+
+
+def _library_of(data: Any) -> str:
+    return type(data).__module__.partition(".")[0]
+
+
+def is_awkward_table(data: Any) -> bool:
+    """Return whether it is an Awkward array of records."""
+    return _library_of(data) == "awkward" and bool(data.fields)
+
+
+def is_table(data: Any) -> bool:
+    """Return whether it is one table, and not an iterable of them."""
+    if isinstance(data, Mapping) or _library_of(data) == "awkward" or getattr(getattr(data, "dtype", None), "names", None):
+        return True
+    is_arrow = any(hasattr(data, f"__arrow_c_{name}__") for name in ("stream", "array", "device_array"))
+    return (is_arrow or hasattr(data, "columns")) and not hasattr(data, "__next__")
+
+
+def names_of(table: Any) -> list[str]:
+    """Return the names of the columns of a table that is no mapping, with those of an index."""
+    if _library_of(table) == "awkward":
+        return list(table.fields)
+    if isinstance(table, np.ndarray):
+        return list(table.dtype.names or ())
+    names = getattr(table, "column_names", None) or [*getattr(table, "columns", ()), *_index_names(table)]
+    return [name for name in names if isinstance(name, str)]
+
+
+def is_on_host(chunk: Any) -> bool:
+    """Return False if any of its columns is on a device."""
+    if isinstance(chunk, Mapping):
+        return all(map(is_on_host, chunk.values()))
+    if isinstance(chunk, EventColumn | Links):
+        return is_on_host(chunk.values if isinstance(chunk, EventColumn) else chunk.targets)
+    if isinstance(chunk, Array):
+        return chunk.device == CPU
+    if _library_of(chunk) == "awkward":
+        import awkward as ak
+
+        return bool(ak.backend(chunk) == "cpu")
+    if _library_of(chunk) == "cudf" or not getattr(chunk, "is_cpu", True):
+        return False
+    if hasattr(chunk, "__arrow_c_device_array__") and not hasattr(chunk, "__arrow_c_array__"):
+        return False
+    if hasattr(chunk, "__dlpack_device__") and _library_of(chunk) != "pyarrow":
+        return int(chunk.__dlpack_device__()[0]) == 1
+    return not hasattr(chunk, "__cuda_array_interface__")
+
+
+def to_stream(chunk: Any) -> object:
+    """Return the capsule of an `ArrowArrayStream`. Numbers that are on the host stay where they are."""
+    if not is_table(chunk):
+        raise TypeError(f"a chunk is an Arrow table, an Awkward array or a data frame, not {type(chunk).__name__}")
+    return _to_arrow(chunk).__arrow_c_stream__()
+
+
+def _to_arrow(chunk: Any) -> Any:
+    import pyarrow as pa
+
+    library = _library_of(chunk)
+    if library == "awkward":
+        import awkward as ak
+
+        if not chunk.fields:
+            raise TypeError(f"an Awkward array needs records with named fields, and this one is {chunk.type}")
+        return ak.to_arrow_table(ak.to_backend(chunk, "cpu"), extensionarray=False)
+    if library == "cudf":
+        return chunk.to_arrow()
+    if library == "pyarrow" and not chunk.is_cpu:
+        batches = chunk.to_batches() if isinstance(chunk, pa.Table) else [chunk]
+        return pa.Table.from_batches([batch.copy_to(pa.default_cpu_memory_manager()) for batch in batches], chunk.schema)
+    if hasattr(chunk, "iloc"):
+        frame = chunk.reset_index(_index_names(chunk)) if _index_names(chunk) else chunk
+        return pa.table([_from_series(column) for _, column in frame.items()], [str(name) for name in frame.columns])
+    if not isinstance(chunk, Mapping) and is_on_host(chunk) and not isinstance(chunk, np.ndarray):
+        return chunk if hasattr(chunk, "__arrow_c_stream__") else pa.table(chunk)
+    entries = wrap(chunk)
+    assert isinstance(entries, dict)
+    columns = {name: _to_column(name, value) for name, value in entries.items()}
+    rows = next((len(column) for column in columns.values() if not isinstance(column, pa.Scalar)), 1)
+    return pa.table({name: pa.repeat(c, rows) if isinstance(c, pa.Scalar) else c for name, c in columns.items()})
+
+
+def _index_names(frame: Any) -> list[Any]:
+    names = frame.index.names if hasattr(frame, "iloc") and hasattr(frame, "columns") else []
+    return [name for name in names if name is not None and name not in frame.columns]
+
+
+def _from_series(series: Any) -> Any:
+    import pyarrow as pa
+
+    try:
+        # pyarrow would look through all floats, to make a null of each NaN.
+        return pa.array(series.to_numpy() if series.dtype.kind == "f" and isinstance(series.dtype, np.dtype) else series)
+    except (pa.ArrowInvalid, pa.ArrowTypeError, pa.ArrowNotImplementedError):
+        return pa.array(series.astype(str))  # It then fails only a module that needs it as numbers.
+
+
+def _to_column(name: str, value: Any) -> Any:
+    import pyarrow as pa
+
+    if _library_of(value) == "awkward":
+        import awkward as ak
+
+        return ak.to_arrow(ak.to_backend(value, "cpu"), extensionarray=False)
+    if isinstance(value, EventColumn | Links):
+        return pa.array(value.to("cpu"))
+    if isinstance(value, Array) or _library_of(value) == "torch" or not is_on_host(value):
+        value = np.asarray(to_array(name, value))
+    if isinstance(value, np.ndarray | np.generic) and value.ndim != 1:
+        if value.ndim:
+            raise ValueError(f"column {name!r} has the shape {value.shape}, but needs one axis")
+        return pa.scalar(value[()])
+    if isinstance(value, str | int | float):
+        return pa.scalar(value)
+    return _from_series(value) if hasattr(value, "iloc") else value if isinstance(value, pa.ChunkedArray) else pa.array(value)

@@ -1,0 +1,171 @@
+#include "python/src/Results.h"
+
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "HeterogeneousCore/Device/interface/Context.h"
+#include "HeterogeneousCore/Device/interface/detail/DeviceImpl.h"
+#include "HeterogeneousCore/Utilities/interface/Tasks.h"
+#include "python/src/Objects.h"
+
+namespace sluice::python {
+  namespace {
+    /// Without its `__init__`, which would cost more than all the rest.
+    nb::object new_dict_of(nb::handle type) {
+      auto made = nb::steal(PyDict_Type.tp_new(reinterpret_cast<PyTypeObject*>(type.ptr()), nb::tuple().ptr(), nullptr));
+      if (!made.is_valid()) throw nb::python_error();
+      return made;
+    }
+
+    void set_item(nb::handle dict, nb::handle key, nb::handle value) {
+      if (PyDict_SetItem(dict.ptr(), key.ptr(), value.ptr()) != 0) throw nb::python_error();
+    }
+
+    /// Makes the objects of one product for the events of a batch.
+    class ObjectMaker {
+     public:
+      ObjectMaker(ResultBatch::Taken const& taken, bool on_host, nb::handle from_product)
+          : taken_(&taken), whole_(std::get_if<ProductColumns>(&taken)), on_host_(on_host), from_product_(from_product) {
+        if (!whole_ || whole_->columns.empty() || std::ranges::count(whole_->is_scalar, true) > 0 ||
+            whole_->columns.front().first.empty())
+          return;
+        for (auto const& column : whole_->columns) names_.emplace_back(column.first.c_str());
+      }
+
+      /// Null if the event lacks it.
+      nb::object make(Index event) const {
+        if (!whole_) {
+          auto const& product = std::get<1>(*taken_)[event];
+          return product ? from_product_(nb::cast(*product, nb::rv_policy::copy), on_host_) : nb::object();
+        }
+        if (!whole_->has(event)) return {};
+        if (names_.empty()) return from_product_(nb::cast(whole_->of_event(event), nb::rv_policy::copy), on_host_);
+        auto table = new_dict_of(classes().table);
+        for (std::size_t column = 0; column < names_.size(); ++column) {
+          auto const cells = to_object(whole_->columns[column].second);
+          whole_->narrow(*nb::inst_ptr<AnyArray>(cells), event);
+          set_item(table, names_[column], cells);
+        }
+        return table;
+      }
+
+     private:
+      ResultBatch::Taken const* taken_;
+      ProductColumns const* whole_;
+      bool on_host_;
+      nb::handle from_product_;
+      std::vector<nb::str> names_;  ///< Only of a table whose columns all have rows.
+    };
+
+    template <class T>
+    AnyArray host_array(std::span<T const> values, ColumnType type) {
+      auto made = AnyArray::empty({std::ssize(values)}, DType::of(type), Device(Backend::cpu));
+      std::ranges::copy(values, reinterpret_cast<T*>(made.data()));
+      return made;
+    }
+
+    struct Copy {
+      std::byte* to;
+      std::byte const* from;
+      std::size_t bytes;
+    };
+
+    void run_copies(std::vector<Copy> const& copies, Device device, int threads) {
+      if (device.backend() != Backend::cpu) {
+        ContextGuard const guard(device);
+        for (auto const& [to, from, bytes] : copies) current_stream(device).submit()->copy(to, from, bytes);
+        return current_stream(device).wait();
+      }
+      constexpr std::size_t bytes_for_a_task = std::size_t{1} << 20;
+      std::size_t total = 1;
+      for (auto const& copy : copies) total += copy.bytes;
+      detail::with_threads(threads, [&] {
+        parallel_for(copies.size(), 1 + copies.size() * bytes_for_a_task / total, [&](auto first, auto end) {
+          for (auto const& [to, from, bytes] : std::span(copies).subspan(first, end - first)) std::memcpy(to, from, bytes);
+        });
+      });
+    }
+  }  // namespace
+
+  nb::list Results::events(std::vector<std::tuple<nb::object, std::size_t, bool>> const& wanted,
+                           nb::handle from_product) const {
+    auto const number_key = nb::steal(PyUnicode_InternFromString("number"));
+    auto const run_key = nb::steal(PyUnicode_InternFromString("run"));
+    nb::list all;
+    for (auto const& [batch, first, end] : pieces) {
+      std::vector<ObjectMaker> makers;
+      makers.reserve(wanted.size());
+      for (auto const& [name, place, on_host] : wanted) makers.emplace_back(batch->products.at(place), on_host, from_product);
+      for (Index place = first; place < end; ++place) {
+        auto const event = new_dict_of(classes().event);
+        auto const& id = batch->ids[place];
+        nb::setattr(event, number_key, nb::int_(id.number));
+        nb::setattr(event, run_key, id.has_run ? nb::object(nb::int_(id.run)) : nb::none());
+        for (std::size_t i = 0; i < makers.size(); ++i) {
+          if (auto const product = makers[i].make(place); product.is_valid()) set_item(event, std::get<0>(wanted[i]), product);
+        }
+        all.append(event);
+      }
+    }
+    return all;
+  }
+
+  std::optional<ProductColumns> Results::joined(std::size_t place, int threads) const {
+    auto const part = [&](Piece const& piece) { return std::get_if<ProductColumns>(&piece.batch->products.at(place)); };
+    if (pieces.empty() || !std::ranges::all_of(pieces, part)) return std::nullopt;
+    ProductColumns whole{.offsets = {0}, .is_scalar = part(pieces.front())->is_scalar};
+    bool const has_all = std::ranges::all_of(pieces, [&](Piece const& piece) { return part(piece)->present.empty(); });
+    for (auto const& piece : pieces) {
+      auto const& own = *part(piece);
+      auto const shift = std::int64_t{whole.offsets.back()} - own.offsets[piece.first];
+      if (shift + own.offsets[piece.end] > max_index)
+        throw Error("a product has more than {} rows in one chunk; make the chunks smaller", max_index);
+      for (Index event = piece.first; event < piece.end; ++event) {
+        whole.offsets.push_back(static_cast<Index>(shift + own.offsets[event + 1]));
+        if (!has_all) whole.present.push_back(own.has(event));
+      }
+    }
+    std::vector<Copy> copies;
+    for (std::size_t column = 0; auto const& [name, first] : part(pieces.front())->columns) {
+      bool const is_scalar = whole.is_scalar[column];
+      auto const made = AnyArray::empty({is_scalar ? whole.events() : whole.offsets.back()}, *first.type, first.device());
+      auto* to = made.data();
+      for (auto const& piece : pieces) {
+        auto const& own = *part(piece);
+        auto const at = [&](Index event) { return std::size_t{first.type->bytes} * (is_scalar ? event : own.offsets[event]); };
+        auto const bytes = at(piece.end) - at(piece.first);
+        if (bytes > 0) copies.push_back({std::exchange(to, to + bytes), own.columns[column].second.data() + at(piece.first), bytes});
+      }
+      whole.columns.emplace_back(name, made);
+      ++column;
+    }
+    if (!copies.empty()) run_copies(copies, whole.columns.front().second.device(), threads);
+    return whole;
+  }
+
+  std::pair<AnyArray, std::optional<AnyArray>> Results::identities() const {
+    auto const column = [&](std::uint64_t EventId::* member) {
+      std::vector<std::uint64_t> values;
+      for (auto const& [batch, first, end] : pieces) {
+        for (Index event = first; event < end; ++event) values.push_back(batch->ids[event].*member);
+      }
+      return host_array<std::uint64_t>(values, ColumnType::uint64);
+    };
+    bool const has_runs = !pieces.empty() && pieces.front().batch->ids[pieces.front().first].has_run;
+    return {column(&EventId::number), has_runs ? std::optional(column(&EventId::run)) : std::nullopt};
+  }
+
+  nb::tuple to_python(ProductColumns const& product) {
+    nb::list columns;
+    for (auto const& [name, cells] : product.columns)
+      columns.append(nb::make_tuple(name, to_object(cells), product.is_scalar[columns.size()] != 0));
+    return nb::make_tuple(
+        to_object(host_array<Index>(product.offsets, ColumnType::int32)),
+        product.present.empty() ? nb::object(nb::none()) : to_object(host_array<std::uint8_t>(product.present, ColumnType::boolean)),
+        columns);
+  }
+}  // namespace sluice::python
