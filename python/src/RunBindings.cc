@@ -8,7 +8,7 @@
 
 #include <thread>
 
-#include "HeterogeneousCore/Framework/interface/detail/ChunkSource.h"
+#include "HeterogeneousCore/Framework/interface/ChunkSource.h"
 #include "HeterogeneousCore/Framework/interface/detail/Registry.h"
 #include "HeterogeneousCore/Table/interface/NameIndex.h"
 #include "HeterogeneousCore/Utilities/interface/Interrupt.h"
@@ -56,7 +56,7 @@ namespace sluice::python {
         });
         section.set("type", "ChunkReader");
         section.object.reset(detail::find_module_type("ChunkReader", "").make());
-        chunks_ = &dynamic_cast<detail::ChunkSource&>(*section.object);
+        chunks_ = &dynamic_cast<ChunkSource&>(*section.object);
         chunks_->offers_all = offers_all;
         chunks_->on_room = [woken = channel] { woken->wake_python(); };
         channel->ask_for_room([source = chunks_] { return source->wants_chunk(); });
@@ -158,7 +158,7 @@ namespace sluice::python {
       detail::Configuration configuration_;
       Workspace workspace_;
       std::shared_ptr<PythonSource> source_;
-      detail::ChunkSource* chunks_ = nullptr;
+      ChunkSource* chunks_ = nullptr;
       std::shared_ptr<PythonSink> sink_;
       Device device_{Backend::cpu};
       int threads_ = 1;

@@ -72,15 +72,15 @@ def test_a_hit_that_is_not_finite_fails_its_event_alone(sluice, backend, tmp_pat
     job = ["run", "config/clue.toml", path, "--backend", backend, *clue_flags(period_y=period)]
     message = sluice(*job, status=1).stderr
     assert "module 'clue', event 1 " in message
-    assert "hit 1 (from 0): its x, y or weight is NaN or infinite" in message
+    assert "hit 1 (from 0): a coordinate is NaN or infinite, or its weight" in message
     kept = rows(sluice(*job, "--set", "job.on_error=skip").stdout)
     assert [(hit["event"], hit["rho"], hit["cluster"]) for hit in kept] == [("0", "6", "0")] * 3 + [("2", "6", "0")] * 3
 
 
-def test_a_coordinate_beyond_float32_is_refused(sluice, backend, tmp_path):
-    pq.write_table(pa.table({"x": [0, 1e39], "y": [0.0, 0]}), tmp_path / "hits.parquet")
-    message = sluice("run", "config/clue.toml", tmp_path / "hits.parquet", "--backend", backend, status=1).stderr
-    assert "column 'x': 1e+39 is beyond the range of float32" in message
+def test_a_weight_beyond_float32_is_refused_and_a_coordinate_is_not(sluice, backend):
+    job = ["run", "config/clue.toml", "-", "--backend", backend, "--set", "modules.output.columns=x,cluster"]
+    assert sluice(*job, input="x,y,weight\n1e300,0,9\n2e300,0,9\n").stdout == "event,x,cluster\n0,1e+300,0\n0,2e+300,1\n"
+    assert "its weight is no finite float32" in sluice(*job, input="x,y,weight\n0,0,1e39\n", status=1).stderr
 
 
 @pytest.mark.parametrize("spread", [0, 1e-3])

@@ -73,7 +73,7 @@ def test_the_default_thread_count_follows_the_cpu_mask(sluice, tmp_path):
         ([*CHAIN, "--report", "config/chain.toml"], "would replace"),
         (["check", "config/clue.toml", "--set", "modules.clue.dc=nan"], "dc is nan; it must be positive"),
         (["check", "config/clue.toml", "--set", "modules.clue.rho=1"], "did you mean 'rhoc'?"),
-        (["check", "config/clue.toml", "--set", "modules.clue.period_x=1e9"], "at most a million times dc"),
+        (["check", "config/clue.toml", "--set", "modules.clue.period_x=1e10"], "at most a billion times dc"),
         (["modules", "clue"], "did you mean 'Clue'?"),
     ],
 )

@@ -155,6 +155,8 @@ def tenths_of(table, column):
 def beside_clue(table):
     return tenths_of(table, "weight") | {
         "clue": f"type = 'Clue', hits = '{table}', dc = 1, rhoc = 1",
+        "sums": f"type = 'ClusterEnergies', hits = '{table}', clusters = 'clue'",
+        "energies": "type = 'ColumnHistogram', input = 'sums', column = 'energy', low = 0, high = 1",
         "t": f"type = 'TableWriter', inputs = ['{table}', 'clue'], columns = ['weight', 'rho']",
     }
 

@@ -104,7 +104,7 @@ def test_a_data_frame_of_a_table_has_its_data(backend):
     for frame in pd.DataFrame(event["clue"]), event["clue"].to_pandas():
         assert (frame["cluster"].tolist(), frame["rho"].dtype) == ([0, 0, 1, 1, -1], "float32")
     for frame in pd.DataFrame(event["sums"]), event["sums"].to_pandas():
-        assert ([hits.tolist() for hits in frame["hits"]], frame["total_energy"].tolist()) == ([[0, 1], [2, 3]], [4, 4])
+        assert ([hits.tolist() for hits in frame["hits"]], frame["total_energy"].astype(float).tolist()) == ([[0, 1], [2, 3]], [4, 4])
     assert event["sums"].to_awkward()["hits"].tolist() == [[0, 1], [2, 3]]
 
 

@@ -201,9 +201,10 @@ namespace sluice {
   /// A table whose columns the module names in `prepare`. A context's `visit` gives each by its place.
   class SLUICE_API ColumnsInput : public detail::InputPort {
    public:
-    ColumnsInput(detail::PortOwner* module, std::string const& key, std::string description);
+    /// `usual` is what `sluice modules` shows. It goes when the first column is added.
+    ColumnsInput(detail::PortOwner* module, std::string const& key, std::string description, Schema usual = {});
 
-    /// Unless it is declared, a column has its own type only where the table is known to lack it.
+    /// The column's own type counts if it is `declared`, and for its default where the table lacks it.
     void add(Column column, Reading reading);
   };
 

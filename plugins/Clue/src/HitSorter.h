@@ -93,7 +93,7 @@ namespace sluice::clue {
     void count(Launcher& launcher, GridHandle const& grid) const {
       auto const& [x, y, z] = *columns_;
       auto const finite =
-          launcher.check("hit {} (from 0): a coordinate or its weight is NaN or infinite, not a finite number");
+          launcher.check("hit {} (from 0): a coordinate is NaN or infinite, or its weight is no finite float32 number");
       launcher.fill(room_->starts, 0);
       launcher.launch<count_hits<Space>>(hits_->size, x, y, z, hits_->layer, hits_->weight, grid, room_->starts,
                                          room_->arrivals, finite);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "DataFormats/Calorimeter/interface/Hits.h"
 #include "HeterogeneousCore/Framework/interface/Producer.h"
 #include "plugins/Clue/src/Settings.h"
 
@@ -9,7 +10,7 @@ namespace sluice::clue {
     /// Throws `ConfigError`.
     Settings checked() const;
 
-    ColumnsInput hits{this, "hits", "The hits to cluster; each layer is clustered alone"};
+    ColumnsInput hits{this, "hits", "The hits to cluster; each layer is clustered alone", Hits::schema()};
     Parameter<double> dc{this, "dc", "Hits within this distance add to the density"};
     Parameter<float> rhoc{this, "rhoc", "The least density of a seed"};
     Parameter<double> seed_distance{this, "seed_distance", std::nullopt,

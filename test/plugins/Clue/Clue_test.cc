@@ -25,7 +25,7 @@ namespace {
     auto const modules = fmt::format(
         "out = {{type = 'Collect', inputs = ['clue']}}\n"
         "clue = {{type = 'Clue', hits = 'source', dc = {:e}, rhoc = {:e}, seed_distance = {:e}, "
-        "outlier_distance = {:e}, neighbour_weight = {}, period_x = {:.9e}, period_y = {:.9e}}}",
+        "outlier_distance = {:e}, neighbour_weight = {}, period_x = {:.17e}, period_y = {:.17e}}}",
         p.dc, p.rhoc, p.seed_distance, p.outlier_distance, p.neighbour_weight, p.period_x, p.period_y);
     return test::run(modules, events, setup).events;
   }

@@ -37,10 +37,13 @@ namespace sluice {
     cut_precision = precision;
   }
 
-  ColumnsInput::ColumnsInput(detail::PortOwner* module, std::string const& key, std::string description)
-      : InputPort(module, key, std::move(description), Side::device, {}) {}
+  ColumnsInput::ColumnsInput(detail::PortOwner* module, std::string const& key, std::string description, Schema usual)
+      : InputPort(module, key, std::move(description), Side::device, {}) {
+    type.columns = std::move(usual);
+  }
 
   void ColumnsInput::add(Column column, Reading reading) {
+    type.columns.resize(readings.size());
     type.columns.push_back(std::move(column));
     readings.push_back(reading);
   }

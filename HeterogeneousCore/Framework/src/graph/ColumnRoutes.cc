@@ -110,6 +110,7 @@ namespace sluice::detail {
     UniqueNames wanted;
     UniqueNames compared;
     UniqueNames declared;
+    UniqueNames in_tables;
     std::unordered_set<std::string> computed;
     auto const comes_from_source = [&](int product) { return forest_.root(product) == source; };
     auto const is_pattern = [](std::string const& name) {
@@ -123,6 +124,7 @@ namespace sluice::detail {
         auto names = input->chosen_columns ? input->chosen_columns->texts() : column_names(input->type.columns);
         if (!input->chosen_columns) {
           computed.insert(names.begin(), names.end());
+          if (!input->cut_precision) in_tables.add(names);
           for (std::size_t place = 0; place < names.size(); ++place)
             (input->reading_of(place) == Reading::declared ? declared : compared).add({names[place]});
         } else if (static_cast<JoinedInput const*>(input)->choose) {
@@ -143,6 +145,7 @@ namespace sluice::detail {
     std::erase_if(request.chosen, [&](auto const& name) { return computed.contains(name); });
     request.compared = compared.in_order();
     request.declared = declared.in_order();
+    request.in_tables = in_tables.in_order();
     return request;
   }
 

@@ -1,5 +1,5 @@
 #include "HeterogeneousCore/Framework/interface/Registration.h"
-#include "HeterogeneousCore/Framework/interface/detail/ChunkSource.h"
+#include "HeterogeneousCore/Framework/interface/ChunkSource.h"
 #include "plugins/IO/src/events/ChunkQueue.h"
 #include "plugins/IO/src/modules/FileSource.h"
 
@@ -51,7 +51,7 @@ namespace sluice::io {
       std::unique_ptr<EventReader> reader_;
     };
 
-    class ChunkReader final : public TableReader, public detail::ChunkSource {
+    class ChunkReader final : public TableReader, public ChunkSource {
      public:
       void feed(ArrowArrayStream& chunk, bool may_change) override {
         if (!queue_) queue_ = std::make_shared<ChunkQueue>(on_room);

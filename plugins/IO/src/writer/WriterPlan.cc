@@ -15,7 +15,7 @@ namespace sluice::io {
         for (auto const& table : tables_) {
           if (table.source) source_ = table.source;
           if (table.table)
-            declared_.emplace_back(table.table->request.declared.begin(), table.table->request.declared.end());
+            declared_.emplace_back(table.table->request.in_tables.begin(), table.table->request.in_tables.end());
           declared_.resize(&table - tables_.data() + 1);
         }
         carrier_ = source_ ? source_->carrier() : nullptr;

@@ -6,7 +6,7 @@
 
 struct ArrowArrayStream;
 
-namespace sluice::detail {
+namespace sluice {
   /// A source that another runtime feeds with tables in memory, each of which it reads as one input.
   /// The first must have been fed before the job is made. Any one thread may feed it.
   class SLUICE_API ChunkSource {
@@ -24,4 +24,4 @@ namespace sluice::detail {
     /// Whether a reader of any type gets all columns of numbers that have its rows, and not only those asked for.
     bool offers_all = false;
   };
-}  // namespace sluice::detail
+}  // namespace sluice
