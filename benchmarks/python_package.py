@@ -26,7 +26,14 @@ def _jobs_on(context: Context, backend: str) -> list[Job]:
             rates = run_driver(context.build, _DRIVER, name, backend, *files())
             theirs = {way: f"{way}, {backend}" for way in rates if way.startswith(_PEERS)}
             return [
-                Sample(work, theirs.get(way, sluice_way(backend, way)), rate, "", rates, () if way in theirs else (*peers, *theirs.values()))
+                Sample(
+                    work,
+                    theirs.get(way, sluice_way(backend, way)),
+                    rate,
+                    "",
+                    rates,
+                    () if way in theirs else (*peers, *theirs.values()),
+                )
                 for way, rate in rates.items()
             ]
 

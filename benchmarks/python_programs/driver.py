@@ -183,5 +183,7 @@ def estimator(backend: str) -> Rates:
 
 
 if __name__ == "__main__":
-    works: dict[str, Callable[..., Rates]] = {work.__name__: work for work in (showers, evaluate, clue, network, estimator)}
+    works: dict[str, Callable[..., Rates]] = {
+        work.__name__: work for work in (showers, evaluate, clue, network, estimator)
+    }
     print(json.dumps(works[sys.argv[1]](*sys.argv[2:])))

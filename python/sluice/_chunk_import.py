@@ -22,7 +22,11 @@ def is_awkward_table(data: Any) -> bool:
 
 def is_table(data: Any) -> bool:
     """Return whether it is one table, and not an iterable of them."""
-    if isinstance(data, Mapping) or _library_of(data) == "awkward" or getattr(getattr(data, "dtype", None), "names", None):
+    if (
+        isinstance(data, Mapping)
+        or _library_of(data) == "awkward"
+        or getattr(getattr(data, "dtype", None), "names", None)
+    ):
         return True
     is_arrow = any(hasattr(data, f"__arrow_c_{name}__") for name in ("stream", "array", "device_array"))
     return (is_arrow or hasattr(data, "columns")) and not hasattr(data, "__next__")
@@ -80,7 +84,9 @@ def _to_arrow(chunk: Any) -> Any:
         return chunk.to_arrow()
     if library == "pyarrow" and not chunk.is_cpu:
         batches = chunk.to_batches() if isinstance(chunk, pa.Table) else [chunk]
-        return pa.Table.from_batches([batch.copy_to(pa.default_cpu_memory_manager()) for batch in batches], chunk.schema)
+        return pa.Table.from_batches(
+            [batch.copy_to(pa.default_cpu_memory_manager()) for batch in batches], chunk.schema
+        )
     if hasattr(chunk, "iloc"):
         frame = chunk.reset_index(_index_names(chunk)) if _index_names(chunk) else chunk
         return pa.table([_from_series(column) for _, column in frame.items()], [str(name) for name in frame.columns])
@@ -103,7 +109,9 @@ def _from_series(series: Any) -> Any:
 
     try:
         # pyarrow would look through all floats, to make a null of each NaN.
-        return pa.array(series.to_numpy() if series.dtype.kind == "f" and isinstance(series.dtype, np.dtype) else series)
+        return pa.array(
+            series.to_numpy() if series.dtype.kind == "f" and isinstance(series.dtype, np.dtype) else series
+        )
     except (pa.ArrowInvalid, pa.ArrowTypeError, pa.ArrowNotImplementedError):
         return pa.array(series.astype(str))  # It then fails only a module that needs it as numbers.
 
@@ -125,4 +133,10 @@ def _to_column(name: str, value: Any) -> Any:
         return pa.scalar(value[()])
     if isinstance(value, str | int | float):
         return pa.scalar(value)
-    return _from_series(value) if hasattr(value, "iloc") else value if isinstance(value, pa.ChunkedArray) else pa.array(value)
+    return (
+        _from_series(value)
+        if hasattr(value, "iloc")
+        else value
+        if isinstance(value, pa.ChunkedArray)
+        else pa.array(value)
+    )

@@ -24,7 +24,9 @@ def clue(x: Any, y: Any, *, dc: float, rhoc: float, layer: Any = None, weight: A
     return run_clue(points, {"dc": dc, "rhoc": rhoc, **parameters}, ("cluster",))[0]
 
 
-def run_clue(points: dict[str, Any], keys: Mapping[str, Any], columns: tuple[str, ...], threads: int | None = None) -> list[Any]:
+def run_clue(
+    points: dict[str, Any], keys: Mapping[str, Any], columns: tuple[str, ...], threads: int | None = None
+) -> list[Any]:
     """Return those columns of the module's product. Calls with the same keys share a job that stays ready."""
     values = tuple(keys.values())
     # With the types, since 1 == True, but only one of them is a number.

@@ -38,7 +38,9 @@ def listed_product(product: Columns, device: DeviceLike) -> Table | EventColumn:
     """Return it with a row for each event. Offsets and columns that are on the host go to the device."""
     offsets, present, columns = product
     offsets, present = offsets.to(device), None if present is None else present.to(device)
-    listed = {name: EventColumn(cells.to(device), None if single else offsets, present) for name, cells, single in columns}
+    listed = {
+        name: EventColumn(cells.to(device), None if single else offsets, present) for name, cells, single in columns
+    }
     return listed[""] if "" in listed else Table(listed)
 
 
@@ -47,7 +49,9 @@ def join_events(name: str, products: Sequence[Any], schema: Sequence[tuple[str, 
     tables = [{"": product} if isinstance(product, Array) else product for product in products if product is not None]
     present = np.array([product is not None for product in products], bool)
     sizes = np.zeros(len(products), "int64")
-    sizes[present] = [product.size if isinstance(product, Array) else product.rows for product in products if product is not None]
+    sizes[present] = [
+        product.size if isinstance(product, Array) else product.rows for product in products if product is not None
+    ]
     columns: list[tuple[str, Any, bool]] = []
     for column, dtype, shape in schema:
         parts = [table[column] for table in tables]

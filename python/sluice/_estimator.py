@@ -112,7 +112,9 @@ class CLUE(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         from sluice._plots import plot_clue
 
         names = getattr(self, "feature_names_in_", [f"feature {place}" for place in range(self.n_features_in_)])
-        shown = [(str(names[place]), np.asarray(self._features[place])) for place in features[: self.n_features_in_][:2]]
+        shown = [
+            (str(names[place]), np.asarray(self._features[place])) for place in features[: self.n_features_in_][:2]
+        ]
         found = (np.asarray(column) for column in (self.labels_, self.is_seed_, self.rho_, self.delta_))
         dc = self._keys["dc"]
         limits = self._keys["rhoc"], self._keys.get("seed_distance", dc), self._keys.get("outlier_distance", 2 * dc)
@@ -128,7 +130,9 @@ class CLUE(ClusterMixin, BaseEstimator):  # type: ignore[misc]
             return np.array(validate_data(self, given, dtype=_ANY_NUMBERS).T, order="C")
         points = to_array("X", given.to_cupy() if hasattr(given, "to_cupy") else given)
         if points.ndim != 2 or 0 in points.shape:
-            raise ValueError(f"X needs a row for each point and a column for each feature, not the shape {points.shape}")
+            raise ValueError(
+                f"X needs a row for each point and a column for each feature, not the shape {points.shape}"
+            )
         self.n_features_in_ = points.shape[1]
         vars(self).pop("feature_names_in_", None)
         return points.T.copy()

@@ -75,7 +75,9 @@ def key_column_of(entries: Mapping[str, Any]) -> str | None:
     """Return the name of a column that tells events apart, as in a file, if there is one."""
     names = [name for name in entries if isinstance(name, str)]
     keys = [names[place] for key in ("event", "run") if (place := _core.find_name(names, key)) is not None]
-    return next((key for key in keys if getattr(entries[key], "ndim", isinstance(entries[key], list | tuple)) == 1), None)
+    return next(
+        (key for key in keys if getattr(entries[key], "ndim", isinstance(entries[key], list | tuple)) == 1), None
+    )
 
 
 def _is_number(value: Any) -> bool:

@@ -37,7 +37,9 @@ def astable(data: Any, *, offsets: Any = None) -> Table:
     wrapped = wrap(data)
     if not isinstance(wrapped, dict):
         raise TypeError(f"an object of type {type(data).__name__} is no table")
-    columns = {name: value if isinstance(value, EventColumn) else to_column(name, value) for name, value in wrapped.items()}
+    columns = {
+        name: value if isinstance(value, EventColumn) else to_column(name, value) for name, value in wrapped.items()
+    }
     if cause := next((c.cause for c in columns.values() if isinstance(c, Unusable) and c.has_nulls), None):
         raise ValueError(cause)
     table = Table({name: column for name, column in columns.items() if not isinstance(column, Unusable)})

@@ -18,7 +18,15 @@ class Report(dict[str, Any]):
         rate = f", {self['events'] / self['seconds']:,.0f} a second" if self["seconds"] else ""
         skipped = f"; {self['events_skipped']:,} were skipped" if self["events_skipped"] else ""
         rows = [
-            [m["name"], m["type"], f"{m['events']:,}", f"{m['rejected']:,}", f"{m['host_seconds']:.3f}", f"{m['device_seconds']:.3f}", m["recording"]]
+            [
+                m["name"],
+                m["type"],
+                f"{m['events']:,}",
+                f"{m['rejected']:,}",
+                f"{m['host_seconds']:.3f}",
+                f"{m['device_seconds']:.3f}",
+                m["recording"],
+            ]
             for m in self["modules"]
         ]
         head = ["module", "type", "events", "rejected", "host s", "device s", "recorded"]
@@ -40,7 +48,11 @@ def pipeline_html(configuration: _core.Configuration, functions: Mapping[str, Fu
         depths = {name: place for place, name in enumerate(types)}
     width = _LETTER_WIDTH * max(map(len, [*types, *types.values()])) + _GAP
     rows = [[name for name in types if depths[name] == depth] for depth in range(max(depths.values()) + 1)]
-    places = {name: (1 + place * (width + _GAP), 1 + depth * _ROW_HEIGHT) for depth, row in enumerate(rows) for place, name in enumerate(row)}
+    places = {
+        name: (1 + place * (width + _GAP), 1 + depth * _ROW_HEIGHT)
+        for depth, row in enumerate(rows)
+        for place, name in enumerate(row)
+    }
     right = max(map(len, rows)) * (width + _GAP)
     shapes = [_edge(places[maker], places[name], width) for name in types for maker in sorted(makers[name])]
     shapes += [_box(name, types[name] or "from Python", *places[name], width) for name in types]
@@ -58,7 +70,12 @@ def _makers_of(configuration: _core.Configuration, name: str, type_name: str, fu
         return set()
     values = {key: setting[0] for key, setting in configuration.settings(name).items()}
     values = {**(function.inputs if function else {}), **values}
-    references = [item for key in keys if key in values for item in (values[key] if isinstance(values[key], list) else [values[key]])]
+    references = [
+        item
+        for key in keys
+        if key in values
+        for item in (values[key] if isinstance(values[key], list) else [values[key]])
+    ]
     return {str(reference).rpartition("=")[2].partition(".")[0] for reference in references}
 
 

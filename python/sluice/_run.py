@@ -54,11 +54,20 @@ class Run:
         skips = configuration.text(None, "on_error") == "skip"
         for function in plan.functions:
             if function.returns is not None:
-                made = ColumnarProducer(function, self._failures) if function.columnar else Producer(function, self._failures, skips)
+                made = (
+                    ColumnarProducer(function, self._failures)
+                    if function.columnar
+                    else Producer(function, self._failures, skips)
+                )
                 self._producers.append(made)
                 # Weakly, so that a run which its own functions refer to can be collected.
                 self.job.set_producer(
-                    function.name, weakref.proxy(made), list(function.inputs), function.returns, function.on_host, function.columnar
+                    function.name,
+                    weakref.proxy(made),
+                    list(function.inputs),
+                    function.returns,
+                    function.on_host,
+                    function.columnar,
                 )
 
     def events(self) -> Generator[Event, None, None]:

@@ -54,17 +54,17 @@ namespace sluice::python {
     void release_buffer(PyObject*, Py_buffer* view) { delete static_cast<ExportedAxes*>(view->internal); }
   }  // namespace
 
-    AnyArray from_buffer(nb::handle object) {
-      auto view = std::make_unique<Py_buffer>();
-      if (PyObject_GetBuffer(object.ptr(), view.get(), PyBUF_RECORDS_RO) != 0) throw nb::python_error();
-      std::shared_ptr<Py_buffer> const held(view.release(), [](Py_buffer* buffer) {
-        release_with_gil([&] { PyBuffer_Release(buffer); });
-        delete buffer;
-      });
-      auto const& type = DType::of_buffer(held->format ? held->format : "B", held->itemsize);
-      return wrap(std::make_shared<Storage>(Device(Backend::cpu), held), held->buf, type,
-                  to_shape({held->shape, held->shape + held->ndim}), held->strides, held->readonly != 0);
-    }
+  AnyArray from_buffer(nb::handle object) {
+    auto view = std::make_unique<Py_buffer>();
+    if (PyObject_GetBuffer(object.ptr(), view.get(), PyBUF_RECORDS_RO) != 0) throw nb::python_error();
+    std::shared_ptr<Py_buffer> const held(view.release(), [](Py_buffer* buffer) {
+      release_with_gil([&] { PyBuffer_Release(buffer); });
+      delete buffer;
+    });
+    auto const& type = DType::of_buffer(held->format ? held->format : "B", held->itemsize);
+    return wrap(std::make_shared<Storage>(Device(Backend::cpu), held), held->buf, type,
+                to_shape({held->shape, held->shape + held->ndim}), held->strides, held->readonly != 0);
+  }
 
   PyType_Slot const* buffer_slots() {
     static std::array<PyType_Slot, 3> const slots{{{Py_bf_getbuffer, reinterpret_cast<void*>(get_buffer)},

@@ -4,8 +4,8 @@
 #include <algorithm>
 
 #include "HeterogeneousCore/Framework/interface/Job.h"
-#include "HeterogeneousCore/Framework/interface/Writer.h"
 #include "HeterogeneousCore/Framework/interface/Source.h"
+#include "HeterogeneousCore/Framework/interface/Writer.h"
 #include "HeterogeneousCore/Framework/interface/detail/WarmJob.h"
 #include "python/src/Bindings.h"
 #include "python/src/ConfigurationBindings.h"

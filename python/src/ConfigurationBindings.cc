@@ -43,7 +43,8 @@ namespace sluice::python {
           []<class Value>(Value const& value) -> nb::object {
             if constexpr (std::is_same_v<Value, detail::Setting::Table>) {
               nb::dict table;
-              for (std::size_t i = 0; i < value.keys.size(); ++i) table[value.keys[i].c_str()] = from_setting(value.values[i]);
+              for (std::size_t i = 0; i < value.keys.size(); ++i)
+                table[value.keys[i].c_str()] = from_setting(value.values[i]);
               return table;
             } else if constexpr (std::is_same_v<Value, std::vector<detail::Setting>>) {
               nb::list items;
@@ -103,13 +104,13 @@ namespace sluice::python {
     }
   }  // namespace
 
-    detail::Section& section_of(Configuration& configuration, std::optional<std::string> const& name) {
-      if (!name) return configuration.job;
-      if (*name == "source") return configuration.source;
-      auto& modules = configuration.modules;
-      auto const found = std::ranges::find(modules, *name, &Section::name);
-      return found != modules.end() ? *found : modules.emplace_back(Section{*name, origin, {}});
-    }
+  detail::Section& section_of(Configuration& configuration, std::optional<std::string> const& name) {
+    if (!name) return configuration.job;
+    if (*name == "source") return configuration.source;
+    auto& modules = configuration.modules;
+    auto const found = std::ranges::find(modules, *name, &Section::name);
+    return found != modules.end() ? *found : modules.emplace_back(Section{*name, origin, {}});
+  }
 
   void bind_configurations(nb::module_& module) {
     using Self = Configuration&;

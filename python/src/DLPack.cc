@@ -102,15 +102,18 @@ namespace sluice::python {
     static std::array const keywords{nb::make_tuple(interned("stream"), interned("max_version")).release(),
                                      nb::make_tuple(interned("stream")).release()};
     auto const place = object.attr(where)();
-    auto const device = device_of_code(nb::cast<std::int32_t>(nb::int_(place[0])), nb::cast<std::int64_t>(nb::int_(place[1])));
-    auto const stream = device.backend() == Backend::cuda
-                            ? nb::object(nb::int_(reinterpret_cast<std::uintptr_t>(current_stream(device).cuda_handle())))
-                            : nb::none();
+    auto const device =
+        device_of_code(nb::cast<std::int32_t>(nb::int_(place[0])), nb::cast<std::int64_t>(nb::int_(place[1])));
+    auto const stream =
+        device.backend() == Backend::cuda
+            ? nb::object(nb::int_(reinterpret_cast<std::uintptr_t>(current_stream(device).cuda_handle())))
+            : nb::none();
     std::array const arguments{object.ptr(), stream.ptr(), version.ptr()};
     auto* capsule = PyObject_VectorcallMethod(what.ptr(), arguments.data(), 1, keywords[0].ptr());
     if (!capsule && PyErr_ExceptionMatches(PyExc_TypeError)) {  // It predates the versions.
       PyErr_Clear();
-      capsule = PyObject_VectorcallMethod(what.ptr(), arguments.data(), 1, stream.is_none() ? nullptr : keywords[1].ptr());
+      capsule =
+          PyObject_VectorcallMethod(what.ptr(), arguments.data(), 1, stream.is_none() ? nullptr : keywords[1].ptr());
     }
     if (!capsule) throw nb::python_error();
     return from_dlpack(nb::steal(capsule));

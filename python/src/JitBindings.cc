@@ -171,9 +171,7 @@ namespace sluice::python {
   }  // namespace
 
   void bind_jit(nb::module_& module) {
-    nb::class_<Formula>(module, "Formula")
-        .def(nb::init<std::string, nb::object>())
-        .def("evaluate", &Formula::evaluate);
+    nb::class_<Formula>(module, "Formula").def(nb::init<std::string, nb::object>()).def("evaluate", &Formula::evaluate);
 
     nb::class_<Function>(module, "Function")
         .def(nb::init<nb::bytes const&, std::optional<std::filesystem::path>, std::string,

@@ -39,7 +39,8 @@ namespace sluice::python {
       }
     }
     for (auto& input : inputs) {
-      if (input.layout.rank() > 0 && !std::ranges::equal(input.layout.shape, shape)) input = input.with(input.axes().broadcast_to(shape));
+      if (input.layout.rank() > 0 && !std::ranges::equal(input.layout.shape, shape))
+        input = input.with(input.axes().broadcast_to(shape));
     }
     return shape;
   }
@@ -71,7 +72,8 @@ namespace sluice::python {
     boost::container::small_vector<JitArgument, 8> arguments;
     for (auto& input : inputs) {
       if (input.device() != device || !input.layout.is_contiguous()) input = input.to(device).packed(*input.type);
-      arguments.emplace_back(JitArgument::Cells{number_type(input), input.data(), element_count(input.layout.shape), false});
+      arguments.emplace_back(
+          JitArgument::Cells{number_type(input), input.data(), element_count(input.layout.shape), false});
     }
     arguments.insert(arguments.end(), parameters.begin(), parameters.end());
     arguments.insert(arguments.end(), outputs.begin(), outputs.end());

@@ -96,10 +96,11 @@ namespace sluice::python {
         .def("flush_log", [](Self self) { self.as<LoggingAdaptor>().log().flush(); })
         .def_static("current", [](Device device) { return Resource{device_memory(device)}; })
         .def_static("shared_pinned", [](Device device) { return Resource{pinned_memory(device)}; })
-        .def_static("set_current", [](Device device, Self chosen) {
- set_current_resource(device, chosen.resource);
- BorrowedQueue::forget_all();
- })
+        .def_static("set_current",
+                    [](Device device, Self chosen) {
+                      set_current_resource(device, chosen.resource);
+                      BorrowedQueue::forget_all();
+                    })
         .def_static("direct", &make<DirectResource, Device>)
         .def_static("pinned", [](Device device) { return make<DirectResource>(device, MemoryKind::pinned); })
         .def_static("managed", &make<ManagedResource, Device>)

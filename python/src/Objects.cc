@@ -14,7 +14,8 @@ namespace sluice::python {
     nb::handle numpy_type(DType const& type) {
       static std::map<DType const*, nb::handle> made;
       auto& found = made[&type];
-      if (!found) found = nb::module_::import_("numpy").attr("dtype")(nb::str(type.name.data(), type.name.size())).release();
+      if (!found)
+        found = nb::module_::import_("numpy").attr("dtype")(nb::str(type.name.data(), type.name.size())).release();
       return found;
     }
 

@@ -20,7 +20,8 @@ namespace sluice::python {
                         detail::describe_axes(column.layout.shape));
           }
           if (column.layout.size() != rows())
-            throw Error("column '{}' has {} rows, but '{}' has {}", name, column.layout.size(), product.front().first, rows());
+            throw Error("column '{}' has {} rows, but '{}' has {}", name, column.layout.size(), product.front().first,
+                        rows());
           by_name_.emplace(name, &column);
         }
       }
@@ -48,7 +49,8 @@ namespace sluice::python {
     }
 
     AnyArray const& only_array(detail::OutputPort const& output, Product const& product) {
-      if (product.empty() || !product.front().first.empty()) throw Error("'{}' must be an array, not a table", output.name);
+      if (product.empty() || !product.front().first.empty())
+        throw Error("'{}' must be an array, not a table", output.name);
       return product.front().second;
     }
 
@@ -129,15 +131,16 @@ namespace sluice::python {
   void fill_with_default(void* cells, Index rows, Column const& column) {
     visit_number(column.type, [&]<class T>(std::type_identity<T>) {
       auto const value = static_cast<T>(column.fallback.value_or(0));
-      for (Index row = 0; row < rows; ++row) std::memcpy(static_cast<std::byte*>(cells) + row * sizeof(T), &value, sizeof(T));
+      for (Index row = 0; row < rows; ++row)
+        std::memcpy(static_cast<std::byte*>(cells) + row * sizeof(T), &value, sizeof(T));
     });
   }
 
   void put(detail::EventAccess& ctx, detail::OutputPort const& output, Product const& product, Stream const& lane) {
     InLane const scope(lane);
     auto const put_form = output.type.form == detail::ProductType::Form::table ? put_table
-                          : is_tile(output.type)                       ? put_tile
-                                                                       : put_array;
+                          : is_tile(output.type)                               ? put_tile
+                                                                               : put_array;
     put_form(store_of(ctx), place_in_batch(ctx), output, product, lane);
   }
 
@@ -147,14 +150,19 @@ namespace sluice::python {
     is_table ? require_table(output, product) : static_cast<void>(only_array(output, product));
     GivenTable const table(product);
     if (table.rows() != offsets.back()) {
-      throw Error("it returned {} rows for a batch of {}; for other rows than those of its first input, "
-                  "return a table with offsets", table.rows(), offsets.back());
+      throw Error(
+          "it returned {} rows for a batch of {}; for other rows than those of its first input, "
+          "return a table with offsets",
+          table.rows(), offsets.back());
     }
     std::vector<AnyArray> columns;
     for (std::size_t place = 0; place < output.slots.size(); ++place) {
-      auto const cells = is_table ? as_column(*table.find(output, place), output.type.columns[place])
-                                  : product.front().second.packed(DType::of(element_type(output.type).value_or(ColumnType::text)));
-      order_after(lane, columns.emplace_back(cells.to(output.side == Side::host ? Device(Backend::cpu) : lane.device())).stream);
+      auto const cells =
+          is_table ? as_column(*table.find(output, place), output.type.columns[place])
+                   : product.front().second.packed(DType::of(element_type(output.type).value_or(ColumnType::text)));
+      order_after(
+          lane,
+          columns.emplace_back(cells.to(output.side == Side::host ? Device(Backend::cpu) : lane.device())).stream);
     }
     for (auto from = columns.begin(); void* const to : batch.make(output, offsets)) {
       batch.copy_in(output, to, from->data(), from->layout.size() * from->type->bytes, from->storage);

@@ -9,15 +9,15 @@
 namespace sluice::python {
   using detail::ProductType;
 
-    std::optional<ColumnType> element_type(ProductType const& product) {
-      std::optional<ColumnType> found;
-      for (int type = 0; product.identity && type < static_cast<int>(ColumnType::text); ++type) {
-        visit_number(static_cast<ColumnType>(type), [&]<class T>(std::type_identity<T>) {
-          if (*product.identity == typeid(T) || *product.identity == typeid(Array<T>)) found = column_type_of<T>;
-        });
-      }
-      return found;
+  std::optional<ColumnType> element_type(ProductType const& product) {
+    std::optional<ColumnType> found;
+    for (int type = 0; product.identity && type < static_cast<int>(ColumnType::text); ++type) {
+      visit_number(static_cast<ColumnType>(type), [&]<class T>(std::type_identity<T>) {
+        if (*product.identity == typeid(T) || *product.identity == typeid(Array<T>)) found = column_type_of<T>;
+      });
     }
+    return found;
+  }
 
   bool python_can_read(ProductType const& type) {
     return type.form == ProductType::Form::table || is_tile(type) || element_type(type);
@@ -25,7 +25,8 @@ namespace sluice::python {
 
   bool has_flat_columns(ProductType const& type) {
     return type.form == ProductType::Form::array ||
-           (type.form == ProductType::Form::table && std::ranges::count(type.columns, ColumnShape::links, &Column::shape) == 0);
+           (type.form == ProductType::Form::table &&
+            std::ranges::count(type.columns, ColumnShape::links, &Column::shape) == 0);
   }
 
   std::vector<std::tuple<std::string, std::string_view, std::string_view>> describe_columns(ProductType const& type) {
@@ -36,7 +37,9 @@ namespace sluice::python {
     columns.reserve(type.columns.size());
     for (auto const& [name, cell, fallback, shape] : type.columns) {
       columns.emplace_back(name, name_of(cell),
-                           shape == ColumnShape::rows ? "rows" : shape == ColumnShape::scalar ? "scalar" : "links");
+                           shape == ColumnShape::rows     ? "rows"
+                           : shape == ColumnShape::scalar ? "scalar"
+                                                          : "links");
     }
     return columns;
   }
@@ -48,7 +51,9 @@ namespace sluice::python {
       auto const column = type_name == "unusable" ? ColumnType::text : DType::named(type_name).column;
       if (!column) throw ConfigError("a product cannot hold {}; convert '{}' to float32", type_name, name);
       if (name.empty()) {
-        visit_number(*column, [&]<class T>(std::type_identity<T>) { type = is_flat ? detail::product_type<T[]>() : detail::product_type<Array<T>>(); });
+        visit_number(*column, [&]<class T>(std::type_identity<T>) {
+          type = is_flat ? detail::product_type<T[]>() : detail::product_type<Array<T>>();
+        });
       } else {
         type.columns.push_back({name, *column});
       }
@@ -164,10 +169,12 @@ namespace sluice::python {
     bool const is_table = input.type.form == ProductType::Form::table;
     bool const is_scalar = is_table && input.type.columns[column].shape == ColumnShape::scalar;
     auto const [cells, owner] = batch.share(input, column);
-    auto const storage = storage_of(owner, batch.device(), batch.device().backend() == Backend::cpu ? Side::device : input.side);
-    return {storage, lane && lane->device() == storage->device ? *lane : default_stream(storage->device),
-            static_cast<std::byte*>(cells), Layout::contiguous({is_scalar ? batch.size() : batch.offsets(input).back()}),
-            &DType::of(is_table ? input.type.columns[column].type : element_type(input.type).value_or(ColumnType::text))};
+    auto const storage =
+        storage_of(owner, batch.device(), batch.device().backend() == Backend::cpu ? Side::device : input.side);
+    return {
+        storage, lane && lane->device() == storage->device ? *lane : default_stream(storage->device),
+        static_cast<std::byte*>(cells), Layout::contiguous({is_scalar ? batch.size() : batch.offsets(input).back()}),
+        &DType::of(is_table ? input.type.columns[column].type : element_type(input.type).value_or(ColumnType::text))};
   }
 
   ProductColumns ProductReader::read(BatchContext& batch, AnyInput const& input, Stream const* lane) {

@@ -19,13 +19,13 @@ namespace sluice::python {
   /// column that holds no plain numbers has the type "unusable".
   using ProductPlan = std::vector<std::pair<std::string, std::string>>;
 
-    /// `visit_type` without text.
-    template <class F>
-    void visit_number(ColumnType type, F f) {
-      visit_type(type, [&]<class T>(std::type_identity<T> cell) {
-        if constexpr (std::is_arithmetic_v<T>) f(cell);
-      });
-    }
+  /// `visit_type` without text.
+  template <class F>
+  void visit_number(ColumnType type, F f) {
+    visit_type(type, [&]<class T>(std::type_identity<T> cell) {
+      if constexpr (std::is_arithmetic_v<T>) f(cell);
+    });
+  }
 
   /// That of the elements of `T[]`, `Array<T>` or a plain `T`.
   std::optional<ColumnType> element_type(detail::ProductType const& product);
@@ -39,7 +39,8 @@ namespace sluice::python {
   detail::ProductType product_type_of(ProductPlan const& plan, bool is_flat = false);
 
   /// Each column's name, type and shape: "rows", "scalar" or "links". An array is one without a name.
-  std::vector<std::tuple<std::string, std::string_view, std::string_view>> describe_columns(detail::ProductType const& type);
+  std::vector<std::tuple<std::string, std::string_view, std::string_view>> describe_columns(
+      detail::ProductType const& type);
 
   /// An array of any shape is always made on the device.
   inline Side side_for(detail::ProductType const& type, Side wanted) { return type.to_device ? Side::device : wanted; }
@@ -64,7 +65,8 @@ namespace sluice::python {
     std::vector<Index> offsets;
     std::vector<std::uint8_t> present = {};  ///< Empty if all events have it.
     Product columns = {};
-    std::vector<std::uint8_t> is_scalar = {};  ///< By column: whether it has a cell for each event, and not for each row.
+    std::vector<std::uint8_t> is_scalar =
+        {};  ///< By column: whether it has a cell for each event, and not for each row.
   };
 
   /// An input that takes on the type of its product.

@@ -49,7 +49,8 @@ namespace sluice::python {
                                  ProductPlan const& plan, Side side, bool is_columnar)
       : function_(std::move(function)),
         is_columnar_(is_columnar),
-        output_(this, "result", side_for(product_type_of(plan, is_columnar), side), product_type_of(plan, is_columnar)) {
+        output_(this, "result", side_for(product_type_of(plan, is_columnar), side),
+                product_type_of(plan, is_columnar)) {
     wants_large_batches = is_columnar;
     for (auto const& key : keys) inputs_.emplace_back(this, key, side, false);
   }
@@ -58,12 +59,15 @@ namespace sluice::python {
     for (auto const& input : inputs_) {
       input.require_readable();
       if (!is_columnar_ || has_flat_columns(input.type)) continue;
-      throw ConfigError("'{}' has no flat columns: it is an array for each event, or a table with links; leave out `columnar`",
-                        std::get<std::string>(input.reads.value));
+      throw ConfigError(
+          "'{}' has no flat columns: it is an array for each event, or a table with links; leave out `columnar`",
+          std::get<std::string>(input.reads.value));
     }
   }
 
-  void PythonProducer::produce(BatchContext& batch) const { is_columnar_ ? produce_columns(batch) : produce_events(batch); }
+  void PythonProducer::produce(BatchContext& batch) const {
+    is_columnar_ ? produce_columns(batch) : produce_events(batch);
+  }
 
   void PythonProducer::produce_events(BatchContext& batch) const {
     std::vector<ScopedContext*> events;

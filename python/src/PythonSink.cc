@@ -59,7 +59,8 @@ namespace sluice::python {
           ended.push_back(std::move(uncommitted_.extract(uncommitted_.begin()).mapped()));
       }
       for (auto& piece : ended.back().pieces) {
-        if (by_input_ && !committed_.pieces.empty() && committed_.input() != piece.batch->ids[piece.first].input) flush();
+        if (by_input_ && !committed_.pieces.empty() && committed_.input() != piece.batch->ids[piece.first].input)
+          flush();
         committed_.pieces.push_back(std::move(piece));
       }
     }

@@ -115,7 +115,8 @@ namespace sluice::python {
     }
     for (std::size_t column = 0; void* const into : batch.make(output, offsets)) {
       if (auto const found = converted.find(column); found != converted.end()) {
-        std::copy_n(found->second.data(), offsets.back() * size_of(columns[column].type), static_cast<std::byte*>(into));
+        std::copy_n(found->second.data(), offsets.back() * size_of(columns[column].type),
+                    static_cast<std::byte*>(into));
       } else if (auto const origin = origins_[column]) {
         join(*origin, into);
       } else if (output.is_read[column]) {

@@ -7,21 +7,21 @@
 
 namespace sluice::python {
   nb::dict to_python(detail::Report const& report) {
-      nb::dict made;
-      made["backend"] = name_of(report.execution.devices.at(0).backend());
-      made["events"] = report.events;
-      made["events_skipped"] = report.events_skipped;
-      made["seconds"] = report.seconds;
-      made["launches_recorded"] = report.counts.launches_recorded;
-      made["launches_issued"] = report.counts.launches_issued;
-      made["launches_replayed"] = report.counts.launches_replayed;
-      made["copies_recorded"] = report.counts.copies_recorded;
-      made["copies_issued"] = report.counts.copies_issued;
-      made["peak_device_bytes"] = report.peak_device_bytes;
-      nb::dict jit;
-      jit["compiled"] = report.jit.compiled;
-      jit["cached"] = report.jit.cached;
-      made["jit"] = jit;
+    nb::dict made;
+    made["backend"] = name_of(report.execution.devices.at(0).backend());
+    made["events"] = report.events;
+    made["events_skipped"] = report.events_skipped;
+    made["seconds"] = report.seconds;
+    made["launches_recorded"] = report.counts.launches_recorded;
+    made["launches_issued"] = report.counts.launches_issued;
+    made["launches_replayed"] = report.counts.launches_replayed;
+    made["copies_recorded"] = report.counts.copies_recorded;
+    made["copies_issued"] = report.counts.copies_issued;
+    made["peak_device_bytes"] = report.peak_device_bytes;
+    nb::dict jit;
+    jit["compiled"] = report.jit.compiled;
+    jit["cached"] = report.jit.cached;
+    made["jit"] = jit;
     nb::list modules;
     for (auto const& module : report.modules) {
       nb::dict entry;

@@ -16,7 +16,8 @@ namespace sluice::python {
   namespace {
     /// Without its `__init__`, which would cost more than all the rest.
     nb::object new_dict_of(nb::handle type) {
-      auto made = nb::steal(PyDict_Type.tp_new(reinterpret_cast<PyTypeObject*>(type.ptr()), nb::tuple().ptr(), nullptr));
+      auto made =
+          nb::steal(PyDict_Type.tp_new(reinterpret_cast<PyTypeObject*>(type.ptr()), nb::tuple().ptr(), nullptr));
       if (!made.is_valid()) throw nb::python_error();
       return made;
     }
@@ -29,7 +30,10 @@ namespace sluice::python {
     class ObjectMaker {
      public:
       ObjectMaker(ResultBatch::Taken const& taken, bool on_host, nb::handle from_product)
-          : taken_(&taken), whole_(std::get_if<ProductColumns>(&taken)), on_host_(on_host), from_product_(from_product) {
+          : taken_(&taken),
+            whole_(std::get_if<ProductColumns>(&taken)),
+            on_host_(on_host),
+            from_product_(from_product) {
         if (!whole_ || whole_->columns.empty() || std::ranges::count(whole_->is_scalar, true) > 0 ||
             whole_->columns.front().first.empty())
           return;
@@ -85,7 +89,8 @@ namespace sluice::python {
       for (auto const& copy : copies) total += copy.bytes;
       detail::with_threads(threads, [&] {
         parallel_for(copies.size(), 1 + copies.size() * bytes_for_a_task / total, [&](auto first, auto end) {
-          for (auto const& [to, from, bytes] : std::span(copies).subspan(first, end - first)) std::memcpy(to, from, bytes);
+          for (auto const& [to, from, bytes] : std::span(copies).subspan(first, end - first))
+            std::memcpy(to, from, bytes);
         });
       });
     }
@@ -99,14 +104,16 @@ namespace sluice::python {
     for (auto const& [batch, first, end] : pieces) {
       std::vector<ObjectMaker> makers;
       makers.reserve(wanted.size());
-      for (auto const& [name, place, on_host] : wanted) makers.emplace_back(batch->products.at(place), on_host, from_product);
+      for (auto const& [name, place, on_host] : wanted)
+        makers.emplace_back(batch->products.at(place), on_host, from_product);
       for (Index place = first; place < end; ++place) {
         auto const event = new_dict_of(classes().event);
         auto const& id = batch->ids[place];
         nb::setattr(event, number_key, nb::int_(id.number));
         nb::setattr(event, run_key, id.has_run ? nb::object(nb::int_(id.run)) : nb::none());
         for (std::size_t i = 0; i < makers.size(); ++i) {
-          if (auto const product = makers[i].make(place); product.is_valid()) set_item(event, std::get<0>(wanted[i]), product);
+          if (auto const product = makers[i].make(place); product.is_valid())
+            set_item(event, std::get<0>(wanted[i]), product);
         }
         all.append(event);
       }
@@ -132,13 +139,17 @@ namespace sluice::python {
     std::vector<Copy> copies;
     for (std::size_t column = 0; auto const& [name, first] : part(pieces.front())->columns) {
       bool const is_scalar = whole.is_scalar[column];
-      auto const made = AnyArray::empty({is_scalar ? whole.events() : whole.offsets.back()}, *first.type, first.device());
+      auto const made =
+          AnyArray::empty({is_scalar ? whole.events() : whole.offsets.back()}, *first.type, first.device());
       auto* to = made.data();
       for (auto const& piece : pieces) {
         auto const& own = *part(piece);
-        auto const at = [&](Index event) { return std::size_t{first.type->bytes} * (is_scalar ? event : own.offsets[event]); };
+        auto const at = [&](Index event) {
+          return std::size_t{first.type->bytes} * (is_scalar ? event : own.offsets[event]);
+        };
         auto const bytes = at(piece.end) - at(piece.first);
-        if (bytes > 0) copies.push_back({std::exchange(to, to + bytes), own.columns[column].second.data() + at(piece.first), bytes});
+        if (bytes > 0)
+          copies.push_back({std::exchange(to, to + bytes), own.columns[column].second.data() + at(piece.first), bytes});
       }
       whole.columns.emplace_back(name, made);
       ++column;
@@ -163,9 +174,10 @@ namespace sluice::python {
     nb::list columns;
     for (auto const& [name, cells] : product.columns)
       columns.append(nb::make_tuple(name, to_object(cells), product.is_scalar[columns.size()] != 0));
-    return nb::make_tuple(
-        to_object(host_array<Index>(product.offsets, ColumnType::int32)),
-        product.present.empty() ? nb::object(nb::none()) : to_object(host_array<std::uint8_t>(product.present, ColumnType::boolean)),
-        columns);
+    return nb::make_tuple(to_object(host_array<Index>(product.offsets, ColumnType::int32)),
+                          product.present.empty()
+                              ? nb::object(nb::none())
+                              : to_object(host_array<std::uint8_t>(product.present, ColumnType::boolean)),
+                          columns);
   }
 }  // namespace sluice::python

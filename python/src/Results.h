@@ -29,7 +29,8 @@ namespace sluice::python {
 
     /// An `Event` for each, with the products in those places under those names. `from_product(product, on_host)`
     /// makes the object for any product but a plain table.
-    nb::list events(std::vector<std::tuple<nb::object, std::size_t, bool>> const& wanted, nb::handle from_product) const;
+    nb::list events(std::vector<std::tuple<nb::object, std::size_t, bool>> const& wanted,
+                    nb::handle from_product) const;
 
     /// The product in that place as columns in memory of their own, unless it was taken event by event.
     std::optional<ProductColumns> joined(std::size_t place, int threads) const;

@@ -36,7 +36,9 @@ def clue(points, layer, weight, keys, found_rho):
     np.testing.assert_allclose(found_rho, rho.astype("float32"), rtol=0 if shape == "flat" else 2e-7)
 
     index = np.arange(len(points))
-    is_higher = np.less.outer(found_rho, found_rho) | (np.equal.outer(found_rho, found_rho) & np.less.outer(index, index))
+    is_higher = np.less.outer(found_rho, found_rho) | (
+        np.equal.outer(found_rho, found_rho) & np.less.outer(index, index)
+    )
     upward = np.where(is_higher & (between <= max(seed, outlier)), between, real(np.inf))
     least = upward.min(axis=1)
     nearest = np.where(np.isfinite(least), upward.argmin(axis=1), -1)

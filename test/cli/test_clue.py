@@ -79,7 +79,9 @@ def test_a_hit_that_is_not_finite_fails_its_event_alone(sluice, backend, tmp_pat
 
 def test_a_weight_beyond_float32_is_refused_and_a_coordinate_is_not(sluice, backend):
     job = ["run", "config/clue.toml", "-", "--backend", backend, "--set", "modules.output.columns=x,cluster"]
-    assert sluice(*job, input="x,y,weight\n1e300,0,9\n2e300,0,9\n").stdout == "event,x,cluster\n0,1e+300,0\n0,2e+300,1\n"
+    assert (
+        sluice(*job, input="x,y,weight\n1e300,0,9\n2e300,0,9\n").stdout == "event,x,cluster\n0,1e+300,0\n0,2e+300,1\n"
+    )
     assert "its weight is no finite float32" in sluice(*job, input="x,y,weight\n0,0,1e39\n", status=1).stderr
 
 

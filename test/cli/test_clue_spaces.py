@@ -28,7 +28,9 @@ def run(sluice, folder, keys, *inputs, output="out.parquet", columns=FOUND, stat
 def draw(dice, size, dimensions, origin):
     """Clumps; on a lattice, hits coincide and distances tie."""
     centres = dice.uniform(-12, 12, (1 + size // 25, dimensions))
-    points = centres[dice.integers(len(centres), size=size)] + dice.normal(0, 1.5 / np.sqrt(dimensions), (size, dimensions))
+    points = centres[dice.integers(len(centres), size=size)] + dice.normal(
+        0, 1.5 / np.sqrt(dimensions), (size, dimensions)
+    )
     return origin + (np.round(2 * points) / 2 if dice.random() < 0.4 else points)
 
 
@@ -50,7 +52,9 @@ def draw_keys(dice, dimensions, metric, is_plain):
 @pytest.mark.parametrize("dtype", ["float32", "float64"])
 @pytest.mark.parametrize("metric", METRICS)
 @pytest.mark.parametrize("dimensions", [*range(1, 9), 20])
-def test_it_equals_brute_force_with_the_same_bytes_everywhere(sluice, has_gpu, tmp_path, dimensions, metric, dtype, is_plain):
+def test_it_equals_brute_force_with_the_same_bytes_everywhere(
+    sluice, has_gpu, tmp_path, dimensions, metric, dtype, is_plain
+):
     dice = np.random.default_rng([dimensions, METRICS.index(metric), dtype == "float64", is_plain])
     keys = draw_keys(dice, dimensions, metric, is_plain)
     # In float64, every other event lies where float32 would fuse its points.
@@ -59,7 +63,9 @@ def test_it_equals_brute_force_with_the_same_bytes_everywhere(sluice, has_gpu, t
     layer, weight = dice.choice([0, 0, 0, -5], sum(SIZES)), dice.integers(1, 9, sum(SIZES)) / 4
     numbers = np.repeat(range(len(SIZES)), SIZES)
     coordinates = dict(zip(keys["coordinates"], np.concatenate(events).T, strict=True))
-    pq.write_table(pa.table({"event": numbers, "layer": layer, "weight": weight} | coordinates), tmp_path / "in.parquet")
+    pq.write_table(
+        pa.table({"event": numbers, "layer": layer, "weight": weight} | coordinates), tmp_path / "in.parquet"
+    )
 
     written = set()
     for backend, batch in [("cpu", 4), ("cpu", 1), ("emulated", 6), *[("cuda", 6), ("cuda", 1)] * has_gpu]:
@@ -70,7 +76,9 @@ def test_it_equals_brute_force_with_the_same_bytes_everywhere(sluice, has_gpu, t
     for number, (points, origin) in enumerate(zip(events, origins, strict=True)):
         rows = numbers == number
         found = {name: table[name].to_numpy()[rows] for name in FOUND}
-        expected = brute_force.clue(points if origin else points.astype("float32"), layer[rows], weight[rows], keys, found["rho"])
+        expected = brute_force.clue(
+            points if origin else points.astype("float32"), layer[rows], weight[rows], keys, found["rho"]
+        )
         for name, column in expected.items():
             np.testing.assert_array_equal(found[name], column, f"event {number}, {name}, {keys}")
 
@@ -80,7 +88,9 @@ def write(table, path):
         with uproot.recreate(path) as file:
             file["hits"] = {name: table[name].to_numpy() for name in table.column_names}
     else:
-        {".csv": pyarrow.csv.write_csv, ".parquet": pq.write_table, ".arrow": pyarrow.feather.write_feather}[path.suffix](table, path)
+        {".csv": pyarrow.csv.write_csv, ".parquet": pq.write_table, ".arrow": pyarrow.feather.write_feather}[
+            path.suffix
+        ](table, path)
 
 
 SECONDS = np.array([0, 0.25, 0.5, 20, 20.25, 20.5, 40])
@@ -111,7 +121,9 @@ def test_whole_numbers_beyond_float64_keep_their_digits(sluice, backend, tmp_pat
 
 
 @pytest.mark.parametrize("extension", ["csv", "parquet"])
-@pytest.mark.parametrize("way", ["another module declares float32", "an expression makes it", "the first file is float32"])
+@pytest.mark.parametrize(
+    "way", ["another module declares float32", "an expression makes it", "the first file is float32"]
+)
 def test_nothing_on_the_way_rounds_them(sluice, backend, tmp_path, way, extension):
     far = pa.table({"x": 1.7e9 + SECONDS, "y": np.zeros(7)})
     write(far, tmp_path / f"in.{extension}")

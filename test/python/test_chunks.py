@@ -80,7 +80,9 @@ def test_each_form_of_chunk_gives_what_its_file_gives(backend, expected, form):
 @pytest.mark.parametrize("form", FORMS)
 def test_run_takes_the_events_of_a_table_as_those_of_its_file(backend, expected, form):
     events = list(clustering(backend=backend).run([FORMS[form](events_of(0, 5)), FORMS[form](events_of(5, 8))]))
-    assert [(event.number, event["clue"]["rho"].tolist()) for event in events] == list(zip(NUMBERS, expected["rho"], strict=True))
+    assert [(event.number, event["clue"]["rho"].tolist()) for event in events] == list(
+        zip(NUMBERS, expected["rho"], strict=True)
+    )
 
 
 @pytest.mark.parametrize("name", ["Weight", "weight (GeV)"])
@@ -132,8 +134,13 @@ def test_an_event_that_is_cut_between_chunks_stays_whole(backend, expected, rows
             list(pipeline.run_chunks(HITS.to_batches(37)))
         pipeline.set("source", events_span_files=True)
     results = list(pipeline.run_chunks(iter(HITS.to_batches(rows))))
-    assert [len(result.numbers) for result in results] == np.bincount(STARTS[:-1] // rows, minlength=len(results)).tolist()
-    assert (len(results), pa.concat_tables(r["clue"].to_arrow() for r in results)["rho"].to_pylist()) == (-(-len(HITS) // rows), expected["rho"])
+    assert [len(result.numbers) for result in results] == np.bincount(
+        STARTS[:-1] // rows, minlength=len(results)
+    ).tolist()
+    assert (len(results), pa.concat_tables(r["clue"].to_arrow() for r in results)["rho"].to_pylist()) == (
+        -(-len(HITS) // rows),
+        expected["rho"],
+    )
 
 
 def test_empty_chunks_have_their_results_too(backend):
@@ -190,7 +197,9 @@ def test_rejected_events_are_null_and_skipped_ones_left_out(backend, expected):
 
 
 def test_a_selection_keeps_the_other_columns_of_the_chunk(backend):
-    chunk = ak.Array({"met": [1.0, 2.0], "a": [[1, 5], [7]], "b": [[2.5, 3.5], [4.5]], "c": [[], [1, 2]], "t": ["u", "v"]})
+    chunk = ak.Array(
+        {"met": [1.0, 2.0], "a": [[1, 5], [7]], "b": [[2.5, 3.5], [4.5]], "c": [[], [1, 2]], "t": ["u", "v"]}
+    )
     [result] = sl.Pipeline(backend=backend).add("cut", "Select", input="source", where="a > 2").run_chunks([chunk])
     assert result["cut"].to_arrow().to_pydict() == {"met": [[1], [2]], "a": [[5], [7]], "b": [[3.5], [4.5]]}
 
@@ -201,7 +210,10 @@ def test_the_keys_of_the_reader_hold_and_writers_write(tmp_path, expected):
     assert len(list(pipeline.set("output", path=tmp_path / "out.parquet").run_chunks(iter([chunk, chunk])))) == 2
     written = pq.read_table(tmp_path / "out.parquet")
     assert written["rho"].to_pylist() == 2 * list(itertools.chain(*expected["rho"]))
-    assert (written["file"].to_pylist(), written["x"].to_pylist()) == ([0] * len(HITS) + [1] * len(HITS), 2 * HITS["x"].to_pylist())
+    assert (written["file"].to_pylist(), written["x"].to_pylist()) == (
+        [0] * len(HITS) + [1] * len(HITS),
+        2 * HITS["x"].to_pylist(),
+    )
 
 
 def test_files_come_out_as_chunks_too(backend, tmp_path, expected):

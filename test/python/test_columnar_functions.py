@@ -8,12 +8,16 @@ import sluice as sl
 
 DICE = np.random.default_rng(5)
 COUNTS = DICE.poisson(3, 200)
-JETS = ak.zip({name: ak.unflatten(DICE.uniform(0, 60, COUNTS.sum()).astype("float32"), COUNTS) for name in ("pt", "eta")})
+JETS = ak.zip(
+    {name: ak.unflatten(DICE.uniform(0, 60, COUNTS.sum()).astype("float32"), COUNTS) for name in ("pt", "eta")}
+)
 CHUNK = ak.Array({"Jet": JETS})
 
 
 def scoring(function, returns="float32", inputs="source.Jet", host=False, **job):
-    return sl.Pipeline(**job).add_producer("score", function, inputs={"jets": inputs}, returns=returns, columnar=True, host=host)
+    return sl.Pipeline(**job).add_producer(
+        "score", function, inputs={"jets": inputs}, returns=returns, columnar=True, host=host
+    )
 
 
 @pytest.mark.parametrize("host", [False, True])
@@ -25,7 +29,9 @@ def test_it_is_called_once_for_a_batch_between_cpp_modules(backend, host):
         return {"twice": 2 * np.asarray(jets["pt"], "float64")}
 
     pipeline = scoring(score, {"twice": "float32"}, "hard", host, backend=backend)
-    pipeline.add("hard", "Select", input="source.Jet", where="pt > 20").add("more", "Define", input="score", columns={"n": "twice + 1"})
+    pipeline.add("hard", "Select", input="source.Jet", where="pt > 20").add(
+        "more", "Define", input="score", columns={"n": "twice + 1"}
+    )
     [result] = pipeline.run_chunks([CHUNK], outputs="more")
     hard = JETS.pt[JETS.pt > 20]
     assert result["more"]["n"].tolist() == (2 * hard + 1).tolist()
@@ -44,13 +50,20 @@ def test_it_may_return_other_rows_and_serves_run_too(backend, batch):
 
     pipeline = scoring(totals, {"ht": "float64"}, "source", backend=backend, batch=batch)
     events = pipeline.run({"pt": np.asarray(jets.pt)} for jets in JETS)
-    assert [event["score"]["ht"].tolist() for event in events] == [[pytest.approx(ht)] for ht in ak.sum(JETS.pt, 1).tolist()]
+    assert [event["score"]["ht"].tolist() for event in events] == [
+        [pytest.approx(ht)] for ht in ak.sum(JETS.pt, 1).tolist()
+    ]
 
 
 def test_a_consumer_sees_each_row_once_and_in_order(backend):
     seen = []
     pipeline = scoring(lambda jets: jets["eta"], backend=backend, batch=16)
-    pipeline.add_consumer("look", lambda jets, score: seen.append((np.diff(jets.offsets), np.asarray(score))), inputs={"jets": "source.Jet", "score": "score"}, columnar=True)
+    pipeline.add_consumer(
+        "look",
+        lambda jets, score: seen.append((np.diff(jets.offsets), np.asarray(score))),
+        inputs={"jets": "source.Jet", "score": "score"},
+        columnar=True,
+    )
     pipeline.accumulate([CHUNK, CHUNK])
     counts, scores = (np.concatenate(parts).tolist() for parts in zip(*seen, strict=True))
     assert (counts, scores) == (2 * COUNTS.tolist(), 2 * ak.flatten(JETS.eta).tolist())

@@ -67,7 +67,12 @@ def test_repeated_calls_follow_their_own_keys_types_and_sizes(backend):
         x = sl.asarray(np.arange(size, dtype=dtype)).to(backend)
         return np.asarray(sl.clue(x, x, dc=dc, rhoc=0, scales=[1, 1])).max() + 1
 
-    cases = [(size, dc, dtype) for size in (3, 700, 1) for dc in (1, 2, *np.linspace(0.1, 0.9, 18)) for dtype in ("f4", "f8", "i2")]
+    cases = [
+        (size, dc, dtype)
+        for size in (3, 700, 1)
+        for dc in (1, 2, *np.linspace(0.1, 0.9, 18))
+        for dtype in ("f4", "f8", "i2")
+    ]
     with ThreadPoolExecutor(3) as pool:
         assert list(pool.map(count, cases)) == [1 if dc == 2 else size for size, dc, _ in cases]
     with pytest.raises(sl.ConfigError, match="dc"):

@@ -25,7 +25,9 @@ def halve(table):
 
 @pytest.mark.parametrize("count", [len(VALUES), len(VALUES) - 1])
 def test_a_histogram_comes_back(backend, count):
-    pipeline = sl.Pipeline(backend=backend).add("h", "ColumnHistogram", input="source", column="v", bins=4, low=0, high=1)
+    pipeline = sl.Pipeline(backend=backend).add(
+        "h", "ColumnHistogram", input="source", column="v", bins=4, low=0, high=1
+    )
     found = pipeline.accumulate([pa.table({"v": VALUES[:count]})] * 3)["h.histogram"]
     assert (found.below, found.counts.tolist(), found.above, found.nan) == (3, [6, 0, 3, 3], 6, 3 * (count - 7))
     assert [part.tolist() for part in found.to_numpy()] == [[6, 0, 3, 3], [0, 0.25, 0.5, 0.75, 1]]
@@ -35,7 +37,12 @@ def test_counters_come_back_and_start_anew_with_each_run(backend):
     pipeline = clustering(backend=backend).add("all", "ClusterSummary", input="clue")
     for events in 4, 2:
         assert len(list(pipeline.run([POINTS] * events))) == events
-        assert pipeline.accumulators == {"all.events": events, "all.hits": 5 * events, "all.clusters": 2 * events, "all.noise_hits": events}
+        assert pipeline.accumulators == {
+            "all.events": events,
+            "all.hits": 5 * events,
+            "all.clusters": 2 * events,
+            "all.noise_hits": events,
+        }
     with pytest.raises(sl.Error):
         list(pipeline.run([POINTS, POINTS | {"y": np.full(5, np.nan)}]))
     assert (pipeline.accumulators, pipeline.report) == ({}, None)
@@ -52,7 +59,9 @@ def test_the_accumulators_of_a_configured_source_equal_what_is_written(backend, 
 @pytest.mark.parametrize("clone", [lambda pipeline: pickle.loads(pickle.dumps(pipeline)), copy.copy, copy.deepcopy])
 def test_a_pipeline_pickles_with_its_functions_and_paths(tmp_path, monkeypatch, clone):
     (tmp_path / "in.csv").write_text("x,y\n0,0\n3,0\n")
-    (tmp_path / "job.toml").write_text('source = { type = "TableReader", files = ["in.csv"], columns = { x = "float32" } }\n')
+    (tmp_path / "job.toml").write_text(
+        'source = { type = "TableReader", files = ["in.csv"], columns = { x = "float32" } }\n'
+    )
     monkeypatch.chdir(tmp_path.parent)
     pipeline = sl.Pipeline.from_toml(f"{tmp_path.name}/job.toml", batch=2).read_columns({"y": "float32"})
     pipeline.add_producer("half", halve, inputs={"table": "source"}, returns={"x": "f4", "y": "f4"})
@@ -104,13 +113,19 @@ def test_a_data_frame_of_a_table_has_its_data(backend):
     for frame in pd.DataFrame(event["clue"]), event["clue"].to_pandas():
         assert (frame["cluster"].tolist(), frame["rho"].dtype) == ([0, 0, 1, 1, -1], "float32")
     for frame in pd.DataFrame(event["sums"]), event["sums"].to_pandas():
-        assert ([hits.tolist() for hits in frame["hits"]], frame["total_energy"].astype(float).tolist()) == ([[0, 1], [2, 3]], [4, 4])
+        assert ([hits.tolist() for hits in frame["hits"]], frame["total_energy"].astype(float).tolist()) == (
+            [[0, 1], [2, 3]],
+            [4, 4],
+        )
     assert event["sums"].to_awkward()["hits"].tolist() == [[0, 1], [2, 3]]
 
 
 def test_gathered_events_may_change_their_types_and_strides(backend):
     forms = [lambda x: x.astype("float32"), lambda x: np.repeat(x.astype("float32"), 2)[::2], lambda x: x + 1.7e9, list]
-    events = [{"x": forms[n % 7 % 4](POINTS["x"]), "y": POINTS["y"], "layer": np.zeros(5, int), "event": 2 * n} for n in range(60)]
+    events = [
+        {"x": forms[n % 7 % 4](POINTS["x"]), "y": POINTS["y"], "layer": np.zeros(5, int), "event": 2 * n}
+        for n in range(60)
+    ]
     found = [(event.number, event["clue"]["cluster"].tolist()) for event in clustering(backend=backend).run(events)]
     assert found == [(2 * n, [0, 0, 1, 1, -1]) for n in range(60)]
     events[43]["layer"] = np.full(5, 2**40)

@@ -13,12 +13,12 @@ namespace sluice {
     std::vector<std::string> wanted;  ///< The names that modules use, which settle how a column's name is spelled.
     bool needs_names;                 ///< An expression or a wildcard reads the table.
     bool will_run;                    ///< Otherwise nothing may be taken from a pipe.
-    std::vector<std::string> compared = {};  ///< The names that modules read in any type.
-    std::vector<std::string> declared = {};  ///< Those to which a module gives a type.
+    std::vector<std::string> compared = {};   ///< The names that modules read in any type.
+    std::vector<std::string> declared = {};   ///< Those to which a module gives a type.
     std::vector<std::string> in_tables = {};  ///< Those, and the others of a `ColumnsInput`.
-    std::vector<std::string> chosen = {};    ///< Those that only a `JoinedInput` names.
-    std::size_t readers = 0;                 ///< The inputs that read the table, or one that is derived from it.
-    std::size_t choosers = 0;                ///< Those of them that `choose` their columns.
+    std::vector<std::string> chosen = {};     ///< Those that only a `JoinedInput` names.
+    std::size_t readers = 0;                  ///< The inputs that read the table, or one that is derived from it.
+    std::size_t choosers = 0;                 ///< Those of them that `choose` their columns.
   };
 
   /// What the source has found out.

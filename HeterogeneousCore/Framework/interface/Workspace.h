@@ -8,7 +8,7 @@ namespace sluice {
   namespace detail {
     class WarmJob;
     class WorkspaceState;
-  }
+  }  // namespace detail
 
   /// What jobs leave behind for later ones: lanes, streams and memory caches, on whichever devices they have used.
   ///

@@ -41,16 +41,15 @@ namespace sluice {
   bool NameIndex::has(std::string_view wanted) const { return alike_.contains(lower_case(wanted)); }
 
   std::optional<std::size_t> NameIndex::find(std::string_view wanted, std::string_view where) const {
-        auto const alike = alike_.find(lower_case(wanted));
-        if (alike == alike_.end()) return std::nullopt;
-        auto const& fields = alike->second;
-        auto const closeness = [&](std::size_t field) { return likeness(names_[field], wanted); };
-        auto const best = std::ranges::max_element(fields, {}, closeness);
-        if (auto const rival = std::ranges::find(best + 1, fields.end(), closeness(*best), closeness);
-            rival != fields.end()) {
-          throw Error("{}: duplicate column '{}', in fields {} and {}; rename one", where, wanted, *best + 1,
-                      *rival + 1);
-        }
-        return *best;
+    auto const alike = alike_.find(lower_case(wanted));
+    if (alike == alike_.end()) return std::nullopt;
+    auto const& fields = alike->second;
+    auto const closeness = [&](std::size_t field) { return likeness(names_[field], wanted); };
+    auto const best = std::ranges::max_element(fields, {}, closeness);
+    if (auto const rival = std::ranges::find(best + 1, fields.end(), closeness(*best), closeness);
+        rival != fields.end()) {
+      throw Error("{}: duplicate column '{}', in fields {} and {}; rename one", where, wanted, *best + 1, *rival + 1);
+    }
+    return *best;
   }
 }  // namespace sluice

@@ -28,8 +28,7 @@ namespace sluice::clue {
   }
 
   /// Fails the event if it has too many. `starts` has each tile's first place, and then the number of hits.
-  inline void limit_pairs(Launcher& launcher, Capacity hits, DeviceSpan<Index> const& starts,
-                          PairLimit limit) {
+  inline void limit_pairs(Launcher& launcher, Capacity hits, DeviceSpan<Index> const& starts, PairLimit limit) {
     // Most events have too few hits to pass the limit, and get no team.
     auto const teams = hits.zip(capacity_of(starts), [&](Index count, Index tiles_and_one) {
       return pairs_among(count) <= limit.base ? 0 : divide_up(tiles_and_one - 1, tiles_per_team);

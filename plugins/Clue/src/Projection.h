@@ -89,7 +89,8 @@ namespace sluice::clue {
   SLUICE_KERNEL void gather_coordinates(Index place, Index const* indices, View<Real const> coordinates, Index count,
                                         Real* sorted) {
     Index const stride = coordinates.capacity() / count;
-    for (Index first = 0; first < count * stride; first += stride) sorted[first + place] = coordinates[first + indices[place]];
+    for (Index first = 0; first < count * stride; first += stride)
+      sorted[first + place] = coordinates[first + indices[place]];
   }
 
   /// For a space that is not plain.

@@ -1,5 +1,6 @@
 #include "plugins/Clue/src/SearchSteps.h"
 
 namespace sluice::clue {
-  template void search(Launcher&, Settings const&, Points<double> const&, SearchRoom const&, HitClusters::Handle const&);
+  template void search(Launcher&, Settings const&, Points<double> const&, SearchRoom const&,
+                       HitClusters::Handle const&);
 }  // namespace sluice::clue

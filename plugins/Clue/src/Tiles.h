@@ -80,8 +80,8 @@ namespace sluice::clue {
     SLUICE_KERNEL void share_searches(Strip strip, SortedHits<Space> const& hits, Search search) const {
       // The stretches of a search must not meet. They start over a fifth of the table apart, or in space a sixteenth.
       bool const is_shared =
-          strip.size() == 1 ||
-          (!wraps() && tile(hits.points[strip.last()]) - tile(hits.points[strip.first()]) <= count() / (has_planes() ? 64 : 8));
+          strip.size() == 1 || (!wraps() && tile(hits.points[strip.last()]) - tile(hits.points[strip.first()]) <=
+                                                count() / (has_planes() ? 64 : 8));
       if constexpr (Space::is_plain) {
         // A call of its own, in which the compiler knows that the strip is full.
         if (is_shared) return search(strip);

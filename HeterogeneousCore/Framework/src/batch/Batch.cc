@@ -57,8 +57,8 @@ namespace sluice::detail {
     if (id.input < job.inputs.size()) {
       auto const& file = job.inputs[id.input];
       origin = id.line > 0 ? fmt::format(" ({}:{})", file, id.line) : fmt::format(" ({})", file);
-    } else if (auto const name = static_cast<Source const&>(*job.schedule.stages.front().module->object)
-                                     .name_of_input(id.input);
+    } else if (auto const name =
+                   static_cast<Source const&>(*job.schedule.stages.front().module->object).name_of_input(id.input);
                !name.empty()) {
       origin = fmt::format(" ({})", name);
     }

@@ -58,7 +58,8 @@ namespace sluice::detail {
     void adopt_column(ColumnRoutes& routes, InputPort& input, std::size_t place) {
       auto& wanted = input.type.columns[place];
       ComparedColumn const hidden{wanted.name, input.cut_precision.value_or(CutPrecision::float64)};
-      auto found = input.readings[place] == Reading::unrounded ? routes.bind(input.product, hidden.name()) : std::nullopt;
+      auto found =
+          input.readings[place] == Reading::unrounded ? routes.bind(input.product, hidden.name()) : std::nullopt;
       if (!found) found = routes.bind(input.product, wanted.name);
       if (!found || routes.column(*found).type == ColumnType::text) return;
       wanted.name = routes.column(*found).name;

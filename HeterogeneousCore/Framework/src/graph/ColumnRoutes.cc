@@ -53,7 +53,8 @@ namespace sluice::detail {
       return schema.push_back(std::move(wanted));
     }
     auto& column = schema[*place];
-    if (asker.reading == Reading::declared && unchosen_.erase({made.product, wanted.name}) > 0) column.type = wanted.type;
+    if (asker.reading == Reading::declared && unchosen_.erase({made.product, wanted.name}) > 0)
+      column.type = wanted.type;
     if (column.fallback && wanted.fallback && column.fallback != wanted.fallback) {
       throw ConfigError("{} gives column '{}' another default than an earlier module does", asker.input->reads.origin,
                         wanted.name);

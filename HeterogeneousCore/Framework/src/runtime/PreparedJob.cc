@@ -94,7 +94,8 @@ namespace sluice::detail {
           std::max(lanes_for_a_link * static_cast<int>(execution_.devices.size()), 3 * execution_.threads / 4);
       if (execution_.batch_bytes_may_grow) execution_.batch_bytes /= 2;
     }
-    if (std::ranges::any_of(graph_.order, [&](auto place) { return graph_.modules[place].object->wants_large_batches; }))
+    if (std::ranges::any_of(graph_.order,
+                            [&](auto place) { return graph_.modules[place].object->wants_large_batches; }))
       enlarge_batches(execution_);
     if (!execution_.shard.is_whole()) keep_to({});
     make_output_folder(configuration, graph_);

@@ -5,8 +5,8 @@
 #include <functional>
 #include <mutex>
 
-#include "plugins/IO/src/columnar/ColumnarFile.h"
 #include "HeterogeneousCore/Utilities/interface/InputFile.h"
+#include "plugins/IO/src/columnar/ColumnarFile.h"
 
 namespace sluice::io {
   inline std::string chunk_name(std::size_t place) { return fmt::format("chunk {}", place); }

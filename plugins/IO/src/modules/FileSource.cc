@@ -140,8 +140,7 @@ namespace sluice::io {
         if (null != rules.layout.nulls.end()) rules.layout.nulls[name] = null->second;
       }
       // Only the first chunk can be seen in advance, so a later one must fit the types that it has led to.
-      if (chunks_ && narrow_.contains(name))
-        is_chosen = typed.find(name).has_value();
+      if (chunks_ && narrow_.contains(name)) is_chosen = typed.find(name).has_value();
       if (!is_chosen) rules.exact.insert(name);
       if (!is_chosen && table.request.needs_names && column.type == ColumnType::float64)
         rules.layout.untyped.push_back(name);
@@ -156,7 +155,11 @@ namespace sluice::io {
   std::unique_ptr<EventReader> FileSource::open_files(Shard shard, bool may_split_events) {
     if (files().empty() && !chunks_)
       throw ConfigError("there is no input; name files after the configuration, or '-' for standard input");
-    CutRules rules{.layout = layout_rules(), .carried = carried_, .only_copies = use_.copies, .text_keys = text_keys_, .chunks = chunks_};
+    CutRules rules{.layout = layout_rules(),
+                   .carried = carried_,
+                   .only_copies = use_.copies,
+                   .text_keys = text_keys_,
+                   .chunks = chunks_};
     rules.layout.keeps_all = use_.takes_all_columns;
     read_tables_.clear();
     for (auto const& table : tables_) add_to_rules(table, rules);

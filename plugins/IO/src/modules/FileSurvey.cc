@@ -46,7 +46,8 @@ namespace sluice::io {
   }  // namespace
 
   void FileSource::look_at_inputs(bool will_run) {
-    if (chunks_) return static_cast<void>(first_.emplace(chunk_name(0), CutRules{.layout = layout_rules()}, chunks_->peek()));
+    if (chunks_)
+      return static_cast<void>(first_.emplace(chunk_name(0), CutRules{.layout = layout_rules()}, chunks_->peek()));
     inputs_ = {{files_->begin(), files_->end()}, {}};
     try {
       inputs_ = expand_inputs(*files_);

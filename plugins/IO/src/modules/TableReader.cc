@@ -1,5 +1,5 @@
-#include "HeterogeneousCore/Framework/interface/Registration.h"
 #include "HeterogeneousCore/Framework/interface/ChunkSource.h"
+#include "HeterogeneousCore/Framework/interface/Registration.h"
 #include "plugins/IO/src/events/ChunkQueue.h"
 #include "plugins/IO/src/modules/FileSource.h"
 
