@@ -18,6 +18,7 @@ Rates = dict[str, float]
 
 _EVENTS_PER_CHUNK = 3_000
 _CUTS = {"dc": 5.0, "rhoc": 4.5}
+_STEPS = {"cpu": (1 << 11, 1 << 14, 1 << 17), "cuda": (1 << 14, 1 << 17, 1 << 21)}
 
 
 def _rate(work: Callable[[], object], count: int, seconds: float = 1.5) -> float:
@@ -88,7 +89,10 @@ def evaluate(backend: str) -> Rates:
         x, y = cupy.asarray(x), cupy.asarray(y)
         kernel = cupy.ElementwiseKernel("float32 x, float32 y", "float32 r", "r = sqrtf(x*x + y*y)")
         stream = cupy.cuda.get_current_stream()
-        peer = {"ElementwiseKernel": _call_rate(lambda: (kernel(x, y), stream.synchronize()))}
+        peer = {
+            "ElementwiseKernel": _call_rate(lambda: (kernel(x, y), stream.synchronize())),
+            "ElementwiseKernel without a wait": _call_rate(lambda: kernel(x, y)),
+        }
     else:
         peer = {"NumPy": _call_rate(lambda: np.sqrt(x * x + y * y))}
     code = "void r(Index i, auto x, auto y, auto out) { out[i] = sluice::sqrt(x[i] * x[i] + y[i] * y[i]); }"
@@ -128,7 +132,7 @@ def network(backend: str) -> Rates:
         return [model(torch.stack([column.to(backend) for column in piece], 1))[:, 0] for piece in pieces]
 
     def best_rate(work: Callable[[int], object]) -> float:
-        return max(_rate(lambda step=step: work(step), events, 0.5) for step in (1 << 14, 1 << 17, 1 << 21))  # type: ignore[misc]
+        return max(_rate(lambda step=step: work(step), events, 0.5) for step in _STEPS[backend])  # type: ignore[misc]
 
     def score(jets: sluice.Table) -> Any:
         return model(torch.stack([torch.from_dlpack(jets[name]) for name in flat], 1))[:, 0]

@@ -171,7 +171,7 @@ class Run:
         return chunk
 
     def _join(self, results: _core.Results, place: int) -> Columns:
-        joined: Columns | None = self.job.join(results, place)
+        joined: Columns | None = results.join(place)
         if joined is not None:
             return joined
         schema = self.job.schema_of(place)

@@ -31,12 +31,15 @@ namespace sluice::python {
       if (tensor.dtype.lanes != 1 || tensor.ndim < 0)
         throw nb::buffer_error("the DLPack tensor has vector lanes, or no rank");
       auto const& type = DType::of_dlpack(tensor.dtype.code, tensor.dtype.bits);
-      std::vector<std::int64_t> strides(tensor.strides, tensor.strides + (tensor.strides ? tensor.ndim : 0));
-      for (auto& stride : strides) stride *= type.bytes;
+      Shape shape;
+      Shape strides;
+      for (int axis = 0; axis < tensor.ndim; ++axis) {
+        shape.push_back(tensor.shape[axis]);
+        if (tensor.strides) strides.push_back(tensor.strides[axis] * type.bytes);
+      }
       auto const device = device_of_code(tensor.device.device_type, tensor.device.device_id);
       return wrap(std::make_shared<Storage>(device, owner), static_cast<std::byte*>(tensor.data) + tensor.byte_offset,
-                  type, to_shape({tensor.shape, tensor.shape + tensor.ndim}), tensor.strides ? strides.data() : nullptr,
-                  is_read_only);
+                  type, shape, tensor.strides ? strides.values : nullptr, is_read_only);
     }
 
     AnyArray from_dlpack(nb::handle capsule) {
@@ -101,7 +104,8 @@ namespace sluice::python {
     static nb::handle const version = nb::make_tuple(1, 0).release();
     static std::array const keywords{nb::make_tuple(interned("stream"), interned("max_version")).release(),
                                      nb::make_tuple(interned("stream")).release()};
-    auto const place = object.attr(where)();
+    auto const place = nb::steal(PyObject_CallMethodNoArgs(object.ptr(), where.ptr()));
+    if (!place.is_valid()) throw nb::python_error();
     auto const device =
         device_of_code(nb::cast<std::int32_t>(nb::int_(place[0])), nb::cast<std::int64_t>(nb::int_(place[1])));
     auto const stream =

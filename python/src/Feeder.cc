@@ -122,7 +122,9 @@ namespace sluice::python {
         blocks_.push_back(std::move(blocks_.front()));
         blocks_.pop_front();
       } else {
-        blocks_.push_back(std::make_shared_for_overwrite<std::byte[]>(block_bytes));
+        // The pool's pages have been touched before, which spares a short run most of its time.
+        auto const block = AnyArray::empty({block_bytes}, DType::of(ColumnType::uint8), Device(Backend::cpu));
+        blocks_.emplace_back(block.storage, block.data());
       }
       used_bytes_ = 0;
     }

@@ -68,7 +68,11 @@ namespace sluice::python {
   }
 
   void PythonSink::flush() {
-    // A chunk's results hold the job's memory until Python has joined them, so few may wait.
-    if (!committed_.pieces.empty()) channel_->deliver(std::exchange(committed_, {}), by_input_ ? 1 : 4);
+    if (committed_.pieces.empty()) return;
+    for (std::size_t place = 0; place < wanted_.size(); ++place) {
+      if (wanted_[place].as_columns) committed_.start_join(place);
+    }
+    // A chunk's results hold much of the job's memory, so few may wait.
+    channel_->deliver(std::exchange(committed_, {}), by_input_ ? 1 : 4);
   }
 }  // namespace sluice::python

@@ -5,11 +5,7 @@
 #include <nanobind/stl/vector.h>
 
 #include <algorithm>
-#include <cstring>
 
-#include "HeterogeneousCore/Device/interface/Context.h"
-#include "HeterogeneousCore/Device/interface/detail/DeviceImpl.h"
-#include "HeterogeneousCore/Utilities/interface/Tasks.h"
 #include "python/src/Objects.h"
 
 namespace sluice::python {
@@ -71,29 +67,6 @@ namespace sluice::python {
       std::ranges::copy(values, reinterpret_cast<T*>(made.data()));
       return made;
     }
-
-    struct Copy {
-      std::byte* to;
-      std::byte const* from;
-      std::size_t bytes;
-    };
-
-    void run_copies(std::vector<Copy> const& copies, Device device, int threads) {
-      if (device.backend() != Backend::cpu) {
-        ContextGuard const guard(device);
-        for (auto const& [to, from, bytes] : copies) current_stream(device).submit()->copy(to, from, bytes);
-        return current_stream(device).wait();
-      }
-      constexpr std::size_t bytes_for_a_task = std::size_t{1} << 20;
-      std::size_t total = 1;
-      for (auto const& copy : copies) total += copy.bytes;
-      detail::with_threads(threads, [&] {
-        parallel_for(copies.size(), 1 + copies.size() * bytes_for_a_task / total, [&](auto first, auto end) {
-          for (auto const& [to, from, bytes] : std::span(copies).subspan(first, end - first))
-            std::memcpy(to, from, bytes);
-        });
-      });
-    }
   }  // namespace
 
   nb::list Results::events(std::vector<std::tuple<nb::object, std::size_t, bool>> const& wanted,
@@ -121,41 +94,14 @@ namespace sluice::python {
     return all;
   }
 
-  std::optional<ProductColumns> Results::joined(std::size_t place, int threads) const {
-    auto const part = [&](Piece const& piece) { return std::get_if<ProductColumns>(&piece.batch->products.at(place)); };
-    if (pieces.empty() || !std::ranges::all_of(pieces, part)) return std::nullopt;
-    ProductColumns whole{.offsets = {0}, .is_scalar = part(pieces.front())->is_scalar};
-    bool const has_all = std::ranges::all_of(pieces, [&](Piece const& piece) { return part(piece)->present.empty(); });
-    for (auto const& piece : pieces) {
-      auto const& own = *part(piece);
-      auto const shift = std::int64_t{whole.offsets.back()} - own.offsets[piece.first];
-      if (shift + own.offsets[piece.end] > max_index)
-        throw Error("a product has more than {} rows in one chunk; make the chunks smaller", max_index);
-      for (Index event = piece.first; event < piece.end; ++event) {
-        whole.offsets.push_back(static_cast<Index>(shift + own.offsets[event + 1]));
-        if (!has_all) whole.present.push_back(own.has(event));
-      }
+  void Results::start_join(std::size_t place) {
+    std::vector<Join::Part> parts;
+    for (auto const& [batch, first, end] : pieces) {
+      auto const* const columns = std::get_if<ProductColumns>(&batch->products.at(place));
+      if (!columns) return;
+      parts.push_back({{batch, columns}, first, end});
     }
-    std::vector<Copy> copies;
-    for (std::size_t column = 0; auto const& [name, first] : part(pieces.front())->columns) {
-      bool const is_scalar = whole.is_scalar[column];
-      auto const made =
-          AnyArray::empty({is_scalar ? whole.events() : whole.offsets.back()}, *first.type, first.device());
-      auto* to = made.data();
-      for (auto const& piece : pieces) {
-        auto const& own = *part(piece);
-        auto const at = [&](Index event) {
-          return std::size_t{first.type->bytes} * (is_scalar ? event : own.offsets[event]);
-        };
-        auto const bytes = at(piece.end) - at(piece.first);
-        if (bytes > 0)
-          copies.push_back({std::exchange(to, to + bytes), own.columns[column].second.data() + at(piece.first), bytes});
-      }
-      whole.columns.emplace_back(name, made);
-      ++column;
-    }
-    if (!copies.empty()) run_copies(copies, whole.columns.front().second.device(), threads);
-    return whole;
+    joins[place] = Join::start(std::move(parts));
   }
 
   std::pair<AnyArray, std::optional<AnyArray>> Results::identities() const {

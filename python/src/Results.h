@@ -2,8 +2,8 @@
 
 #include <variant>
 
+#include "python/src/Join.h"
 #include "python/src/Owners.h"
-#include "python/src/Products.h"
 
 namespace sluice::python {
   /// What Python takes of one batch.
@@ -32,13 +32,14 @@ namespace sluice::python {
     nb::list events(std::vector<std::tuple<nb::object, std::size_t, bool>> const& wanted,
                     nb::handle from_product) const;
 
-    /// The product in that place as columns in memory of their own, unless it was taken event by event.
-    std::optional<ProductColumns> joined(std::size_t place, int threads) const;
+    /// Of the product in that place, unless it was taken event by event.
+    void start_join(std::size_t place);
 
     /// The events' numbers, and their runs if the first has one.
     std::pair<AnyArray, std::optional<AnyArray>> identities() const;
 
     std::vector<Piece> pieces;
+    std::map<std::size_t, std::shared_ptr<Join>> joins;
   };
 
   /// (offsets, whether each event is present or None, [(name, cells, whether they are one for each event)])

@@ -111,15 +111,6 @@ namespace sluice::python {
         thread_.join();
       }
 
-      nb::object join(Results const& results, std::size_t place) const {
-        std::optional<ProductColumns> joined;
-        {
-          GilRelease const unlocked;
-          joined = results.joined(place, threads_);
-        }
-        return joined ? nb::object(to_python(*joined)) : nb::none();
-      }
-
       /// Once it has results, or has ended.
       auto schema_of(std::size_t place) const { return describe_columns(sink_->type_of(place)); }
       Device device() const { return device_; }
@@ -135,7 +126,6 @@ namespace sluice::python {
         observer.on_start = [&](detail::Execution const& execution) {
           for (auto const device : execution.devices) device_memory(device);
           device_ = execution.devices.front();
-          threads_ = execution.threads;
           if (source_) source_->plan_gathering();
           channel->start(4 * static_cast<std::size_t>(std::max(execution.batch, execution.lanes)));
         };
@@ -161,7 +151,6 @@ namespace sluice::python {
       ChunkSource* chunks_ = nullptr;
       std::shared_ptr<PythonSink> sink_;
       Device device_{Backend::cpu};
-      int threads_ = 1;
       detail::StopScope::Flag stop_flag_ = false;
       std::mutex stopping_;
       std::thread thread_;
@@ -177,6 +166,16 @@ namespace sluice::python {
       }
       return nb::make_tuple(std::move(delivery.results), delivery.skipped, delivery.is_over, delivery.has_room,
                             delivery.progress.events, delivery.progress.fraction);
+    }
+
+    /// None for a product that was taken event by event.
+    nb::object finish_join(Results const& results, std::size_t place) {
+      auto const found = results.joins.find(place);
+      if (found == results.joins.end()) return nb::none();
+      std::optional<GilRelease> unlocked(std::in_place);
+      auto const& joined = found->second->finish();
+      unlocked.reset();
+      return to_python(joined);
     }
   }  // namespace
 
@@ -196,7 +195,8 @@ namespace sluice::python {
         .def("input", &Results::input)
         .def("events", &Results::events)
         .def("identities", &Results::identities)
-        .def("clear", [](Results& results) { results.pieces.clear(); });
+        .def("join", &finish_join)
+        .def("clear", [](Results& results) { results = {}; });
 
     nb::class_<Run>(module, "Run")
         .def(nb::init<detail::Configuration, Workspace>())
@@ -208,7 +208,6 @@ namespace sluice::python {
         .def("set_results", &Run::set_results)
         .def("start", &Run::start)
         .def("take", &take_results)
-        .def("join", &Run::join)
         .def("schema_of", &Run::schema_of)
         .def("device", &Run::device)
         .def("stop", &Run::stop, WithoutGil())
