@@ -25,7 +25,7 @@ class Histogram:
     weights_squared: Numbers | None = None
 
     def to_numpy(self) -> tuple[Numbers, Numbers]:
-        """Return the bins' contents and their edges, as `numpy.histogram` does."""
+        """Return the bins' contents and their edges, in the form that `numpy.histogram` has."""
         return self.counts if self.weights is None else self.weights, self.edges
 
 

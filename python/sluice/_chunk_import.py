@@ -29,7 +29,7 @@ def is_table(data: Any) -> bool:
     ):
         return True
     is_arrow = any(hasattr(data, f"__arrow_c_{name}__") for name in ("stream", "array", "device_array"))
-    return (is_arrow or hasattr(data, "columns")) and not hasattr(data, "__next__")
+    return (is_arrow or hasattr(type(data), "columns")) and not hasattr(data, "__next__")
 
 
 def names_of(table: Any) -> list[str]:
@@ -88,8 +88,12 @@ def _to_arrow(chunk: Any) -> Any:
             [batch.copy_to(pa.default_cpu_memory_manager()) for batch in batches], chunk.schema
         )
     if hasattr(chunk, "iloc"):
-        frame = chunk.reset_index(_index_names(chunk)) if _index_names(chunk) else chunk
+        frame = with_index_as_columns(chunk)
         return pa.table([_from_series(column) for _, column in frame.items()], [str(name) for name in frame.columns])
+    if isinstance(chunk, pa.StructArray):
+        return pa.Table.from_struct_array(chunk)
+    if library == "polars" and hasattr(chunk, "collect"):
+        raise TypeError("a LazyFrame has no data yet; pass [frame.collect()], or frame.collect_batches()")
     if not isinstance(chunk, Mapping) and is_on_host(chunk) and not isinstance(chunk, np.ndarray):
         return chunk if hasattr(chunk, "__arrow_c_stream__") else pa.table(chunk)
     entries = wrap(chunk)
@@ -97,6 +101,12 @@ def _to_arrow(chunk: Any) -> Any:
     columns = {name: _to_column(name, value) for name, value in entries.items()}
     rows = next((len(column) for column in columns.values() if not isinstance(column, pa.Scalar)), 1)
     return pa.table({name: pa.repeat(c, rows) if isinstance(c, pa.Scalar) else c for name, c in columns.items()})
+
+
+def with_index_as_columns(table: Any) -> Any:
+    """Return it with a column for each named level of a data frame's index."""
+    names = _index_names(table)
+    return table.reset_index(names) if names else table
 
 
 def _index_names(frame: Any) -> list[Any]:
@@ -107,13 +117,21 @@ def _index_names(frame: Any) -> list[Any]:
 def _from_series(series: Any) -> Any:
     import pyarrow as pa
 
+    if hasattr(series, "sparse"):
+        series = series.sparse.to_dense()
+    # pyarrow would look through all floats, to make a null of each NaN.
+    if isinstance(series.dtype, np.dtype) and series.dtype.kind in "iuf":
+        return _from_numpy(series.to_numpy())
     try:
-        # pyarrow would look through all floats, to make a null of each NaN.
-        return pa.array(
-            series.to_numpy() if series.dtype.kind == "f" and isinstance(series.dtype, np.dtype) else series
-        )
+        return pa.array(series)
     except (pa.ArrowInvalid, pa.ArrowTypeError, pa.ArrowNotImplementedError):
         return pa.array(series.astype(str))  # It then fails only a module that needs it as numbers.
+
+
+def _from_numpy(cells: "np.ndarray[Any, Any]") -> Any:
+    import pyarrow as pa
+
+    return pa.array(cells if cells.dtype.isnative else cells.astype(cells.dtype.newbyteorder("=")))
 
 
 def _to_column(name: str, value: Any) -> Any:
@@ -127,16 +145,12 @@ def _to_column(name: str, value: Any) -> Any:
         return pa.array(value.to("cpu"))
     if isinstance(value, Array) or _library_of(value) == "torch" or not is_on_host(value):
         value = np.asarray(to_array(name, value))
-    if isinstance(value, np.ndarray | np.generic) and value.ndim != 1:
-        if value.ndim:
+    if isinstance(value, np.ndarray | np.generic):
+        if value.ndim > 1:
             raise ValueError(f"column {name!r} has the shape {value.shape}, but needs one axis")
-        return pa.scalar(value[()])
+        return _from_numpy(np.asanyarray(value)) if value.ndim else pa.scalar(np.asarray(value)[()])
     if isinstance(value, str | int | float):
         return pa.scalar(value)
-    return (
-        _from_series(value)
-        if hasattr(value, "iloc")
-        else value
-        if isinstance(value, pa.ChunkedArray)
-        else pa.array(value)
-    )
+    if hasattr(value, "iloc"):
+        return _from_series(value)
+    return value if isinstance(value, pa.ChunkedArray) else pa.array(value)

@@ -45,7 +45,7 @@ def listed_product(product: Columns, device: DeviceLike) -> Table | EventColumn:
 
 
 def join_events(name: str, products: Sequence[Any], schema: Sequence[tuple[str, str, str]]) -> Columns:
-    """Join on the host what only comes event by event: links, and arrays of any shape. None stands for an absent one."""
+    """Join on the host what only comes event by event: links, and arrays of any shape. An absent one is None."""
     tables = [{"": product} if isinstance(product, Array) else product for product in products if product is not None]
     present = np.array([product is not None for product in products], bool)
     sizes = np.zeros(len(products), "int64")
@@ -54,7 +54,7 @@ def join_events(name: str, products: Sequence[Any], schema: Sequence[tuple[str, 
     ]
     columns: list[tuple[str, Any, bool]] = []
     for column, dtype, shape in schema:
-        parts = [table[column] for table in tables]
+        parts: list[Any] = [table[column] for table in tables]
         if shape == "links":
             columns.append((column, _join_links([part.to("cpu") for part in parts]), False))
             continue

@@ -22,6 +22,10 @@ _COLUMNS = ("cluster", "rho", "delta", "nearest_higher", "is_seed")
 _ANY_NUMBERS = [np.float64, np.float32, np.int64, np.uint64]
 
 
+class InvalidParameterError(_core.ConfigError, ValueError):
+    """Also a `ValueError`, which is what scikit-learn's users catch."""
+
+
 class CLUE(ClusterMixin, BaseEstimator):  # type: ignore[misc]
     """Density clustering of points in any number of dimensions, on the device that they are on.
 
@@ -65,14 +69,22 @@ class CLUE(ClusterMixin, BaseEstimator):  # type: ignore[misc]
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:  # noqa: N803 - as in scikit-learn
         """Cluster the rows of `X`. `y` is ignored."""
+        self.__dict__.pop("labels_", None)
         columns = self._copy_features(X)
-        weights = _checked_weights(sample_weight, columns.shape[1])
+        weights = _checked_weights(sample_weight, len(columns[0]))
         table = {f"feature {place}": column for place, column in enumerate(columns)}
-        keys = {name: value for name, value in self.get_params().items() if name != "n_jobs" and value is not None}
-        found = run_clue(table | {"weight": weights}, keys | {"coordinates": tuple(table)}, _COLUMNS, self._threads())
+        given = {name: value for name, value in self.get_params().items() if name != "n_jobs" and value is not None}
+        keys = {name: np.asarray(value) if hasattr(value, "__array__") else value for name, value in given.items()}
+        try:
+            found = run_clue(
+                table | {"weight": weights}, keys | {"coordinates": tuple(table)}, _COLUMNS, self._threads()
+            )
+        except _core.ConfigError as error:
+            raise InvalidParameterError(*error.args) from None
         self.labels_, self.rho_, self.delta_, self.nearest_higher_, self.is_seed_ = found
         # For the centres and the plot, which few fits need.
-        self._features, self._weights, self._keys, self._centres = columns, weights, keys, None
+        self._features, self._weights, self._keys = columns, weights, keys
+        self._centres: np.ndarray[Any, Any] | None = None
         return self
 
     def fit_predict(self, X: Any, y: Any = None, sample_weight: Any = None) -> Any:  # noqa: N803 - as in scikit-learn
@@ -101,47 +113,72 @@ class CLUE(ClusterMixin, BaseEstimator):  # type: ignore[misc]
             periods = self._keys.get("periods", np.zeros(self.n_features_in_))
             means = [
                 _weighted_means(column[members], labels[members], weights, column[seeds], period)
-                for column, period in zip(np.asarray(self._features), periods, strict=True)
+                for column, period in zip(map(np.asarray, self._features), periods, strict=True)
             ]
             self._centres = np.stack(means, axis=1)
         return self._centres
 
-    def plot(self, features: Sequence[int] = (0, 1)) -> Any:
+    def plot(self, features: Sequence[int | str] = (0, 1)) -> Any:
         """Return a Matplotlib figure with two features of the points by cluster, and their density against distance."""
         check_is_fitted(self)
         from sluice._plots import plot_clue
 
-        names = getattr(self, "feature_names_in_", [f"feature {place}" for place in range(self.n_features_in_)])
-        shown = [
-            (str(names[place]), np.asarray(self._features[place])) for place in features[: self.n_features_in_][:2]
-        ]
-        found = (np.asarray(column) for column in (self.labels_, self.is_seed_, self.rho_, self.delta_))
+        names = list(getattr(self, "feature_names_in_", [f"feature {place}" for place in range(self.n_features_in_)]))
+        places = [names.index(each) if isinstance(each, str) else each for each in features[: min(len(names), 2)]]
+        shown = [(str(names[place]), np.asarray(self._features[place])) for place in places]
+        labels, is_seed, rho, delta = map(np.asarray, (self.labels_, self.is_seed_, self.rho_, self.delta_))
         dc = self._keys["dc"]
         limits = self._keys["rhoc"], self._keys.get("seed_distance", dc), self._keys.get("outlier_distance", 2 * dc)
-        return plot_clue(shown, *found, *limits)
+        return plot_clue(shown, labels, is_seed, rho, delta, *limits)
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "labels_")
 
     def __getstate__(self) -> dict[str, Any]:
-        state = super().__getstate__()
+        state = dict(super().__getstate__())
+        if "_features" in state:
+            state["_features"] = [np.asarray(column) for column in self._features]
         return {name: np.asarray(value) if isinstance(value, Array) else value for name, value in state.items()}
 
-    def _copy_features(self, given: Any) -> Any:
-        """Return a row for each feature."""
+    def _copy_features(self, given: Any) -> list[Any]:
         if _chunk_import.is_on_host(given):
-            return np.array(validate_data(self, given, dtype=_ANY_NUMBERS).T, order="C")
+            if not hasattr(given, "columns") or 0 in given.shape:
+                points = _without_times(np.asarray(given) if isinstance(given, list | tuple) else given)
+                return list(np.array(validate_data(self, points, dtype=_ANY_NUMBERS).T, order="C"))
+            # One type for all would round the long integers of a frame.
+            validate_data(self, given, skip_check_array=True)
+            columns = [column for _, column in given.items()] if hasattr(given, "iloc") else _columns_of(given)
+            return [
+                check_array(
+                    _without_times(np.asarray(column)), ensure_2d=False, dtype=_ANY_NUMBERS, copy=True, input_name="X"
+                )
+                for column in columns
+            ]
         points = to_array("X", given.to_cupy() if hasattr(given, "to_cupy") else given)
         if points.ndim != 2 or 0 in points.shape:
             raise ValueError(
                 f"X needs a row for each point and a column for each feature, not the shape {points.shape}"
             )
         self.n_features_in_ = points.shape[1]
-        vars(self).pop("feature_names_in_", None)
-        return points.T.copy()
+        self.__dict__.pop("feature_names_in_", None)
+        return list(points.T.copy())
 
     def _threads(self) -> int | None:
         if self.n_jobs == 0:
             raise _core.ConfigError("n_jobs is 0; it is a number of threads, or -1 for all")
         wanted = self.n_jobs or 1
         return None if wanted == -1 else wanted if wanted > 0 else max(len(os.sched_getaffinity(0)) + 1 + wanted, 1)
+
+
+def _columns_of(frame: Any) -> list[Any]:
+    """Return those of Polars or of Arrow."""
+    return list(frame.get_columns() if hasattr(frame, "get_columns") else frame.columns)
+
+
+def _without_times(cells: Any) -> Any:
+    if getattr(getattr(cells, "dtype", None), "kind", "") in {"m", "M"}:
+        raise TypeError(f"X has times, as {cells.dtype}; convert them to numbers in the unit of dc")
+    return cells
 
 
 def _checked_weights(given: Any, points: int) -> Any:
@@ -161,8 +198,8 @@ def _checked_weights(given: Any, points: int) -> Any:
 
 def _weighted_means(values: Any, labels: Any, weights: Any, at_seeds: Any, period: float) -> Any:
     """Work from each cluster's seed, which keeps the digits of large coordinates, and finds the way across a seam."""
-    steps = values - at_seeds[labels]
-    steps = (steps.view("int64") if steps.dtype == "uint64" else steps).astype("float64")
+    wide = "float64" if values.dtype.kind == "f" else "int64"
+    steps = (values.astype(wide) - at_seeds[labels].astype(wide)).astype("float64")
     if period:
         steps -= period * np.round(steps / period)
     totals = np.bincount(labels, weights, len(at_seeds))

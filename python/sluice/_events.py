@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from sluice import _core
 from sluice._array import Array
+from sluice._chunk_import import with_index_as_columns
 from sluice._import import to_column, wrap
 from sluice._table import Links, Table
 from sluice._tiles import Tile
@@ -41,17 +42,12 @@ class Fed(NamedTuple):
 
 def read_event(data: Any) -> Fed:
     """Sort a mapping's entries: columns and numbers make the product "table", and each other is a product itself."""
-    entries = wrap(data)
+    entries = wrap(with_index_as_columns(data))
     if entries is None:
         raise TypeError(f"an event is a mapping of arrays, a table or an array, not {type(data).__name__}")
     if isinstance(entries, Array):
         return Fed({"array": [("", entries)]}, {})
-    ids = {key: operator.index(entries.pop(key)) for key in ("event", "run") if _is_number(entries.get(key))}
-    if key := key_column_of(entries):
-        raise ValueError(f"it has a column {key!r}, which the first event lacks; give that to all or to none")
-    if min(ids.values(), default=0) < 0:
-        raise ValueError(f"the numbers of an event and its run cannot be negative: {ids}")
-    event = Fed({}, {}, ids.get("event"), ids.get("run"))
+    event = Fed({}, {}, *_pop_numbers(entries))
     columns = {}
     for name, value in entries.items():
         if not isinstance(name, str) or not name:
@@ -71,6 +67,16 @@ def read_event(data: Any) -> Fed:
     return event
 
 
+def _pop_numbers(entries: dict[str, Any]) -> tuple[int | None, int | None]:
+    """Take out the numbers of the event and of its run."""
+    ids = {key: operator.index(entries.pop(key)) for key in ("event", "run") if _is_number(entries.get(key))}
+    if key := key_column_of(entries):
+        raise ValueError(f"it has a column {key!r}, which the first event lacks; give that to all or to none")
+    if min(ids.values(), default=0) < 0:
+        raise ValueError(f"the numbers of an event and its run cannot be negative: {ids}")
+    return ids.get("event"), ids.get("run")
+
+
 def key_column_of(entries: Mapping[str, Any]) -> str | None:
     """Return the name of a column that tells events apart, as in a file, if there is one."""
     names = [name for name in entries if isinstance(name, str)]
@@ -84,11 +90,19 @@ def _is_number(value: Any) -> bool:
     return isinstance(value, numbers.Integral) or getattr(value, "shape", None) == ()
 
 
+def is_one_table(event: Any) -> bool:
+    """Return False for a mapping that has tables, or arrays with several axes."""
+    entries = event.values() if isinstance(event, Mapping) else []
+    return not any(_is_table(value) or getattr(value, "ndim", 1) > 1 for value in entries)
+
+
+def _is_table(value: Any) -> bool:
+    names = getattr(getattr(value, "dtype", None), "names", None)
+    return isinstance(value, Mapping) or hasattr(value, "columns") or bool(names)
+
+
 def _table_or_column(name: str, value: Any) -> Any:
-    is_table = (
-        isinstance(value, Mapping) or hasattr(value, "columns") or getattr(getattr(value, "dtype", None), "names", None)
-    )
-    return wrap(value) if is_table else to_column(name, value)
+    return wrap(with_index_as_columns(value)) if _is_table(value) else to_column(name, value)
 
 
 def to_columns(entries: Mapping[str, Any]) -> tuple[Product, dict[str, str]]:
@@ -108,7 +122,7 @@ def to_columns(entries: Mapping[str, Any]) -> tuple[Product, dict[str, str]]:
 
 def to_product(value: Any, name: str) -> Product:
     """Wrap what a producer has returned: a table or an array."""
-    entry = _table_or_column(name, value)
+    entry = None if value is None else _table_or_column(name, value)
     if isinstance(entry, dict):
         return to_columns(entry)[0]
     if not isinstance(entry, Array):

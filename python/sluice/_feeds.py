@@ -3,11 +3,15 @@
 import abc
 import contextlib
 import operator
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
+import numpy as np
+
 from sluice import _chunk_import, _core
-from sluice._events import Fed, Product, key_column_of, read_event
+from sluice._array import Array
+from sluice._events import Fed, Product, is_one_table, key_column_of, read_event
 
 _END = object()
 
@@ -61,6 +65,12 @@ class Feed(abc.ABC):
     @abc.abstractmethod
     def _next_item(self) -> str:
         """Return what messages call it."""
+
+    def explain(self, failure: BaseException) -> None:
+        """Add why a column that it names was left out."""
+        for name, cause in self.causes.items():
+            if f"'{name}'" in str(failure):
+                failure.add_note(cause)
 
     def step(self, job: _core.Run) -> None:
         """Pass on some items, or the end. A failure waits until the events before it have come out."""
@@ -136,28 +146,47 @@ class ChunkFeed(Feed):
     def _next_item(self) -> str:
         return f"chunk {self.fed}"
 
+    def explain(self, failure: BaseException) -> None:
+        if re.search(r"chunk [1-9].*column .*(not a whole number|rounded)", str(failure)):
+            failure.add_note(
+                "The first chunk settles the types. To choose another, set the source's columns, "
+                "as in pipeline.set('source', columns={'x': 'float64'})."
+            )
+
     def _feed(self, job: _core.Run, chunk: Any) -> None:
         job.feed_chunk(_chunk_import.to_stream(chunk), self.items.may_change)
         self.fed += 1
 
 
-def feed_of(events: Iterable[Any]) -> Feed:
-    """Return the feed of `run`. Tables with a column that tells events apart are read as files are."""
+def feed_of(events: Iterable[Any], configuration: _core.Configuration) -> Feed:
+    """Return the feed of `run`. Tables are read as files are if a column tells events apart, or the source says how."""
     items = Items(events, "event")
     first = items.first
+    if not _chunk_import.is_table(first):
+        return EventFeed(items)
     if isinstance(first, Mapping):
         has_keys = key_column_of(first) is not None
     else:
-        names = _chunk_import.names_of(first) if _chunk_import.is_table(first) else []
-        has_keys = any(_core.find_name(names, key) is not None for key in ("event", "run"))
-    return ChunkFeed(items, True) if has_keys or _chunk_import.is_awkward_table(first) else EventFeed(items)
+        has_keys = any(_core.find_name(_chunk_import.names_of(first), key) is not None for key in ("event", "run"))
+    has_rules = any(configuration.has("source", key) for key in ("rename", "nulls")) and is_one_table(first)
+    return (
+        ChunkFeed(items, True) if has_keys or has_rules or _chunk_import.is_awkward_table(first) else EventFeed(items)
+    )
 
 
-def _plan_of(name: str, product: Product, left_out: Mapping[str, str]) -> tuple[str, list[tuple[str, str]], bool]:
-    """Return a product's name, its columns with their types, and whether it is on the host."""
-    on_host = all(cells._device.backend == "cpu" for _, cells in product)
+def _plan_of(
+    name: str, product: Product, left_out: Mapping[str, str]
+) -> tuple[str, list[tuple[str, str]], bool, list[str]]:
+    """Return a product's name, its columns with their types, whether it is on the host, and its long numbers."""
     return (
         name,
         [(column, cells._dtype) for column, cells in product] + [(column, "unusable") for column in left_out],
-        on_host,
+        all(cells._device.backend == "cpu" for _, cells in product),
+        [column for column, cells in product if column and _has_long_numbers(cells)],
     )
+
+
+def _has_long_numbers(cells: _core.Array) -> bool:
+    """Return whether it starts with a whole number that float64 might round, such as a time in nanoseconds."""
+    is_long = cells._dtype in {"int64", "uint64"}
+    return is_long and any(abs(int(number)) >= 2**52 for number in np.asarray(Array(cells)[:1]).flat)

@@ -88,7 +88,8 @@ def wrap(data: Any) -> Array | dict[str, Any] | None:
 def _from_array_protocols(data: Any) -> Array | None:
     # DLPack names the stream, which the interface of PyTorch does not.
     if hasattr(data, "__dlpack__") and hasattr(data, "__dlpack_device__"):
-        return _core.import_dlpack(data)
+        imported: Array = _core.import_dlpack(data)
+        return imported
     if (interface := getattr(data, "__cuda_array_interface__", None)) is not None:
         return _from_cuda_interface(interface, data)
     if getattr(data, "is_cpu", True) is False and hasattr(data, "address"):

@@ -154,9 +154,10 @@ class Pipeline:
 
     def accumulate(self, chunks: Iterable[Any] | None = None, *, progress: bool | None = None) -> dict[str, Any]:
         """Run to the end without fetching any product, and return `accumulators`. It takes what `run_chunks` does."""
-        for _ in self._run(self._plan([], True, progress), self._chunk_feed(chunks), Run.nothing):
+        own: dict[str, Any] = {}  # Another thread may be running it too.
+        for _ in self._run(self._plan([], True, progress), self._chunk_feed(chunks), Run.nothing, own):
             pass
-        return self.accumulators
+        return own
 
     def release_memory(self) -> None:
         """Give the memory that it keeps for its next run back to the current resource."""
@@ -189,7 +190,7 @@ class Pipeline:
         if events is None and self._source:
             function, batched = self._source
             events = (event for batch in function() for event in batch) if batched else function()
-        return None if events is None else feed_of(events)
+        return None if events is None else feed_of(events, self._configuration)
 
     def _chunk_feed(self, chunks: Iterable[Any] | None) -> Callable[[], Feed | None]:
         ChunkFeed.require_iterable(chunks)
@@ -200,6 +201,7 @@ class Pipeline:
         plan: Plan,
         make_feed: Callable[[], Feed | None],
         results_of: Callable[[Run], Generator[_Result, None, None]],
+        accumulators: dict[str, Any] | None = None,
     ) -> Generator[_Result, None, None]:
         self.report, self.accumulators = None, {}
         feed = make_feed()
@@ -212,7 +214,9 @@ class Pipeline:
                 raise
         else:
             self.report = Report(run.job.summary())
-            self.accumulators = {name: to_result(columns) for name, columns in run.job.accumulated().items()}
+            accumulators = {} if accumulators is None else accumulators
+            accumulators.update({name: to_result(columns) for name, columns in run.job.accumulated().items()})
+            self.accumulators = accumulators
 
     def _settle(self, configuration: _core.Configuration) -> list[str]:
         """Take out what is no module of the job, and return the products that are yielded by default."""

@@ -17,6 +17,8 @@ from sluice._feeds import ChunkFeed, Feed
 from sluice._functions import ColumnarProducer, Failures, Function, Producer
 from sluice._progress import ProgressBar
 
+_EVENTS_MADE_TOGETHER = 16
+
 
 class Plan(NamedTuple):
     """What a pipeline was when its run was asked for. Without `host`, results are where the input is."""
@@ -27,13 +29,6 @@ class Plan(NamedTuple):
     host: bool | None
     columns: Sequence[tuple[str, str]]
     progress: bool | None
-
-
-def explain(failure: BaseException, causes: Mapping[str, str]) -> None:
-    """Add why a column that it names was left out."""
-    for name, cause in causes.items():
-        if f"'{name}'" in str(failure):
-            failure.add_note(cause)
 
 
 class Run:
@@ -75,9 +70,10 @@ class Run:
         wanted = [(name, self._take(name, self._on_host, False), self._on_host) for name in self._plan.outputs]
         with contextlib.closing(self._results(by_chunk=False, by_batch=True)) as deliveries:
             for results in deliveries:
-                events = results.events(wanted, from_product)
+                # Few objects at a time stay in the cache, and never set off the garbage collector.
+                while (some := results.pop(_EVENTS_MADE_TOGETHER)) is not None:
+                    yield from some.events(wanted, from_product)
                 results.clear()
-                yield from events
 
     def chunks(self) -> Generator[Chunk, None, None]:
         """Yield the events of each chunk together, or without chunks those of each batch."""
@@ -144,7 +140,8 @@ class Run:
             failure: BaseException = self._failures.behind(str(error)) or error
             if self._feed and self._feed.failure and str(error).endswith(_core.cancelled):
                 failure = self._feed.failure
-        explain(failure, self._feed.causes if self._feed else {})
+        if self._feed:
+            self._feed.explain(failure)
         raise failure
 
     def _total(self, events: int, fraction: float | None) -> int | None:

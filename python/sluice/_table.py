@@ -71,6 +71,10 @@ class EventColumn:
 
         return list(pa.array(self.to("cpu")).to_pylist())
 
+    def to_awkward(self) -> Any:
+        """Return an Awkward array on the host, which shares the memory that is there already."""
+        return Table({"values": self}).to_awkward()["values"]
+
     def __len__(self) -> int:
         return len(self.values) if self.offsets is None else self.offsets.size - 1
 

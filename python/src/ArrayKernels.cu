@@ -64,18 +64,24 @@ namespace sluice::python {
       return f(std::tuple_element_t<Place, detail::CellTypes>{});
     }
 
+    /// As a float64.
+    SLUICE_KERNEL bool loses_digits(Number number) {
+      std::uint64_t const size = number.is_negative ? -number.whole : number.whole;
+      return saturating_cast<std::uint64_t>(static_cast<double>(size)) != size;
+    }
+
     struct Convert {
       SLUICE_KERNEL void operator()(std::int64_t to_place, std::int64_t from_place) const {
         Number const number = with_type(from_type, [&](auto cell) { return load<decltype(cell)>(from, from_place); });
-        if (!with_type(to_type, [&](auto cell) { return store<decltype(cell)>(to, to_place, number); })) {
-          atomic_min(*first_lost, to_place);
-        }
+        bool const fits = with_type(to_type, [&](auto cell) { return store<decltype(cell)>(to, to_place, number); });
+        if (!fits || (keeps_digits && loses_digits(number))) atomic_min(*first_lost, to_place);
       }
 
       void* to;
       void const* from;
       ColumnType to_type;
       ColumnType from_type;
+      bool keeps_digits;
       std::int64_t* first_lost;
     };
 
@@ -121,14 +127,14 @@ namespace sluice::python {
       copy_cells<Cell<std::uint64_t, 2>>(queue, to, from);
     }
 
-    void convert(Queue& queue, AnyArray const& to, AnyArray const& from) {
+    void convert(Queue& queue, AnyArray const& to, AnyArray const& from, bool keeps_digits = false) {
       if (!to.type->column || !from.type->column)
         throw ValueError("{} cannot be converted to {}", from.type->name, to.type->name);
       auto const first_lost = queue.make<std::int64_t>(1);
       queue.fill(first_lost, INT64_MAX);
       detail::for_each_pair(
           queue, to.layout, from.layout,
-          Convert{to.base, from.base, *to.type->column, *from.type->column, first_lost.device_pointer()});
+          Convert{to.base, from.base, *to.type->column, *from.type->column, keeps_digits, first_lost.device_pointer()});
       if (auto const place = queue.read(first_lost).front(); place != INT64_MAX) {
         throw ValueError("the {} at place {} does not fit {}", from.type->name, place - to.layout.offset,
                          to.type->name);
@@ -142,7 +148,17 @@ namespace sluice::python {
       if (layout.size() > 0) std::memcpy(target.data(), data(), layout.size() * type->bytes);
       return;
     }
-    run(target, *this, [&](Queue& queue) { (type == target.type ? copy_same_type : convert)(queue, target, *this); });
+    run(target, *this, [&](Queue& queue) {
+      type == target.type ? copy_same_type(queue, target, *this) : convert(queue, target, *this);
+    });
+  }
+
+  AnyArray AnyArray::unrounded_float64() const {
+    auto const& float64 = DType::of(ColumnType::float64);
+    if (!type->column || !is_long_integer(*type->column)) return packed(float64);
+    auto values = empty(layout.shape, float64, device());
+    run(values, *this, [&](Queue& queue) { convert(queue, values, *this, true); });
+    return values;
   }
 
   AnyArray AnyArray::compared_values(CutPrecision precision) const {

@@ -104,7 +104,7 @@ namespace sluice::python {
     static nb::handle const version = nb::make_tuple(1, 0).release();
     static std::array const keywords{nb::make_tuple(interned("stream"), interned("max_version")).release(),
                                      nb::make_tuple(interned("stream")).release()};
-    auto const place = nb::steal(PyObject_CallMethodNoArgs(object.ptr(), where.ptr()));
+    auto const place = nb::steal(call_python([&] { return PyObject_CallMethodNoArgs(object.ptr(), where.ptr()); }));
     if (!place.is_valid()) throw nb::python_error();
     auto const device =
         device_of_code(nb::cast<std::int32_t>(nb::int_(place[0])), nb::cast<std::int64_t>(nb::int_(place[1])));
@@ -113,11 +113,13 @@ namespace sluice::python {
             ? nb::object(nb::int_(reinterpret_cast<std::uintptr_t>(current_stream(device).cuda_handle())))
             : nb::none();
     std::array const arguments{object.ptr(), stream.ptr(), version.ptr()};
-    auto* capsule = PyObject_VectorcallMethod(what.ptr(), arguments.data(), 1, keywords[0].ptr());
+    auto const ask = [&](nb::handle names) {
+      return call_python([&] { return PyObject_VectorcallMethod(what.ptr(), arguments.data(), 1, names.ptr()); });
+    };
+    auto* capsule = ask(keywords[0]);
     if (!capsule && PyErr_ExceptionMatches(PyExc_TypeError)) {  // It predates the versions.
       PyErr_Clear();
-      capsule =
-          PyObject_VectorcallMethod(what.ptr(), arguments.data(), 1, stream.is_none() ? nullptr : keywords[1].ptr());
+      capsule = ask(stream.is_none() ? nb::handle() : keywords[1]);
     }
     if (!capsule) throw nb::python_error();
     return from_dlpack(nb::steal(capsule));

@@ -43,7 +43,7 @@ namespace sluice::python {
     // Results wait meanwhile, and so does Ctrl-C.
     auto const until = Clock::now() + std::chrono::milliseconds(1);
     while (channel_->has_room() && Clock::now() < until) {
-      auto const item = nb::steal(PyIter_Next(iterator.ptr()));
+      auto const item = nb::steal(call_python([&] { return PyIter_Next(iterator.ptr()); }));
       if (PyErr_Occurred()) throw nb::python_error();
       if (!item.is_valid()) return false;
       if (FedEvent event; gather_dict(item, event)) {
@@ -51,7 +51,8 @@ namespace sluice::python {
         continue;
       }
       using Number = std::optional<std::uint64_t>;
-      auto [products, number, run] = nb::cast<std::tuple<std::vector<Product>, Number, Number>>(read(item));
+      auto [products, number, run] =
+          nb::cast<std::tuple<std::vector<Product>, Number, Number>>(call_python([&] { return read(item); }));
       feed(std::move(products), number, run);
     }
     return true;
@@ -61,6 +62,9 @@ namespace sluice::python {
     auto const& given = source_->given();
     if (given.empty() || !PyDict_CheckExact(item.ptr())) return false;
     while (keys_.size() < given.size()) keys_.emplace_back(given[keys_.size()].name.c_str());
+    for (auto const& name : source_->defaulted()) {
+      if (PyDict_GetItemString(item.ptr(), name.c_str())) return false;
+    }
     columns_.clear();
     for (std::size_t place = 0; place < given.size(); ++place) {
       nb::handle const value = PyDict_GetItem(item.ptr(), keys_[place].ptr());
@@ -76,6 +80,9 @@ namespace sluice::python {
   }
 
   bool Feeder::gather_product(Product const& product, FedEvent& event) {
+    for (auto const& name : source_->defaulted()) {
+      if (std::ranges::count(product, name, &Product::value_type::first) > 0) return false;
+    }
     columns_.clear();
     for (auto const& column : source_->given()) {
       // Mostly they come in the order of the first event's.
@@ -122,9 +129,7 @@ namespace sluice::python {
         blocks_.push_back(std::move(blocks_.front()));
         blocks_.pop_front();
       } else {
-        // The pool's pages have been touched before, which spares a short run most of its time.
-        auto const block = AnyArray::empty({block_bytes}, DType::of(ColumnType::uint8), Device(Backend::cpu));
-        blocks_.emplace_back(block.storage, block.data());
+        blocks_.push_back(std::make_shared_for_overwrite<std::byte[]>(block_bytes));
       }
       used_bytes_ = 0;
     }

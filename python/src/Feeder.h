@@ -44,7 +44,7 @@ namespace sluice::python {
     nb::str event_key_{"event"};
     nb::str run_key_{"run"};
     std::vector<Strided> columns_;
-    std::deque<std::shared_ptr<std::byte>> blocks_;  ///< The last is being filled.
+    std::deque<std::shared_ptr<std::byte[]>> blocks_;  ///< The last is being filled.
     std::size_t used_bytes_ = 0;
   };
 }  // namespace sluice::python

@@ -24,6 +24,8 @@ namespace sluice::python {
       try {
         if (is_ndarray(object)) return from_buffer(object);
         if (std::ranges::count(dlpack_types, object.type().ptr(), &nb::handle::ptr) > 0) return import_dlpack(object);
+      } catch (nb::python_error const& error) {
+        if (!error.matches(PyExc_Exception)) throw;  // Such as Ctrl-C.
       } catch (std::exception const&) {  // NOLINT(bugprone-empty-catch): the slow way has the better message
       }
       return std::nullopt;
@@ -34,7 +36,8 @@ namespace sluice::python {
 
   AnyArray to_array(nb::handle name, nb::handle object, nb::handle otherwise) {
     auto array = quickly(object);
-    return array && array->type->column ? *std::move(array) : nb::cast<AnyArray>(otherwise(name, object));
+    return array && array->type->column ? *std::move(array)
+                                        : nb::cast<AnyArray>(call_python([&] { return otherwise(name, object); }));
   }
 
   nb::object to_object(AnyArray const& array) {

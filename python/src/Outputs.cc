@@ -86,7 +86,7 @@ namespace sluice::python {
         auto const& column = output.type.columns[place];
         if (output.offered && !output.is_read[place]) continue;
         if (auto const* const given = table.find(output, place)) {
-          put_column(store, event, output.slots[place], output.side, as_column(*given, column), lane);
+          put_column(store, event, output.slots[place], output.side, as_column(*given, output, place), lane);
         } else {
           put_default(store, event, output.slots[place], output.side, column, rows);
         }
@@ -119,9 +119,12 @@ namespace sluice::python {
     return spelled == output.spellings.end() ? name : spelled->second;
   }
 
-  AnyArray as_column(AnyArray const& given, Column const& column) {
+  AnyArray as_column(AnyArray const& given, detail::OutputPort const& output, std::size_t place) {
+    auto const& column = output.type.columns[place];
     auto const compared = ComparedColumn::named(column.name);
     try {
+      if (column.type == ColumnType::float64 && std::ranges::count(output.unrounded, column.name) > 0)
+        return given.unrounded_float64();
       return compared ? given.compared_values(compared->precision) : given.packed(DType::of(column.type));
     } catch (ValueError const& error) {
       throw ValueError("column '{}': {}", column.name, error.what());
@@ -158,14 +161,28 @@ namespace sluice::python {
     std::vector<AnyArray> columns;
     for (std::size_t place = 0; place < output.slots.size(); ++place) {
       auto const cells =
-          is_table ? as_column(*table.find(output, place), output.type.columns[place])
+          is_table ? as_column(*table.find(output, place), output, place)
                    : product.front().second.packed(DType::of(element_type(output.type).value_or(ColumnType::text)));
       order_after(
           lane,
           columns.emplace_back(cells.to(output.side == Side::host ? Device(Backend::cpu) : lane.device())).stream);
     }
-    for (auto from = columns.begin(); void* const to : batch.make(output, offsets)) {
-      batch.copy_in(output, to, from->data(), from->layout.size() * from->type->bytes, from->storage);
+    // An event that lacks an input gets no rows, whatever the function has made for it.
+    std::vector<Index> kept{0};
+    std::vector<std::pair<Index, Index>> stretches;
+    for (Index event = 0; event < batch.size(); ++event) {
+      Index const rows = batch.has(event) ? offsets[event + 1] - offsets[event] : 0;
+      kept.push_back(kept.back() + rows);
+      if (rows == 0) continue;
+      if (stretches.empty() || stretches.back().second != offsets[event]) stretches.emplace_back(offsets[event], 0);
+      stretches.back().second = offsets[event + 1];
+    }
+    for (auto from = columns.begin(); void* const column : batch.make(output, kept)) {
+      std::size_t const cell_bytes = from->type->bytes;
+      for (auto* to = static_cast<std::byte*>(column); auto const& [first, end] : stretches) {
+        batch.copy_in(output, to, from->data() + first * cell_bytes, (end - first) * cell_bytes, from->storage);
+        to += (end - first) * cell_bytes;
+      }
       ++from;
     }
   }

@@ -9,7 +9,7 @@ namespace sluice::python {
   std::string given_name(detail::OutputPort const& output, std::size_t column);
 
   /// Contiguous, and in the column's type. Throws `ValueError` if a value does not fit that.
-  AnyArray as_column(AnyArray const& given, Column const& column);
+  AnyArray as_column(AnyArray const& given, detail::OutputPort const& output, std::size_t place);
 
   /// On the host.
   void fill_with_default(void* cells, Index rows, Column const& column);

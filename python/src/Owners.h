@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cxxabi.h>
 #include <nanobind/nanobind.h>
 #include <unistd.h>
 
@@ -15,6 +16,16 @@ namespace sluice::python {
     try {
       call();
     } catch (...) {
+      while (true) ::pause();
+    }
+  }
+
+  /// The same around a call of Python code, which may give up the GIL. Any other exception passes.
+  template <class Call>
+  auto call_python(Call call) {
+    try {
+      return call();
+    } catch (abi::__forced_unwind const&) {
       while (true) ::pause();
     }
   }

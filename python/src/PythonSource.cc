@@ -37,8 +37,11 @@ namespace sluice::python {
     shares_device_memory = true;
   }
 
-  void PythonSource::add_output(std::string const& name, ProductPlan const& plan, Side side) {
-    first_columns_ = add_offer(outputs_, this, name, plan, side).offered.value_or(Schema());
+  void PythonSource::add_output(std::string const& name, ProductPlan const& plan, Side side,
+                                std::vector<std::string> long_numbers) {
+    auto& output = add_offer(outputs_, this, name, plan, side);
+    output.long_numbers = std::move(long_numbers);
+    first_columns_ = output.offered.value_or(Schema());
   }
 
   void PythonSource::plan_gathering() {
@@ -56,6 +59,8 @@ namespace sluice::python {
         if (found == gathered_.end()) gathered_.push_back({*place, &DType::of(given[*place].type)});
       } else if (find_column(first_columns_, name)) {
         return;  // It holds no numbers, so each event fails.
+      } else {
+        defaulted_.push_back(name);
       }
     }
     given_ = std::move(given);
@@ -111,7 +116,7 @@ namespace sluice::python {
       if (!origin || gathered_[*origin].type->column == columns[column].type) continue;
       auto const joined = AnyArray::empty({offsets.back()}, *gathered_[*origin].type, Device(Backend::cpu));
       join(*origin, joined.data());
-      converted.emplace(column, as_column(joined, columns[column]));
+      converted.emplace(column, as_column(joined, output, column));
     }
     for (std::size_t column = 0; void* const into : batch.make(output, offsets)) {
       if (auto const found = converted.find(column); found != converted.end()) {

@@ -16,7 +16,8 @@ namespace sluice::python {
 
     explicit PythonSource(std::shared_ptr<Channel> channel);
 
-    void add_output(std::string const& name, ProductPlan const& plan, Side side);
+    /// `long_numbers` are as in `OutputPort`.
+    void add_output(std::string const& name, ProductPlan const& plan, Side side, std::vector<std::string> long_numbers);
 
     /// Once the job is scheduled: finds out whether events can be gathered, which takes a single table on the host.
     void plan_gathering();
@@ -25,6 +26,8 @@ namespace sluice::python {
     Schema const& given() const { return given_; }
     /// What a gathered event holds, in this order, each from a multiple of 8 bytes on.
     std::vector<GatheredColumn> const& gathered() const { return gathered_; }
+    /// The columns that get their default. An event that has one after all cannot be gathered.
+    std::vector<std::string> const& defaulted() const { return defaulted_; }
 
     static std::size_t padded(std::size_t bytes) { return divide_up(bytes, 8) * 8; }
 
@@ -43,6 +46,7 @@ namespace sluice::python {
     std::deque<detail::OutputPort> outputs_;
     Schema first_columns_;
     Schema given_;
+    std::vector<std::string> defaulted_;
     std::vector<GatheredColumn> gathered_;
     std::vector<std::optional<std::size_t>> origins_;  ///< For each column of the output: its place in `gathered_`.
   };

@@ -40,10 +40,10 @@ namespace sluice::python {
       nb::object make(Index event) const {
         if (!whole_) {
           auto const& product = std::get<1>(*taken_)[event];
-          return product ? from_product_(nb::cast(*product, nb::rv_policy::copy), on_host_) : nb::object();
+          return product ? in_python(*product) : nb::object();
         }
         if (!whole_->has(event)) return {};
-        if (names_.empty()) return from_product_(nb::cast(whole_->of_event(event), nb::rv_policy::copy), on_host_);
+        if (names_.empty()) return in_python(whole_->of_event(event));
         auto table = new_dict_of(classes().table);
         for (std::size_t column = 0; column < names_.size(); ++column) {
           auto const cells = to_object(whole_->columns[column].second);
@@ -54,6 +54,11 @@ namespace sluice::python {
       }
 
      private:
+      nb::object in_python(Product const& product) const {
+        auto const given = nb::cast(product, nb::rv_policy::copy);
+        return call_python([&] { return from_product_(given, on_host_); });
+      }
+
       ResultBatch::Taken const* taken_;
       ProductColumns const* whole_;
       bool on_host_;
@@ -92,6 +97,15 @@ namespace sluice::python {
       }
     }
     return all;
+  }
+
+  std::optional<Results> Results::pop(Index most) {
+    if (pieces.empty()) return std::nullopt;
+    Results front;
+    auto& taken = front.pieces.emplace_back(pieces.front());
+    taken.end = pieces.front().first = std::min(taken.end, taken.first + most);
+    if (pieces.front().first == pieces.front().end) pieces.pop_front();
+    return front;
   }
 
   void Results::start_join(std::size_t place) {

@@ -32,13 +32,16 @@ namespace sluice::python {
     nb::list events(std::vector<std::tuple<nb::object, std::size_t, bool>> const& wanted,
                     nb::handle from_product) const;
 
+    /// Takes out some of the first events; none if it has no more.
+    std::optional<Results> pop(Index most);
+
     /// Of the product in that place, unless it was taken event by event.
     void start_join(std::size_t place);
 
     /// The events' numbers, and their runs if the first has one.
     std::pair<AnyArray, std::optional<AnyArray>> identities() const;
 
-    std::vector<Piece> pieces;
+    std::deque<Piece> pieces;
     std::map<std::size_t, std::shared_ptr<Join>> joins;
   };
 

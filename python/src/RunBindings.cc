@@ -38,9 +38,12 @@ namespace sluice::python {
         stop();
       }
 
-      Feeder feed_events(std::vector<std::tuple<std::string, ProductPlan, bool>> const& products, bool may_change) {
+      Feeder feed_events(
+          std::vector<std::tuple<std::string, ProductPlan, bool, std::vector<std::string>>> const& products,
+          bool may_change) {
         source_ = std::make_shared<PythonSource>(channel);
-        for (auto const& [name, plan, on_host] : products) source_->add_output(name, plan, side_of(on_host));
+        for (auto const& [name, plan, on_host, long_numbers] : products)
+          source_->add_output(name, plan, side_of(on_host), long_numbers);
         configuration_.source.settings.clear();
         set_object(configuration_.source, source_);
         return {channel, source_, may_change};
@@ -194,6 +197,7 @@ namespace sluice::python {
         .def(nb::init<>())
         .def("input", &Results::input)
         .def("events", &Results::events)
+        .def("pop", &Results::pop)
         .def("identities", &Results::identities)
         .def("join", &finish_join)
         .def("clear", [](Results& results) { results = {}; });

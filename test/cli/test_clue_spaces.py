@@ -114,10 +114,16 @@ def clusters_in(folder):
     return pq.read_table(folder / "out.parquet")["cluster"].to_pylist()
 
 
-def test_whole_numbers_beyond_float64_keep_their_digits(sluice, backend, tmp_path):
-    write(pa.table({"t": 1_700_000_000_123_456_789 + (4 * SECONDS).astype("int64")}), tmp_path / "in.parquet")
-    run(sluice, tmp_path, CUTS | {"dc": 4, "coordinates": ["t"]}, "in.parquet", flags=["--backend", backend])
+NANOSECONDS = 1_700_000_000_123_456_789 + (4 * SECONDS).astype("int64")
+
+
+@pytest.mark.parametrize("extension", ["csv", "parquet"])
+def test_whole_numbers_beyond_float64_keep_their_digits(sluice, backend, tmp_path, extension):
+    write(pa.table({"t": NANOSECONDS}), tmp_path / f"in.{extension}")
+    keys = CUTS | {"dc": 4, "coordinates": ["t"]}
+    run(sluice, tmp_path, keys, f"in.{extension}", columns=["t", *FOUND], flags=["--backend", backend])
     assert clusters_in(tmp_path) == CLUSTERS
+    assert pq.read_table(tmp_path / "out.parquet")["t"].to_pylist() == NANOSECONDS.tolist()
 
 
 @pytest.mark.parametrize("extension", ["csv", "parquet"])
@@ -130,7 +136,8 @@ def test_nothing_on_the_way_rounds_them(sluice, backend, tmp_path, way, extensio
     inputs, flags, more = [f"in.{extension}"], ["--backend", backend], ""
     if way == "another module declares float32":
         more = '[modules.sums]\ntype = "ClusterEnergies"\nhits = "source"\nclusters = "clue"\n'
-        more += '[modules.counts]\ntype = "ColumnHistogram"\ninput = "sums"\ncolumn = "energy"\nbins = 1\nlow = 0\nhigh = 9\n'
+        more += '[modules.counts]\ntype = "ColumnHistogram"\ninput = "sums"\n'
+        more += 'column = "energy"\nbins = 1\nlow = 0\nhigh = 9\n'
     elif way == "an expression makes it":
         more = '[modules.moved]\ntype = "Define"\ninput = "source"\ncolumns.x = "x + 1e9"\n'
         flags += ["--set", "modules.clue.hits=moved"]
@@ -185,3 +192,27 @@ def test_a_coordinate_that_is_not_finite_names_its_hit(sluice, backend, tmp_path
 def test_a_wrong_key_is_named(sluice, tmp_path, keys, cause):
     (tmp_path / "in.csv").write_text("x,y\n0,0\n")
     assert cause in run(sluice, tmp_path, CUTS | keys, "in.csv", status=2).stderr
+
+
+def test_a_difference_across_a_long_seam_is_not_rounded(sluice, backend, tmp_path):
+    write(pa.table({"t": np.float32([0.03, 999_999])}), tmp_path / "in.parquet")
+    keys = {"dc": 1, "rhoc": 1, "coordinates": ["t"], "periods": [1e6]}
+    run(sluice, tmp_path, keys, "in.parquet", flags=["--backend", backend])
+    assert pq.read_table(tmp_path / "out.parquet")["delta"][0].as_py() == pytest.approx(1.03)
+
+
+@pytest.mark.parametrize("place", [0, len(SECONDS)])
+def test_whole_numbers_too_far_apart_to_resolve_are_refused_in_any_order(sluice, backend, tmp_path, place):
+    write(pa.table({"t": np.insert(NANOSECONDS, place, 0)}), tmp_path / "in.parquet")
+    keys, flags = CUTS | {"coordinates": ["t"]}, ["--backend", backend]
+    assert "too far for float64" in run(sluice, tmp_path, keys, "in.parquet", flags=flags, status=1).stderr
+    run(sluice, tmp_path, keys | {"dc": 1e9}, "in.parquet", flags=flags)
+
+
+@pytest.mark.parametrize("extension", ["csv", "parquet"])
+def test_long_whole_numbers_after_floats_are_not_rounded_unseen(sluice, tmp_path, extension):
+    write(pa.table({"t": SECONDS}), tmp_path / f"a.{extension}")
+    write(pa.table({"t": NANOSECONDS}), tmp_path / f"b.{extension}")
+    failed = run(sluice, tmp_path, CUTS | {"coordinates": ["t"]}, f"a.{extension}", f"b.{extension}", status=1)
+    assert f"b.{extension}" in failed.stderr
+    assert str(NANOSECONDS[0]) in failed.stderr

@@ -83,3 +83,28 @@ def test_a_consumer_sees_each_row_once_and_in_order(backend):
 def test_a_mistake_is_named(backend, function, error, cause):
     with pytest.raises(error, match=cause):
         list(scoring(function, backend=backend).run_chunks([CHUNK]))
+
+
+@pytest.mark.parametrize("host", [False, True])
+def test_a_rejected_event_gets_none_of_the_rows_that_it_makes(backend, host):
+    def count(jets):
+        return sl.astable({"n": np.diff(np.asarray(jets.offsets))}, offsets=np.arange(jets.offsets.size))
+
+    pipeline = scoring(count, {"n": "int32"}, "busy", host, backend=backend)
+    pipeline.add_producer(
+        "busy", lambda jets: jets if jets.rows > 2 else None, inputs={"jets": "source.Jet"}, returns={"pt": "float32"}
+    )
+    [result] = pipeline.run_chunks([CHUNK], outputs="score")
+    assert result["score"]["n"].to_awkward().tolist() == [[n] if n > 2 else None for n in COUNTS]
+    assert result["score"].flat()["n"].tolist() == COUNTS[COUNTS > 2].tolist()
+
+
+def test_it_reads_single_values_beside_several_collections(backend):
+    def share(jets, event):
+        return np.asarray(jets["pt"]) / np.repeat(np.asarray(event["MET_pt"]), np.diff(np.asarray(jets.offsets)))
+
+    met = np.arange(1, len(JETS) + 1, dtype="float32")
+    inputs = {"jets": "source.Jet", "event": "source"}
+    pipeline = sl.Pipeline(backend=backend).add_producer("share", share, inputs=inputs, returns="f4", columnar=True)
+    [result] = pipeline.run_chunks([ak.Array({"Jet": JETS, "Muon": JETS[:, :1], "MET_pt": met})])
+    assert result["share"].tolist() == (JETS.pt / met).tolist()

@@ -7,7 +7,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
+import polars as pl
+import pyarrow as pa
 import pytest
+from sklearn.exceptions import NotFittedError
 from sklearn.metrics import adjusted_rand_score
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
@@ -95,3 +98,47 @@ def test_kept_results_hold_little_more_than_their_data():
         tracemalloc.stop()
         sl.memory.set_current_resource(previous)
     assert held < len(kept) * (2 * kept[0].nbytes + 200)
+
+
+@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame, pa.table])
+def test_a_frame_keeps_the_digits_of_its_integers_beside_floats(frame):
+    table = frame({"t": 1_700_000_000 * 10**9 + np.array([0, 1, 100, 101]), "x": np.zeros(4)})
+    assert sl.CLUE(2, 1.2, scales=pd.Series([1, 2])).fit_predict(table).tolist() == [0, 0, 1, 1]
+
+
+def test_times_are_refused_since_their_unit_is_not_that_of_dc():
+    times = np.array([0, 1, "NaT"], "datetime64[ns]")
+    for given in times[:, None], pd.DataFrame({"t": times, "x": 0.0}):
+        with pytest.raises(TypeError, match="X has times"):
+            sl.CLUE().fit(given)
+
+
+def test_the_centres_of_small_unsigned_points_do_not_wrap(backend):
+    pixels = sl.asarray(np.array([[10, 10], [11, 10], [12, 10]], "uint16")).to(backend)
+    assert sl.CLUE(1.5, 1.2).fit(pixels).cluster_centers_.tolist() == [[11, 10]]
+
+
+def test_a_failed_fit_is_a_value_error_and_leaves_it_unfitted():
+    model = sl.CLUE(3).fit(POINTS).set_params(metric="cosine")
+    with pytest.raises(ValueError, match="metric"):
+        model.fit(POINTS)
+    with pytest.raises(NotFittedError):
+        model.plot()
+
+
+def test_ctrl_c_in_another_library_is_not_swallowed():
+    class Interrupted:
+        calls = 0
+
+        def __dlpack_device__(self):
+            return 1, 0
+
+        def __dlpack__(self, **options):
+            self.calls += 1
+            if self.calls == 2:
+                raise KeyboardInterrupt
+            return np.zeros(3).__dlpack__(**options)
+
+    x = Interrupted()
+    with pytest.raises(KeyboardInterrupt):
+        sl.clue(x, x, dc=1, rhoc=1)

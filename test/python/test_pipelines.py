@@ -373,6 +373,29 @@ def test_the_interpreter_may_end_with_work_in_flight(python, backend, ending):
     assert python(f"{ENDLESS}    {ending}\n    sys.exit(7)", backend, status=7).stderr == ""
 
 
+@pytest.mark.parametrize(
+    "work", ["all(pipeline.run(table() for _ in count()))", "[sluice.evaluate('a', a=Slow()) for _ in count()]"]
+)
+def test_the_interpreter_may_end_while_a_thread_is_in_python_code_that_cpp_called(python, work):
+    script = f"""
+        import threading, time
+        from itertools import count
+        import numpy as np, sluice
+        def table():
+            time.sleep(0.001)
+            called.release()
+            return dict(x=np.zeros(3), y=np.zeros(3))
+        class Slow:
+            def __dlpack_device__(self): return 1, 0
+            def __dlpack__(self, **options): return table()["x"].__dlpack__(**options)
+        called = threading.Semaphore(0)
+        pipeline = sluice.Pipeline().add("clue", "Clue", hits="source", dc=1, rhoc=1)
+        threading.Thread(target=lambda: {work}, daemon=True).start()
+        for _ in range(20): called.acquire()
+    """
+    assert python(script).stderr == ""
+
+
 def test_ctrl_c_stops_a_job(python, backend):
     script = f"{ENDLESS}    threading.Timer(0.1, os.kill, [os.getpid(), signal.SIGINT]).start()\n    all(run)"
     assert "KeyboardInterrupt" in python(script, backend, status=-signal.SIGINT).stderr

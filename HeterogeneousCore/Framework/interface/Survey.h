@@ -14,6 +14,7 @@ namespace sluice {
     bool needs_names;                 ///< An expression or a wildcard reads the table.
     bool will_run;                    ///< Otherwise nothing may be taken from a pipe.
     std::vector<std::string> compared = {};   ///< The names that modules read in any type.
+    std::vector<std::string> unrounded = {};  ///< Those of them that must keep all their digits.
     std::vector<std::string> declared = {};   ///< Those to which a module gives a type.
     std::vector<std::string> in_tables = {};  ///< Those, and the others of a `ColumnsInput`.
     std::vector<std::string> chosen = {};     ///< Those that only a `JoinedInput` names.

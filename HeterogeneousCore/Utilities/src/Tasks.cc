@@ -15,6 +15,7 @@
 #include <mutex>
 #include <optional>
 #include <thread>
+#include <utility>
 
 #include "HeterogeneousCore/Utilities/interface/Interrupt.h"
 
@@ -55,13 +56,35 @@ namespace sluice::detail {
       HandOver* end_;
     };
 
-    std::atomic<int> enqueued_tasks{0};
-
-    /// A task that was left for later would otherwise run, or be lost, while the process ends.
+    /// Counts what a job has left for later, which would otherwise run, or be lost, while the process ends. Another
+    /// job's tasks do not count, since its threads may all be waiting for the caller of this one.
     struct AwaitEnqueued {
       ~AwaitEnqueued() {
-        while (enqueued_tasks > 0) std::this_thread::yield();
+        while (tasks > 0) std::this_thread::yield();
       }
+
+      std::atomic<int> tasks = 0;
+    };
+
+    std::atomic<int> tasks_of_no_job = 0;
+    thread_local std::atomic<int>* enqueued_tasks = &tasks_of_no_job;
+
+    /// What a task has from the thread that starts it.
+    struct Inherited {
+      StopScope::Flag const* stop = StopScope::current();
+      std::atomic<int>* enqueued = enqueued_tasks;
+    };
+
+    class JobScope {
+     public:
+      explicit JobScope(Inherited from) : stop_(from.stop), outer_(std::exchange(enqueued_tasks, from.enqueued)) {}
+      ~JobScope() { enqueued_tasks = outer_; }
+      JobScope(JobScope const&) = delete;
+      JobScope& operator=(JobScope const&) = delete;
+
+     private:
+      StopScope stop_;
+      std::atomic<int>* outer_;
     };
 
     /// An arena that the next job with as many threads gets again. Workers are slow to find a new one.
@@ -104,9 +127,9 @@ namespace sluice::detail {
     if (threads > tbb::info::default_concurrency())
       parallelism.emplace(tbb::global_control::max_allowed_parallelism, threads);
     BorrowedArena const arena(threads);
-    AwaitEnqueued const await;
-    arena->execute([&, stop = StopScope::current()] {
-      StopScope const scope(stop);
+    AwaitEnqueued await;
+    arena->execute([&, job = Inherited{.enqueued = &await.tasks}] {
+      JobScope const scope(job);
       body();
     });
   }
@@ -122,11 +145,11 @@ namespace sluice {
     HandOver start;
     HandOver end;
     Fork const fork(start, end);
-    auto const* const stop = StopScope::current();
+    Inherited const job;
     tbb::this_task_arena::isolate([&] {
       tbb::parallel_for(tbb::blocked_range<std::size_t>(0, count, grain), [&](auto const& range) {
         Task const task(start, end);
-        StopScope const scope(stop);
+        JobScope const scope(job);
         body(range.begin(), range.end());
       });
     });
@@ -140,12 +163,12 @@ namespace sluice {
     };
     auto* const pending = new Pending{std::move(task), {}};
     pending->start.give();
-    ++enqueued_tasks;
-    tbb::this_task_arena::enqueue([pending, stop = StopScope::current()] {
+    ++*enqueued_tasks;
+    tbb::this_task_arena::enqueue([pending, job = Inherited()] {
       pending->start.take();
-      StopScope const scope(stop);
+      JobScope const scope(job);
       std::unique_ptr<Pending>(pending)->task();
-      --enqueued_tasks;
+      --*job.enqueued;
     });
   }
 }  // namespace sluice
@@ -171,9 +194,9 @@ namespace sluice::detail {
   }
 
   void WorkerGroup::spawn() {
-    state_->tasks.run([state = state_.get(), stop = StopScope::current()] {
+    state_->tasks.run([state = state_.get(), job = Inherited()] {
       Task const task(state->start, state->end);
-      StopScope const scope(stop);
+      JobScope const scope(job);
       state->work();
     });
   }

@@ -16,9 +16,8 @@ namespace sluice::clue {
 
       void prepare() override {
         settings_ = checked();
-        needs_float64_ = std::ranges::any_of(settings_.dimensions, [&](auto const& dimension) {
-          return dimension.period * dimension.scale > longest_float32_period * settings_.dc;
-        });
+        needs_float64_ = std::ranges::any_of(
+            settings_.dimensions, [&](auto const& dimension) { return float32_blurs_seam(settings_, dimension); });
         for (auto const& name : *coordinates) hits.add({name, ColumnType::float32}, Reading::unrounded);
         hits.add({"layer", ColumnType::int32, 0}, Reading::declared);
         hits.add({"weight", ColumnType::float32, 1}, Reading::any_type);
@@ -45,10 +44,11 @@ namespace sluice::clue {
 
      private:
       template <class T>
-      DeviceSpan<T const> column(ScopedContext& ctx, std::size_t place) const {
+      DeviceSpan<T const> column(ScopedContext& ctx, std::size_t place, double tolerance = 0) const {
         DeviceSpan<T const> found;
         ctx.visit(hits, place, [&]<class Stored>(DeviceSpan<Stored const> const& cells) {
-          if constexpr (std::is_floating_point_v<T> || std::is_same_v<T, Stored>) found = converted<T>(ctx, cells);
+          if constexpr (std::is_floating_point_v<T> || std::is_same_v<T, Stored>)
+            found = converted<T>(ctx, cells, tolerance);
         });
         return found;
       }
@@ -56,7 +56,8 @@ namespace sluice::clue {
       template <class Real>
       Columns<Real> all_coordinates(ScopedContext& ctx) const {
         Columns<Real> columns;
-        while (columns.size() < settings_.dimensions.size()) columns.push_back(column<Real>(ctx, columns.size()));
+        for (auto const& dimension : settings_.dimensions)
+          columns.push_back(column<Real>(ctx, columns.size(), tolerance_of(settings_, dimension)));
         return columns;
       }
 

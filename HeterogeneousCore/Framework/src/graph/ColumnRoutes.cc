@@ -71,7 +71,12 @@ namespace sluice::detail {
     // A later input may have it all the same, which only an unrounded column has to be ready for.
     if (!place && asker.reading == Reading::any_type && stored && !stored->empty()) return wanted.type;
     auto const type = place ? (*stored)[*place].type : ColumnType::text;
-    bool const stays = type == ColumnType::float32 || ((survey || made.offers_fixed_types) && is_long_integer(type));
+    auto const spelled = made.spellings.find(wanted.name);
+    auto const& given = spelled == made.spellings.end() ? wanted.name : spelled->second;
+    bool const is_vouched_for =
+        survey || made.offers_fixed_types ||
+        (asker.reading == Reading::unrounded && std::ranges::count(made.long_numbers, given) > 0);
+    bool const stays = type == ColumnType::float32 || (is_vouched_for && is_long_integer(type));
     return stays ? type : default_type(made.product, wanted.name);
   }
 
@@ -95,6 +100,7 @@ namespace sluice::detail {
   void ColumnRoutes::add_unrounded_columns() {
     for (auto const& [product, name] : unrounded_) {
       auto& made = port(product);
+      made.unrounded.push_back(name);
       auto const type = made.type.columns[find_in(made.type.columns, name).value_or(0)].type;
       if (type != ColumnType::float64 && !is_long_integer(type)) add_compared(made, {name, CutPrecision::float64});
     }
@@ -110,6 +116,7 @@ namespace sluice::detail {
     SurveyRequest request{{}, false, will_run};
     UniqueNames wanted;
     UniqueNames compared;
+    UniqueNames unrounded;
     UniqueNames declared;
     UniqueNames in_tables;
     std::unordered_set<std::string> computed;
@@ -126,8 +133,10 @@ namespace sluice::detail {
         if (!input->chosen_columns) {
           computed.insert(names.begin(), names.end());
           if (!input->cut_precision) in_tables.add(names);
-          for (std::size_t place = 0; place < names.size(); ++place)
+          for (std::size_t place = 0; place < names.size(); ++place) {
             (input->reading_of(place) == Reading::declared ? declared : compared).add({names[place]});
+            if (input->reading_of(place) == Reading::unrounded) unrounded.add({names[place]});
+          }
         } else if (static_cast<JoinedInput const*>(input)->choose) {
           ++request.choosers;
           request.needs_names |= std::erase_if(names, is_pattern) > 0;
@@ -145,6 +154,7 @@ namespace sluice::detail {
     request.wanted = request.chosen = wanted.in_order();
     std::erase_if(request.chosen, [&](auto const& name) { return computed.contains(name); });
     request.compared = compared.in_order();
+    request.unrounded = unrounded.in_order();
     request.declared = declared.in_order();
     request.in_tables = in_tables.in_order();
     return request;

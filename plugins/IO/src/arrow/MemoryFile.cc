@@ -1,4 +1,5 @@
 #include <arrow/c/bridge.h>
+#include <arrow/device.h>
 #include <arrow/record_batch.h>
 
 #include "HeterogeneousCore/Table/interface/ComparedColumn.h"
@@ -7,6 +8,17 @@
 
 namespace sluice::io {
   namespace {
+    /// With copies of what joining arrays would go on sharing: dictionaries, and the text behind views.
+    std::shared_ptr<arrow::ArrayData> with_own_values(arrow::ArrayData const& data) {
+      auto const host = arrow::CPUDevice::memory_manager(memory_pool());
+      auto own = data.Copy();
+      for (auto& child : own->child_data) child = with_own_values(*child);
+      if (own->dictionary) own->dictionary = checked(own->dictionary->CopyTo(host));
+      if (!arrow::is_binary_view_like(own->type->storage_id())) return own;
+      for (auto& text : std::span(own->buffers).subspan(2)) text = checked(arrow::Buffer::Copy(text, host));
+      return own;
+    }
+
     /// A table in the memory of another library, cut into chunks that threads can share.
     class MemoryFile final : public WholeFieldFile {
      public:
@@ -16,7 +28,9 @@ namespace sluice::io {
         take_schema(*reader->schema());
         for (auto const& batch : checked(reader->ToRecordBatches())) {
           check(batch->Validate());
-          cut(batch);
+          auto columns = batch->column_data();
+          for (auto& column : columns) column = copies ? with_own_values(*column) : column;
+          cut(arrow::RecordBatch::Make(batch->schema(), batch->num_rows(), std::move(columns)));
         }
         chunks = slices_.size();
       }

@@ -93,7 +93,8 @@ namespace sluice::io {
   bool ColumnPlan::repeats_events() const {
     for (std::size_t chunk = 0; layout->event_field && chunk < file->chunks; ++chunk) {
       auto const keys = read_keys(chunk);
-      if (keys->lines > 0) return !keys->bad_line && 2 * keys->groups.size() <= keys->lines;
+      // Events that follow each other share a number only by rare chance.
+      if (keys->lines > 0) return !keys->bad_line && 10 * keys->groups.size() <= 9 * keys->lines;
     }
     return false;
   }

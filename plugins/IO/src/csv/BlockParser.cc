@@ -20,12 +20,6 @@ namespace sluice::io {
     /// Plain rows are looked for in so few bytes at first, since the first decimal marks have yet to be noted.
     constexpr std::size_t first_plain_bytes = 256;
 
-    /// Whether the text is a whole number that may have lost digits as that float64.
-    bool is_long_whole_number(std::string_view text, double value) {
-      return std::abs(value) >= 0x1p53 && std::abs(value) <= 0x1p64 &&
-             text.find_first_of(".,eE") == std::string_view::npos;
-    }
-
     /// Parses each row in one pass. Only a row that fails is split again, to say what is wrong with it.
     class BlockParser {
      public:

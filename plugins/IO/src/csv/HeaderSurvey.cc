@@ -8,6 +8,7 @@
 #include "HeterogeneousCore/Utilities/interface/FileStamp.h"
 #include "plugins/IO/src/csv/BlockCutter.h"
 #include "plugins/IO/src/csv/CsvCensus.h"
+#include "plugins/IO/src/csv/Number.h"
 #include "plugins/IO/src/csv/Preamble.h"
 #include "plugins/IO/src/csv/Record.h"
 #include "plugins/IO/src/csv/TextTable.h"
@@ -108,6 +109,27 @@ namespace sluice::io {
     auto const layout = read_layout(file, schema, rules);
     file.rewind();
     return layout ? std::optional(header_of(*layout, schema, wanted)) : std::nullopt;
+  }
+
+  std::vector<std::string> columns_of_long_numbers(std::string const& path, std::vector<std::string> const& wanted,
+                                                   LayoutRules const& rules) {
+    std::vector<std::string> found;
+    try {
+      TextTable table(path, rules);
+      auto const schema = as_optional(wanted);
+      auto const fields = layout_under_header(table.names(), schema, path).fields;
+      auto const block = table.next()();
+      for (std::size_t column = 0; block->rows > 0 && column < schema.size(); ++column) {
+        auto const field = fields[column];
+        if (!field) continue;
+        auto const text = TextTable::cells(*block, *field).front();
+        auto const whole = parse_number<std::int64_t>(text);
+        if (whole.fault == NumberFault::none && is_long_whole_number(text, static_cast<double>(whole.value)))
+          found.push_back(schema[column].name);
+      }
+    } catch (Error const&) {  // NOLINT(bugprone-empty-catch): it has no header, or reading it will name the fault
+    }
+    return found;
   }
 
   FileHeader survey_by_shape(std::vector<std::string> const& paths, LayoutRules const& rules, bool finds_types) {

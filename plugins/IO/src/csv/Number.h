@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <cmath>
 #include <concepts>
 #include <cstdint>
 #include <limits>
@@ -121,4 +122,10 @@ namespace sluice::io {
       return at;
     }
   };
+
+  /// Whether `value`, which was read from `text`, may have lost digits that a 64-bit integer would keep.
+  inline bool is_long_whole_number(std::string_view text, double value) {
+    return std::abs(value) >= 0x1p53 && std::abs(value) <= 0x1p64 &&
+           text.find_first_of(".,eE") == std::string_view::npos;
+  }
 }  // namespace sluice::io

@@ -27,7 +27,7 @@ namespace sluice::io {
         borders_(marked_slices(paths, {}, options_), rules_, options_.events_span_files),
         slices_(marked_slices(paths, options_.shard, options_)),
         own_slices_(slices_.size()),
-        same_columns_(rules_.schema, options_.written),
+        same_columns_(rules_.schema, options_.written, rules_.chunks != nullptr),
         blocks_(slices_, rules_, std::move(options_.first_file)) {
     std::span<Column const> rest = rules_.schema;
     for (auto const& table : rules_.tables.empty() ? std::vector<TableRule>{{rest.size()}} : rules_.tables) {

@@ -4,7 +4,8 @@
 #include "plugins/IO/src/files/Text.h"
 
 namespace sluice::io {
-  SameColumns::SameColumns(Schema const& schema, std::vector<std::string> const& written) : schema_(&schema) {
+  SameColumns::SameColumns(Schema const& schema, std::vector<std::string> const& written, bool are_chunks)
+      : schema_(&schema), are_chunks_(are_chunks) {
     for (auto const& name : written) written_.insert(lower_case(trimmed(name)));
     if (!written.empty())
       written_.insert({"", std::string(event_column), std::string(run_column), std::string(file_column)});
@@ -20,6 +21,13 @@ namespace sluice::io {
     if (!file.is_in_dataset) return first_in_dataset_.reset();
     auto const& [first, first_layout] =
         first_in_dataset_ ? *first_in_dataset_ : first_in_dataset_.emplace(file.path, layout);
+    for (auto const& [key, field] :
+         {std::pair(event_column, &Layout::event_field), std::pair(run_column, &Layout::run_field)}) {
+      bool const is_here = (layout.*field).has_value();
+      if (!are_chunks_ || is_here == (first_layout.*field).has_value()) continue;
+      throw Error("{}: it lacks the column '{}', by which {} tells events apart", is_here ? first : file.path, key,
+                  is_here ? file.path : first);
+    }
     for (std::size_t column = 0; column < std::min(layout.fields.size(), first_layout.fields.size()); ++column) {
       bool const is_here = layout.fields[column].has_value();
       if (is_here == first_layout.fields[column].has_value()) continue;

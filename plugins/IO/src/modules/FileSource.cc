@@ -129,8 +129,9 @@ namespace sluice::io {
       }
       auto compared = ComparedColumn::named(column.name);
       auto& name = compared ? compared->original : column.name;
+      bool const is_unrounded = has(table.request.unrounded, name);
       bool is_chosen = compared || declared.contains(name) || typed.find(name) ||
-                       (has(table.request.compared, name) && !long_in_first_.contains(name));
+                       (has(table.request.compared, name) && !is_unrounded && !long_in_first_.contains(name));
       if (first_) {
         auto const null = rules.layout.nulls.find(name);
         if (auto const place = first_->find(&table, name)) {
@@ -142,7 +143,7 @@ namespace sluice::io {
       // Only the first chunk can be seen in advance, so a later one must fit the types that it has led to.
       if (chunks_ && narrow_.contains(name)) is_chosen = typed.find(name).has_value();
       if (!is_chosen) rules.exact.insert(name);
-      if (!is_chosen && table.request.needs_names && column.type == ColumnType::float64)
+      if (!is_chosen && (table.request.needs_names || is_unrounded) && column.type == ColumnType::float64)
         rules.layout.untyped.push_back(name);
       if (compared) column.name = compared->name();
       read.columns.push_back(rules.schema.emplace_back(std::move(column)));
@@ -164,7 +165,7 @@ namespace sluice::io {
     read_tables_.clear();
     for (auto const& table : tables_) add_to_rules(table, rules);
     if (rules.schema.empty() && carried_.empty() && tables_.front().choice.collection.empty())
-      throw ConfigError("no module reads a column of the input");
+      throw ConfigError("no module reads a column of the input; a producer runs only if its product is needed");
     bool const follows_first = !carried_.empty() || tables_.size() > 1 || !tables_.front().choice.collection.empty();
     if (rows_are_events_given_.is_set() || follows_first)
       rules.rows_are_events = rows_are_events_ || *rows_are_events_given_;

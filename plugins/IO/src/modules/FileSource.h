@@ -84,6 +84,7 @@ namespace sluice::io {
     void look_at_inputs(bool will_run);
     Survey survey(SourceTable& table, SurveyRequest const& request);
     Survey survey_columnar(FirstFile const& first, SourceTable const& table);
+    void note_long_numbers(SurveyRequest const& request, Survey& survey) const;
     Survey survey_csv(SurveyRequest const& request, std::vector<std::string> const& wanted);
     void compare_other_inputs(FirstFile const& first, SourceTable const& table, Survey& survey);
     std::optional<ColumnType> configured_type(std::size_t place) const;

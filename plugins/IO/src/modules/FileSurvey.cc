@@ -127,8 +127,8 @@ namespace sluice::io {
     auto found = first.survey(table, !rows_are_events_ || takes_all(request) || (!can_carry_ && request.choosers > 0));
     compare_other_inputs(first, table, found);
     if (offers_all_) found.unasked = [&first, table] { return first.fitting_names(table); };
-    // A chunk has its text, and its columns with nulls, left out for a reader that names none.
-    if (takes_all(request) && !is_all_carried && !(offers_all_ && !rows_are_events_)) {
+    // For a reader that names none, a chunk has its text left out, and its lists if they make no one table.
+    if (takes_all(request) && !is_all_carried && !(offers_all_ && (!rows_are_events_ || first.has_unlike_lists()))) {
       type_all(found, typed_);
       return found;
     }
@@ -148,6 +148,7 @@ namespace sluice::io {
     auto wanted = column_names(typed_);
     wanted.insert(wanted.end(), request.wanted.begin(), request.wanted.end());
     auto found = first_ ? survey_columnar(*first_, table) : survey_csv(request, wanted);
+    if (!first_) note_long_numbers(request, found);
     if (!found.names || !table.choice.collection.empty()) return found;
     if (!first_) {
       has_keys_ = !found.keys.empty();
@@ -157,6 +158,18 @@ namespace sluice::io {
     listed_names_ = *found.names;
     std::erase_if(listed_names_, [&](auto const& name) { return keys.contains(name); });
     return found;
+  }
+
+  /// Times in nanoseconds stay integers for a module that needs all their digits.
+  void FileSource::note_long_numbers(SurveyRequest const& request, Survey& survey) const {
+    if (request.unrounded.empty() || files().empty() || is_pipe(files().front()) || is_columnar(files().front()))
+      return;
+    auto const whole = columns_of_long_numbers(files().front(), request.unrounded, layout_rules());
+    if (whole.empty()) return;
+    for (auto const& name : request.compared) {
+      if (!find_column(survey.stored, name))
+        survey.stored.push_back({name, std::ranges::count(whole, name) > 0 ? ColumnType::int64 : ColumnType::float64});
+    }
   }
 
   Survey FileSource::survey_csv(SurveyRequest const& request, std::vector<std::string> const& wanted) {

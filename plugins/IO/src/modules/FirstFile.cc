@@ -111,6 +111,17 @@ namespace sluice::io {
     return first.has_value();
   }
 
+  bool FirstFile::has_unlike_lists() const {
+    std::optional<Cells> model;
+    for (std::size_t place = 0; file().chunks > 0 && place < catalog().columns().size(); ++place) {
+      if (!catalog()[place].is_list || !catalog()[place].unreadable.empty()) continue;
+      auto const cells = file().read(0, {&place, 1}).columns.front();
+      if (!model) model = cells;
+      if (!std::ranges::equal(cells.offsets, model->offsets)) return true;
+    }
+    return false;
+  }
+
   std::vector<std::string> FirstFile::fitting_names(SourceTable const& table) const {
     auto const cells_of = [&](std::size_t place) {
       return file().chunks == 0 ? Cells() : file().read(0, {&place, 1}).columns.front();
@@ -128,8 +139,8 @@ namespace sluice::io {
       // Lists under different counters may be alike by chance.
       if (column.is_list && !column.counter.empty() && rows_of(place) != rows_of(table.lists.value_or(0))) continue;
       auto const cells = cells_of(place);
-      if (!cells.first_null_row && (!column.is_list || std::ranges::equal(cells.offsets, own.offsets)))
-        names.push_back(name);
+      bool const has_values = !cells.first_null_row || plan_.nulls.contains(place);
+      if (has_values && (!column.is_list || std::ranges::equal(cells.offsets, own.offsets))) names.push_back(name);
     }
     return names;
   }

@@ -22,6 +22,8 @@ namespace sluice::io {
     ColumnarFile const& file() const { return *plan_.file; }
     Catalog const& catalog() const { return plan_.catalog; }
     bool repeats_events() const { return plan_.repeats_events(); }
+    /// Whether two of its lists differ in length, in its first rows.
+    bool has_unlike_lists() const;
 
     /// The column that a module means by that name: a member of the table's collection goes before any other.
     std::optional<std::size_t> find(SourceTable const* table, std::string const& name) const;
