@@ -18,7 +18,7 @@ Rates = dict[str, float]
 
 _EVENTS_PER_CHUNK = 3_000
 _CUTS = {"dc": 5.0, "rhoc": 4.5}
-_STEPS = {"cpu": (1 << 11, 1 << 14, 1 << 17), "cuda": (1 << 14, 1 << 17, 1 << 21)}
+_STEPS = {"cpu": (1 << 17, 1 << 14, 1 << 12, 1 << 11), "cuda": (1 << 14, 1 << 17, 1 << 21)}
 
 
 def _rate(work: Callable[[], object], count: int, seconds: float = 1.5) -> float:
@@ -144,7 +144,8 @@ def network(backend: str) -> Rates:
     expected = torch.cat(alone(on_host, 1 << 17)).cpu().numpy()
     _require(np.allclose(result["score"].values, expected, atol=1e-4), "the scores")
     rates = {
-        "PyTorch on flat arrays": best_rate(lambda step: torch.cat(alone(on_host, step)).cpu()),
+        "PyTorch on flat arrays": _rate(lambda: alone(on_host, offsets[-1].item())[0].cpu(), events),
+        "PyTorch on flat arrays, in the best steps": best_rate(lambda step: torch.cat(alone(on_host, step)).cpu()),
         "a columnar function": _rate(lambda: sum(1 for _ in pipeline.run_chunks([chunk] * rounds)), rounds * events),
     }
     if backend == "cuda":

@@ -74,7 +74,9 @@ class CLUE(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         weights = _checked_weights(sample_weight, len(columns[0]))
         table = {f"feature {place}": column for place, column in enumerate(columns)}
         given = {name: value for name, value in self.get_params().items() if name != "n_jobs" and value is not None}
-        keys = {name: np.asarray(value) if hasattr(value, "__array__") else value for name, value in given.items()}
+        keys: dict[str, Any] = {
+            name: np.asarray(value) if hasattr(value, "__array__") else value for name, value in given.items()
+        }
         try:
             found = run_clue(
                 table | {"weight": weights}, keys | {"coordinates": tuple(table)}, _COLUMNS, self._threads()

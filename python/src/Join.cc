@@ -6,6 +6,7 @@
 
 #include "HeterogeneousCore/Device/interface/Context.h"
 #include "HeterogeneousCore/Device/interface/detail/DeviceImpl.h"
+#include "HeterogeneousCore/Utilities/interface/StreamingCopy.h"
 #include "HeterogeneousCore/Utilities/interface/Tasks.h"
 
 namespace sluice::python {
@@ -65,7 +66,7 @@ namespace sluice::python {
   void Join::copy_on_host() noexcept {
     for (auto next = begun_++; next < copies_.size(); next = begun_++) {
       auto const& [to, from, bytes] = copies_[next];
-      std::memcpy(to, from, bytes);
+      bytes_ > cached_bytes ? streaming_copy(to, from, bytes) : void(std::memcpy(to, from, bytes));
       ++ended_;
     }
   }

@@ -55,7 +55,8 @@ namespace sluice::detail {
     void change_to(Stream const& stream) noexcept {
       forget();
       id_ = stream.id();
-      if (!stream.is_borrowed()) {
+      constexpr std::uintptr_t legacy_stream = 1;  // It is never destroyed.
+      if (!stream.is_borrowed() || reinterpret_cast<std::uintptr_t>(stream.cuda_handle()) == legacy_stream) {
         stream_ = stream;
         return;
       }

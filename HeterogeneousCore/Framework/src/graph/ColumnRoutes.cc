@@ -73,9 +73,9 @@ namespace sluice::detail {
     auto const type = place ? (*stored)[*place].type : ColumnType::text;
     auto const spelled = made.spellings.find(wanted.name);
     auto const& given = spelled == made.spellings.end() ? wanted.name : spelled->second;
-    bool const is_vouched_for =
-        survey || made.offers_fixed_types ||
-        (asker.reading == Reading::unrounded && std::ranges::count(made.long_numbers, given) > 0);
+    bool const is_vouched_for = survey || made.offers_fixed_types ||
+                                (asker.reading == Reading::unrounded && !asker.input->cut_precision &&
+                                 std::ranges::count(made.long_numbers, given) > 0);
     bool const stays = type == ColumnType::float32 || (is_vouched_for && is_long_integer(type));
     return stays ? type : default_type(made.product, wanted.name);
   }
@@ -135,7 +135,7 @@ namespace sluice::detail {
           if (!input->cut_precision) in_tables.add(names);
           for (std::size_t place = 0; place < names.size(); ++place) {
             (input->reading_of(place) == Reading::declared ? declared : compared).add({names[place]});
-            if (input->reading_of(place) == Reading::unrounded) unrounded.add({names[place]});
+            if (input->reading_of(place) == Reading::unrounded && !input->cut_precision) unrounded.add({names[place]});
           }
         } else if (static_cast<JoinedInput const*>(input)->choose) {
           ++request.choosers;

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "HeterogeneousCore/Memory/interface/Capacity.h"
+#include "HeterogeneousCore/Utilities/interface/StreamingCopy.h"
 #include "HeterogeneousCore/Utilities/interface/Tasks.h"
 #include "plugins/IO/src/columnar/ArrowBridge.h"
 
@@ -17,9 +18,10 @@ namespace sluice::io {
       std::size_t skipped_bytes;
       std::span<char> into;
 
-      void run() const {
+      void run(std::size_t total) const {
         if (into.empty()) return;
         if (auto const* const cells = block->columns[column]) {
+          if (total > cached_bytes) return streaming_copy(into.data(), cells + skipped_bytes, into.size());
           std::memcpy(into.data(), cells + skipped_bytes, into.size());
         } else {
           block->deferred[column].read(skipped_bytes, into);
@@ -101,9 +103,9 @@ namespace sluice::io {
     }
     // Batches so large are those of a GPU, which has fewer lanes than threads, or those of a few large events.
     if (total > most_bytes_for_one_thread) {
-      parallel_for_each(copies.size(), [&](std::size_t index) { copies[index].run(); });
+      parallel_for_each(copies.size(), [&](std::size_t index) { copies[index].run(total); });
     } else {
-      for (auto const& one : copies) one.run();
+      for (auto const& one : copies) one.run(total);
     }
     std::vector<std::pair<Index, std::size_t>> differing;
     for (std::size_t column = 0; column < repeated.size(); ++column) {
