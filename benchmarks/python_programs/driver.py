@@ -57,7 +57,7 @@ def showers(backend: str, path: str) -> Rates:
     arrays = [lists[first:end] for first, end in itertools.pairwise(borders)]
     singles = [{name: cells[first:end] for name, cells in columns.items()} for first, end in itertools.pairwise(starts)]
     pipeline = sluice.Pipeline(backend=backend).add("clue", "Clue", hits="source", **_CUTS)
-    rounds = 10 if backend == "cuda" else 1
+    rounds = 20 if backend == "cuda" else 4
 
     def by_chunks(chunks: list[Any], given: Callable[[list[Any]], Iterable[Any]]) -> float:
         def work() -> None:

@@ -128,7 +128,7 @@ namespace sluice::python {
           set_object(section_of(configuration, sink_name), sink);
           section_of(configuration, sink_name).set("input", call.module_);
           device_memory(device);
-          job.emplace(configuration, call.workspace_);
+          job = std::make_unique<detail::WarmJob>(configuration, call.workspace_);
         }
 
         bool takes(Product const& table) const {
@@ -141,7 +141,7 @@ namespace sluice::python {
         ProductPlan plan;
         std::shared_ptr<OneTable> source;
         std::shared_ptr<OneResult> sink;
-        std::optional<detail::WarmJob> job;
+        std::unique_ptr<detail::WarmJob> job;
       };
 
       /// A single number is repeated.

@@ -88,6 +88,19 @@ namespace sluice::python {
       std::ignore = exported.release();
       return capsule;
     }
+
+    nb::handle interned(char const* text) { return PyUnicode_InternFromString(text); }
+
+    /// The current one of the array's device, as DLPack names it.
+    nb::object stream_for(nb::handle array) {
+      static nb::handle const where = interned("__dlpack_device__");
+      auto const place = nb::steal(call_python([&] { return PyObject_CallMethodNoArgs(array.ptr(), where.ptr()); }));
+      if (!place.is_valid()) throw nb::python_error();
+      auto const device =
+          device_of_code(nb::cast<std::int32_t>(nb::int_(place[0])), nb::cast<std::int64_t>(nb::int_(place[1])));
+      if (device.backend() != Backend::cuda) return nb::none();
+      return nb::int_(reinterpret_cast<std::uintptr_t>(current_stream(device).cuda_handle()));
+    }
   }  // namespace
 
   Device device_of_code(std::int32_t type, std::int64_t id) {
@@ -97,21 +110,13 @@ namespace sluice::python {
         fmt::format("the memory is on a device of type {}, which is no CPU or CUDA GPU", type).c_str());
   }
 
-  AnyArray import_dlpack(nb::handle object) {
-    auto const interned = [](char const* text) { return nb::handle(PyUnicode_InternFromString(text)); };
-    static nb::handle const where = interned("__dlpack_device__");
+  AnyArray import_dlpack(nb::handle object, bool is_on_gpu) {
     static nb::handle const what = interned("__dlpack__");
     static nb::handle const version = nb::make_tuple(1, 0).release();
+    static nb::handle const legacy_stream = nb::int_(1).release();
     static std::array const keywords{nb::make_tuple(interned("stream"), interned("max_version")).release(),
                                      nb::make_tuple(interned("stream")).release()};
-    auto const place = nb::steal(call_python([&] { return PyObject_CallMethodNoArgs(object.ptr(), where.ptr()); }));
-    if (!place.is_valid()) throw nb::python_error();
-    auto const device =
-        device_of_code(nb::cast<std::int32_t>(nb::int_(place[0])), nb::cast<std::int64_t>(nb::int_(place[1])));
-    auto const stream =
-        device.backend() == Backend::cuda
-            ? nb::object(nb::int_(reinterpret_cast<std::uintptr_t>(current_stream(device).cuda_handle())))
-            : nb::none();
+    auto const stream = is_on_gpu && !lane_stream() ? nb::borrow(legacy_stream) : stream_for(object);
     std::array const arguments{object.ptr(), stream.ptr(), version.ptr()};
     auto const ask = [&](nb::handle names) {
       return call_python([&] { return PyObject_VectorcallMethod(what.ptr(), arguments.data(), 1, names.ptr()); });

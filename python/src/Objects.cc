@@ -1,6 +1,5 @@
 #include "python/src/Objects.h"
 
-#include <algorithm>
 #include <map>
 
 #include "python/src/Bindings.h"
@@ -8,8 +7,8 @@
 namespace sluice::python {
   namespace {
     Classes known_classes;
-    /// Those for which Python code has chosen DLPack before.
-    std::vector<nb::handle> dlpack_types;
+    /// Those for which Python code has chosen DLPack before, and whether all their arrays were on a GPU.
+    std::map<PyObject*, bool> dlpack_types;
 
     nb::handle numpy_type(DType const& type) {
       static std::map<DType const*, nb::handle> made;
@@ -23,7 +22,8 @@ namespace sluice::python {
       if (nb::isinstance<AnyArray>(object)) return nb::cast<AnyArray const&>(object);
       try {
         if (is_ndarray(object)) return from_buffer(object);
-        if (std::ranges::count(dlpack_types, object.type().ptr(), &nb::handle::ptr) > 0) return import_dlpack(object);
+        if (auto const known = dlpack_types.find(object.type().ptr()); known != dlpack_types.end())
+          return import_dlpack(object, known->second);
       } catch (nb::python_error const& error) {
         if (!error.matches(PyExc_Exception)) throw;  // Such as Ctrl-C.
       } catch (std::exception const&) {  // NOLINT(bugprone-empty-catch): the slow way has the better message
@@ -71,9 +71,10 @@ namespace sluice::python {
                        of_numpy("ndarray"), of_numpy("generic"), of_numpy("empty")};
     });
     module.def("import_dlpack", [](nb::handle object) {
-      auto array = import_dlpack(object);
-      if (std::ranges::count(dlpack_types, object.type().ptr(), &nb::handle::ptr) == 0)
-        dlpack_types.push_back(object.type().inc_ref());
+      auto array = import_dlpack(object, false);
+      auto const [known, is_new] = dlpack_types.try_emplace(object.type().ptr(), true);
+      if (is_new) object.type().inc_ref();
+      known->second &= array.device().backend() == Backend::cuda;
       return to_object(array);
     });
   }

@@ -24,7 +24,8 @@ namespace sluice::python {
 
   AnyArray from_buffer(nb::handle object);
   /// From an object that has `__dlpack__`.
-  AnyArray import_dlpack(nb::handle object);
+  /// With `is_on_gpu` it is not asked for its device, and one on the host may refuse.
+  AnyArray import_dlpack(nb::handle object, bool is_on_gpu);
 
   /// Wraps the usual kinds of array, and has `otherwise(name, object)` wrap or refuse the rest.
   AnyArray to_array(nb::handle name, nb::handle object, nb::handle otherwise);

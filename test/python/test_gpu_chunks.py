@@ -62,3 +62,10 @@ def test_the_estimator_takes_and_gives_arrays_there(library, origin):
     assert here.n_clusters_ > 10
     assert library.from_dlpack(there.labels_).tolist() == here.labels_.tolist()
     np.testing.assert_array_equal(there.cluster_centers_, here.cluster_centers_)
+
+
+@pytest.mark.parametrize("library", ["torch"], indirect=True)
+def test_tensors_on_the_gpu_and_on_the_host_may_take_turns(library):
+    for device in "cuda", "cuda", "cpu", "cuda", "cpu":
+        doubled = sl.evaluate("2 * x", x=library.arange(3, device=device))
+        assert (doubled.tolist(), isinstance(doubled, np.ndarray)) == ([0, 2, 4], device == "cpu")

@@ -1,3 +1,4 @@
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include <cstdint>
@@ -13,6 +14,12 @@ namespace sluice::detail {
     static std::size_t const most_bytes = host_memory_bytes();
     if (bytes > most_bytes || posix_memalign(&data, block_alignment, bytes) != 0) {
       throw OutOfMemory("out of host memory: {} bytes were asked for", bytes);
+    }
+    // The first use of small pages takes as long as simple work on them does.
+    constexpr std::size_t huge_page = std::size_t{2} << 20;
+    if (bytes >= 2 * huge_page) {
+      auto const before = -reinterpret_cast<std::uintptr_t>(data) % huge_page;
+      ::madvise(static_cast<char*>(data) + before, (bytes - before) / huge_page * huge_page, MADV_HUGEPAGE);
     }
     return data;
   }

@@ -5,6 +5,7 @@
 #include "HeterogeneousCore/Table/interface/ComparedColumn.h"
 #include "plugins/IO/src/arrow/Files.h"
 #include "plugins/IO/src/arrow/LeafFile.h"
+#include "plugins/IO/src/arrow/MemoryPool.h"
 
 namespace sluice::io {
   namespace {
