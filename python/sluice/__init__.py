@@ -22,10 +22,10 @@ from sluice._tiles import Tile, TilePlace, Tiles
 from sluice.memory import empty
 
 if TYPE_CHECKING:
-    from sluice._estimator import CLUE
+    # It is not in `__all__`, so that `import *` works without scikit-learn.
+    from sluice._estimator import CLUE as CLUE
 
 __all__ = [
-    "CLUE",
     "Array",
     "Chunk",
     "ConfigError",

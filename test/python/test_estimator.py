@@ -142,3 +142,7 @@ def test_ctrl_c_in_another_library_is_not_swallowed():
     x = Interrupted()
     with pytest.raises(KeyboardInterrupt):
         sl.clue(x, x, dc=1, rhoc=1)
+
+
+def test_all_else_is_imported_without_scikit_learn(python):
+    assert python("import sys; from sluice import *; print('sklearn' in sys.modules)").stdout == "False\n"

@@ -110,7 +110,8 @@ namespace sluice::clue {
                                                unsorted_);
         ++place;
       }
-      launcher.launch<choose_axes<Real>>(1, points.layer, unsorted_, dimensions, settings.dc, axes_);
+      launcher.launch<choose_axes<Real>>(1, points.layer.with_size(points.size), unsorted_, dimensions, settings.dc,
+                                         axes_);
       auto const column = [&] { return launcher.scratch<Real>(capacity_of(points.size)); };
       std::array const made{column(), column(), column()};
       launcher.launch<project<Real>>(points.size, unsorted_, dimensions, axes_, made[0], made[1], made[2]);
