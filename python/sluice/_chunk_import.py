@@ -90,10 +90,14 @@ def _to_arrow(chunk: Any) -> Any:
     if hasattr(chunk, "iloc"):
         frame = with_index_as_columns(chunk)
         return pa.table([_from_series(column) for _, column in frame.items()], [str(name) for name in frame.columns])
-    if isinstance(chunk, pa.StructArray):
+    if isinstance(chunk, pa.Array | pa.ChunkedArray) and pa.types.is_struct(chunk.type):
         return pa.Table.from_struct_array(chunk)
     if library == "polars" and hasattr(chunk, "collect"):
         raise TypeError("a LazyFrame has no data yet; pass [frame.collect()], or frame.collect_batches()")
+    if library == "polars" and hasattr(chunk, "columns"):
+        # Arrow has no integers of 128 bits. As text, they fail only a module that needs them as numbers.
+        long = {name: str for name, kind in chunk.schema.items() if str(kind).endswith("Int128")}
+        return chunk.cast(long) if long else chunk
     if not isinstance(chunk, Mapping) and is_on_host(chunk) and not isinstance(chunk, np.ndarray):
         return chunk if hasattr(chunk, "__arrow_c_stream__") else pa.table(chunk)
     entries = wrap(chunk)
@@ -124,7 +128,7 @@ def _from_series(series: Any) -> Any:
         return _from_numpy(series.to_numpy())
     try:
         return pa.array(series)
-    except (pa.ArrowInvalid, pa.ArrowTypeError, pa.ArrowNotImplementedError):
+    except (pa.ArrowInvalid, pa.ArrowTypeError, pa.ArrowNotImplementedError, OverflowError):
         return pa.array(series.astype(str))  # It then fails only a module that needs it as numbers.
 
 
@@ -143,7 +147,8 @@ def _to_column(name: str, value: Any) -> Any:
         return ak.to_arrow(ak.to_backend(value, "cpu"), extensionarray=False)
     if isinstance(value, EventColumn | Links):
         return pa.array(value.to("cpu"))
-    if isinstance(value, Array) or _library_of(value) == "torch" or not is_on_host(value):
+    is_tensor = hasattr(value, "__dlpack__") and not isinstance(value, np.ndarray | pa.Array | pa.ChunkedArray)
+    if is_tensor or not is_on_host(value):
         value = np.asarray(to_array(name, value))
     if isinstance(value, np.ndarray | np.generic):
         if value.ndim > 1:

@@ -150,12 +150,8 @@ class CLUE(ClusterMixin, BaseEstimator):  # type: ignore[misc]
             # One type for all would round the long integers of a frame.
             validate_data(self, given, skip_check_array=True)
             columns = [column for _, column in given.items()] if hasattr(given, "iloc") else _columns_of(given)
-            return [
-                check_array(
-                    _without_times(np.asarray(column)), ensure_2d=False, dtype=_ANY_NUMBERS, copy=True, input_name="X"
-                )
-                for column in columns
-            ]
+            arrays = (_without_times(np.asarray(_decoded(column))) for column in columns)
+            return [check_array(x, ensure_2d=False, dtype=_ANY_NUMBERS, copy=True, input_name="X") for x in arrays]
         points = to_array("X", given.to_cupy() if hasattr(given, "to_cupy") else given)
         if points.ndim != 2 or 0 in points.shape:
             raise ValueError(
@@ -177,6 +173,12 @@ def _columns_of(frame: Any) -> list[Any]:
     return list(frame.get_columns() if hasattr(frame, "get_columns") else frame.columns)
 
 
+def _decoded(column: Any) -> Any:
+    """NumPy would get one of the values of an Arrow dictionary in the place of a null."""
+    kind: Any = getattr(column, "type", None)
+    return column.cast(kind.value_type) if hasattr(kind, "index_type") else column
+
+
 def _without_times(cells: Any) -> Any:
     if getattr(getattr(cells, "dtype", None), "kind", "") in {"m", "M"}:
         raise TypeError(f"X has times, as {cells.dtype}; convert them to numbers in the unit of dc")
@@ -189,7 +191,7 @@ def _checked_weights(given: Any, points: int) -> Any:
     if not _chunk_import.is_on_host(given):
         weights = to_array("sample_weight", given).copy()
     else:
-        repeated = np.full(points, given) if np.isscalar(given) else given
+        repeated = np.full(points, given) if np.isscalar(given) else _decoded(given)
         weights = check_array(repeated, ensure_2d=False, dtype=_ANY_NUMBERS[:2], copy=True, input_name="sample_weight")
         if not weights.any():
             raise ValueError("sample_weight is zero for all points; at least one weight must be non-zero")

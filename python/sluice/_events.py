@@ -81,9 +81,23 @@ def key_column_of(entries: Mapping[str, Any]) -> str | None:
     """Return the name of a column that tells events apart, as in a file, if there is one."""
     names = [name for name in entries if isinstance(name, str)]
     keys = [names[place] for key in ("event", "run") if (place := _core.find_name(names, key)) is not None]
-    return next(
-        (key for key in keys if getattr(entries[key], "ndim", isinstance(entries[key], list | tuple)) == 1), None
-    )
+    return next((key for key in keys if _is_column(entries[key])), None)
+
+
+def repeated_numbers(table: Any) -> dict[str, int]:
+    """Return the single values of a mapping that could number its event or its run."""
+    entries = table.items() if isinstance(table, Mapping) else []
+    whole = {name: value for name, value in entries if isinstance(value, numbers.Integral) or _is_whole_array(value)}
+    return {name: number for name, value in whole.items() if 0 <= (number := operator.index(value)) < 2**64}
+
+
+def _is_whole_array(value: Any) -> bool:
+    return _is_number(value) and "int" in str(value.dtype)
+
+
+def _is_column(value: Any) -> bool:
+    is_single = isinstance(value, str | numbers.Number) or _is_number(value)
+    return not is_single and not _is_table(value) and getattr(value, "ndim", 1) == 1
 
 
 def _is_number(value: Any) -> bool:

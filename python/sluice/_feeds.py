@@ -11,7 +11,7 @@ import numpy as np
 
 from sluice import _chunk_import, _core
 from sluice._array import Array
-from sluice._events import Fed, Product, is_one_table, key_column_of, read_event
+from sluice._events import Fed, Product, is_one_table, key_column_of, read_event, repeated_numbers
 
 _END = object()
 
@@ -154,7 +154,7 @@ class ChunkFeed(Feed):
             )
 
     def _feed(self, job: _core.Run, chunk: Any) -> None:
-        job.feed_chunk(_chunk_import.to_stream(chunk), self.items.may_change)
+        job.feed_chunk(_chunk_import.to_stream(chunk), self.items.may_change, repeated_numbers(chunk))
         self.fed += 1
 
 

@@ -156,9 +156,12 @@ class Run:
             for group in consumer.groups(events):
                 consumer.apply(group)
             return
-        numbers, runs = self._identities(results)
+        complete = results.with_all([place for _, place, _ in wanted])
+        if complete is None:
+            return
+        numbers, runs = self._identities(complete)
         ends = [Event({}, int(numbers[end]), None if runs is None else int(runs[end])) for end in (0, -1)]
-        consumer.apply_to_columns([flat_product(self._join(results, place)) for _, place, _ in wanted], ends)
+        consumer.apply_to_columns([flat_product(self._join(complete, place)) for _, place, _ in wanted], ends)
 
     def _chunk(self, results: _core.Results, places: Mapping[str, int]) -> Chunk:
         device = CPU if self._on_host else self.job.device()

@@ -66,6 +66,22 @@ namespace sluice::python {
       std::vector<nb::str> names_;  ///< Only of a table whose columns all have rows.
     };
 
+    bool has_event(ResultBatch::Taken const& taken, Index event) {
+      auto const* const whole = std::get_if<ProductColumns>(&taken);
+      return whole ? whole->has(event) : std::get<1>(taken)[event].has_value();
+    }
+
+    /// Empty if the product was taken event by event.
+    std::vector<Join::Part> parts_of(Results const& results, std::size_t place) {
+      std::vector<Join::Part> parts;
+      for (auto const& [batch, first, end] : results.pieces) {
+        auto const* const columns = std::get_if<ProductColumns>(&batch->products.at(place));
+        if (!columns) return {};
+        parts.push_back({{batch, columns}, first, end});
+      }
+      return parts;
+    }
+
     template <class T>
     AnyArray host_array(std::span<T const> values, ColumnType type) {
       auto made = AnyArray::empty({std::ssize(values)}, DType::of(type), Device(Backend::cpu));
@@ -108,14 +124,32 @@ namespace sluice::python {
     return front;
   }
 
-  void Results::start_join(std::size_t place) {
-    std::vector<Join::Part> parts;
+  std::optional<Results> Results::with_all(std::vector<std::size_t> const& places) const {
+    Results kept;
+    bool has_dropped = false;
     for (auto const& [batch, first, end] : pieces) {
-      auto const* const columns = std::get_if<ProductColumns>(&batch->products.at(place));
-      if (!columns) return;
-      parts.push_back({{batch, columns}, first, end});
+      auto const& products = batch->products;
+      for (Index event = first; event < end; ++event) {
+        if (!std::ranges::all_of(places, [&](auto place) { return has_event(products.at(place), event); })) {
+          has_dropped = true;
+        } else if (kept.pieces.empty() || kept.pieces.back().batch != batch || kept.pieces.back().end != event) {
+          kept.pieces.push_back({batch, event, event + 1});
+        } else {
+          ++kept.pieces.back().end;
+        }
+      }
     }
-    joins[place] = Join::start(std::move(parts));
+    if (kept.pieces.empty()) return std::nullopt;
+    if (!has_dropped) return *this;
+    for (auto const place : places) {
+      if (auto parts = parts_of(kept, place); !parts.empty())
+        kept.joins[place] = std::make_shared<Join>(std::move(parts));
+    }
+    return kept;
+  }
+
+  void Results::start_join(std::size_t place) {
+    if (auto parts = parts_of(*this, place); !parts.empty()) joins[place] = Join::start(std::move(parts));
   }
 
   std::pair<AnyArray, std::optional<AnyArray>> Results::identities() const {

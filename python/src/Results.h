@@ -35,6 +35,9 @@ namespace sluice::python {
     /// Takes out some of the first events; none if it has no more.
     std::optional<Results> pop(Index most);
 
+    /// The events that have all products in those places, with those joined; none if there is no such event.
+    std::optional<Results> with_all(std::vector<std::size_t> const& places) const;
+
     /// Of the product in that place, unless it was taken event by event.
     void start_join(std::size_t place);
 

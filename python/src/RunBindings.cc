@@ -1,4 +1,5 @@
 #include <arrow/c/abi.h>
+#include <nanobind/stl/map.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
@@ -65,11 +66,11 @@ namespace sluice::python {
         channel->ask_for_room([source = chunks_] { return source->wants_chunk(); });
       }
 
-      void feed_chunk(nb::handle capsule, bool may_change) {
+      void feed_chunk(nb::handle capsule, bool may_change, ChunkSource::Repeated repeated) {
         auto* const stream = static_cast<ArrowArrayStream*>(PyCapsule_GetPointer(capsule.ptr(), "arrow_array_stream"));
         if (!stream) throw nb::python_error();
         GilRelease const unlocked;
-        chunks_->feed(*stream, may_change);
+        chunks_->feed(*stream, may_change, std::move(repeated));
       }
 
       void end_input(bool has_failed) {
@@ -198,6 +199,7 @@ namespace sluice::python {
         .def("input", &Results::input)
         .def("events", &Results::events)
         .def("pop", &Results::pop)
+        .def("with_all", &Results::with_all)
         .def("identities", &Results::identities)
         .def("join", &finish_join)
         .def("clear", [](Results& results) { results = {}; });

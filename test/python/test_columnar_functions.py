@@ -99,6 +99,26 @@ def test_a_rejected_event_gets_none_of_the_rows_that_it_makes(backend, host):
     assert result["score"].flat()["n"].tolist() == COUNTS[COUNTS > 2].tolist()
 
 
+@pytest.mark.parametrize("host", [False, True])
+@pytest.mark.parametrize("batch", [1, 16])
+def test_a_consumer_gets_only_the_events_that_have_all_its_inputs(backend, batch, host):
+    seen = []
+    pipeline = sl.Pipeline(backend=backend, batch=batch).add_producer(
+        "busy", lambda jets: jets["pt"] if jets.rows > 2 else None, inputs={"jets": "source.Jet"}, returns="float32"
+    )
+    pipeline.add_consumer(
+        "look",
+        lambda jets, busy: seen.append((np.diff(jets.offsets), np.asarray(jets["pt"]), np.asarray(busy))),
+        inputs={"jets": "source.Jet", "busy": "busy"},
+        columnar=True,
+        host=host,
+    )
+    pipeline.accumulate([CHUNK])
+    counts, own, busy = (np.concatenate(parts).tolist() for parts in zip(*seen, strict=True))
+    assert counts == COUNTS[COUNTS > 2].tolist()
+    assert own == busy == ak.flatten(JETS.pt[COUNTS > 2]).tolist()
+
+
 def test_it_reads_single_values_beside_several_collections(backend):
     def share(jets, event):
         return np.asarray(jets["pt"]) / np.repeat(np.asarray(event["MET_pt"]), np.diff(np.asarray(jets.offsets)))

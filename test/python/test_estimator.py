@@ -106,6 +106,14 @@ def test_a_frame_keeps_the_digits_of_its_integers_beside_floats(frame):
     assert sl.CLUE(2, 1.2, scales=pd.Series([1, 2])).fit_predict(table).tolist() == [0, 0, 1, 1]
 
 
+def test_a_null_in_an_arrow_dictionary_is_refused():
+    values = pa.chunked_array([pa.array([1, None, 3]).dictionary_encode()])
+    with pytest.raises(ValueError, match="X contains NaN"):
+        sl.CLUE().fit(pa.table({"x": values}))
+    with pytest.raises(ValueError, match="sample_weight contains NaN"):
+        sl.CLUE().fit(np.zeros((3, 1)), sample_weight=values)
+
+
 def test_times_are_refused_since_their_unit_is_not_that_of_dc():
     times = np.array([0, 1, "NaT"], "datetime64[ns]")
     for given in times[:, None], pd.DataFrame({"t": times, "x": 0.0}):

@@ -1,8 +1,10 @@
 """Tables as people really have them give what clean ones do, as chunks and as events, or else a message."""
 
+import array
 import io
 from concurrent.futures import ThreadPoolExecutor
 
+import awkward as ak
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -15,6 +17,16 @@ import sluice as sl
 HITS = pd.DataFrame({"event": [6, 7, 7, 8, 8], "x": np.arange(5.0), "y": 0.0})
 PAIR = {"x": np.zeros(2), "y": np.zeros(2)}
 NANOSECONDS = {"x": 1_700_000_000 * 10**9 + np.array([0, 1, 100, 101]), "y": np.zeros(4)}
+
+
+class Tensor:
+    """An array that offers DLPack and nothing else."""
+
+    def __init__(self, values):
+        self.__dlpack__ = np.array(values).__dlpack__
+
+    def __dlpack_device__(self):
+        return 1, 0
 
 
 def clustering(**job):
@@ -37,8 +49,22 @@ def of_events(pipeline, events, column="cluster"):
         {name: column.to_numpy().astype(">i8") for name, column in HITS.items()},
         HITS.astype({"y": pd.SparseDtype(float, 0)}),
         pa.Table.from_pandas(pd.concat([HITS, HITS], ignore_index=True)).to_struct_array().chunk(0)[5:],
+        pa.Table.from_pandas(pd.concat([HITS, HITS], ignore_index=True)).to_struct_array()[5:],
+        HITS.assign(unused=[2**70] * 5),
+        pl.from_pandas(HITS).with_columns(unused=pl.lit(1, dtype=pl.Int128)),
+        {name: Tensor(column) for name, column in HITS.items()},
     ],
-    ids=["a list in each row", "big-endian frame", "big-endian arrays", "sparse", "sliced records"],
+    ids=[
+        "a list in each row",
+        "big-endian frame",
+        "big-endian arrays",
+        "sparse",
+        "sliced records",
+        "sliced chunks of records",
+        "Python's long integers",
+        "integers of 128 bits",
+        "only DLPack",
+    ],
 )
 def test_a_chunk_gives_the_same_clusters(chunk):
     assert of_chunks(clustering(), [chunk]) == [[-1], [0, 0], [0, 0]]
@@ -63,6 +89,66 @@ def test_a_column_with_nulls_comes_to_python_if_they_have_a_value():
     pipeline = sl.Pipeline().set("source", nulls={"n": -1})
     [result] = pipeline.run_chunks([pd.DataFrame({"x": [1, 2], "n": pd.array([1, None])})], outputs="source")
     assert result["source"]["n"].tolist() == [[1, -1]]
+
+
+@pytest.mark.parametrize("row", [0, 199_999])
+def test_a_column_with_a_null_in_any_row_is_left_out(row):
+    rows = np.arange(200_000)
+    table = pa.table({"event": rows // 100, "x": rows, "n": pa.array(rows, mask=rows == row)})
+    [result] = sl.Pipeline().run_chunks([table], outputs="source")
+    assert list(result["source"]) == ["x"]
+
+
+@pytest.mark.parametrize("table", ["source", "source.Jet"])
+def test_a_member_with_nulls_is_left_out_of_its_collection(table):
+    jets = [{"pt": 1.0, "tag": None, "name": None}, {"pt": 2.0, "tag": 0.5, "name": "b"}]
+    [result] = sl.Pipeline().run_chunks([ak.Array({"Jet": [jets]})], outputs=table)
+    assert [column.tolist() for column in result[table].values()] == [[[1, 2]]]
+
+
+@pytest.mark.parametrize("first", ["int64", "float32"])
+@pytest.mark.parametrize("table", ["source", "source.Jet"])
+def test_a_column_for_python_alone_has_the_type_that_the_source_gives_it(table, first):
+    chunks = [{"z": np.ones(1, first)}, {"z": np.array([1.7e9 + 0.5])}]
+    if table == "source.Jet":
+        chunks = [ak.Array({"Jet": ak.unflatten(ak.zip(chunk), 1), "Muon": [[{"pt": 1}, {"pt": 2}]]}) for chunk in chunks]
+    results = sl.Pipeline().set("source", columns={"z": "float64"}).run_chunks(chunks, outputs=table)
+    assert [result[table]["z"].tolist() for result in results] == [[[1]], [[1.7e9 + 0.5]]]
+
+
+@pytest.mark.parametrize("stored", [False, True])
+@pytest.mark.parametrize("cut", [1, 2, 3, 4])
+def test_a_list_in_each_row_never_has_an_event_split(tmp_path, cut, stored):
+    hits = pa.Table.from_pandas(HITS.assign(tags=[["a"]] * 5))
+    pipeline, chunks = clustering(), [hits[:cut], hits[cut:]]
+    if stored:
+        for place, chunk in enumerate(chunks):
+            pq.write_table(chunk, tmp_path / f"part-{place}.parquet")
+        pipeline, chunks = pipeline.set("source", type="TableReader", files=[tmp_path]), None
+    if cut == 2:
+        # The first part has no event of two rows, so it cannot show what a row is.
+        with pytest.raises(sl.Error, match=r"event 7 goes on from the input before.*rows_are_events"):
+            of_chunks(pipeline, chunks)
+        pipeline.set("source", rows_are_events=False)
+    assert of_chunks(pipeline, chunks) == [[-1], [0, 0], [0, 0]]
+
+
+@pytest.mark.parametrize(
+    "column", [pl.Series, pa.array, lambda values: pa.chunked_array([values]), lambda v: array.array("q", v), Tensor]
+)
+def test_any_kind_of_column_tells_events_apart(column):
+    event = {name: column(values.astype(int).tolist()) for name, values in HITS.items()}
+    assert of_events(clustering(), [event]) == [[-1], [0, 0], [0, 0]]
+
+
+@pytest.mark.parametrize("keys", [{}, {"run": 3}])
+@pytest.mark.parametrize("sizes", [[2, 0, 2], [0, 0, 2], [2, 2, 0]])
+def test_an_empty_event_keeps_its_number_when_columns_are_renamed(backend, sizes, keys):
+    events = [keys | {"event": 7 + i, "east": np.zeros(size), "y": np.zeros(size)} for i, size in enumerate(sizes)]
+    results = clustering(backend=backend).set("source", rename={"east": "x"}).run(events)
+    assert [(event.run, event.number, event["clue"].rows) for event in results] == [
+        (keys.get("run"), 7 + i, size) for i, size in enumerate(sizes)
+    ]
 
 
 @pytest.mark.parametrize("kind", ["dictionary", "view"])

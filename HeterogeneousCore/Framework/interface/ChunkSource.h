@@ -1,6 +1,9 @@
 #pragma once
 
+#include <cstdint>
 #include <functional>
+#include <map>
+#include <string>
 
 #include "HeterogeneousCore/Utilities/interface/Export.h"
 
@@ -11,11 +14,15 @@ namespace sluice {
   /// The first must have been fed before the job is made. Any one thread may feed it.
   class SLUICE_API ChunkSource {
    public:
+    /// By name, the whole numbers that the feeder has repeated on each row of a chunk.
+    using Repeated = std::map<std::string, std::uint64_t>;
+
     virtual ~ChunkSource() = default;
 
     /// Reads the stream to its end, and keeps its arrays. If their memory `may_change`, the source copies what it needs
     /// of them before it wants another chunk. Throws `Error` if the stream fails.
-    virtual void feed(ArrowArrayStream& chunk, bool may_change) = 0;
+    /// A chunk without rows is one empty event if its number is among those `repeated`.
+    virtual void feed(ArrowArrayStream& chunk, bool may_change, Repeated repeated) = 0;
     virtual void end_input() = 0;
     virtual bool wants_chunk() const = 0;
 

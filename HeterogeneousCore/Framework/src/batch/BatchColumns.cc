@@ -44,7 +44,7 @@ namespace sluice {
       }
     }
 
-    /// One column from each event's piece of it. Pieces that already lie back to back are not copied.
+    /// One column from each event's piece of it, with zeros for one that is null. Pieces that already lie back to back are not copied.
     template <class Piece>
     void* join_pieces(detail::Recorder& recorder, Side side, Index events, std::size_t alignment, Piece piece) {
       std::byte const* start = nullptr;
@@ -69,7 +69,9 @@ namespace sluice {
                                                                       : recorder.batch_memory().take(total, alignment));
       auto* to = joined;
       for (Index event = 0; event < events; ++event) {
-        auto const [cells, bytes] = piece(event);
+        auto [cells, bytes] = piece(event);
+        if (!cells && bytes > 0)
+          cells = static_cast<std::byte const*>(std::memset(recorder.staging(bytes, alignment), 0, bytes));
         if (cells && side == Side::host) std::copy_n(cells, bytes, to);
         if (cells && side == Side::device) {
           recorder.begin_event(event);

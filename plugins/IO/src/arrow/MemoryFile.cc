@@ -20,6 +20,11 @@ namespace sluice::io {
       return own;
     }
 
+    bool has_null_at_any_depth(arrow::ArrayData const& data) {
+      return data.MayHaveLogicalNulls() ||
+             std::ranges::any_of(data.child_data, [](auto const& child) { return has_null_at_any_depth(*child); });
+    }
+
     /// A table in the memory of another library, cut into chunks that threads can share.
     class MemoryFile final : public WholeFieldFile {
      public:
@@ -37,6 +42,10 @@ namespace sluice::io {
       }
 
       std::size_t rows_in(std::size_t chunk) const override { return slices_[chunk].rows; }
+
+      bool may_have_nulls(std::size_t chunk, std::size_t column) const override {
+        return has_null_at_any_depth(*slices_[chunk].batch->column_data(leaf(column).field));
+      }
 
       /// It spares a column of keys its copy.
       std::optional<Repeats> read_repeats(std::size_t chunk, std::size_t column) const override {

@@ -4,6 +4,20 @@
 
 namespace sluice::io {
   namespace {
+    /// Nothing, unless the feeder has told the number of an event that has no row to show it.
+    std::optional<EventKey> key_of_empty_event(ColumnPlan const& plan, ChunkSource::Repeated const& repeated) {
+      if (plan.file->chunks > 0 || !plan.layout->has_keys()) return std::nullopt;
+      EventKey key;
+      for (auto const& [field, part] :
+           {std::pair(plan.layout->event_field, &EventKey::event), std::pair(plan.layout->run_field, &EventKey::run)}) {
+        if (!field) continue;
+        auto const number = repeated.find(plan.file->columns[*field].name);
+        if (number == repeated.end()) return std::nullopt;
+        key.*part = number->second;
+      }
+      return key;
+    }
+
     /// To the reading ahead, all chunks are one pipe. To the reader, each has a last block, as a file has.
     class ChunkCutter final : public FileCutter {
      public:
@@ -16,11 +30,13 @@ namespace sluice::io {
           if (!chunk) return std::nullopt;
           plan_ = std::make_shared<ColumnPlan>(chunk_name(chunk->place), *rules_, std::move(chunk->table));
           unread_ = std::move(chunk->unread);
+          empty_event_ = key_of_empty_event(*plan_, chunk->repeated);
           next_ = 0;
         }
         bool const last = next_ + 1 >= plan_->file->chunks;
-        auto parse = [plan = plan_, unread = unread_, place = next_++, last] {
+        auto parse = [plan = plan_, unread = unread_, empty_event = empty_event_, place = next_++, last] {
           auto block = place < plan->file->chunks ? plan->read(place) : std::make_shared<Block>();
+          if (empty_event) block->groups.push_back({*empty_event, 0, 0});
           block->layout = plan->layout;
           block->last = last;
           return block;
@@ -46,6 +62,7 @@ namespace sluice::io {
       CutRules const* rules_;
       std::shared_ptr<ColumnPlan> plan_;
       std::shared_ptr<void> unread_;
+      std::optional<EventKey> empty_event_;
       std::size_t next_ = 0;
     };
   }  // namespace

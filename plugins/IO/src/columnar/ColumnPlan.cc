@@ -23,9 +23,10 @@ namespace sluice::io {
     if (!rules->layout.finds_events) return;
     find_keys();
     auto const with_lists = std::ranges::find_if(tables, [](Table const& table) { return table.lists.has_value(); });
-    layout->rows_are_events = rules->rows_are_events
-                                  ? *rules->rows_are_events
-                                  : with_lists != tables.end() || (catalog.has_lists() && !repeats_events());
+    layout->rows_are_events =
+        rules->rows_are_events
+            ? *rules->rows_are_events
+            : with_lists != tables.end() || (catalog.has_lists() && !rules->repeats_events && !repeats_events());
     if (with_lists != tables.end() && !layout->rows_are_events) {
       throw Error("{}: column {} has lists, but the job takes each row as one row of an event", path,
                   excerpt(layout->names[with_lists->lists.value_or(0)]));

@@ -142,6 +142,9 @@ namespace sluice::io {
     /// The same as they are stored.
     virtual std::vector<StoredArray> carry(std::size_t chunk, std::span<std::size_t const> wanted) const = 0;
 
+    /// False if it can tell, without reading the column, that it has no null.
+    virtual bool may_have_nulls(std::size_t /*chunk*/, std::size_t /*column*/) const { return true; }
+
     /// Nothing, unless that is faster than reading the column.
     virtual std::optional<Repeats> read_repeats(std::size_t /*chunk*/, std::size_t /*column*/) const {
       return std::nullopt;

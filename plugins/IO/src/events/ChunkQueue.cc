@@ -3,10 +3,10 @@
 #include "HeterogeneousCore/Utilities/interface/Interrupt.h"
 
 namespace sluice::io {
-  void ChunkQueue::push(std::shared_ptr<ColumnarFile> table, bool may_change) {
+  void ChunkQueue::push(std::shared_ptr<ColumnarFile> table, bool may_change, ChunkSource::Repeated repeated) {
     constexpr std::size_t most_read_ahead = 4;
     std::scoped_lock const lock(mutex_);
-    waiting_.push_back({fed_++, std::move(table)});
+    waiting_.push_back({fed_++, std::move(table), std::move(repeated)});
     ++unread_;
     most_unread_ = may_change ? 1 : most_read_ahead;
     fed_or_closed_.notify_all();

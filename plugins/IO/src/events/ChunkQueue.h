@@ -5,6 +5,7 @@
 #include <functional>
 #include <mutex>
 
+#include "HeterogeneousCore/Framework/interface/ChunkSource.h"
 #include "HeterogeneousCore/Utilities/interface/InputFile.h"
 #include "plugins/IO/src/columnar/ColumnarFile.h"
 
@@ -17,6 +18,7 @@ namespace sluice::io {
     struct Chunk {
       std::size_t place;
       std::shared_ptr<ColumnarFile> table;
+      ChunkSource::Repeated repeated;
       /// The chunk has been read when the last copy of this is gone.
       std::shared_ptr<void> unread = nullptr;
     };
@@ -27,7 +29,7 @@ namespace sluice::io {
 
     std::size_t fed() const { return fed_; }
     /// After one that `may_change`, there is no room until that has been read.
-    void push(std::shared_ptr<ColumnarFile> table, bool may_change);
+    void push(std::shared_ptr<ColumnarFile> table, bool may_change, ChunkSource::Repeated repeated);
     void close();
     bool has_room() const;
 

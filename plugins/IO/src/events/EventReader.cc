@@ -140,6 +140,7 @@ namespace sluice::io {
         progress_ = Progress::open;
       }
     }
+    require_same_kind_of_rows();
     for (auto const& [mark, text, line] : block_->mark_uses) {
       if (auto cause = file_.marks.note({.mark = mark, .text = text, .line = file_.block_line + line},
                                         [this](auto counted) { return line_in_file(counted); })) {
@@ -147,6 +148,23 @@ namespace sluice::io {
         break;
       }
     }
+  }
+
+  /// An input may be too short to show that its rows are not events. That must not split an event.
+  void EventReader::require_same_kind_of_rows() {
+    bool const are_events = block_->layout && block_->layout->rows_are_events;
+    if (block_->rows == 0 || (are_events ? !block_->numbers : block_->groups.empty()) || !block_->layout->event_field)
+      return;
+    auto const first = are_events ? block_->numbers[0] : block_->groups.front().key.event;
+    if (last_row_ && last_row_->is_event != are_events && last_row_->event == first &&
+        borders_.may_span(last_row_->input)) {
+      fail(file_.block_line,
+           fmt::format("event {} goes on from the input before, but only one of the two seems to have an event in each "
+                       "row; set source.rows_are_events",
+                       first));
+    }
+    last_row_ = {slices_[slice_].input,
+                 are_events ? block_->numbers[block_->rows - 1] : block_->groups.back().key.event, are_events};
   }
 
   void EventReader::take_group() {

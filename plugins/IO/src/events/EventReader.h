@@ -62,6 +62,13 @@ namespace sluice::io {
       DecimalMarks marks;
     };
 
+    /// The last row of the blocks that have been entered.
+    struct LastRow {
+      std::size_t input;
+      std::uint64_t event;
+      bool is_event;
+    };
+
     /// `rows` says that the next rows of the block are events.
     enum class Progress : std::uint8_t { none, open, whole, rows };
 
@@ -69,6 +76,7 @@ namespace sluice::io {
     bool next_block(Deadline deadline);
     void cross_border();
     void enter_block();
+    void require_same_kind_of_rows();
     void take_group();
     void start_event(Block::Group const& group);
     EventId identity_at(EventKey const& key, std::uint64_t line) const;
@@ -115,5 +123,6 @@ namespace sluice::io {
     bool has_begun_its_file_ = false;  ///< The event is its file's first.
     /// The slice at whose end the event is open, while it may go on in the next file.
     std::optional<std::size_t> border_;
+    std::optional<LastRow> last_row_;
   };
 }  // namespace sluice::io

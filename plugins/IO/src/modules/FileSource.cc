@@ -169,6 +169,7 @@ namespace sluice::io {
     bool const follows_first = !carried_.empty() || tables_.size() > 1 || !tables_.front().choice.collection.empty();
     if (rows_are_events_given_.is_set() || follows_first)
       rules.rows_are_events = rows_are_events_ || *rows_are_events_given_;
+    rules.repeats_events = first_ && first_->catalog().has_lists() && !rows_are_events_;
     return std::make_unique<EventReader>(
         chunks_ ? std::vector{chunk_name(0)} : files(), std::move(rules),
         ReadOptions{

@@ -126,10 +126,22 @@ namespace sluice::io {
     bool const is_all_carried = can_carry_ && request.choosers == request.readers;
     auto found = first.survey(table, !rows_are_events_ || takes_all(request) || (!can_carry_ && request.choosers > 0));
     compare_other_inputs(first, table, found);
-    if (offers_all_) found.unasked = [&first, table] { return first.fitting_names(table); };
+    if (offers_all_) {
+      found.unasked = [&first, table] { return first.fitting_names(table); };
+      for (auto& column : found.stored) {
+        if (auto const place = first.find(&table, column.name))
+          column.type = configured_type(*place).value_or(column.type);
+      }
+    }
     // For a reader that names none, a chunk has its text left out, and its lists if they make no one table.
     if (takes_all(request) && !is_all_carried && !(offers_all_ && (!rows_are_events_ || first.has_unlike_lists()))) {
       type_all(found, typed_);
+      auto const is_left_out = [&](Column const& column) {
+        auto const place = first.find(&table, column.name);
+        return place && (column.type == ColumnType::text || !first.has_all_values(*place));
+      };
+      // If that would leave none, the job is to say what is wrong with them.
+      if (offers_all_ && !std::ranges::all_of(found.typed, is_left_out)) std::erase_if(found.typed, is_left_out);
       return found;
     }
     std::unordered_set<std::string> const chosen(request.chosen.begin(), request.chosen.end());

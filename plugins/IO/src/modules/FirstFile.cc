@@ -122,6 +122,15 @@ namespace sluice::io {
     return false;
   }
 
+  bool FirstFile::has_all_values(std::size_t place) const {
+    if (!catalog()[place].unreadable.empty()) return false;
+    for (std::size_t chunk = 0; chunk < file().chunks && !plan_.nulls.contains(place); ++chunk) {
+      if (file().may_have_nulls(chunk, place) && file().read(chunk, {&place, 1}).columns.front().first_null_row)
+        return false;
+    }
+    return true;
+  }
+
   std::vector<std::string> FirstFile::fitting_names(SourceTable const& table) const {
     auto const cells_of = [&](std::size_t place) {
       return file().chunks == 0 ? Cells() : file().read(0, {&place, 1}).columns.front();
@@ -133,14 +142,13 @@ namespace sluice::io {
     std::vector<std::string> names;
     for (auto const& [place, name] : candidates) {
       auto const& column = catalog()[place];
-      if (column.type == ColumnType::text || !column.unreadable.empty() || column.is_auxiliary || is_key(place) ||
-          name.empty() || (column.is_list && !table.lists))
+      if (column.type == ColumnType::text || column.is_auxiliary || is_key(place) || name.empty() ||
+          (column.is_list && !table.lists))
         continue;
       // Lists under different counters may be alike by chance.
       if (column.is_list && !column.counter.empty() && rows_of(place) != rows_of(table.lists.value_or(0))) continue;
-      auto const cells = cells_of(place);
-      bool const has_values = !cells.first_null_row || plan_.nulls.contains(place);
-      if (has_values && (!column.is_list || std::ranges::equal(cells.offsets, own.offsets))) names.push_back(name);
+      if (has_all_values(place) && (!column.is_list || std::ranges::equal(cells_of(place).offsets, own.offsets)))
+        names.push_back(name);
     }
     return names;
   }

@@ -50,8 +50,11 @@ namespace sluice::io {
     /// Without `typed`. With `lists_all`, the names are those of all columns, whatever rows they have.
     Survey survey(SourceTable const& table, bool lists_all) const;
 
-    /// The columns of numbers that the table could have too, as far as the first chunk shows: those without a null, and
-    /// without lists of other lengths than its own.
+    /// Whether modules can read each of the column's values, or one that stands in for a null.
+    bool has_all_values(std::size_t place) const;
+
+    /// The columns of numbers that the table could have too: those that have all values, and in their first rows no
+    /// lists of other lengths than its own.
     std::vector<std::string> fitting_names(SourceTable const& table) const;
 
     /// Of a job whose inputs are that many times as large.

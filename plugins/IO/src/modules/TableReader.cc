@@ -53,9 +53,9 @@ namespace sluice::io {
 
     class ChunkReader final : public TableReader, public ChunkSource {
      public:
-      void feed(ArrowArrayStream& chunk, bool may_change) override {
+      void feed(ArrowArrayStream& chunk, bool may_change, Repeated repeated) override {
         if (!queue_) queue_ = std::make_shared<ChunkQueue>(on_room);
-        queue_->push(open_chunk(chunk_name(queue_->fed()), chunk, may_change), may_change);
+        queue_->push(open_chunk(chunk_name(queue_->fed()), chunk, may_change), may_change, std::move(repeated));
       }
 
       void end_input() override { queue_->close(); }
