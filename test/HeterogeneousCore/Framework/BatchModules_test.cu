@@ -1,6 +1,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <atomic>
+
 #include "HeterogeneousCore/Framework/interface/BatchConsumer.h"
 #include "HeterogeneousCore/Framework/interface/BatchProducer.h"
 #include "HeterogeneousCore/Framework/interface/Generator.h"
@@ -112,6 +114,42 @@ namespace batch_modules_test {
     CHECK(writer->text == expected);
     CHECK(check->rows.of_job() == rows);
     CHECK(result.failures == std::vector<std::string>{"module 'check', run 1, event 13: it is unlucky"});
+  }
+
+  SLUICE_KERNEL void require_tag(Index, Tagged::ConstView in, Index event, int tag, Check fine) {
+    fine.require(in.tag[event] == tag, in.tag[event]);
+  }
+
+  struct RequireTags : BatchProducer {
+    Input<Numbers> kept{this, "kept", "Numbers"};
+    Input<Tagged> on_device{this, "on_device", "The source"};
+    HostInput<Tagged> on_host{this, "on_host", "The source"};
+    Output<Numbers> output{this, "numbers"};
+    mutable std::atomic<int> absent = 0;
+
+    void produce(BatchContext& batch) const override {
+      for (Index event = 0; event < batch.size(); ++event) {
+        int const tag = batch.has(event) ? static_cast<int>(batch.event(event).number) : 0;
+        absent += batch.has(event) ? 0 : 1;
+        if (batch.get(on_host).tag[event] != tag) throw Error("a tag is wrong on the host");
+        batch.launch<require_tag>(1, batch.get(on_device), event, tag, batch.check("a tag is {} on the device"));
+      }
+      auto const in = batch.get(kept);
+      batch.launch<negate>(in.size(), in, batch.make(output, batch.offsets(kept)));
+    }
+  };
+
+  TEST_CASE("a whole batch has a zero for the scalar of a rejected event") {
+    FOR_EACH_BACKEND;
+    auto const tags = std::make_shared<RequireTags>();
+    Job job;
+    job.set("backend", name_of(backend)).set("events", 40).set("batch", 8);
+    job.add("source", std::make_shared<Columns>());
+    job.add("first", std::make_shared<Negate>()).set("input", "source").set("rejects", 2);
+    job.add("tags", tags).set("kept", "first").set("on_device", "source").set("on_host", "source");
+    job.add_output<Numbers>("tags");
+    job.run();
+    CHECK(tags->absent > 0);
   }
 
   TEST_CASE("offsets that are too few or that fall are refused in the module's name") {
