@@ -75,11 +75,9 @@ def _to_arrow(chunk: Any) -> Any:
 
     library = _library_of(chunk)
     if library == "awkward":
-        import awkward as ak
-
-        if not chunk.fields:
-            raise TypeError(f"an Awkward array needs records with named fields, and this one is {chunk.type}")
-        return ak.to_arrow_table(ak.to_backend(chunk, "cpu"), extensionarray=False)
+        return _from_awkward(chunk)
+    if library == "polars" and hasattr(type(chunk), "columns"):
+        return _from_polars(chunk)
     if library == "cudf":
         return chunk.to_arrow()
     if library == "pyarrow" and not chunk.is_cpu:
@@ -92,12 +90,6 @@ def _to_arrow(chunk: Any) -> Any:
         return pa.table([_from_series(column) for _, column in frame.items()], [str(name) for name in frame.columns])
     if isinstance(chunk, pa.Array | pa.ChunkedArray) and pa.types.is_struct(chunk.type):
         return pa.Table.from_struct_array(chunk)
-    if library == "polars" and hasattr(chunk, "collect"):
-        raise TypeError("a LazyFrame has no data yet; pass [frame.collect()], or frame.collect_batches()")
-    if library == "polars" and hasattr(chunk, "columns"):
-        # Arrow has no integers of 128 bits. As text, they fail only a module that needs them as numbers.
-        long = {name: str for name, kind in chunk.schema.items() if str(kind).endswith("Int128")}
-        return chunk.cast(long) if long else chunk
     if not isinstance(chunk, Mapping) and is_on_host(chunk) and not isinstance(chunk, np.ndarray):
         return chunk if hasattr(chunk, "__arrow_c_stream__") else pa.table(chunk)
     entries = wrap(chunk)
@@ -105,6 +97,24 @@ def _to_arrow(chunk: Any) -> Any:
     columns = {name: _to_column(name, value) for name, value in entries.items()}
     rows = next((len(column) for column in columns.values() if not isinstance(column, pa.Scalar)), 1)
     return pa.table({name: pa.repeat(c, rows) if isinstance(c, pa.Scalar) else c for name, c in columns.items()})
+
+
+def _from_awkward(chunk: Any) -> Any:
+    import awkward as ak
+
+    if isinstance(chunk, ak.Record):
+        raise TypeError("an Awkward record is one row of an array; put the whole array in a list")
+    if not chunk.fields:
+        raise TypeError(f"an Awkward array needs records with named fields, and this one is {chunk.type}")
+    return ak.to_arrow_table(ak.to_backend(chunk, "cpu"), extensionarray=False)
+
+
+def _from_polars(frame: Any) -> Any:
+    if hasattr(frame, "collect"):
+        raise TypeError("a LazyFrame has no data yet; pass [frame.collect()], or frame.collect_batches()")
+    # Arrow has no integers of 128 bits. As text, they fail only a module that needs them as numbers.
+    long = {name: str for name, kind in frame.schema.items() if str(kind).endswith("Int128")}
+    return frame.cast(long) if long else frame
 
 
 def with_index_as_columns(table: Any) -> Any:

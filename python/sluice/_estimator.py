@@ -1,12 +1,14 @@
 """CLUE as an estimator of scikit-learn."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
 
 try:
+    from scipy.sparse import issparse
     from sklearn.base import BaseEstimator, ClusterMixin
     from sklearn.utils import check_array
     from sklearn.utils.validation import check_is_fitted, validate_data
@@ -145,13 +147,13 @@ class CLUE(ClusterMixin, BaseEstimator):  # type: ignore[misc]
     def _copy_features(self, given: Any) -> list[Any]:
         if _chunk_import.is_on_host(given):
             if not hasattr(given, "columns") or 0 in given.shape:
-                points = _without_times(np.asarray(given) if isinstance(given, list | tuple) else given)
-                return list(np.array(validate_data(self, points, dtype=_ANY_NUMBERS).T, order="C"))
+                points = _to_numbers("X", given, lambda cells: validate_data(self, cells, dtype=_ANY_NUMBERS))
+                return list(np.array(points.T, order="C"))
             # One type for all would round the long integers of a frame.
             validate_data(self, given, skip_check_array=True)
             columns = [column for _, column in given.items()] if hasattr(given, "iloc") else _columns_of(given)
-            arrays = (_without_times(np.asarray(_decoded(column))) for column in columns)
-            return [check_array(x, ensure_2d=False, dtype=_ANY_NUMBERS, copy=True, input_name="X") for x in arrays]
+            check = partial(check_array, ensure_2d=False, dtype=_ANY_NUMBERS, copy=True, input_name="X")
+            return [_to_numbers("X", column, check) for column in columns]
         points = to_array("X", given.to_cupy() if hasattr(given, "to_cupy") else given)
         if points.ndim != 2 or 0 in points.shape:
             raise ValueError(
@@ -173,16 +175,24 @@ def _columns_of(frame: Any) -> list[Any]:
     return list(frame.get_columns() if hasattr(frame, "get_columns") else frame.columns)
 
 
-def _decoded(column: Any) -> Any:
-    """NumPy would get one of the values of an Arrow dictionary in the place of a null."""
-    kind: Any = getattr(column, "type", None)
-    return column.cast(kind.value_type) if hasattr(kind, "index_type") else column
-
-
-def _without_times(cells: Any) -> Any:
-    if getattr(getattr(cells, "dtype", None), "kind", "") in {"m", "M"}:
-        raise TypeError(f"X has times, as {cells.dtype}; convert them to numbers in the unit of dc")
-    return cells
+def _to_numbers(name: str, given: Any, check: Callable[[Any], Any]) -> Any:
+    """Return what scikit-learn's `check` makes of it, but refuse what that would change without a word."""
+    if np.ma.is_masked(given):
+        raise ValueError(f"{name} has masked values; fill or drop them first")
+    kind: Any = getattr(given, "type", None)
+    if hasattr(kind, "index_type"):  # NumPy would get a value of the Arrow dictionary in the place of a null.
+        given = given.cast(kind.value_type)
+    if issparse(given):
+        return check(given)
+    cells = np.asarray(given)
+    if cells.dtype.kind in "mM":
+        raise TypeError(f"{name} has times, as {cells.dtype}; convert them to numbers in the unit of dc")
+    numbers = check(cells if cells.dtype.isnative else cells.astype(cells.dtype.newbyteorder("=")))
+    if numbers.dtype == np.float64 and (isinstance(given, list | tuple) or cells.dtype in (object, np.longdouble)):
+        long = np.abs(numbers) >= 2**53
+        if long.any() and list(map(int, np.asarray(given, object)[long])) != list(map(int, numbers[long])):
+            raise ValueError(f"{name} has whole numbers that float64 would round; pass them as an int64 column")
+    return numbers
 
 
 def _checked_weights(given: Any, points: int) -> Any:
@@ -191,8 +201,9 @@ def _checked_weights(given: Any, points: int) -> Any:
     if not _chunk_import.is_on_host(given):
         weights = to_array("sample_weight", given).copy()
     else:
-        repeated = np.full(points, given) if np.isscalar(given) else _decoded(given)
-        weights = check_array(repeated, ensure_2d=False, dtype=_ANY_NUMBERS[:2], copy=True, input_name="sample_weight")
+        repeated = np.full(points, given) if np.isscalar(given) else given
+        check = partial(check_array, ensure_2d=False, dtype=_ANY_NUMBERS[:2], copy=True, input_name="sample_weight")
+        weights = _to_numbers("sample_weight", repeated, check)
         if not weights.any():
             raise ValueError("sample_weight is zero for all points; at least one weight must be non-zero")
     if weights.shape != (points,):
@@ -205,7 +216,17 @@ def _weighted_means(values: Any, labels: Any, weights: Any, at_seeds: Any, perio
     wide = "float64" if values.dtype.kind == "f" else "int64"
     steps = (values.astype(wide) - at_seeds[labels].astype(wide)).astype("float64")
     if period:
-        steps -= period * np.round(steps / period)
+        steps = _unwrapped(steps % period, labels, period)
     totals = np.bincount(labels, weights, len(at_seeds))
     shifts = np.bincount(labels, weights * steps, len(at_seeds))
     return at_seeds + np.divide(shifts, totals, out=np.zeros(len(at_seeds)), where=totals != 0)
+
+
+def _unwrapped(steps: Any, labels: Any, period: float) -> Any:
+    """Cut each cluster's circle open at its widest gap. `steps` lie within one period from the seed."""
+    order = np.lexsort((steps, labels))
+    rising, clusters = steps[order], labels[order]
+    is_last = np.diff(clusters, append=-1) != 0
+    gaps = np.where(is_last, period, np.roll(rising, -1)) - rising
+    before_widest = rising[np.lexsort((gaps, clusters))[is_last]]
+    return np.where(steps > before_widest[labels], steps - period, steps)

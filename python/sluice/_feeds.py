@@ -103,6 +103,11 @@ class EventFeed(Feed):
     def _next_item(self) -> str:
         return f"event {self._feeder.fed}"
 
+    def explain(self, failure: BaseException) -> None:
+        super().explain(failure)
+        if re.search(r"event [1-9].*does not fit", str(failure)):
+            failure.add_note("The first event settles the types that no module declares; give all events the same.")
+
     def _in_order(self, event: Fed) -> tuple[list[Product], int | None, int | None]:
         for causes in event.left_out.values():
             self.causes |= causes

@@ -107,6 +107,8 @@ def to_column(name: str, value: Any) -> Array | Links | Unusable:
         value = _from_series(name, value)
     elif isinstance(value, str | list | tuple | numbers.Number | np.generic):
         value = np.asarray(value)
+    elif hasattr(value, "layout") and hasattr(value, "fields") and not value.fields and value.ndim == 1:
+        value = value.to_numpy(allow_missing=False)  # Awkward's arrays offer no protocol that shares memory.
     if isinstance(value, np.ndarray) and value.dtype.kind not in "biufc":
         return Unusable(f"column {name!r} holds {value.dtype}; convert it to numbers")
     try:

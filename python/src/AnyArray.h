@@ -74,8 +74,8 @@ namespace sluice::python {
     /// Between arrays of one shape on one device. Throws if a value changes by more than a float's rounding.
     void copy_to(AnyArray const& target) const;
 
-    /// `packed`, but it throws if a whole number would lose digits.
-    AnyArray unrounded_float64() const;
+    /// `packed`, but it throws if a value would be rounded.
+    AnyArray unrounded(DType const& as) const;
 
     /// The cells of a `ComparedColumn`, from those of its original.
     AnyArray compared_values(CutPrecision precision) const;

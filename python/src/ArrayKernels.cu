@@ -64,17 +64,18 @@ namespace sluice::python {
       return f(std::tuple_element_t<Place, detail::CellTypes>{});
     }
 
-    /// As a float64.
-    SLUICE_KERNEL bool loses_digits(Number number) {
-      std::uint64_t const size = number.is_negative ? -number.whole : number.whole;
-      return saturating_cast<std::uint64_t>(static_cast<double>(size)) != size;
+    SLUICE_KERNEL bool is_rounded(Number given, Number kept) {
+      if (!kept.is_float) return false;
+      if (given.is_float) return kept.real < given.real || kept.real > given.real;
+      return saturating_cast<std::uint64_t>(abs(kept.real)) != (given.is_negative ? -given.whole : given.whole);
     }
 
     struct Convert {
       SLUICE_KERNEL void operator()(std::int64_t to_place, std::int64_t from_place) const {
         Number const number = with_type(from_type, [&](auto cell) { return load<decltype(cell)>(from, from_place); });
         bool const fits = with_type(to_type, [&](auto cell) { return store<decltype(cell)>(to, to_place, number); });
-        if (!fits || (keeps_digits && loses_digits(number))) atomic_min(*first_lost, to_place);
+        auto const kept = [&](auto cell) { return load<decltype(cell)>(to, to_place); };
+        if (!fits || (keeps_digits && is_rounded(number, with_type(to_type, kept)))) atomic_min(*first_lost, to_place);
       }
 
       void* to;
@@ -153,10 +154,9 @@ namespace sluice::python {
     });
   }
 
-  AnyArray AnyArray::unrounded_float64() const {
-    auto const& float64 = DType::of(ColumnType::float64);
-    if (!type->column || !is_long_integer(*type->column)) return packed(float64);
-    auto values = empty(layout.shape, float64, device());
+  AnyArray AnyArray::unrounded(DType const& as) const {
+    if (type == &as) return packed(as);
+    auto values = empty(layout.shape, as, device());
     run(values, *this, [&](Queue& queue) { convert(queue, values, *this, true); });
     return values;
   }

@@ -100,7 +100,8 @@ namespace sluice::python {
         throw Error("'{}' has more than {} axes, the limit for a product", output.name, detail::usual_max_rank);
       visit_number(element_type(output.type).value_or(ColumnType::text), [&]<class T>(std::type_identity<T>) {
         auto const& type = DType::of(column_type_of<T>);
-        auto const ready = (given->type == &type ? *given : given->copy(type)).to(lane.device());
+        auto const convert = [&] { return output.unrounded.empty() ? given->copy(type) : given->unrounded(type); };
+        auto const ready = (given->type == &type ? *given : convert()).to(lane.device());
         order_after(lane, ready.stream);
         store.declare(output, event, 1);
         auto const held = std::make_shared<DeviceArray<T>>(reinterpret_cast<T*>(ready.base),
@@ -123,8 +124,8 @@ namespace sluice::python {
     auto const& column = output.type.columns[place];
     auto const compared = ComparedColumn::named(column.name);
     try {
-      if (column.type == ColumnType::float64 && std::ranges::count(output.unrounded, column.name) > 0)
-        return given.unrounded_float64();
+      if (given.type->column != column.type && std::ranges::count(output.unrounded, column.name) > 0)
+        return given.unrounded(DType::of(column.type));
       return compared ? given.compared_values(compared->precision) : given.packed(DType::of(column.type));
     } catch (ValueError const& error) {
       throw ValueError("column '{}': {}", column.name, error.what());

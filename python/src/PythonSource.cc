@@ -41,6 +41,8 @@ namespace sluice::python {
                                 std::vector<std::string> long_numbers) {
     auto& output = add_offer(outputs_, this, name, plan, side);
     output.long_numbers = std::move(long_numbers);
+    // An array has the type of the first event's, which no one has chosen.
+    if (output.type.form != detail::ProductType::Form::table) output.unrounded = {""};
     first_columns_ = output.offered.value_or(Schema());
   }
 

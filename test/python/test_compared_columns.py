@@ -8,9 +8,10 @@ import sluice as sl
 
 def kept(backend, threshold, energies):
     """The places of the events that the trigger keeps."""
-    pipeline = sl.Pipeline(backend=backend).add("trigger", "EnergyTrigger", input="source", threshold=threshold)
-    pipeline.add("all", "Select", input="source", where="true", only_if="trigger")
-    events = pipeline.run(({"energy": energy} for energy in energies), outputs="all", host=True)
+    pipeline = sl.Pipeline(backend=backend).add("trigger", "EnergyTrigger", input="source.table", threshold=threshold)
+    # Of another table, since Python itself is never given rounded energies.
+    pipeline.add("all", "Select", input="source.mark", where="true", only_if="trigger")
+    events = pipeline.run(({"energy": energy, "mark": {"n": [1]}} for energy in energies), outputs="all", host=True)
     return [place for place, event in enumerate(events) if event.get("all") is not None]
 
 

@@ -5,6 +5,7 @@ import pickle
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 
+import awkward as ak
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -44,6 +45,16 @@ def test_a_centre_lies_across_the_seam_and_outlasts_a_change_of_the_points():
     model = sl.CLUE(0.3, 1, periods=[2 * np.pi]).fit(angles)
     angles[:] = 0
     assert (model.labels_.tolist(), abs(model.cluster_centers_.item())) == ([0] * 4, pytest.approx(np.pi))
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_centres_of_long_arcs_are_their_means(seed):
+    dice = np.random.default_rng(seed)
+    arcs = [dice.uniform(0, 360) + np.arange(dice.integers(3, 340)) for _ in range(4)]
+    points = np.concatenate([np.c_[arc % 360, np.full(len(arc), 9 * ring)] for ring, arc in enumerate(arcs)])
+    model = sl.CLUE(0.5, 0.5, seed_distance=3, outlier_distance=3, periods=[360, 0]).fit(points)
+    turns = (model.cluster_centers_[:, 0] - [arc.mean() for arc in arcs]) / 360
+    np.testing.assert_allclose(turns, turns.round(), atol=1e-9)
 
 
 def test_the_plot_has_the_clusters_and_the_decision_graph():
@@ -111,6 +122,25 @@ def test_a_null_in_an_arrow_dictionary_is_refused():
     with pytest.raises(ValueError, match="X contains NaN"):
         sl.CLUE().fit(pa.table({"x": values}))
     with pytest.raises(ValueError, match="sample_weight contains NaN"):
+        sl.CLUE().fit(np.zeros((3, 1)), sample_weight=values)
+
+
+def test_long_integers_keep_their_digits_in_any_container_or_are_refused():
+    times = 17 * 10**17 + np.array([[0], [1], [50], [51], [100]])
+    model = sl.CLUE(2, 1.5)
+    for points in (times.astype(">i8"), pd.DataFrame(times.astype(">i8")), ak.Array(times), times.tolist()):
+        assert model.fit_predict(points).tolist() == [0, 0, 1, 1, -1]
+    decimals = pl.DataFrame(times).cast(pl.Decimal(20, 0))
+    for points in (times.astype(object), times.astype(np.longdouble), [(t, 0.5) for t in times.flat], decimals):
+        with pytest.raises(ValueError, match="float64 would round"):
+            model.fit(points)
+
+
+def test_masked_values_are_refused():
+    values = np.ma.masked_equal([-999.0, -999, 1], -999)
+    with pytest.raises(ValueError, match="X has masked values"):
+        sl.CLUE().fit(values[:, None])
+    with pytest.raises(ValueError, match="sample_weight has masked values"):
         sl.CLUE().fit(np.zeros((3, 1)), sample_weight=values)
 
 

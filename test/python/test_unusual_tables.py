@@ -111,7 +111,9 @@ def test_a_member_with_nulls_is_left_out_of_its_collection(table):
 def test_a_column_for_python_alone_has_the_type_that_the_source_gives_it(table, first):
     chunks = [{"z": np.ones(1, first)}, {"z": np.array([1.7e9 + 0.5])}]
     if table == "source.Jet":
-        chunks = [ak.Array({"Jet": ak.unflatten(ak.zip(chunk), 1), "Muon": [[{"pt": 1}, {"pt": 2}]]}) for chunk in chunks]
+        chunks = [
+            ak.Array({"Jet": ak.unflatten(ak.zip(chunk), 1), "Muon": [[{"pt": 1}, {"pt": 2}]]}) for chunk in chunks
+        ]
     results = sl.Pipeline().set("source", columns={"z": "float64"}).run_chunks(chunks, outputs=table)
     assert [result[table]["z"].tolist() for result in results] == [[[1]], [[1.7e9 + 0.5]]]
 
@@ -181,6 +183,33 @@ def test_an_event_keeps_the_digits_of_long_integers_or_fails(backend):
     assert of_events(clustering(backend=backend), [NANOSECONDS] * 3) == [[0, 0, 1, 1]] * 3
     with pytest.raises(sl.Error, match=r"event 1.*column 'x': the int64 at place 1 does not fit float64"):
         of_events(clustering(backend=backend), [PAIR, NANOSECONDS])
+
+
+@pytest.mark.parametrize(
+    ("first", "later"),
+    [(np.zeros(1, "float32"), np.array([0, 1_700_000_001])), (np.zeros(1, "float32"), [0, 0.1]), ([], [0, 2**60 + 1])],
+)
+@pytest.mark.parametrize("reader", ["table", "array", "selection", "writer"])
+def test_a_later_event_is_never_rounded_to_the_type_of_the_first(backend, tmp_path, reader, first, later):
+    pipeline, outputs = sl.Pipeline(backend=backend), ["source"]
+    if reader == "selection":
+        pipeline, outputs = pipeline.add("cut", "Select", input="source", where="y == 0"), ["cut"]
+    if reader == "writer":
+        pipeline, outputs = pipeline.add("out", "TableWriter", path=tmp_path / "out.csv", inputs=["source"]), []
+
+    def run(*columns):
+        events = [np.array(x) if reader == "array" else {"x": x, "y": np.zeros(len(x))} for x in columns]
+        return list(pipeline.run(events, outputs=outputs))
+
+    assert len(run(first, np.array([np.nan, -0.5]), np.array([-3, 2**24]))) == 3
+    with pytest.raises(sl.Error, match=r"(?s)event 1.*at place 1 does not fit float.*first event settles the types"):
+        run(first, later)
+
+
+def test_an_awkward_column_serves_as_an_array_and_a_record_is_no_event():
+    assert of_events(clustering(), [{name: ak.Array(column) for name, column in PAIR.items()}]) == [[0, 0]]
+    with pytest.raises(TypeError, match="put the whole array in a list"):
+        of_events(clustering(), ak.Array({"x": [[0.0], [1.0]], "y": [[0.0], [1.0]]}))
 
 
 def test_threads_that_share_a_pipeline_get_their_own_accumulators():

@@ -102,8 +102,8 @@ namespace sluice {
       std::map<std::string, std::string> spellings;
       bool offers_fixed_types = false;        ///< No event has those columns in other types.
       std::vector<std::string> long_numbers;  ///< Offered integers that are known to have more digits than float64.
-      std::vector<std::string> unrounded;  ///< The columns that a module needs with all their digits, once scheduled.
-      std::vector<bool> is_read;           ///< By column, once the job is scheduled.
+      std::vector<std::string> unrounded;     ///< The columns in which no value may be rounded, once scheduled.
+      std::vector<bool> is_read;              ///< By column, once the job is scheduled.
       std::function<Survey(SurveyRequest const&)> survey;  ///< An open output may have one.
       Derivation* derivation = nullptr;
     };

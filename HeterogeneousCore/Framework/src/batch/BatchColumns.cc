@@ -44,7 +44,8 @@ namespace sluice {
       }
     }
 
-    /// One column from each event's piece of it, with zeros for one that is null. Pieces that already lie back to back are not copied.
+    /// One column from each event's piece of it, with zeros for one that is null. Pieces that already lie back to back
+    /// are not copied.
     template <class Piece>
     void* join_pieces(detail::Recorder& recorder, Side side, Index events, std::size_t alignment, Piece piece) {
       std::byte const* start = nullptr;

@@ -228,5 +228,10 @@ namespace sluice::detail {
       bindings[port] = input.choose ? bind_chosen(graph, routes, input) : bind_joined(routes, input);
     }
     for (auto* const input : of_any_type) bindings[input] = bind_any(routes, *input);
+    for (auto const* const inputs : {&joined, &of_any_type}) {
+      for (auto* const input : *inputs) {
+        for (auto const& binding : bindings[input]) routes.keep_unrounded(binding);
+      }
+    }
   }
 }  // namespace sluice::detail

@@ -100,10 +100,17 @@ namespace sluice::detail {
   void ColumnRoutes::add_unrounded_columns() {
     for (auto const& [product, name] : unrounded_) {
       auto& made = port(product);
-      made.unrounded.push_back(name);
       auto const type = made.type.columns[find_in(made.type.columns, name).value_or(0)].type;
+      if (type == ColumnType::float64) made.unrounded.push_back(name);
       if (type != ColumnType::float64 && !is_long_integer(type)) add_compared(made, {name, CutPrecision::float64});
     }
+  }
+
+  void ColumnRoutes::keep_unrounded(Binding const& binding) {
+    if (!binding.column || port(binding.product).type.columns.empty()) return;
+    auto const& name = column(binding).name;
+    auto& made = port(origin(binding.product, name));
+    if (made.offered && unchosen_.contains({made.product, name})) made.unrounded.push_back(name);
   }
 
   void ColumnRoutes::open_unasked_columns(int product) {
@@ -216,8 +223,9 @@ namespace sluice::detail {
       if (!made.offered) continue;
       for (auto const& column : *made.offered) {
         // Text stands for what the source cannot give, and fails the events if anything has asked for it.
-        if (column.type != ColumnType::text && !find_in(made.type.columns, column.name))
-          made.type.columns.push_back(column);
+        if (column.type == ColumnType::text || find_in(made.type.columns, column.name)) continue;
+        made.type.columns.push_back(column);
+        unchosen_.emplace(made.product, column.name);
       }
       made.open = false;
     }

@@ -29,6 +29,9 @@ namespace sluice::detail {
     /// After all requests: adds a hidden column for each that is to be read unrounded, and might be rounded.
     void add_unrounded_columns();
 
+    /// For a reader that passes values on: forbids rounding a column whose type follows only from the first event.
+    void keep_unrounded(Binding const& binding);
+
     /// Has the product's source take on the columns that it gives to a reader of any type unasked.
     void open_unasked_columns(int product);
 
