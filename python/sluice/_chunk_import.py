@@ -7,24 +7,20 @@ import numpy as np
 
 from sluice._array import Array
 from sluice._device import CPU
-from sluice._import import to_array, wrap
+from sluice._import import library_of, to_array, wrap
 from sluice._table import EventColumn, Links
-
-
-def _library_of(data: Any) -> str:
-    return type(data).__module__.partition(".")[0]
 
 
 def is_awkward_table(data: Any) -> bool:
     """Return whether it is an Awkward array of records."""
-    return _library_of(data) == "awkward" and bool(data.fields)
+    return library_of(data) == "awkward" and bool(data.fields)
 
 
 def is_table(data: Any) -> bool:
     """Return whether it is one table, and not an iterable of them."""
     if (
         isinstance(data, Mapping)
-        or _library_of(data) == "awkward"
+        or library_of(data) == "awkward"
         or getattr(getattr(data, "dtype", None), "names", None)
     ):
         return True
@@ -34,7 +30,7 @@ def is_table(data: Any) -> bool:
 
 def names_of(table: Any) -> list[str]:
     """Return the names of the columns of a table that is no mapping, with those of an index."""
-    if _library_of(table) == "awkward":
+    if library_of(table) == "awkward":
         return list(table.fields)
     if isinstance(table, np.ndarray):
         return list(table.dtype.names or ())
@@ -50,15 +46,15 @@ def is_on_host(chunk: Any) -> bool:
         return is_on_host(chunk.values if isinstance(chunk, EventColumn) else chunk.targets)
     if isinstance(chunk, Array):
         return chunk.device == CPU
-    if _library_of(chunk) == "awkward":
+    if library_of(chunk) == "awkward":
         import awkward as ak
 
         return bool(ak.backend(chunk) == "cpu")
-    if _library_of(chunk) == "cudf" or not getattr(chunk, "is_cpu", True):
+    if library_of(chunk) == "cudf" or not getattr(chunk, "is_cpu", True):
         return False
     if hasattr(chunk, "__arrow_c_device_array__") and not hasattr(chunk, "__arrow_c_array__"):
         return False
-    if hasattr(chunk, "__dlpack_device__") and _library_of(chunk) != "pyarrow":
+    if hasattr(chunk, "__dlpack_device__") and library_of(chunk) != "pyarrow":
         return int(chunk.__dlpack_device__()[0]) == 1
     return not hasattr(chunk, "__cuda_array_interface__")
 
@@ -73,7 +69,7 @@ def to_stream(chunk: Any) -> object:
 def _to_arrow(chunk: Any) -> Any:
     import pyarrow as pa
 
-    library = _library_of(chunk)
+    library = library_of(chunk)
     if library == "awkward":
         return _from_awkward(chunk)
     if library == "polars" and hasattr(type(chunk), "columns"):
@@ -151,7 +147,7 @@ def _from_numpy(cells: "np.ndarray[Any, Any]") -> Any:
 def _to_column(name: str, value: Any) -> Any:
     import pyarrow as pa
 
-    if _library_of(value) == "awkward":
+    if library_of(value) == "awkward":
         import awkward as ak
 
         return ak.to_arrow(ak.to_backend(value, "cpu"), extensionarray=False)

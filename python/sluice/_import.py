@@ -70,6 +70,11 @@ def from_address(
     return Array(_core.from_address(address, dtype_name(dtype), to_shape(shape), steps, place, owner, readonly))
 
 
+def library_of(data: Any) -> str:
+    """Return the name of the package that defines its type, without importing any."""
+    return type(data).__module__.partition(".")[0]
+
+
 def wrap(data: Any) -> Array | dict[str, Any] | None:
     """Return an array, the entries of a table, or None for what is neither."""
     if isinstance(data, Array):
@@ -107,7 +112,7 @@ def to_column(name: str, value: Any) -> Array | Links | Unusable:
         value = _from_series(name, value)
     elif isinstance(value, str | list | tuple | numbers.Number | np.generic):
         value = np.asarray(value)
-    elif hasattr(value, "layout") and hasattr(value, "fields") and not value.fields and value.ndim == 1:
+    elif library_of(value) == "awkward" and not value.fields and value.ndim == 1:
         value = value.to_numpy(allow_missing=False)  # Awkward's arrays offer no protocol that shares memory.
     if isinstance(value, np.ndarray) and value.dtype.kind not in "biufc":
         return Unusable(f"column {name!r} holds {value.dtype}; convert it to numbers")

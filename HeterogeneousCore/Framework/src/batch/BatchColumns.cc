@@ -71,10 +71,11 @@ namespace sluice {
       auto* to = joined;
       for (Index event = 0; event < events; ++event) {
         auto [cells, bytes] = piece(event);
-        if (!cells && bytes > 0)
-          cells = static_cast<std::byte const*>(std::memset(recorder.staging(bytes, alignment), 0, bytes));
-        if (cells && side == Side::host) std::copy_n(cells, bytes, to);
-        if (cells && side == Side::device) {
+        if (bytes == 0) continue;
+        if (!cells) cells = static_cast<std::byte const*>(std::memset(recorder.staging(bytes, alignment), 0, bytes));
+        if (side == Side::host) {
+          std::copy_n(cells, bytes, to);
+        } else {
           recorder.begin_event(event);
           recorder.copy(to, cells, bytes);
         }

@@ -24,17 +24,18 @@ namespace sluice::io {
       explicit ChunkCutter(CutRules const& rules) : rules_(&rules) {}
 
       std::optional<Stretch> next() override {
+        std::optional<EventKey> empty_event;  // Such a chunk has only one stretch.
         if (!plan_) {
           if (rules_->chunks->has_ended()) return Stretch{after_all_chunks, true};
           auto chunk = rules_->chunks->pop();
           if (!chunk) return std::nullopt;
           plan_ = std::make_shared<ColumnPlan>(chunk_name(chunk->place), *rules_, std::move(chunk->table));
           unread_ = std::move(chunk->unread);
-          empty_event_ = key_of_empty_event(*plan_, chunk->repeated);
+          empty_event = key_of_empty_event(*plan_, chunk->repeated);
           next_ = 0;
         }
         bool const last = next_ + 1 >= plan_->file->chunks;
-        auto parse = [plan = plan_, unread = unread_, empty_event = empty_event_, place = next_++, last] {
+        auto parse = [plan = plan_, unread = unread_, empty_event, place = next_++, last] {
           auto block = place < plan->file->chunks ? plan->read(place) : std::make_shared<Block>();
           if (empty_event) block->groups.push_back({*empty_event, 0, 0});
           block->layout = plan->layout;
@@ -62,7 +63,6 @@ namespace sluice::io {
       CutRules const* rules_;
       std::shared_ptr<ColumnPlan> plan_;
       std::shared_ptr<void> unread_;
-      std::optional<EventKey> empty_event_;
       std::size_t next_ = 0;
     };
   }  // namespace
