@@ -135,6 +135,38 @@ def test_a_list_in_each_row_never_has_an_event_split(tmp_path, cut, stored):
     assert of_chunks(pipeline, chunks) == [[-1], [0, 0], [0, 0]]
 
 
+@pytest.mark.parametrize("form", ["chunks", "files", "row groups"])
+@pytest.mark.parametrize(("singles", "size"), [(0, 1), (40, 1), (40, 20), (40, 100)])
+def test_hits_with_lists_that_start_as_one_for_each_event_are_not_split(tmp_path, form, singles, size):
+    numbers = [*range(10, 10 + singles), *HITS.event]
+    hits = pa.table({"event": numbers, "x": np.zeros(len(numbers)), "y": np.zeros(len(numbers))})
+    hits = hits.append_column("tags", [[["a"]] * len(numbers)])
+    pipeline, chunks = clustering(), [hits[row : row + size] for row in range(0, len(hits), size)]
+    if form != "chunks":
+        for place, part in enumerate(chunks if form == "files" else [hits]):
+            pq.write_table(part, tmp_path / f"part-{place}.parquet", row_group_size=size)
+        pipeline, chunks = pipeline.set("source", type="TableReader", files=[tmp_path]), None
+    if size != 20 or form == "row groups":  # An input that starts with pairs shows by itself what its rows are.
+        with pytest.raises(sl.Error, match=r"have the event of the row before; set source\.rows_are_events"):
+            of_chunks(pipeline, chunks)
+        pipeline.set("source", rows_are_events=False, events_span_files=True)
+    assert of_chunks(pipeline, chunks) == [[-1]] * (singles + 1) + [[0, 0], [0, 0]]
+
+
+@pytest.mark.parametrize(
+    ("numbers", "keys"),
+    [
+        ([*range(200), 199], {}),
+        ([5, 5, 5], {"run": [1, 2, 3]}),
+        ([5, 5, 5], {"luminosityBlock": [1, 2, 3]}),
+    ],
+)
+def test_rows_with_lists_stay_events_if_their_numbers_repeat_by_chance_or_under_other_keys(numbers, keys):
+    zeros = np.zeros(len(numbers))
+    events = pa.table({"event": numbers, "x": zeros, "y": zeros, "tags": [["a"]] * len(numbers), **keys})
+    assert of_chunks(clustering(), [events]) == [[-1]] * len(numbers)
+
+
 @pytest.mark.parametrize(
     "column", [pl.Series, pa.array, lambda values: pa.chunked_array([values]), lambda v: array.array("q", v), Tensor]
 )

@@ -278,6 +278,17 @@ namespace sluice::io {
         block_->numbers = key_column(layout_.event_field);
         block_->runs = key_column(layout_.run_field);
         block_->files = key_column(layout_.file_field);
+        if (layout_.may_be_hits && block_->numbers) block_->repeats = count_repeats();
+      }
+
+      std::size_t count_repeats() const {
+        auto const* const numbers = block_->numbers;
+        // This spares nearly all blocks a second reading, of their other keys.
+        if (std::adjacent_find(numbers, numbers + (end_ - begin_)) == numbers + (end_ - begin_)) return 0;
+        auto const keys = plan_.read_keys(place_);
+        auto const starts = std::ranges::count_if(
+            keys->groups, [&](Block::Group const& group) { return begin_ < group.line && group.line < end_; });
+        return keys->bad_line ? 0 : end_ - begin_ - 1 - starts;
       }
 
       /// As stored, a key is compared without being converted; only the first of each event is.

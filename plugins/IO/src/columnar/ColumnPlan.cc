@@ -27,6 +27,7 @@ namespace sluice::io {
         rules->rows_are_events
             ? *rules->rows_are_events
             : with_lists != tables.end() || (catalog.has_lists() && !rules->repeats_events && !repeats_events());
+    layout->may_be_hits = layout->rows_are_events && rules->guesses_rows && with_lists == tables.end();
     if (with_lists != tables.end() && !layout->rows_are_events) {
       throw Error("{}: column {} has lists, but the job takes each row as one row of an event", path,
                   excerpt(layout->names[with_lists->lists.value_or(0)]));

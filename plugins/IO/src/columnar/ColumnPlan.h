@@ -17,7 +17,7 @@ namespace sluice::io {
     /// The same for all rows, with the groups of equal keys but no columns.
     std::shared_ptr<Block> read_keys(std::size_t chunk) const;
 
-    /// Whether most of its first rows go on with the event of the row before, as in a table of hits.
+    /// Whether a tenth of its first rows go on with the event of the row before, as in a table of hits.
     bool repeats_events() const;
 
     struct Table {

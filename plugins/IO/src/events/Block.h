@@ -64,6 +64,7 @@ namespace sluice::io {
     std::uint64_t const* numbers = nullptr;
     std::uint64_t const* runs = nullptr;
     std::uint64_t const* files = nullptr;
+    std::size_t repeats = 0;  ///< If they may be hits: the rows with the key of the row before.
 
     // What the folders of a CSV file say.
     std::optional<std::uint64_t> implied_run;

@@ -31,6 +31,7 @@ namespace sluice::io {
     std::vector<TableRule> tables = {};  ///< If empty, the schema is one table.
     std::vector<CarriedColumn> carried = {};
     std::optional<bool> rows_are_events = std::nullopt;  ///< Otherwise each file shows whether they are.
+    bool guesses_rows = false;                           ///< Neither the configuration nor a module says what a row is.
     bool repeats_events = false;       ///< The first input has shown that rows with lists in them are not events.
     std::set<std::string> exact = {};  ///< The columns whose type no one has chosen, so that none may be rounded.
     bool only_copies = false;          ///< Events mean nothing to the job, so no key is a fault.

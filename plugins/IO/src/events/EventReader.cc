@@ -150,21 +150,32 @@ namespace sluice::io {
     }
   }
 
-  /// An input may be too short to show that its rows are not events. That must not split an event.
+  /// The first rows of an input may not show that its rows are not events. That must not split an event.
   void EventReader::require_same_kind_of_rows() {
     bool const are_events = block_->layout && block_->layout->rows_are_events;
     if (block_->rows == 0 || (are_events ? !block_->numbers : block_->groups.empty()) || !block_->layout->event_field)
       return;
-    auto const first = are_events ? block_->numbers[0] : block_->groups.front().key.event;
-    if (last_row_ && last_row_->is_event != are_events && last_row_->event == first &&
-        borders_.may_span(last_row_->input)) {
+    auto const row_at = [&](std::size_t row, std::size_t group) -> LastRow {
+      auto const input = slices_[slice_].input;
+      if (are_events) return {input, block_->runs ? block_->runs[row] : 0, block_->numbers[row], true};
+      return {input, block_->groups[group].key.run, block_->groups[group].key.event, false};
+    };
+    auto const first = row_at(0, 0);
+    auto const before = std::exchange(last_row_, row_at(block_->rows - 1, block_->groups.size() - 1));
+    bool const goes_on = before && before->event == first.event && before->run == first.run &&
+                         (before->input == first.input || borders_.may_span(before->input));
+    if (goes_on && before->is_event != are_events) {
       fail(file_.block_line,
            fmt::format("event {} goes on from the input before, but only one of the two seems to have an event in each "
                        "row; set source.rows_are_events",
-                       first));
+                       first.event));
     }
-    last_row_ = {slices_[slice_].input,
-                 are_events ? block_->numbers[block_->rows - 1] : block_->groups.back().key.event, are_events};
+    // Events that follow each other share a number only by rare chance.
+    if (block_->layout->may_be_hits && 100 * (block_->repeats + (goes_on ? 1 : 0)) > block_->rows) {
+      fail(file_.block_line + block_->first_row,
+           "the table has lists, as if each row were an event, but from here on some rows have the event of the row "
+           "before; set source.rows_are_events to false if those are one event, or else to true");
+    }
   }
 
   void EventReader::take_group() {

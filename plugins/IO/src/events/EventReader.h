@@ -65,6 +65,7 @@ namespace sluice::io {
     /// The last row of the blocks that have been entered.
     struct LastRow {
       std::size_t input;
+      std::uint64_t run;
       std::uint64_t event;
       bool is_event;
     };

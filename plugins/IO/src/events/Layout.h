@@ -38,6 +38,7 @@ namespace sluice::io {
     bool top_has_decimal_commas = false;  ///< What a shard knows of the rows that it leaves out.
     bool counts_rows = false;             ///< The format has no lines: line 1 stands for row 0.
     bool rows_are_events = false;
+    bool may_be_hits = false;  ///< Its rows are taken for events only because of lists that the job does not read.
 
     /// The number of fields up to the last one with a name. A row needs them all.
     std::size_t named_fields() const;

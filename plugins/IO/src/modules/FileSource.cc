@@ -166,9 +166,10 @@ namespace sluice::io {
     for (auto const& table : tables_) add_to_rules(table, rules);
     if (rules.schema.empty() && carried_.empty() && tables_.front().choice.collection.empty())
       throw ConfigError("no module reads a column of the input; a producer runs only if its product is needed");
-    bool const follows_first = !carried_.empty() || tables_.size() > 1 || !tables_.front().choice.collection.empty();
-    if (rows_are_events_given_.is_set() || follows_first)
-      rules.rows_are_events = rows_are_events_ || *rows_are_events_given_;
+    bool const is_settled =
+        rows_are_events_given_.is_set() || tables_.size() > 1 || !tables_.front().choice.collection.empty();
+    if (is_settled || !carried_.empty()) rules.rows_are_events = rows_are_events_ || *rows_are_events_given_;
+    rules.guesses_rows = !is_settled && !use_.copies;
     rules.repeats_events = first_ && first_->catalog().has_lists() && !rows_are_events_;
     return std::make_unique<EventReader>(
         chunks_ ? std::vector{chunk_name(0)} : files(), std::move(rules),
