@@ -1,6 +1,7 @@
 file(GLOB core_sources CONFIGURE_DEPENDS
      Utilities/src/*.cc Device/src/*.cc Device/src/cpu/*.cc Device/src/emulated/*.cc Memory/src/*.cc
-     Launch/src/*.cc Launch/src/*.cu Table/src/*.cc Table/src/*.cu Framework/src/*/*.cc Jit/src/*.cc Jit/src/expression/*.cc)
+     Launch/src/*.cc Launch/src/*.cu Table/src/*.cc Table/src/*.cu Framework/src/*/*.cc Jit/src/*.cc Jit/src/expression/*.cc
+     Jit/src/lists/*.cc Jit/src/analysis/*.cc)
 if(SLUICE_CUDA)
   file(GLOB cuda_sources CONFIGURE_DEPENDS Device/src/cuda/*.cc Device/src/cuda/*.cu Jit/src/cuda/*.cc)
   list(FILTER core_sources EXCLUDE REGEX "/NoCuda[A-Za-z]+\\.cc$")

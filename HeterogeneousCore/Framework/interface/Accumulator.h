@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <string>
 #include <vector>
 
@@ -20,7 +21,7 @@ namespace sluice {
 
       std::string name;
       Side side;
-      std::size_t place;  ///< Among its module's.
+      PortOwner const* owner;  ///< If that is fused, other modules list this one among theirs.
       std::vector<WideWord> run_sums;
       std::vector<WideWord> job_sums;
     };
@@ -42,10 +43,11 @@ namespace sluice {
     class DeclaredAccumulator : public AccumulatorPort {
      public:
       DeclaredAccumulator(PortOwner* module, std::string accumulator_name, Tally tally = {})
-          : AccumulatorPort(module, std::move(accumulator_name), Where), tally_(tally) {}
+          : AccumulatorPort(module, std::move(accumulator_name), Where), tally_(std::move(tally)) {}
 
       /// For `prepare`, where the bins come from parameters.
-      void configure(Tally tally) { tally_ = tally; }
+      void configure(Tally tally) { tally_ = std::move(tally); }
+      Tally const& tally() const { return tally_; }
 
       /// For `end_run`.
       typename Tally::Result of_run() const { return tally_.result(started(run_sums)); }
@@ -118,5 +120,22 @@ namespace sluice {
 
     TallyTable held_;
     std::vector<void const*> columns_;
+
+    friend class AccumulatorInputs;
+  };
+
+  /// An `AccumulatorInput` for each item of a list in the configuration.
+  class SLUICE_API AccumulatorInputs {
+   public:
+    AccumulatorInputs(detail::PortOwner* module, std::string const& key, std::string description);
+
+    /// For `prepare`, which must call it once.
+    std::deque<AccumulatorInput>& expand();
+
+   private:
+    detail::PortOwner* module_;
+    detail::ParameterState reads_;
+    detail::PortOwner items_owner_;
+    std::deque<AccumulatorInput> items_;
   };
 }  // namespace sluice

@@ -23,6 +23,9 @@ namespace sluice {
     /// Only compiles, and touches no device.
     virtual void check_kernels(Backend backend) = 0;
 
+    /// False while a pipeline is checked without the input whose columns the code depends on.
+    virtual bool has_code() const { return true; }
+
     virtual JitCounts jit_counts() const = 0;
 
     /// The user's code with all that it includes, and without their paths.

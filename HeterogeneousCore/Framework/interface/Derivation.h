@@ -17,6 +17,13 @@ namespace sluice {
     std::function<bool(std::string const& name)> has;  ///< Whether it is among the `names`.
   };
 
+  namespace detail {
+    /// The handles of an input that has those columns. What is no table has one.
+    SLUICE_API DeviceTable device_table(ScopedContext const& ctx, InputPort const& input, Schema const& columns);
+    /// Makes an output, uninitialised.
+    SLUICE_API DeviceTable make_device_table(ScopedContext& ctx, OutputPort const& output, Extent size, Capacity links);
+  }  // namespace detail
+
   /// For a producer whose output is its input table with more columns, or with fewer rows. Which columns its two ports
   /// have is settled when the pipeline is bound, from what it reads and what is asked of it.
   ///

@@ -23,6 +23,10 @@ namespace sluice {
     bool only_filters = false;
     int rows = 0;  ///< The same number for products that are known to have the same rows.
 
+    /// Set if it adds to the single values and collections of the source's events, and its columns have their full
+    /// names. Then this is the name of the counter of its rows, such as `nJet`.
+    std::optional<std::string> counter = std::nullopt;
+
     std::vector<std::string> names;  ///< The columns that a plain `JoinedInput` would take.
     /// Whether the column, if there is one, is the source's own.
     std::function<bool(std::string const& name)> is_from_source;

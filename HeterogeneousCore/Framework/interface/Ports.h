@@ -82,7 +82,8 @@ namespace sluice {
       ParameterState reads;
       std::vector<std::string> references;  ///< What `reads` names, with each collection of the source spelled out.
       bool optional;
-      std::vector<Reading> readings;                   ///< By column; empty if all are declared.
+      bool is_routed = false;         ///< It names one of the source's tables, and not a collection to choose one for.
+      std::vector<Reading> readings;  ///< By column; empty if all are declared.
       std::optional<CutPrecision> cut_precision;       ///< Only a `ColumnInput` has one.
       ParameterState const* chosen_columns = nullptr;  ///< Only a `JoinedInput` has them.
       std::vector<int> joined_products;
@@ -106,6 +107,7 @@ namespace sluice {
       std::vector<bool> is_read;              ///< By column, once the job is scheduled.
       std::function<Survey(SurveyRequest const&)> survey;  ///< An open output may have one.
       Derivation* derivation = nullptr;
+      std::optional<std::string> counter;  ///< As in `OfferedTable`.
     };
 
     struct SLUICE_API ListPort : NonCopyable {

@@ -17,7 +17,10 @@ namespace sluice {
     /// The words of all batches so far, with room for any number of them.
     __extension__ using WideWord = __int128;
 
-    /// Slot 0 is for values below the bins; the two behind them are for values above, and NaN.
+    /// The sum of digits of 32 bits, the lowest of which counts 2 to that power, rounded once.
+    SLUICE_API double rounded_digits(std::span<WideWord const> digits, int least_exponent);
+
+    /// The bins of a histogram, with slots for what lies in none.
     struct SLUICE_API BinSlots {
       BinSlots() = default;
       /// Throws `Error` unless they make sense.
@@ -25,9 +28,7 @@ namespace sluice {
 
       Index slots() const { return bins + 3; }
 
-      SLUICE_KERNEL Index slot_of(double x) const {
-        return x < range.high ? range(x, bins) + 1 : x >= range.high ? bins + 1 : bins + 2;
-      }
+      SLUICE_KERNEL Index slot_of(double x) const { return range.slot_of(x, bins); }
 
       Index bins = 0;
       UniformBins range{};
@@ -42,6 +43,7 @@ namespace sluice {
   struct TallyTable {
     Schema schema;
     std::vector<std::variant<std::vector<std::int64_t>, std::vector<double>>> columns;
+    std::vector<std::string> names = {};  ///< Of the rows, if they have any. They are written first, as `name`.
   };
 
   /// A sum of integers.

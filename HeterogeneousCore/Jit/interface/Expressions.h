@@ -19,6 +19,9 @@ namespace sluice {
     /// The names that may be columns, in the order of their first use.
     std::vector<std::string> names() const;
 
+    /// Whether it has members, subscripts or reductions, which only an `AnalysisStep` can work out.
+    bool needs_whole_events() const;
+
     Syntax const& syntax() const { return *syntax_; }
 
    private:

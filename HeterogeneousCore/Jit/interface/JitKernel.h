@@ -94,6 +94,8 @@ namespace sluice {
     // For modules and other runtimes, which learn the types at run time.
     void launch_with(Launcher& launcher, Extent size, std::span<JitArgument const> arguments) const;
     JitCounts counts() const;
+    /// For the core: the code on that device, loaded if need be.
+    friend std::shared_ptr<detail::KernelInfo const> const& code_of(JitKernel const& kernel, Device device);
     /// As for `CompiledAtRunTime`.
     friend SLUICE_API std::string sources_of(JitKernel const& kernel);
 

@@ -23,7 +23,8 @@ namespace sluice::detail {
     std::vector<std::string> options{"-std=c++20", "-DSLUICE_JIT",
                                      fmt::format("-DSLUICE_WORDS={}", std::max<std::size_t>(program.words(), 1)),
                                      fmt::format("-DSLUICE_BLOCK_THREADS={}", block_threads)};
-    if (!program.takes_views) options.emplace_back("-DSLUICE_OWN_ROW_ONLY");
+    if (!program.takes_views)
+      options.emplace_back(program.takes_events ? "-DSLUICE_WHOLE_EVENTS" : "-DSLUICE_OWN_ROW_ONLY");
     return options;
   }
 

@@ -97,11 +97,13 @@ namespace sluice::detail {
      public:
       HostCompiler(Program const& program)
           : program_(program), installed_(find_compiler()), options_(common_options(program)) {
-        options_.insert(options_.end(),
-                        {"-O3", "-funroll-loops", "-fno-fast-math", "-ffp-contract=off", "-fno-math-errno",
-                         "-fno-trapping-math", "-nostdinc", "-fno-exceptions", "-fno-rtti", "-fno-threadsafe-statics",
-                         "-fasynchronous-unwind-tables", "-fvisibility=hidden", "-fPIC", "-shared", "-s", "-pipe",
-                         "-nodefaultlibs", "-Wl,-z,defs", "-Werror=return-type"});
+        options_.insert(options_.end(), {"-fno-fast-math", "-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math",
+                                         "-nostdinc", "-fno-exceptions", "-fno-rtti", "-fno-threadsafe-statics",
+                                         "-fasynchronous-unwind-tables", "-fvisibility=hidden", "-fPIC", "-shared",
+                                         "-s", "-pipe", "-nodefaultlibs", "-Wl,-z,defs", "-Werror=return-type"});
+        // The loops within an event are too short to gain from vectors, or from being unrolled.
+        options_.emplace_back(program.takes_events ? "-O2" : "-O3");
+        if (!program.takes_events) options_.emplace_back("-funroll-loops");
 #ifdef __x86_64__
         if (__builtin_cpu_supports("avx2")) options_.emplace_back("-mavx2");
 #endif

@@ -91,6 +91,10 @@ namespace sluice {
 
   JitCounts JitKernel::counts() const { return {state_->compiled, state_->cached}; }
 
+  std::shared_ptr<detail::KernelInfo const> const& code_of(JitKernel const& kernel, Device device) {
+    return kernel.state_->kernel_on(device);
+  }
+
   std::string sources_of(JitKernel const& kernel) {
     auto const& program = kernel.state_->program;
     auto text = program.linked;

@@ -89,9 +89,11 @@ namespace sluice::detail {
     info.row_bytes = sizeof(Extent) + words * sizeof(Word);
     info.items_per_block = block_threads;
     auto& segmented = loaded->segmented = info;
-    segmented.row_bytes = sizeof(Segments) + words * sizeof(SegmentedWord);
+    segmented.row_bytes = sizeof(Segments) + words * (program.takes_events ? sizeof(Word) : sizeof(SegmentedWord));
     segmented.is_segmented = true;
-    if (words <= SLUICE_MOST_SEGMENTED_WORDS) info.segmented = &segmented;
+    // On the host it adds to its batch's sums without atomics, so threads must never share one launch.
+    if (program.takes_events && device.backend() == Backend::cpu) segmented.items_per_block = 1 << 20;
+    if (program.takes_events || words <= SLUICE_MOST_SEGMENTED_WORDS) info.segmented = &segmented;
     if (device.backend() == Backend::cuda) {
       loaded->code = load_cuda_kernel(device, binary, "sluice_entry");
       info.cuda_kernel = loaded->code.get();

@@ -25,6 +25,7 @@ namespace sluice::detail {
   /// Its words are those of the inputs, the parameters, the outputs and the checks.
   struct Program {
     std::size_t words() const {
+      if (takes_events) return word_count;
       return (signature.inputs.size() + signature.outputs.size()) * (takes_views ? 3 : 1) +
              signature.parameters.size() + checks.size();
     }
@@ -40,6 +41,9 @@ namespace sluice::detail {
     JitSignature signature;
     /// Then its one check is that of the indices. Otherwise it takes pointers, and writes its own row and no other.
     bool takes_views = false;
+    /// Its index is an event of a batch, and its words, which `word_count` counts, are the same for all.
+    bool takes_events = false;
+    std::size_t word_count = 0;
     std::vector<char const*> checks;
     std::vector<Header> headers{{placeholder_header, {}}};
     CodeKind linked_kind = CodeKind::cpp;

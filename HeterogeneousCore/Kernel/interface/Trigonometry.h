@@ -57,16 +57,22 @@ namespace sluice {
               ((x - quarters * 0x1.921fb544p+0) - quarters * 0x1.0b4611a6p-34) - quarters * 0x1.3198a2e037073p-69};
     }
 
-    SLUICE_KERNEL double sine_of(std::uint64_t quarters, double r) {
-      double const square = r * r;
-      double const size =
-          quarters % 2 == 0
-              ? r + r * square *
-                        polynomial(square, -1.0 / 6, 1.0 / 120, -1.0 / 5040, 1.0 / 362880, -1.0 / 39916800,
-                                   1.0 / 6227020800, -1.0 / 1307674368000, 1.0 / 355687428096000)
-              : polynomial(square, 1.0, -1.0 / 2, 1.0 / 24, -1.0 / 720, 1.0 / 40320, -1.0 / 3628800, 1.0 / 479001600,
-                           -1.0 / 87178291200, 1.0 / 20922789888000);
-      return quarters % 4 < 2 ? size : -size;
+    SLUICE_KERNEL double sine_of(double r) {
+      return r + r * (r * r) *
+                     polynomial(r * r, -1.0 / 6, 1.0 / 120, -1.0 / 5040, 1.0 / 362880, -1.0 / 39916800,
+                                1.0 / 6227020800, -1.0 / 1307674368000, 1.0 / 355687428096000);
+    }
+
+    SLUICE_KERNEL double cosine_of(double r) {
+      return polynomial(r * r, 1.0, -1.0 / 2, 1.0 / 24, -1.0 / 720, 1.0 / 40320, -1.0 / 3628800, 1.0 / 479001600,
+                        -1.0 / 87178291200, 1.0 / 20922789888000);
+    }
+
+    /// The sine of an angle that is so many right angles larger. It has no branch, since angles come at random.
+    SLUICE_KERNEL double turned_sine(std::uint64_t quarters, double sine, double cosine) {
+      std::uint64_t const is_odd = 0 - quarters % 2;
+      auto const size = (bit_cast<std::uint64_t>(sine) & ~is_odd) | (bit_cast<std::uint64_t>(cosine) & is_odd);
+      return bit_cast<double>(size ^ (quarters & 2) << 62);
     }
 
     /// For a `ratio` from 0 to 1.
@@ -106,8 +112,10 @@ namespace sluice {
   template <std::floating_point T>
   SLUICE_KERNEL SineAndCosine<T> sin_cos(T x) {
     auto const [quarters, rest] = detail::reduce_angle(abs(x));
-    return {static_cast<T>(copysign(T{1}, x) * detail::sine_of(quarters, rest)),
-            static_cast<T>(detail::sine_of(quarters + 1, rest))};
+    double const sine = detail::sine_of(rest);
+    double const cosine = detail::cosine_of(rest);
+    return {static_cast<T>(copysign(T{1}, x) * detail::turned_sine(quarters, sine, cosine)),
+            static_cast<T>(detail::turned_sine(quarters + 1, sine, cosine))};
   }
 
   template <std::floating_point T>

@@ -1,38 +1,42 @@
 #include <algorithm>
 
+#include "HeterogeneousCore/Jit/interface/AnalysisStep.h"
 #include "plugins/Jit/src/CompiledModule.h"
 
 namespace sluice {
   namespace {
-    class Define : public CompiledModule {
+    class Define : public CompiledModule, public AnalysisStep {
      public:
-      Define() : CompiledModule(true) {}
+      Define() : CompiledModule(true) { can_run_alone = true; }
 
-      std::optional<double> cpu_nanoseconds_per_row() const override { return 2 * expressions_.size(); }
+      std::optional<double> cpu_nanoseconds_per_row() const override { return 2 * definitions.size(); }
 
       void prepare() override {
         columns_.require(!columns_->empty(), "it must have a column, like { r = \"sqrt(x*x + y*y)\" }");
         for (auto const& column : *columns_) {
-          note_names(expressions_.emplace_back(column.text, column.origin));
-          names_used_by.push_back(expressions_.back().names());
+          auto const& expression =
+              definitions.emplace_back(column.name, Expression(column.text, column.origin)).expression;
+          note_names(expression);
+          names_used_by.push_back(expression.names());
           names_added.push_back(column.name);
         }
+        constants = *parameters_;
       }
 
       void settle(ColumnFinder const& finder) override {
         ExpressionCompiler compiler(finder);
         declare_parameters(compiler, finder);
-        for (std::size_t i = 0; i < expressions_.size(); ++i) {
+        for (std::size_t i = 0; i < definitions.size(); ++i) {
           auto const place = find_column(asked, names_added[i]);
           bool const is_asked = place && asked[*place].type != ColumnType::text;
           // The hidden column keeps the expression's own type. It goes first, since the other may replace an operand.
           for (auto const precision : {CutPrecision::float64, CutPrecision::column}) {
             ComparedColumn const hidden{names_added[i], precision};
             if (is_asked && std::ranges::count(compared, hidden) > 0) {
-              compiler.add_output(hidden.name(), expressions_[i], std::nullopt);
+              compiler.add_output(hidden.name(), definitions[i].expression, std::nullopt);
             }
           }
-          compiler.add_output(names_added[i], expressions_[i],
+          compiler.add_output(names_added[i], definitions[i].expression,
                               is_asked ? std::optional(asked[*place].type) : std::nullopt);
         }
         use(compiler.finish());
@@ -40,7 +44,6 @@ namespace sluice {
 
      private:
       Parameter<Entries> columns_{this, "columns", "Expressions by name, like { r = \"sqrt(x*x + y*y)\" }"};
-      std::vector<Expression> expressions_;
     };
   }  // namespace
 

@@ -1,21 +1,25 @@
+#include "HeterogeneousCore/Jit/interface/AnalysisStep.h"
 #include "HeterogeneousCore/Launch/interface/Select.h"
 #include "HeterogeneousCore/Table/interface/GatherRows.h"
 #include "plugins/Jit/src/CompiledModule.h"
 
 namespace sluice {
   namespace {
-    class Select : public CompiledModule {
+    class Select : public CompiledModule, public AnalysisStep {
      public:
-      Select() : CompiledModule(false) {}
+      Select() : CompiledModule(false) { can_run_alone = selects_rows = true; }
 
       std::optional<double> cpu_nanoseconds_per_row() const override { return 4; }
 
-      void prepare() override { note_names(condition()); }
+      void prepare() override {
+        note_names(condition.emplace(where()));
+        constants = *parameters_;
+      }
 
       void settle(ColumnFinder const& finder) override {
         ExpressionCompiler compiler(finder);
         declare_parameters(compiler, finder);
-        compiler.add_condition(condition());
+        compiler.add_condition(where());
         use(compiler.finish());
       }
 
@@ -31,7 +35,7 @@ namespace sluice {
       }
 
      private:
-      Expression condition() const { return {*where_, fmt::format("{}: where", where_.origin())}; }
+      Expression where() const { return {*where_, fmt::format("{}: where", where_.origin())}; }
 
       Parameter<std::string> where_{this, "where", "An expression, like \"weight > 0.5 && layer < 10\""};
     };

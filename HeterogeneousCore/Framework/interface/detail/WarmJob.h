@@ -12,6 +12,9 @@ namespace sluice::detail {
   /// The result of each accumulator over a job, by "module.name".
   using Accumulated = std::map<std::string, TallyTable>;
 
+  /// The same as exact sums, to which those of other jobs can be added.
+  using ExactSums = std::map<std::string, std::vector<TallyWord>>;
+
   /// A job of another runtime, which makes some of its modules itself, and finds streams and memory in a workspace.
   /// If all modules are reusable, it keeps its lanes and may run again. One thread at a time may use it.
   class SLUICE_API WarmJob {
@@ -23,7 +26,7 @@ namespace sluice::detail {
     WarmJob& operator=(WarmJob const&) = delete;
 
     /// Throws as `run_job` does.
-    Report run(JobObserver observer, Accumulated* accumulated = nullptr);
+    Report run(JobObserver observer, Accumulated* accumulated = nullptr, ExactSums* sums = nullptr);
 
    private:
     std::shared_ptr<WorkspaceState> workspace_;

@@ -1,6 +1,7 @@
 #include "HeterogeneousCore/Framework/src/batch/BatchResults.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "HeterogeneousCore/Framework/src/graph/ModuleErrors.h"
 #include "HeterogeneousCore/Framework/src/results/Journal.h"
@@ -30,21 +31,25 @@ namespace sluice::detail {
 
   void BatchResults::open_accumulators(Stage const& stage, Recorder& recorder) {
     open_.clear();
-    for (auto const* const accumulator : stage.module->object->accumulators) {
-      auto const count = accumulator->words() * attempt().size();
+    for (auto const side : {Side::device, Side::host}) {
+      auto own =
+          stage.module->object->accumulators | std::views::filter([&](auto* port) { return port->side == side; });
+      std::size_t stride = 0;
+      for (auto const* const accumulator : own) stride += accumulator->words();
+      if (stride == 0) continue;
+      auto const count = stride * attempt().size();
       if (attempt().size() > 1 && count > most_words_for_several_runs)
-        throw OutOfMemory("accumulator '{}' is too large for so many runs at once", accumulator->name);
+        throw OutOfMemory("accumulator '{}' is too large for so many runs at once", own.front()->name);
       constexpr std::int64_t zero = 0;
-      bool const on_host = accumulator->side == Side::host;
-      auto* const data =
-          static_cast<std::int64_t*>(on_host ? recorder.staging(count * sizeof zero, sizeof zero)
-                                             : recorder.batch_memory().take(count * sizeof zero, sizeof zero));
-      if (on_host) {
+      auto& arena = side == Side::host ? recorder.staged() : recorder.batch_memory();
+      auto* data = static_cast<std::int64_t*>(arena.take(count * sizeof zero, sizeof zero));
+      if (side == Side::host) {
         std::fill_n(data, count, zero);
       } else {
-        recorder.fill(data, static_cast<Index>(count), &zero, sizeof zero);
+        recorder.fill(data, checked_size(static_cast<std::int64_t>(count)), &zero, sizeof zero);
       }
-      open_.push_back({data, accumulator->words()});
+      for (auto* const accumulator : own)
+        open_.push_back({accumulator, std::exchange(data, data + accumulator->words()), stride});
     }
   }
 
@@ -60,30 +65,33 @@ namespace sluice::detail {
   }
 
   std::int64_t* BatchResults::words_of(AccumulatorPort const& accumulator, Index event) {
-    auto const& words = open_.at(accumulator.place);
-    return words.data + (&slice_of(event) - attempt().data()) * words.count;
+    auto const words = std::ranges::find(open_, &accumulator, &Words::accumulator);
+    if (words == open_.end()) throw Error("accumulator '{}' is another module's", accumulator.name);
+    return words->data + (&slice_of(event) - attempt().data()) * words->stride;
   }
 
-  void BatchResults::close_accumulators(Stage const& stage, Recorder& recorder) {
-    for (auto* const accumulator : stage.module->object->accumulators) {
-      auto words = open_[accumulator->place];
-      if (accumulator->side == Side::device) {
-        auto const bytes = words.count * attempt().size() * sizeof *words.data;
-        auto* const on_host = static_cast<std::int64_t*>(recorder.staging(bytes, sizeof *words.data));
-        recorder.copy(on_host, std::exchange(words.data, on_host), bytes);
-      }
-      closed_.emplace_back(accumulator, words);
+  void BatchResults::close_accumulators(Recorder& recorder) {
+    auto const first = open_.front();
+    auto* on_host = first.data;
+    if (first.accumulator->side == Side::device && recorder.stream().device().backend() != Backend::cpu) {
+      auto const bytes = first.stride * attempt().size() * sizeof *on_host;
+      on_host = static_cast<std::int64_t*>(recorder.staging(bytes, sizeof *on_host));
+      recorder.copy(on_host, first.data, bytes);
+    }
+    for (auto words : open_) {
+      if (words.accumulator->side == Side::device) words.data = on_host + (words.data - first.data);
+      closed_.push_back(words);
     }
   }
 
   void BatchResults::keep_attempt() {
     for (auto& slice : attempt()) {
       slice.sums.clear();
-      for (auto& [accumulator, words] : closed_) {
-        for (std::size_t i = 0; i < words.count; ++i) {
-          if (words.data[i] != 0) slice.sums.emplace_back(&accumulator->run_sums[i], words.data[i]);
+      for (auto& [accumulator, data, stride] : closed_) {
+        for (std::size_t i = 0, count = accumulator->run_sums.size(); i < count; ++i) {
+          if (data[i] != 0) slice.sums.emplace_back(&accumulator->run_sums[i], data[i]);
         }
-        words.data += words.count;
+        data += stride;
       }
     }
     kept_ = used_;

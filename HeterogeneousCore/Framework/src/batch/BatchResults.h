@@ -33,12 +33,12 @@ namespace sluice::detail {
     /// What a writer appends for the whole slice. It comes before the parts for single events.
     std::string& own_bytes(std::size_t stage, Index event);
 
-    /// Gives each accumulator of a stage zeroed words for each slice.
+    /// Gives each accumulator of a stage zeroed words for each slice. Those of one side and slice lie back to back.
     void open_accumulators(Stage const& stage, Recorder& recorder);
     /// For an event of the stage that was opened last.
     std::int64_t* words_of(AccumulatorPort const& accumulator, Index event);
     /// Has their words brought to the host.
-    void close_accumulators(Stage const& stage, Recorder& recorder);
+    void close_accumulators(Recorder& recorder);
 
     /// All of the attempt's commands must have run.
     void keep_attempt();
@@ -48,8 +48,9 @@ namespace sluice::detail {
 
    private:
     struct Words {
-      std::int64_t* data;  ///< Run after run.
-      std::size_t count;   ///< For each.
+      AccumulatorPort* accumulator;
+      std::int64_t* data;
+      std::size_t stride;  ///< From one slice to the next.
     };
 
     JobState& job_;
@@ -57,6 +58,6 @@ namespace sluice::detail {
     std::size_t kept_ = 0;
     std::size_t used_ = 0;
     std::vector<Words> open_;
-    std::vector<std::pair<AccumulatorPort*, Words>> closed_;
+    std::vector<Words> closed_;
   };
 }  // namespace sluice::detail

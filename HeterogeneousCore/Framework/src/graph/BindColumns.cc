@@ -122,6 +122,7 @@ namespace sluice::detail {
           table.origin = static_cast<OpenOutput const*>(&routes.port(root));
         }
         table.only_filters = only_filters;
+        table.counter = made.counter;
         table.is_derived = made.derivation != nullptr;
         table.drops_rows = routes.forest().row_dropper(product, root).has_value();
         table.rows = routes.forest().row_dropper(product, root).value_or(root);

@@ -43,8 +43,9 @@ namespace sluice::detail {
         std::vector<InputPort*> inputs;
         for (auto const& module : graph_.modules) {
           auto const* const derivation = derivation_of(module);
-          std::ranges::copy_if(module.object->inputs, std::back_inserter(inputs),
-                               [&](auto const* input) { return !derivation || input != &derivation->input; });
+          std::ranges::copy_if(module.object->inputs, std::back_inserter(inputs), [&](auto const* input) {
+            return !input->is_routed && (!derivation || input != &derivation->input);
+          });
         }
         for (auto const& entry : parents_) settle(entry.first);
         // Those that name no list of their own take the job's main table, so they come last.
@@ -225,7 +226,7 @@ namespace sluice::detail {
     };
   }  // namespace
 
-  void choose_collections(Graph& graph, bool will_run,
+  void choose_collections(Graph& graph, CollectionSource* source,
                           std::function<void(std::size_t, std::string const&)> const& repeat) {
     for (auto const& module : graph.modules) {
       for (auto* const input : module.object->inputs) {
@@ -235,7 +236,6 @@ namespace sluice::detail {
         for (auto& reference : input->references) reference.erase(0, reference.find('=') + 1);
       }
     }
-    auto* const source = dynamic_cast<CollectionSource*>(graph.modules.front().object.get());
-    if (source && source->has_collections(will_run)) CollectionChooser(graph, *source, repeat).choose();
+    if (source) CollectionChooser(graph, *source, repeat).choose();
   }
 }  // namespace sluice::detail

@@ -9,7 +9,8 @@ namespace sluice::detail {
   /// columns that it reads itself.
   ///
   /// A derivation that reads only single values has no rows of its own, so it is repeated for each collection that is
-  /// read through it. `repeat(module, name)` appends such a copy to the graph's modules.
-  void choose_collections(Graph& graph, bool will_run,
+  /// read through it. `repeat(module, name)` appends such a copy to the graph's modules. `source` is null unless it has
+  /// collections.
+  void choose_collections(Graph& graph, CollectionSource* source,
                           std::function<void(std::size_t, std::string const&)> const& repeat);
 }  // namespace sluice::detail

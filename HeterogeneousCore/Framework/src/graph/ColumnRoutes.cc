@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include "HeterogeneousCore/Framework/interface/detail/Fusion.h"
 #include "HeterogeneousCore/Framework/src/graph/UniqueNames.h"
 #include "HeterogeneousCore/Table/interface/NameIndex.h"
 #include "HeterogeneousCore/Utilities/interface/Error.h"
@@ -128,6 +129,11 @@ namespace sluice::detail {
     UniqueNames in_tables;
     std::unordered_set<std::string> computed;
     auto const comes_from_source = [&](int product) { return forest_.root(product) == source; };
+    auto const add_computed = [&](std::vector<std::string> const& names) {
+      wanted.add(names);
+      computed.insert(names.begin(), names.end());
+      request.needs_names = true;
+    };
     auto const is_pattern = [](std::string const& name) {
       return name.starts_with('!') || name.find_first_of("*?") != std::string::npos;
     };
@@ -149,13 +155,11 @@ namespace sluice::detail {
           request.needs_names |= std::erase_if(names, is_pattern) > 0;
         }
         wanted.add(names);
+        if (auto const* const late = dynamic_cast<ChoosesColumns const*>(&module))
+          add_computed(late->names_wanted(*input));
       }
       for (auto const* const output : module.outputs) {
-        if (!output->derivation || !comes_from_source(output->product)) continue;
-        auto const& names = output->derivation->names_read;
-        wanted.add(names);
-        computed.insert(names.begin(), names.end());
-        request.needs_names = true;
+        if (output->derivation && comes_from_source(output->product)) add_computed(output->derivation->names_read);
       }
     }
     request.wanted = request.chosen = wanted.in_order();
@@ -291,20 +295,30 @@ namespace sluice::detail {
     return (survey && survey->name_set.contains(name)) || find_in(made.type.columns, name);
   }
 
+  ColumnFinder ColumnRoutes::finder_for(int product) {
+    auto const find = [this, product](std::string const& name) {
+      open_column(product, name, default_type(product, name));
+      auto const& columns = port(origin(product, name)).type.columns;
+      auto const place = find_in(columns, name);
+      return place ? std::optional(columns[*place]) : std::nullopt;
+    };
+    return {find, [this, product] { return names(product); },
+            [this, product](std::string const& name) { return has_name(product, name); }};
+  }
+
   void ColumnRoutes::settle_derivations() {
     for (auto const number : graph_.order) {
+      if (auto* const late = dynamic_cast<ChoosesColumns*>(graph_.modules[number].object.get())) {
+        std::vector<ColumnFinder> finders;
+        for (auto const* const input : graph_.modules[number].object->inputs)
+          finders.push_back(finder_for(input->product));
+        late->settle(finders);
+      }
       for (auto const* const output : graph_.modules[number].object->outputs) {
         if (!output->derivation) continue;
         auto& input = output->derivation->input;
-        auto const find = [&](std::string const& name) {
-          open_column(input.product, name, default_type(input.product, name));
-          auto const& columns = port(origin(input.product, name)).type.columns;
-          auto const place = find_in(columns, name);
-          return place ? std::optional(columns[*place]) : std::nullopt;
-        };
         try {
-          output->derivation->settle({find, [&] { return names(input.product); },
-                                      [&](std::string const& name) { return has_name(input.product, name); }});
+          output->derivation->settle(finder_for(input.product));
         } catch (ConfigError const& error) {
           auto const* const survey = survey_of(forest_.root(input.product));
           if (!survey || !survey->has_only_declared) throw;

@@ -61,6 +61,7 @@ namespace sluice::detail {
     }
 
    private:
+    ColumnFinder finder_for(int product);
     /// A source's survey, with its lists made quick to search.
     struct IndexedSurvey : Survey {
       explicit IndexedSurvey(Survey survey);

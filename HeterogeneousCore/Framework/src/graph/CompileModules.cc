@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
+
 #include "HeterogeneousCore/Framework/src/graph/ModuleErrors.h"
 #include "HeterogeneousCore/Utilities/interface/Tasks.h"
 
@@ -41,6 +43,8 @@ namespace sluice::detail {
   std::vector<std::string> check_kernels(Graph const& graph, std::optional<Backend> backend) {
     auto const modules = compiled_modules(graph);
     if (modules.empty()) return {};
+    if (!std::ranges::all_of(modules, [](auto const& module) { return module.second->has_code(); }))
+      return {"Its expressions depend on the columns of the input, so name one to have them checked."};
     std::vector<std::string> sentences;
     bool has_one = false;
     for (auto const tried : backend ? std::vector{*backend} : std::vector{Backend::cpu, Backend::cuda}) {

@@ -135,6 +135,7 @@ namespace sluice::detail {
         products.add(m, port->name);
       }
       for (auto const* const port : graph.modules[m].object->accumulators) {
+        if (port->owner != graph.modules[m].object.get()) continue;
         accumulator_ports.push_back(port);
         accumulators.add(m, port->name);
       }

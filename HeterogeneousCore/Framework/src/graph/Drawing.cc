@@ -51,7 +51,10 @@ namespace sluice::detail {
                                  : uses_device(*module.object)            ? ", style=filled, fillcolor=palegreen"
                                                                           : "";
         body_ += fmt::format("  m{} [label=\"{}\\n{}{}\"{}];\n", number, escaped(module.name), escaped(module.type),
-                             needed ? "" : "\\nnot needed", look);
+                             needed            ? ""
+                             : module.is_fused ? "\\nfused"
+                                               : "\\nnot needed",
+                             look);
       }
 
       void note_copy(Transfer const& transfer) {

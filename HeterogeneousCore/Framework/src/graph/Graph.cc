@@ -86,7 +86,10 @@ namespace sluice::detail {
       prepare(module);
     };
     for (std::size_t i = 0; i < modules.size(); ++i) configure(sections[i], modules[i]);
-    choose_collections(*this, will_run, [&](std::size_t original, std::string const& name) {
+    auto* source = dynamic_cast<CollectionSource*>(modules.front().object.get());
+    if (source && !source->has_collections(will_run)) source = nullptr;
+    fuse_modules(*this, source);
+    choose_collections(*this, source, [&](std::size_t original, std::string const& name) {
       auto section = configuration.modules[original - 1];
       configure(section, modules.emplace_back(instantiate(section, false)));
       modules.back().name = name;
@@ -97,6 +100,14 @@ namespace sluice::detail {
     for (auto const module : order) modules[module].is_needed = true;
     bind_columns(*this, will_run);
     require_distinct_outputs(modules, false);
+  }
+
+  std::vector<std::size_t> Graph::modules_in_use() const {
+    auto all = order;
+    for (std::size_t number = 0; number < modules.size(); ++number) {
+      if (modules[number].is_fused && !modules[number].is_needed) all.push_back(number);
+    }
+    return all;
   }
 
   std::vector<int> products_of(InputPort const& input) {

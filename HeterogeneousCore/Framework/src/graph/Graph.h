@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "HeterogeneousCore/Framework/interface/CollectionSource.h"
 #include "HeterogeneousCore/Framework/interface/detail/Configuration.h"
 #include "HeterogeneousCore/Framework/interface/detail/Registry.h"
 
@@ -18,6 +19,7 @@ namespace sluice::detail {
     std::unique_ptr<ParameterState> only_if = nullptr;
     std::vector<std::size_t> gates = {};  ///< The modules that `only_if` names.
     bool is_needed = false;               ///< It is in the pipeline's `order`.
+    bool is_fused = false;                ///< Other modules do its work, and fill its accumulators.
   };
 
   struct Product {
@@ -38,11 +40,17 @@ namespace sluice::detail {
     /// Throws `ConfigError`. Unless it `will_run`, its source takes nothing from a pipe.
     explicit Graph(Configuration const& configuration, bool will_run = false);
 
+    /// The modules that shape the result: those in `order`, and then the fused ones.
+    std::vector<std::size_t> modules_in_use() const;
+
     std::vector<GraphModule> modules;
     std::vector<Product> products;
     std::vector<std::size_t> order;  ///< The modules that are needed, as they run.
     std::map<InputPort const*, std::vector<Binding>> bindings;
   };
+
+  /// Lets modules that can be fused add the ones that do their work. `source` is null unless it has collections.
+  void fuse_modules(Graph& graph, CollectionSource* source);
 
   /// Fills `products`, and finds what each input, `only_if` and reader of an accumulator names.
   void connect_modules(Graph& graph);

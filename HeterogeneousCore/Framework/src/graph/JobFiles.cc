@@ -8,7 +8,7 @@ namespace sluice::detail {
   namespace {
     std::vector<Paths> named_files(Graph const& graph, bool written) {
       std::vector<Paths> files;
-      for (auto const number : graph.order) {
+      for (auto const number : graph.modules_in_use()) {
         auto const& module = *graph.modules[number].object;
         for (auto const* const parameter : module.parameters) {
           bool const is_output = parameter->key == "path" && kind_of(module) == "writer";

@@ -40,7 +40,7 @@ namespace sluice::detail {
       std::vector<std::size_t> open;
       for (std::size_t module = 0; module < needed.size(); ++module) {
         auto const kind = kind_of(*graph.modules[module].object);
-        if (kind != "producer" && kind != "condition") open.push_back(module);
+        if (kind != "producer" && kind != "condition" && !graph.modules[module].is_fused) open.push_back(module);
       }
       while (!open.empty()) {
         auto const module = open.back();
@@ -48,8 +48,9 @@ namespace sluice::detail {
         if (needed[module]) continue;
         needed[module] = true;
         std::ranges::copy(makers_for(graph, module), std::back_inserter(open));
-        for (auto const* const reader : graph.modules[module].object->accumulator_readers)
-          open.push_back(reader->maker);
+        for (auto const* const reader : graph.modules[module].object->accumulator_readers) {
+          if (!graph.modules[reader->maker].is_fused) open.push_back(reader->maker);
+        }
       }
       return needed;
     }

@@ -108,6 +108,9 @@ namespace sluice::detail {
               "have both those and run hooks",
               stage.module->origin, stage.module->name);
         }
+        for (auto* const port : object.accumulators) {
+          if (std::ranges::count(schedule_.accumulators, port) == 0) schedule_.accumulators.push_back(port);
+        }
         schedule_.has_writers |= stage.writer != nullptr;
         schedule_.has_serial_stages |= stage.is_serial;
         schedule_.tracks_runs |= has_hooks || !object.accumulators.empty();

@@ -51,7 +51,8 @@ namespace sluice::detail {
     Graph const* graph;
     std::vector<Stage> stages;  ///< The source's is the first, and those of the conditions follow.
     std::vector<Side> slot_sides;
-    std::vector<bool> is_copied;  ///< By slot: whether a transfer reads it.
+    std::vector<bool> is_copied;                 ///< By slot: whether a transfer reads it.
+    std::vector<AccumulatorPort*> accumulators;  ///< Each once, though fused modules may share one.
     bool has_writers = false;
     bool has_serial_stages = false;
     bool tracks_runs = false;

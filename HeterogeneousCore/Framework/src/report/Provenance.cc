@@ -46,8 +46,8 @@ namespace sluice::detail {
       json["attachment"] = std::move(text);
     // Appended, since inserting by name would search all the earlier ones.
     auto& modules = (json["modules"] = OrderedJson::object()).get_ref<OrderedJson::object_t&>();
-    modules.reserve(graph.order.size());
-    for (auto const number : graph.order) {
+    modules.reserve(graph.modules.size());
+    for (auto const number : graph.modules_in_use()) {
       auto const& module = graph.modules[number];
       auto parameters = OrderedJson::object();
       for (auto const* const parameter : module.object->parameters) {

@@ -4,7 +4,7 @@
 
 namespace sluice {
   detail::AccumulatorPort::AccumulatorPort(PortOwner* module, std::string accumulator_name, Side filled_on)
-      : name(std::move(accumulator_name)), side(filled_on), place(module->accumulators.size()) {
+      : name(std::move(accumulator_name)), side(filled_on), owner(module) {
     module->accumulators.push_back(this);
   }
 
@@ -18,6 +18,20 @@ namespace sluice {
   detail::AccumulatorReader::AccumulatorReader(PortOwner* module, std::string const& key, std::string description)
       : reads(module, key, std::string(), true, std::move(description)) {
     module->accumulator_readers.push_back(this);
+  }
+
+  AccumulatorInputs::AccumulatorInputs(detail::PortOwner* module, std::string const& key, std::string description)
+      : module_(module), reads_(module, key, std::vector<std::string>(), true, std::move(description)) {}
+
+  std::deque<AccumulatorInput>& AccumulatorInputs::expand() {
+    for (auto const& reference : reads_.texts()) {
+      detail::AccumulatorReader& item = items_.emplace_back(&items_owner_, reads_.key, reads_.description);
+      item.reads.value = reference;
+      item.reads.origin = reads_.origin;
+      module_->accumulator_readers.push_back(&item);
+    }
+    if (items_.empty()) reads_.reject("it must name at least one accumulator");
+    return items_;
   }
 
   Table AccumulatorInput::of_run() { return hold(&detail::AccumulatorPort::run_sums); }

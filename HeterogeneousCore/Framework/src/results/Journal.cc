@@ -104,8 +104,7 @@ namespace sluice::detail {
       }
 
       void add_sum() {
-        auto const& accumulators = schedule_.stages[take_below(schedule_.stages.size())].module->object->accumulators;
-        auto& sums = accumulators[take_below(accumulators.size())]->run_sums;
+        auto& sums = schedule_.accumulators[take_below(schedule_.accumulators.size())]->run_sums;
         auto& sum = sums[take_below(sums.size())];
         sum += take<WideWord>();
       }
@@ -164,14 +163,13 @@ namespace sluice::detail {
   }
 
   void Journal::end_run(EventId const& last, Schedule const& schedule) {
-    for (std::size_t stage = 0; stage < schedule.stages.size(); ++stage) {
-      for (auto const* const accumulator : schedule.stages[stage].module->object->accumulators) {
-        for (std::size_t word = 0; word < accumulator->run_sums.size(); ++word) {
-          if (accumulator->run_sums[word] == 0) continue;
-          put(Record::sum);
-          put(std::array{stage, accumulator->place, word});
-          put(accumulator->run_sums[word]);
-        }
+    for (std::size_t place = 0; place < schedule.accumulators.size(); ++place) {
+      auto const& sums = schedule.accumulators[place]->run_sums;
+      for (std::size_t word = 0; word < sums.size(); ++word) {
+        if (sums[word] == 0) continue;
+        put(Record::sum);
+        put(std::array{place, word});
+        put(sums[word]);
       }
     }
     put(Record::end_run);

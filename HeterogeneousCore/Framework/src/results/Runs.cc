@@ -39,11 +39,9 @@ namespace sluice::detail {
   void Runs::restart() {
     last_admitted_ = last_committed_ = std::nullopt;
     std::ranges::fill(last_serial_, std::nullopt);
-    for (auto const& stage : schedule_.stages) {
-      for (auto* const accumulator : stage.module->object->accumulators) {
-        accumulator->run_sums.assign(accumulator->words(), 0);
-        accumulator->job_sums = accumulator->run_sums;
-      }
+    for (auto* const accumulator : schedule_.accumulators) {
+      accumulator->run_sums.assign(accumulator->words(), 0);
+      accumulator->job_sums = accumulator->run_sums;
     }
   }
 
@@ -76,19 +74,15 @@ namespace sluice::detail {
   void Runs::end_committed_run() {
     if (!last_committed_) return;
     std::scoped_lock const lock(hooks_);
-    for (auto const& stage : schedule_.stages) {
-      for (auto* const accumulator : stage.module->object->accumulators) {
-        auto& job = accumulator->job_sums;
-        std::ranges::transform(job, accumulator->run_sums, job.begin(), std::plus());
-      }
+    for (auto* const accumulator : schedule_.accumulators) {
+      auto& job = accumulator->job_sums;
+      std::ranges::transform(job, accumulator->run_sums, job.begin(), std::plus());
     }
     if (journal_) journal_->end_run(*last_committed_, schedule_);
     for (auto const* const stage : hooked_) {
       if (ends_in(role_, *stage)) end_run(*stage, *last_committed_);
     }
-    for (auto const& stage : schedule_.stages) {
-      for (auto* const accumulator : stage.module->object->accumulators) std::ranges::fill(accumulator->run_sums, 0);
-    }
+    for (auto* const accumulator : schedule_.accumulators) std::ranges::fill(accumulator->run_sums, 0);
   }
 
   void Runs::finish() {

@@ -30,15 +30,7 @@ namespace sluice {
       using Sum = detail::ExactSum<Float>;
       if (words[Sum::digits] != 0) return words[Sum::digits + 1] != 0 ? not_a_number : infinity;
       if (words[Sum::digits + 1] != 0) return -infinity;
-      auto digits = carried(words.first(Sum::digits), 1);
-      bool const negative = digits.empty();
-      if (negative) digits = carried(words.first(Sum::digits), -1);
-      // Past 64 bits, all that matters for rounding is whether anything is left.
-      WideWord leading = 0;
-      for (; !digits.empty() && leading >> 64 == 0; digits.pop_back()) leading = leading << 32 | digits.back();
-      if (std::ranges::any_of(digits, [](std::uint32_t digit) { return digit != 0; })) leading |= 1;
-      int const exponent = static_cast<int>(digits.size()) * Sum::digit_bits + Sum::least_exponent;
-      return std::ldexp(static_cast<double>(negative ? -leading : leading), exponent);
+      return detail::rounded_digits(words.first(Sum::digits), Sum::least_exponent);
     }
 
     /// A row for each bin, and for what fell below and above. NaN gets one only if there was any.
@@ -61,6 +53,18 @@ namespace sluice {
 
     std::vector<std::int64_t> narrowed(TallyWords words) { return {words.begin(), words.end()}; }
   }  // namespace
+
+  double detail::rounded_digits(TallyWords words, int least_exponent) {
+    auto digits = carried(words, 1);
+    bool const negative = digits.empty();
+    if (negative) digits = carried(words, -1);
+    // Past 64 bits, all that matters for rounding is whether anything is left.
+    WideWord leading = 0;
+    for (; !digits.empty() && leading >> 64 == 0; digits.pop_back()) leading = leading << 32 | digits.back();
+    if (std::ranges::any_of(digits, [](std::uint32_t digit) { return digit != 0; })) leading |= 1;
+    int const exponent = static_cast<int>(digits.size()) * 32 + least_exponent;
+    return std::ldexp(static_cast<double>(negative ? -leading : leading), exponent);
+  }
 
   detail::BinSlots::BinSlots(Index bin_count, double low, double high) : bins(bin_count), range{low, high} {
     if (bins < 1 || bins > most_bins) throw Error("a histogram has from 1 to {} bins, not {}", most_bins, bins);

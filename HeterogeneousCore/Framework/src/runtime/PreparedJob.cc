@@ -67,7 +67,7 @@ namespace sluice::detail {
       for (auto const* const parameter : module.object->parameters) {
         if (parameter->names_files()) std::ranges::copy(parameter->texts(), std::back_inserter(outline.files));
       }
-      if (!module.is_needed) outline.unneeded.push_back({module.name, module.type});
+      if (!module.is_needed && !module.is_fused) outline.unneeded.push_back({module.name, module.type});
     }
     for (auto const& output : written_files(graph)) {
       if (!is_stream(output)) outline.outputs.push_back(output);
@@ -206,13 +206,14 @@ namespace sluice::detail {
     return report;
   }
 
-  Accumulated PreparedJob::accumulated() const {
+  Accumulated PreparedJob::accumulated(ExactSums* exact) const {
     Accumulated all;
     for (auto const& module : graph_.modules) {
       for (auto const* const sums : module.object->accumulators) {
-        if (sums->job_sums.empty()) continue;
-        all.emplace(module.name + '.' + sums->name,
-                    in_module(module, [&] { return sums->table(sums->started(sums->job_sums)); }));
+        if (sums->job_sums.empty() || sums->owner != module.object.get()) continue;
+        auto const name = module.name + '.' + sums->name;
+        if (exact) exact->emplace(name, sums->job_sums);
+        all.emplace(name, in_module(module, [&] { return sums->table(sums->started(sums->job_sums)); }));
       }
     }
     return all;

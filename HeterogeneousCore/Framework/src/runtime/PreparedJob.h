@@ -44,7 +44,7 @@ namespace sluice::detail {
     Report run(JobObserver const& observer);
 
     /// After its last event.
-    Accumulated accumulated() const;
+    Accumulated accumulated(ExactSums* exact = nullptr) const;
 
     void leave_thread() { relaxed_capture_.reset(); }
 

@@ -12,12 +12,12 @@ namespace sluice::detail {
 
   WarmJob::~WarmJob() { workspace_->take(this); }
 
-  Report WarmJob::run(JobObserver observer, Accumulated* accumulated) {
+  Report WarmJob::run(JobObserver observer, Accumulated* accumulated, ExactSums* sums) {
     MemorySharers::Running const running(workspace_->sharers);
     auto job = workspace_->take(this);
     if (!job) throw Error("the job has failed or ended, and cannot run again");
     if (observer.on_start) observer.on_start(job->execution());
-    if (accumulated) observer.on_success = [&](auto&, auto&) { *accumulated = job->accumulated(); };
+    if (accumulated) observer.on_success = [&](auto&, auto&) { *accumulated = job->accumulated(sums); };
     auto report = job->run(observer);
     if (job->single_use_module()) return report;
     job->leave_thread();

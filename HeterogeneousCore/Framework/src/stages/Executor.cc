@@ -73,7 +73,7 @@ namespace sluice::detail {
     if (lane_.contexts.are_suspended()) co_await finish_events();
     if (accumulates) {
       batch_.begin_section();
-      batch_.results.close_accumulators(stage_, batch_.recorder);
+      batch_.results.close_accumulators(batch_.recorder);
     }
     if (stage_.sees_events_once) {
       seen_ = std::max(seen_, batch_.first() + batch_.status.end());

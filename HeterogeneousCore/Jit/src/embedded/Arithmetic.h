@@ -55,6 +55,14 @@ namespace sluice::arithmetic {
     return copysign(size, std::isnan(sign) ? T{1} : sign);
   }
 
+  /// From -π to π.
+  template <std::floating_point T>
+  SLUICE_KERNEL T delta_phi(T a, T b) {
+    constexpr double turn = 4 * detail::right_angle;
+    double const apart = double{a} - double{b};
+    return static_cast<T>(apart - turn * rint(apart * (1 / turn)));
+  }
+
   template <class T>
   SLUICE_KERNEL T absolute(T a) {
     if constexpr (std::floating_point<T>) {

@@ -15,6 +15,12 @@ namespace sluice::detail {
     Word words[SLUICE_WORDS];
   };
 
+#ifdef SLUICE_WHOLE_EVENTS
+  struct SegmentedProgramRow {
+    Segments segments;  ///< With one item for each event.
+    Word words[SLUICE_WORDS];
+  };
+#else
   struct SegmentedProgramRow {
     SLUICE_KERNEL ProgramRow at(Index event) const {
       ProgramRow row;
@@ -25,6 +31,7 @@ namespace sluice::detail {
     Segments segments;
     SegmentedWord words[SLUICE_WORDS];
   };
+#endif
 
 #ifdef __CUDACC__
   SLUICE_KERNEL void stop_rows() {
@@ -46,7 +53,13 @@ namespace sluice::detail {
     }
   }
 
-#if SLUICE_WORDS <= SLUICE_MOST_SEGMENTED_WORDS
+#ifdef SLUICE_WHOLE_EVENTS
+  extern "C" __global__ void __launch_bounds__(SLUICE_BLOCK_THREADS)
+      sluice_segmented_entry(Grid, __grid_constant__ SegmentedProgramRow const batch) {
+    auto const event = static_cast<Index>(blockIdx.x * SLUICE_BLOCK_THREADS + threadIdx.x);
+    if (event < batch.segments.events && batch.segments.runs(event)) run_program(event, batch.words, false);
+  }
+#elif SLUICE_WORDS <= SLUICE_MOST_SEGMENTED_WORDS
   extern "C" __global__ void __launch_bounds__(SLUICE_BLOCK_THREADS)
       sluice_segmented_entry(Grid, __grid_constant__ SegmentedProgramRow const batch) {
     unsigned const item = blockIdx.x * SLUICE_BLOCK_THREADS + threadIdx.x;
@@ -73,6 +86,22 @@ namespace sluice::detail {
     __builtin_unreachable();
   }
 
+#ifdef SLUICE_WHOLE_EVENTS
+  extern "C" SLUICE_API __attribute__((flatten, noinline)) void sluice_segmented_vector_entry(void const* packed,
+                                                                                              Index begin, Index end) {
+    auto const batch = *static_cast<SegmentedProgramRow const*>(packed);
+    for (Index event = begin; event < end; ++event) {
+      if (batch.segments.runs(event)) run_program(event, batch.words, false);
+    }
+  }
+
+  /// As a batch of one event, so that the program is compiled only once.
+  extern "C" SLUICE_API void sluice_vector_entry(void const* packed, Index begin, Index end) {
+    SegmentedProgramRow batch{};
+    memcpy(batch.words, static_cast<ProgramRow const*>(packed)->words, sizeof batch.words);
+    sluice_segmented_vector_entry(&batch, begin, end);
+  }
+#else
   __attribute__((flatten)) static void run_rows(void const* packed, Index begin, Index end) {
     auto row = *static_cast<ProgramRow const*>(packed);
     if (resolve_sizes(row.words) < end) {
@@ -90,10 +119,6 @@ namespace sluice::detail {
     sluice_run_until_stopped(run_rows, packed, begin, end);
   }
 
-  extern "C" SLUICE_API void sluice_entry(void const* packed, Index begin, Index end, std::uint64_t*, bool) {
-    sluice_vector_entry(packed, begin, end);
-  }
-
   extern "C" SLUICE_API void sluice_segmented_vector_entry(void const* packed, Index begin, Index end) {
     auto const& batch = *static_cast<SegmentedProgramRow const*>(packed);
     auto const run = [&](Index event, Index from, Index to) {
@@ -107,6 +132,11 @@ namespace sluice::detail {
     // The columns of the first event then go on through all others.
     if (batch.segments.is_flat) return run(0, begin, end);
     batch.segments.for_each_share(begin, end, run);
+  }
+#endif
+
+  extern "C" SLUICE_API void sluice_entry(void const* packed, Index begin, Index end, std::uint64_t*, bool) {
+    sluice_vector_entry(packed, begin, end);
   }
 
   extern "C" SLUICE_API void sluice_segmented_entry(void const* packed, Index begin, Index end, std::uint64_t*, bool) {

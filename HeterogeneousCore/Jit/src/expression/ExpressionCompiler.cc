@@ -16,6 +16,13 @@ namespace sluice::detail {
 
       Value translate(Expression const& expression) {
         syntax_ = &expression.syntax();
+        if (auto const* const part = find_event_part(syntax_->root)) {
+          syntax_->fail(part->token.place,
+                        part->token.kind == Token::Kind::text
+                            ? text_is_no_value
+                            : "this needs the lists of an event, which only Define, Select and the modules of an "
+                              "analysis have; a column's name may stand in `backticks`");
+        }
         return visit(syntax_->root, {ColumnType::boolean, "true"});
       }
 
@@ -56,7 +63,7 @@ namespace sluice::detail {
       }
 
       Value apply(Node const& node, std::vector<Value> const& values, Value const& counts) {
-        auto const operation = operation_of(node, values);
+        auto const operation = apply_node(node, values);
         if (operation.fails_if == "true" && counts.code == "true")
           throw Mistake(fmt::format("this {}", operation.failure));
         if (!operation.fails_if.empty()) {
@@ -64,15 +71,6 @@ namespace sluice::detail {
                              fmt::format("{} {}", excerpt(syntax_->text_at(node.place)), operation.failure));
         }
         return statements.keep(operation.result);
-      }
-
-      static Operation operation_of(Node const& node, std::vector<Value> const& values) {
-        auto const& mark = node.token.text;
-        if (node.is_call) return apply_function(mark, values);
-        if (values.size() == 1) return {apply_unary(mark, values[0])};
-        if (values.size() == 3) return {choose(values[0], values[1], values[2])};
-        if (mark != "&&" && mark != "||") return apply_binary(mark, values[0], values[1]);
-        return {{ColumnType::boolean, fmt::format("{} {} {}", truth_of(values[0]), mark, truth_of(values[1]))}};
       }
 
       std::vector<std::string> all_names() const {
@@ -104,7 +102,7 @@ namespace sluice::detail {
       Expression::Syntax const* syntax_ = nullptr;
     };
 
-    void require_number(Column const& column) {
+    void require_numeric_column(Column const& column) {
       if (column.type != ColumnType::text && column.shape != ColumnShape::links) return;
       throw ConfigError("{} is {}, and expressions take only numbers", excerpt(column.name), describe_type(column));
     }
@@ -121,13 +119,13 @@ namespace sluice {
   ExpressionCompiler::~ExpressionCompiler() = default;
 
   void ExpressionCompiler::add_input(Column const& column) {
-    detail::require_number(column);
+    detail::require_numeric_column(column);
     state_->declare(column.name, state_->statements.load(column));
   }
 
   void ExpressionCompiler::add_parameter(std::string const& name, std::optional<ColumnType> type) {
     Column const parameter{name, type.value_or(ColumnType::float64)};
-    detail::require_number(parameter);
+    detail::require_numeric_column(parameter);
     auto value = state_->statements.take(parameter);
     value.is_weak = !type;
     state_->declare(name, value);
@@ -144,7 +142,7 @@ namespace sluice {
     auto& statements = state_->statements;
     auto const value = state_->translate(expression);
     Column const output{name, wanted.value_or(value.type)};
-    detail::require_number(output);
+    detail::require_numeric_column(output);
     auto const type = detail::cpp_name(output.type);
     if (output.type != value.type && !detail::is_float(output.type)) {
       statements.fail_if(

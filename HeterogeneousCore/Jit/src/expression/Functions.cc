@@ -61,10 +61,16 @@ namespace sluice::detail {
         {"cosh", "cosh", 1, Rule::of_floats},
         {"tanh", "tanh", 1, Rule::of_floats},
         {"asinh", "arcsinh", 1, Rule::of_floats},
+        {"delta_phi", "delta_phi", 2, Rule::of_floats, "arithmetic::delta_phi"},
         {"isnan", "isnan", 1, Rule::tests},
         {"isinf", "isinf", 1, Rule::tests},
         {"isfinite", "isfinite", 1, Rule::tests},
     });
+
+    /// `min` and `max` are such functions too, if they have one argument.
+    constexpr std::array event_functions{"all",     "any",       "argmax", "argmin",  "best",   "count",
+                                         "delta_r", "fill_none", "index",  "is_none", "join",   "nearest",
+                                         "p4",      "pairs",     "sort",   "sum",     "triples"};
 
     Function const& find_function(std::string_view name) {
       for (auto const& function : functions) {
@@ -75,6 +81,7 @@ namespace sluice::detail {
       for (auto type = 0; type < static_cast<int>(ColumnType::text); ++type) {
         known.emplace_back(name_of(static_cast<ColumnType>(type)));
       }
+      known.insert(known.end(), event_functions.begin(), event_functions.end());
       throw Mistake(fmt::format("there is no function {}{}", excerpt(name), suggest(name, known)));
     }
 
@@ -87,6 +94,10 @@ namespace sluice::detail {
       return call(function, common_type(a, b), std::array{a, b});
     }
   }  // namespace
+
+  bool is_row_function(std::string_view name, std::size_t arguments) {
+    return std::ranges::count(event_functions, name) == 0 && !(arguments == 1 && (name == "min" || name == "max"));
+  }
 
   void check_function(std::string_view name, std::size_t arguments) {
     auto const needed = number_type_named(name) ? 1 : find_function(name).arguments;

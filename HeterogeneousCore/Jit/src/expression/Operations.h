@@ -4,6 +4,7 @@
 #include <string_view>
 #include <vector>
 
+#include "HeterogeneousCore/Jit/src/expression/Syntax.h"
 #include "HeterogeneousCore/Jit/src/expression/Value.h"
 
 // Each gives the type and the code of a result, or throws `Mistake`. The code may be any C++ expression.
@@ -24,6 +25,12 @@ namespace sluice::detail {
   Value choose(Value const& condition, Value const& a, Value const& b);
 
   Operation apply_function(std::string_view name, std::span<Value const> arguments);
+
+  /// A call or an operator, whose operands have those values.
+  Operation apply_node(Node const& node, std::vector<Value> const& values);
+
+  /// False for a function of an event's lists and objects. It is true for a name that is no function at all.
+  bool is_row_function(std::string_view name, std::size_t arguments);
 
   /// Throws unless there is such a function, and it takes that many.
   void check_function(std::string_view name, std::size_t arguments);

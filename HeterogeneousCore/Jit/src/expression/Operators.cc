@@ -1,7 +1,6 @@
 #include <fmt/format.h>
 
 #include "HeterogeneousCore/Jit/src/expression/Operations.h"
-#include "HeterogeneousCore/Jit/src/expression/Syntax.h"
 
 namespace sluice::detail {
   namespace {
@@ -139,6 +138,15 @@ namespace sluice::detail {
     auto operation = compute(mark, a.whole && b.whole ? Value::of_fraction(static_cast<double>(*a.whole)) : a, b);
     operation.result.is_weak = a.is_weak && b.is_weak;
     return operation;
+  }
+
+  Operation apply_node(Node const& node, std::vector<Value> const& values) {
+    auto const& mark = node.token.text;
+    if (node.is_call) return apply_function(mark, values);
+    if (values.size() == 1) return {apply_unary(mark, values[0])};
+    if (values.size() == 3) return {choose(values[0], values[1], values[2])};
+    if (mark != "&&" && mark != "||") return apply_binary(mark, values[0], values[1]);
+    return {{ColumnType::boolean, fmt::format("{} {} {}", truth_of(values[0]), mark, truth_of(values[1]))}};
   }
 
   Value choose(Value const& condition, Value const& a, Value const& b) {

@@ -117,7 +117,7 @@ namespace sluice::detail {
       Node unary() {
         std::optional<Node> base;
         if (!is_at("-") && !is_at("+") && !is_at("!") && !is_at("~")) {
-          base = primary();
+          base = postfix();
           if (!is_at("**")) return std::move(*base);
         }
         Nesting const nesting(*this);
@@ -127,7 +127,67 @@ namespace sluice::detail {
         return node;
       }
 
+      bool is_at_word(std::string_view word) const { return next().kind == Kind::name && next().text == word; }
+
+      Token expect_name(std::string_view what) {
+        if (next().kind != Kind::name && next().kind != Kind::quoted_name) expected(what);
+        return take();
+      }
+
+      Node postfix() {
+        auto node = primary();
+        while (is_at(".") || is_at("[")) {
+          Node outer{take()};
+          add_operand(outer, std::move(node));
+          if (outer.token.text == ".") {
+            outer.token = expect_name("the name of a member");
+            outer.token.kind = Kind::member;
+            outer.place.end = outer.token.place.end;
+          } else {
+            add_subscript(outer);
+          }
+          node = std::move(outer);
+        }
+        return node;
+      }
+
+      void add_subscript(Node& node) {
+        auto const unless_at = [&](std::string_view mark) {
+          return is_at(mark) ? Node{{Kind::end, "", next().place}} : conditional();
+        };
+        add_operand(node, unless_at(":"));
+        if (is_at(":")) {
+          node.token.text = take().text;
+          add_operand(node, unless_at("]"));
+        }
+        node.place.end = expect("]").place.end;
+      }
+
+      /// `for`, `in` and `if` are words only here, so columns may have these names.
+      Node generator(Node formula) {
+        take();
+        Node node{expect_name("a name for each item")};
+        node.token.kind = Kind::generator;
+        add_operand(node, std::move(formula));
+        if (!is_at_word("in")) expected("'in'");
+        take();
+        add_operand(node, conditional());
+        if (!is_at_word("if")) return node;
+        take();
+        add_operand(node, conditional());
+        return node;
+      }
+
       Node primary() {
+        if (is_at("[")) {
+          auto const begin = take().place.begin;
+          auto formula = conditional();
+          if (!is_at_word("for")) expected("'for'");
+          auto list = generator(std::move(formula));
+          list.place = {begin, expect("]").place.end};
+          list.has_parentheses = true;
+          return list;
+        }
         if (is_at("(")) {
           auto const begin = take().place.begin;
           auto inner = conditional();
@@ -142,7 +202,8 @@ namespace sluice::detail {
         take();
         while (!is_at(")") && next().kind != Kind::end) {
           if (!node.operands.empty()) expect(",");
-          add_operand(node, conditional());
+          auto argument = conditional();
+          add_operand(node, is_at_word("for") ? generator(std::move(argument)) : std::move(argument));
         }
         node.place.end = expect(")").place.end;
         return node;

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "HeterogeneousCore/Jit/src/expression/Operations.h"
+
 namespace sluice::detail {
   namespace {
     /// How much of a long line is shown on each side of the place.
@@ -20,7 +22,16 @@ namespace sluice::detail {
       if (is_name && !node.is_call && !is_constant_name(token) && std::ranges::count(names, token.text) == 0) {
         names.push_back(token.text);
       }
-      for (auto const& operand : node.operands) collect_names(operand, names);
+      if (token.kind != Token::Kind::generator) {
+        for (auto const& operand : node.operands) collect_names(operand, names);
+        return;
+      }
+      collect_names(node.operands[1], names);
+      bool const is_known = std::ranges::count(names, token.text) > 0;
+      for (auto const& operand : node.operands) {
+        if (&operand != &node.operands[1]) collect_names(operand, names);
+      }
+      if (!is_known) std::erase(names, token.text);
     }
   }  // namespace
 
@@ -50,6 +61,8 @@ namespace sluice {
     collect_names(syntax_->root, names);
     return names;
   }
+
+  bool Expression::needs_whole_events() const { return detail::find_event_part(syntax_->root) != nullptr; }
 }  // namespace sluice
 
 namespace sluice::detail {
@@ -57,6 +70,18 @@ namespace sluice::detail {
   bool is_comparison(std::string_view mark) {
     constexpr std::array marks{"==", "!=", "<", "<=", ">", ">="};
     return std::ranges::count(marks, mark) > 0;
+  }
+
+  Node const* find_event_part(Node const& node) {
+    using enum Token::Kind;
+    auto const& token = node.token;
+    if (token.kind == member || token.kind == generator || token.kind == text) return &node;
+    if (token.kind == mark && (token.text == "[" || token.text == ":")) return &node;
+    if (node.is_call && !is_row_function(token.text, node.operands.size())) return &node;
+    for (auto const& operand : node.operands) {
+      if (auto const* const found = find_event_part(operand)) return found;
+    }
+    return nullptr;
   }
 
   bool is_constant_name(Token const& token) {

@@ -9,9 +9,9 @@ namespace sluice::detail {
     using Kind = Token::Kind;
 
     /// A mark stands before those that it starts with.
-    constexpr std::array<std::string_view, 25> marks{"**", "//", "<<", ">>", "<=", ">=", "==", "!=", "&&",
-                                                     "||", "+",  "-",  "*",  "/",  "%",  "<",  ">",  "!",
-                                                     "&",  "|",  "~",  "?",  ":",  "(",  ")"};
+    constexpr auto marks = std::to_array<std::string_view>({"**", "//", "<<", ">>", "<=", ">=", "==", "!=", "&&", "||",
+                                                            "+",  "-",  "*",  "/",  "%",  "<",  ">",  "!",  "&",  "|",
+                                                            "~",  "?",  ":",  "(",  ")",  "[",  "]",  ".",  ","});
 
     bool is_digit(char c) { return c >= '0' && c <= '9'; }
     bool is_ascii(char c) { return static_cast<unsigned char>(c) < 0x80; }
@@ -28,7 +28,8 @@ namespace sluice::detail {
         if (at_ == text_.size()) return taken(Kind::end);
         if (is_digit(peek()) || (peek() == '.' && is_digit(peek(1)))) return number();
         if (is_in_name(peek())) return name();
-        if (peek() == '`') return quoted_name();
+        if (peek() == '`') return quoted(Kind::quoted_name, "name");
+        if (peek() == '\'' || peek() == '"') return quoted(Kind::text, "text");
         return mark();
       }
 
@@ -57,25 +58,22 @@ namespace sluice::detail {
         return token;
       }
 
-      Token quoted_name() {
-        auto const close = text_.find('`', at_ + 1);
-        if (close == std::string_view::npos) syntax_.fail({begin_, text_.size()}, "this name has no closing `");
+      Token quoted(Kind kind, std::string_view what) {
+        auto const close = text_.find(peek(), at_ + 1);
+        if (close == std::string_view::npos)
+          syntax_.fail({begin_, text_.size()}, fmt::format("this {} has no closing {}", what, peek()));
         at_ = close + 1;
-        return {Kind::quoted_name, std::string(text_.substr(begin_ + 1, close - begin_ - 1)), {begin_, at_}};
+        return {kind, std::string(text_.substr(begin_ + 1, close - begin_ - 1)), {begin_, at_}};
       }
 
       Token mark() {
         auto const found = std::ranges::find_if(marks, [&](auto mark) { return text_.substr(at_).starts_with(mark); });
         at_ += found == marks.end() ? 1 : found->size();
         auto token = taken(Kind::mark);
-        if (found != marks.end() || token.text == ",") return token;
+        if (found != marks.end()) return token;
         if (token.text == "^") syntax_.fail(token.place, "there is no '^'; a power is written '**'");
         if (token.text == "=") syntax_.fail(token.place, "there is no '='; a test for equality is written '=='");
-        auto const* const hint = token.text.find_first_of("\"'") == 0
-                                     ? "; expressions take no text, and a column's name may stand in `backticks`"
-                                 : token.text.find_first_of(".[") == 0 ? "; a column's name may stand in `backticks`"
-                                                                       : "";
-        syntax_.fail(token.place, fmt::format("{} has no meaning here{}", excerpt(token.text), hint));
+        syntax_.fail(token.place, fmt::format("{} has no meaning here", excerpt(token.text)));
       }
 
       Expression::Syntax const& syntax_;

@@ -62,11 +62,12 @@ namespace sluice::detail {
       return low;
     }
 
-    /// How many of an event's items run.
-    SLUICE_KERNEL Index size_at(Index event) const {
-      if ((absent && absent[event] != 0) || (guards && guards[event] != 0)) return 0;
-      return resolve(sizes.at(event));
+    SLUICE_KERNEL bool runs(Index event) const {
+      return !(absent && absent[event] != 0) && !(guards && guards[event] != 0);
     }
+
+    /// How many of an event's items run.
+    SLUICE_KERNEL Index size_at(Index event) const { return runs(event) ? resolve(sizes.at(event)) : 0; }
 
     /// Calls `run(event, begin, end)` for each event's share of those items, counted within the event.
     template <class Run>

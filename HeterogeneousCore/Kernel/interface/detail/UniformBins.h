@@ -34,6 +34,11 @@ namespace sluice::detail {
       return bin;
     }
 
+    /// Slot 0 is for values below the bins; the two behind them are for values above, and NaN.
+    SLUICE_KERNEL Index slot_of(double x, Index bins) const {
+      return x < high ? (*this)(x, bins) + 1 : x >= high ? bins + 1 : bins + 2;
+    }
+
     double low;
     double high;
   };

@@ -24,6 +24,7 @@ namespace sluice::io {
         .open_in_memory = open_in_memory,
         .open_root = [](std::string const& path, std::string const& tree) { return as_columns(open_root(path, tree)); },
         .root_trees = root_trees,
+        .write_histograms = write_histograms,
         .require_uproot = require_uproot,
         .array_of = array_of,
         .cells_of = cells_of,

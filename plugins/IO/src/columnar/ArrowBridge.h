@@ -58,6 +58,8 @@ namespace sluice::io {
     /// Without a `tree`, takes the file's only TTree or RNTuple, or the one named Events.
     std::unique_ptr<ColumnarFile> (*open_root)(std::string const& path, std::string const& tree);
     std::vector<std::string> (*root_trees)(std::string const& path);
+    /// Writes TH1 to TH3 into an empty file. `tables` is JSON, with the columns of each histogram under its name.
+    void (*write_histograms)(int file, std::string const& tables, std::string const& record);
     /// Throws a `ConfigError` that says what to install.
     void (*require_uproot)();
 

@@ -83,6 +83,25 @@ namespace sluice::io {
     return first_ && place ? first_->rows_of(*place) : "";
   }
 
+  std::optional<std::vector<EventColumn>> FileSource::event_columns() {
+    std::vector<EventColumn> all;
+    if (!first_) return all;
+    if (!rows_are_events_given_.is_set() && first_->repeats_events()) return std::nullopt;
+    for (std::size_t place = 0; auto const& column : first_->catalog().columns()) {
+      auto const rows = first_->rows_of(place++);
+      if (column.is_whole_record || column.name.empty()) continue;
+      auto path = column.record.empty() ? column.name : column.record + "_" + column.member;
+      std::ranges::replace(path, '.', '_');
+      all.push_back({column.name, std::move(path), rows, column.counter});
+    }
+    return all;
+  }
+
+  bool FileSource::reads_collections() const {
+    auto const& choice = tables_.front().choice;
+    return tables_.size() > 1 || !choice.collection.empty() || choice.is_for_analysis;
+  }
+
   OpenOutput const& FileSource::add_table(TableChoice const& choice) {
     auto const place = tables_.size();
     auto& port = place == 0 ? table_ : further_tables_.emplace_back(this, fmt::format("table {}", place + 1));
@@ -148,8 +167,7 @@ namespace sluice::io {
       if (compared) column.name = compared->name();
       read.columns.push_back(rules.schema.emplace_back(std::move(column)));
     }
-    bool const is_bound_to_lists =
-        first_ && table.lists && (tables_.size() > 1 || !table.choice.collection.empty() || !carried_.empty());
+    bool const is_bound_to_lists = first_ && table.lists && (reads_collections() || !carried_.empty());
     rules.tables.push_back({read.columns.size(), is_bound_to_lists ? first_->catalog()[*table.lists].name : ""});
   }
 
@@ -164,10 +182,9 @@ namespace sluice::io {
     rules.layout.keeps_all = use_.takes_all_columns;
     read_tables_.clear();
     for (auto const& table : tables_) add_to_rules(table, rules);
-    if (rules.schema.empty() && carried_.empty() && tables_.front().choice.collection.empty())
+    if (rules.schema.empty() && carried_.empty() && !reads_collections())
       throw ConfigError("no module reads a column of the input; a producer runs only if its product is needed");
-    bool const is_settled =
-        rows_are_events_given_.is_set() || tables_.size() > 1 || !tables_.front().choice.collection.empty();
+    bool const is_settled = rows_are_events_given_.is_set() || reads_collections();
     if (is_settled || !carried_.empty()) rules.rows_are_events = rows_are_events_ || *rows_are_events_given_;
     rules.guesses_rows = !is_settled && !use_.copies;
     rules.repeats_events = first_ && first_->catalog().has_lists() && !rows_are_events_;

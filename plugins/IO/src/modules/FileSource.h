@@ -18,6 +18,7 @@ namespace sluice::io {
 
     bool has_collections(bool will_run) override;
     std::string rows_of(std::string const& column) override;
+    std::optional<std::vector<EventColumn>> event_columns() override;
     OpenOutput const& add_table(TableChoice const& choice) override;
 
     /// A conversion hands on that of its input.
@@ -81,6 +82,8 @@ namespace sluice::io {
 
    private:
     LayoutRules layout_rules() const;
+    /// Whether the tables that the job reads leave no doubt that each row is an event.
+    bool reads_collections() const;
     void look_at_inputs(bool will_run);
     Survey survey(SourceTable& table, SurveyRequest const& request);
     Survey survey_columnar(FirstFile const& first, SourceTable const& table);

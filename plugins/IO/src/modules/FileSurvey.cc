@@ -115,10 +115,9 @@ namespace sluice::io {
 
   Survey FileSource::survey_columnar(FirstFile const& first, SourceTable const& table) {
     auto const& request = table.request;
-    auto const reads_collection = [](SourceTable const& any) { return any.lists || !any.choice.collection.empty(); };
     if (&table == &tables_.front()) {
       rows_are_events_ = rows_are_events_given_.is_set() ? *rows_are_events_given_
-                                                         : tables_.size() > 1 || reads_collection(table) ||
+                                                         : reads_collections() || table.lists ||
                                                                (first.catalog().has_lists() && !first.repeats_events());
       has_keys_ = rows_are_events_ || first.run() || first.event();
       all_names_ = first.catalog().names();
@@ -126,8 +125,8 @@ namespace sluice::io {
     bool const is_all_carried = can_carry_ && request.choosers == request.readers;
     auto found = first.survey(table, !rows_are_events_ || takes_all(request) || (!can_carry_ && request.choosers > 0));
     compare_other_inputs(first, table, found);
-    if (offers_all_) {
-      found.unasked = [&first, table] { return first.fitting_names(table); };
+    if (offers_all_) found.unasked = [&first, table] { return first.fitting_names(table); };
+    if (offers_all_ || (table.choice.is_for_analysis && !typed_.empty())) {
       for (auto& column : found.stored) {
         if (auto const place = first.find(&table, column.name))
           column.type = configured_type(*place).value_or(column.type);
@@ -161,7 +160,7 @@ namespace sluice::io {
     wanted.insert(wanted.end(), request.wanted.begin(), request.wanted.end());
     auto found = first_ ? survey_columnar(*first_, table) : survey_csv(request, wanted);
     if (!first_) note_long_numbers(request, found);
-    if (!found.names || !table.choice.collection.empty()) return found;
+    if (!found.names || !table.choice.collection.empty() || table.choice.is_for_analysis) return found;
     if (!first_) {
       has_keys_ = !found.keys.empty();
       all_names_ = *found.names;

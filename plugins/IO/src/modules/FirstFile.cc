@@ -41,7 +41,8 @@ namespace sluice::io {
   }
 
   void FirstFile::describe(SourceTable& table) const {
-    auto const& [collection, rows, scalars] = table.choice;
+    auto const& collection = table.choice.collection;
+    auto const& rows = table.choice.rows;
     auto const has_rows = [&](std::size_t place) {
       return catalog()[place].is_list && catalog()[place].unreadable.empty();
     };

@@ -1,9 +1,11 @@
 #include "plugins/IO/src/root/RootFiles.h"
 
+#include <arrow/buffer.h>
 #include <arrow/type.h>
 
 #include "plugins/IO/src/root/RootInput.h"
 #include "plugins/IO/src/root/RootOutput.h"
+#include "plugins/IO/src/root/Uproot.h"
 
 namespace sluice::io {
   std::unique_ptr<ArrayFile> open_root(std::string const& path, std::string const& tree) {
@@ -20,5 +22,11 @@ namespace sluice::io {
                                            std::string const& tree, std::string const& root_class) {
     if (schema->num_fields() == 0) throw Error("a ROOT file needs at least one column");
     return (root_class == "TTree" ? root::write_tree : root::write_ntuple)(*schema, file, tree);
+  }
+
+  void write_histograms(int file, std::string const& tables, std::string const& record) {
+    Uproot uproot(file);
+    uproot.send({{"do", "write histograms"}, {"record", record}}, {std::make_shared<arrow::Buffer>(tables)});
+    uproot.receive();
   }
 }  // namespace sluice::io

@@ -13,6 +13,9 @@ namespace sluice::io {
   std::unique_ptr<GroupEncoder> write_root(std::shared_ptr<arrow::Schema> const& schema, int file,
                                            std::string const& tree, std::string const& root_class);
 
+  /// As the `ArrowBridge` has it.
+  void write_histograms(int file, std::string const& tables, std::string const& record);
+
   /// Throws a `ConfigError` that says what to install, unless the Python package has named its interpreter.
   void require_uproot();
 }  // namespace sluice::io

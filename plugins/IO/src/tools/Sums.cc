@@ -43,19 +43,24 @@ namespace sluice::io {
     }
     runs_.resize(rows, run);
     rows_.schema = table.schema;
+    rows_.names.insert(rows_.names.end(), table.names.begin(), table.names.end());
     if (rows >= flushed_rows || output_.format() == Format::csv) flush();
   }
 
   void SumsOutput::flush() {
     if (!output_.has_started()) {
-      if (rows_.schema.empty()) rows_.schema = kind_.table(std::vector<TallyWord>(kind_.words)).schema;
+      auto const model = runs_.empty() ? kind_.table(std::vector<TallyWord>(kind_.words)) : TallyTable();
+      auto const& shown = runs_.empty() ? model : rows_;
       std::vector<StoredColumn> columns;
       if (per_run_) columns.push_back({"run", ColumnType::uint64});
-      for (auto const& column : rows_.schema) columns.push_back({column.name, column.type});
+      if (!shown.names.empty()) columns.push_back({"name", ColumnType::text});
+      for (auto const& column : shown.schema) columns.push_back({column.name, column.type});
       output_.start({columns});
     }
     Chunk chunk{runs_.size(), {}};
     if (per_run_) chunk.columns.push_back({ColumnType::uint64, runs_.data()});
+    std::vector<std::string_view> const names(rows_.names.begin(), rows_.names.end());
+    if (!names.empty()) chunk.columns.push_back({ColumnType::text, names.data()});
     for (auto const& column : rows_.columns) {
       std::visit(
           [&]<class T>(std::vector<T> const& cells) { chunk.columns.push_back({column_type_of<T>, cells.data()}); },
@@ -63,6 +68,7 @@ namespace sluice::io {
     }
     output_.write(chunk);
     runs_.clear();
+    rows_.names.clear();
   }
 
   TableOutput& SumsOutput::end() {

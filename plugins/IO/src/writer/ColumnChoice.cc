@@ -233,7 +233,7 @@ namespace sluice::io {
       auto& table = tables.emplace_back(&one, dynamic_cast<FileSource*>(one.source), nullptr, place, one.label);
       if (table.source) table.table = &table.source->table_of(*one.origin);
       if (table.table && table.collection.empty()) table.collection = table.table->choice.collection;
-      if (table.table || !table.collection.empty() || place == 0) continue;
+      if (table.table || !table.collection.empty() || place == 0 || one.counter) continue;
       table.leader = tables[place - 1].leader;
       table.collection = tables[place - 1].collection;
     }

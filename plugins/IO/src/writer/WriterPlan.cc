@@ -52,6 +52,7 @@ namespace sluice::io {
       bool is_declared(ChosenColumn const& column) const { return declared_[column.table].contains(column.own_name); }
 
       std::string counter_of(WrittenTable const& table) {
+        if (auto const& own = table.offered->counter) return *own;
         auto const& leader = tables_[table.leader];
         if (!leader.offered->label.empty()) return "n" + leader.collection;
         if (leader.carrier() && leader.table->lists && has_events_as_rows()) {
@@ -82,7 +83,7 @@ namespace sluice::io {
         bool has_singles = false;
         for (auto const& column : choice_.columns) {
           auto const& table = tables_[column.table];
-          if (!table.collection.empty()) return true;
+          if (!table.collection.empty() || table.offered->counter) return true;
           auto const place = has_events_as_rows() ? stored_place(column) : std::nullopt;
           if (!place) {
             has_singles = has_singles || has_one_row(table);

@@ -1,0 +1,273 @@
+#include "HeterogeneousCore/Jit/src/analysis/EventCompiler.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "HeterogeneousCore/Jit/src/Program.h"
+#include "HeterogeneousCore/Jit/src/lists/ListFunctions.h"
+#include "HeterogeneousCore/Utilities/interface/Excerpt.h"
+#include "HeterogeneousCore/Utilities/interface/Suggest.h"
+
+namespace sluice::detail {
+  namespace {
+
+    std::size_t cell_bytes(std::string const& type) { return type == "Index" ? 4 : type == "FourVector" ? 32 : 16; }
+
+    /// Gives the place of each category in the axis, and that behind the last for any other value.
+    LookupTable category_table(std::vector<double> const& categories) {
+      std::map<double, LookupTable::Node> slots;
+      LookupTable table;
+      auto const other = table.add_value(static_cast<double>(categories.size()));
+      for (double const category : categories) slots[category] = table.add_value(static_cast<double>(slots.size()));
+      std::vector<double> edges;
+      std::vector children{other};
+      for (auto const& [category, slot] : slots) {
+        edges.insert(edges.end(), {category, std::nextafter(category, category + 1)});
+        children.insert(children.end(), {slot, other});
+        // From 2^52 on, the next double is the next whole number.
+        if (slots.contains(edges.back())) {
+          edges.pop_back();
+          children.pop_back();
+        }
+      }
+      table.add_bins(0, edges, children);
+      return table;
+    }
+  }  // namespace
+
+  EventCompiler::EventCompiler(std::vector<InputTable> tables, std::vector<ColumnFinder> finders,
+                               std::vector<SourceColumn> const& of_source)
+      : inputs_(terms_, arguments_, std::move(tables), std::move(finders), of_source),
+        translator_(terms_, arguments_, inputs_, tables_),
+        writer_(terms_, [this](std::string const& type, std::vector<int> const& bound) {
+          auto const word = arguments_.word({ArgumentKind::scratch, 0, cell_bytes(type), bound, arguments_.words()});
+          std::string first = "std::int64_t{0}";
+          for (int const table : bound) first += fmt::format(" + {}.first", inputs_.rows_of(table));
+          return fmt::format("{}.pointer<{}>() + {}.bits * ({})", word, type, arguments_.word({ArgumentKind::spread}),
+                             first);
+        }) {}
+
+  /// A variation of a name that was mistyped would pass for the nominal one.
+  void EventCompiler::check_variations(Scope const& scope) {
+    for (auto at = scope; at.link; at = at.before()) {
+      auto const& link = *at.link;
+      if (link.variation.empty() || link.variation != scope.variation || scopes().has(at.before(), link.name)) continue;
+      throw ConfigError("{}: there is no such column to vary{}", link.expression->syntax().origin,
+                        suggest(link.name, scopes().names(at.before())));
+    }
+  }
+
+  Term EventCompiler::number_at(Expression const& expression, AnalysisStep const& step, Scope const& scope) {
+    auto term = translator_.translate(expression, &step, scope);
+    auto const& syntax = expression.syntax();
+    if (term.item.object)
+      syntax.fail(syntax.root.place, "this is an object, and must be a number; name a member, as in Jet.pt");
+    terms_.subject = syntax.origin;
+    return term;
+  }
+
+  Ref EventCompiler::slot_of(Axis const& axis, Item const& value) {
+    auto const x = terms_.formula("double", fmt::format("detail::rounded_down({})", value.value.code));
+    auto const& edges = axis.edges;
+    if (axis.kind == Axis::Kind::category) {
+      auto const table = category_table(edges);
+      return terms_.formula("Index", fmt::format("static_cast<Index>(LookupNodes{{{}}}.at({}, {}))",
+                                                 tables_.name_for(table.numbers()), table.root(), x));
+    }
+    if (axis.kind == Axis::Kind::variable) {
+      return terms_.formula(
+          "Index", fmt::format("edges_up_to({0}, {1}, {2}) + ({2} != {2})", tables_.name_for(edges), edges.size(), x));
+    }
+    auto const bins = static_cast<double>(edges.size() - 1);
+    double const width = (edges.back() - edges.front()) / bins;
+    // Several times what rounding can move an edge, or a value's place, by.
+    double const margin = 0x1p-48 * (std::max(std::abs(edges.front()), std::abs(edges.back())) / width + bins);
+    return terms_.formula("Index", fmt::format("regular_slot({}, {{{}, {}}}, {}, {})", x, exact_text(edges.front()),
+                                               exact_text(edges.back()), edges.size() - 1, exact_text(margin)));
+  }
+
+  void EventCompiler::fail_on(Ref const& fault) {
+    if (fault == "0") return;
+    writer_.statement(
+        fmt::format("if ({0} != 0) return Word{{reinterpret_cast<std::uint64_t>({1})}}.check().fail({0});", fault,
+                    arguments_.cells({ArgumentKind::check}, "std::int64_t")));
+  }
+
+  std::function<void()> EventCompiler::entry(std::string const& word, std::optional<Item> const& weight) {
+    auto const bin = fmt::format(
+        "{} + ({})", terms_.formula("std::int64_t*", arguments_.cells({ArgumentKind::sums}, "std::int64_t")), word);
+    if (!weight) return [=, this] { writer_.statement(fmt::format("add_to(*({}), 1);", bin)); };
+    auto const value = terms_.number(ColumnType::float64, code_as(weight->value, ColumnType::float64)).value.code;
+    auto const is_wrong = terms_.fault_if("true", "is NaN, or not below 2**128 in size");
+    auto const is_full =
+        terms_.fault_if("true", "is added to one bin 2**31 times in one batch; set a smaller job.batch");
+    return [=, this] {
+      writer_.when(terms_.formula("bool", fmt::format("!WeightedBin::takes({})", value)), [&] { fail_on(is_wrong); });
+      writer_.when(fmt::format("!WeightedBin::add({}, {})", bin, value), [&] { fail_on(is_full); });
+    };
+  }
+
+  void EventCompiler::add_histogram(Scope const& scope, AnalysisStep const& step, std::size_t first_word) {
+    auto const& filling = step.filling.value();  // NOLINT(bugprone-unchecked-optional-access)
+    check_variations(scope);
+    auto cuts = scopes().cuts(scope);
+    std::vector<Term> values;
+    for (auto const& value : filling.values) values.push_back(number_at(value, step, scope));
+    if (filling.weight) values.push_back(number_at(*filling.weight, step, scope));
+    Term all;
+    try {
+      all = terms_.align(values);
+    } catch (Mistake const& mistake) {
+      throw ConfigError("{}: {}", terms_.subject, mistake.what());
+    }
+    for (auto const& value : values) all.item.status = terms_.combined(all.item.status, value.item.status);
+    auto const& sums = filling.sums->tally();
+    std::string bin = "0";
+    for (std::size_t i = 0; auto const& axis : sums.axes())
+      bin = fmt::format("({}) * {} + {}", bin, axis.slots(), slot_of(axis, values[i++].item));
+    auto const add = entry(fmt::format("{} + ({}) * {}", first_word, bin, sums.words_per_bin()),
+                           filling.weight ? std::optional(values.back().item) : std::nullopt);
+    sinks_.push_back({std::move(cuts), [=, this] {
+                        fail_on(all.list_status.fault);
+                        writer_.when(all.list_status.present, [&] {
+                          writer_.for_each(all.list.value_or(Loops()), [&] {
+                            fail_on(all.item.status.fault);
+                            writer_.when(all.item.status.present, add);
+                          });
+                        });
+                      }});
+  }
+
+  void EventCompiler::add_cutflow_row(Scope const& scope, AnalysisStep const& step, Scope const& passed,
+                                      std::size_t first_word) {
+    auto const& filling = step.filling.value();  // NOLINT(bugprone-unchecked-optional-access)
+    check_variations(scope);
+    auto cuts = scopes().cuts(passed);
+    std::optional<Item> weight;
+    if (filling.weight) {
+      auto const term = number_at(*filling.weight, step, scope);
+      auto const& syntax = filling.weight->syntax();
+      if (term.list) syntax.fail(syntax.root.place, "a cutflow needs one weight for each event, and this is a list");
+      weight = fill_none(terms_, term, {{Value::of_whole(0)}}).item;
+    }
+    sinks_.push_back({std::move(cuts), [=, this, add = entry(std::to_string(first_word), weight)] {
+                        if (weight) fail_on(weight->status.fault);
+                        add();
+                      }});
+  }
+
+  bool EventCompiler::add_verdict(Scope const& scope) {
+    auto cuts = scopes().cuts(scope);
+    if (cuts.empty()) return false;
+    auto const flag = "*" + arguments_.cells({ArgumentKind::verdict}, "bool");
+    writer_.statement(flag + " = false;");
+    sinks_.push_back({std::move(cuts), [=, this] { writer_.statement(flag + " = true;"); }});
+    return true;
+  }
+
+  std::function<void()> EventCompiler::storing(std::string const& cell, Column const& column, Item const& item) {
+    auto const type = cpp_name(column.type);
+    auto fault = item.status.fault;
+    auto value = fmt::format("convert<{}>({})", type, item.value.code);
+    terms_.subject = "the column " + excerpt(column.name);
+    if (is_float(column.type)) {
+      value =
+          fmt::format("canonical({} ? {} : std::numeric_limits<{}>::quiet_NaN())", item.status.present, value, type);
+    } else if (item.status.present != "true") {
+      fault = terms_.worst(
+          fault, terms_.fault_if(terms_.negation(item.status.present),
+                                 fmt::format("has a missing value, which {} cannot show; give it one with fill_none",
+                                             name_of(column.type))));
+    }
+    if (!is_float(column.type) && column.type != item.value.type) {
+      auto const is_lost = terms_.formula("bool", fmt::format("!holds_exactly<{}>({})", type, item.value.code));
+      fault = terms_.worst(fault, terms_.fault_if(is_lost, fmt::format("is read as {}, which cannot hold its value",
+                                                                       name_of(column.type))));
+    }
+    return [=, this] {
+      fail_on(fault);
+      writer_.statement(fmt::format("{} = {};", cell, value));
+    };
+  }
+
+  void EventCompiler::add_table(Scope const& scope, Schema columns, std::vector<Term> terms) {
+    auto const table = static_cast<int>(inputs_.table_count() + made_.size());
+    auto const all = terms_.align(terms);
+    auto const list = all.list.value_or(Loops());
+    auto& made = made_.emplace_back(std::move(columns));
+    if (all.list_status.present == "true") made.same_rows = inputs_.table_with(list);
+    for (auto const& loop : made.same_rows ? std::vector<Loop>() : list.loops)
+      made.factors.push_back(terms_.find(loop.variable)->bound);
+
+    auto const counter = fmt::format("rows{}", table);
+    auto const rows = terms_.formula("EventRows", arguments_.rows(table));
+    std::vector<std::function<void()>> of_event;
+    std::vector<std::function<void()>> of_row;
+    for (std::size_t i = 0; auto const& column : made.columns) {
+      bool const is_scalar = column.shape == ColumnShape::scalar;
+      if (is_scalar && terms[i].list)
+        throw Mistake(fmt::format("{} is read as a single value, but is a list", excerpt(column.name)));
+      auto const cell =
+          fmt::format("{}.pointer<{}>()[{}]", arguments_.word({ArgumentKind::column, table, i}), cpp_name(column.type),
+                      is_scalar ? "event" : fmt::format("{}.first + {}", rows, counter));
+      (is_scalar ? of_event : of_row).push_back(storing(cell, column, terms[i++].item));
+    }
+    auto const count = made.factors.empty() ? "" : "*" + arguments_.cells({ArgumentKind::count, table}, "Index");
+    if (!count.empty()) writer_.statement(count + " = 0;");
+    sinks_.push_back({scopes().cuts(scope), [=, this] {
+                        fail_on(all.list_status.fault);
+                        for (auto const& store : of_event) store();
+                        writer_.statement(fmt::format("Index {} = 0;", counter));
+                        writer_.when(all.list_status.present, [&] {
+                          writer_.for_each(list, [&] {
+                            for (auto const& store : of_row) store();
+                            writer_.statement(fmt::format("++{};", counter));
+                          });
+                        });
+                        if (!count.empty()) writer_.statement(fmt::format("{} = {};", count, counter));
+                      }});
+  }
+
+  /// Sinks that have passed the same first cuts share the block of those.
+  void EventCompiler::write_sinks(std::vector<Sink const*> const& sinks, std::size_t depth) {
+    std::vector<std::pair<Status, std::vector<Sink const*>>> branches;
+    for (auto const* const sink : sinks) {
+      if (sink->cuts.size() == depth) {
+        sink->write();
+        continue;
+      }
+      Status const cut{terms_.holds(sink->cuts[depth]), sink->cuts[depth].status.fault};
+      auto branch = std::ranges::find_if(branches, [&](auto const& known) { return known.first == cut; });
+      if (branch == branches.end()) branch = branches.insert(branch, {cut, {}});
+      branch->second.push_back(sink);
+    }
+    for (auto const& branch : branches) {
+      fail_on(branch.first.fault);
+      writer_.when(branch.first.present, [&] { write_sinks(branch.second, depth + 1); });
+    }
+  }
+
+  EventKernel EventCompiler::finish() {
+    std::vector<Sink const*> all;
+    for (auto const& sink : sinks_) all.push_back(&sink);
+    write_sinks(all, 0);
+    Program program;
+    program.name = "analysis";
+    program.subject = "the analysis";
+    program.takes_events = true;
+    program.word_count = arguments_.words();
+    program.set_code(fmt::format("#include \"HeterogeneousCore/Jit/src/embedded/Binning.h\"\n"
+                                 "#include \"HeterogeneousCore/Jit/src/embedded/EventRows.h\"\n"
+                                 "#include \"HeterogeneousCore/Jit/src/embedded/FourVector.h\"\n"
+                                 "namespace sluice::arithmetic {{\n"
+                                 "SLUICE_KERNEL void analyse(Index event, Word const* words) {{\n{}{}}}\n}}",
+                                 tables_.declarations(), writer_.text()),
+                     "arithmetic::analyse(i, words);");
+    std::string faults;
+    for (auto const& message : terms_.fault_messages()) faults += Arguments::fault_separator + message;
+    auto const* const kept = program.checks[program.add_check(faults)];
+    std::vector<Schema> read;
+    for (int table = 0; std::cmp_less(table, inputs_.table_count()); ++table) read.push_back(inputs_.schema_of(table));
+    return {JitKernel(std::move(program)), std::move(arguments_), kept, std::move(read), std::move(made_)};
+  }
+}  // namespace sluice::detail

@@ -1,0 +1,102 @@
+#pragma once
+
+#include "HeterogeneousCore/Jit/src/embedded/Arithmetic.h"
+#include "HeterogeneousCore/Kernel/interface/detail/UniformBins.h"
+
+// Finding bins, and adding to the sums of a histogram.
+
+namespace sluice::arithmetic {
+  /// How many of the rising edges lie at or below `x`. NaN lies above all.
+  SLUICE_KERNEL Index edges_up_to(double const* edges, Index count, double x) {
+    Index first = 0;
+    for (; count > 1; count -= count / 2) first += x < edges[first + count / 2 - 1] ? 0 : count / 2;
+    return first + (x < edges[first] ? 0 : 1);
+  }
+
+  [[gnu::noinline]] SLUICE_KERNEL Index exact_slot(double x, detail::UniformBins range, Index bins) {
+    return range.slot_of(x, bins);
+  }
+
+  /// As `UniformBins::slot_of`, but it divides only for a value that is within `margin` bins of an edge.
+  SLUICE_KERNEL Index regular_slot(double x, detail::UniformBins range, Index bins, double margin) {
+    double const place = max(min((x - range.low) * (bins / (range.high - range.low)), bins + 0.5), -0.5) + 1;
+    double const whole = floor(place);
+    return abs(place - whole - 0.5) < 0.5 - margin ? static_cast<Index>(whole) : exact_slot(x, range, bins);
+  }
+
+  /// The nodes of a `LookupTable`, as numbers. One is a value, or else it chooses another node by one input.
+  struct LookupNodes {
+    // A node starts with its number of bins: 0 for a value, which follows, and negative for bins of equal width. Then
+    // come the input, the edges or the two ends, and the node for below, for each bin and for above.
+    static constexpr int head = 2;
+
+    template <class... Inputs>
+    SLUICE_KERNEL double at(Index root, Inputs... given) const {
+      double const inputs[] = {given..., 0};
+      auto const* node = numbers + root;
+      while (node[0] != 0) {
+        auto const bins = static_cast<Index>(abs(node[0]));
+        double const x = inputs[static_cast<int>(node[1])];
+        auto const* const edges = node + head;
+        Index slot = bins + 1;
+        if (node[0] > 0) {
+          slot = edges_up_to(edges, bins + 1, x);
+        } else if (x < edges[1]) {
+          slot =
+              x < edges[0] ? 0 : 1 + min(static_cast<Index>(bins * ((x - edges[0]) / (edges[1] - edges[0]))), bins - 1);
+        }
+        node = numbers + static_cast<Index>(edges[(node[0] > 0 ? bins + 1 : 2) + slot]);
+      }
+      return node[1];
+    }
+
+    double const* numbers;
+  };
+
+  /// Returns what the word held before. On the host, one thread runs all events of a batch.
+  SLUICE_KERNEL std::int64_t add_to(std::int64_t& word, std::int64_t more) {
+#ifdef __CUDA_ARCH__
+    return atomic_add(word, more);
+#else
+    return (word += more) - more;
+#endif
+  }
+
+  /// A sum of float64 as a fixed-point integer in digits of 32 bits, as in `ExactSum`. It spans only the exponents that
+  /// weights have, since every bin of every batch has one.
+  template <int LeastExponent, int GreatestExponent>
+  struct WindowSum {
+    static constexpr int least_exponent = LeastExponent;
+    static constexpr int words = (GreatestExponent - 53 - LeastExponent) / 32 + 3;
+
+    /// The value's size is below 2 to the greatest exponent. Its bits below the least are dropped.
+    SLUICE_KERNEL static void add(std::int64_t* digits, double value) {
+      constexpr std::uint64_t hidden_bit = std::uint64_t{1} << 52;
+      auto const bits = bit_cast<std::uint64_t>(value);
+      int const position = static_cast<int>(bits >> 52 & 0x7FF) - 1075 - LeastExponent;
+      std::uint64_t const significand = (hidden_bit | (bits & (hidden_bit - 1))) >> min(max(-position, 0), 63);
+      int const shift = max(position, 0) % 32;
+      std::uint64_t const rest = significand >> (32 - shift);
+      std::uint32_t const parts[] = {static_cast<std::uint32_t>(significand << shift), static_cast<std::uint32_t>(rest),
+                                     static_cast<std::uint32_t>(rest >> 32)};
+      for (int i = 0; i < 3; ++i)
+        add_to(digits[max(position, 0) / 32 + i], (value < 0 ? -1 : 1) * std::int64_t{parts[i]});
+    }
+  };
+
+  /// The words of a bin with weights: its count, their sum, and that of their squares.
+  struct WeightedBin {
+    using Weights = WindowSum<-192, 128>;
+    using Squares = WindowSum<-352, 256>;
+    static constexpr int words = 1 + Weights::words + Squares::words;
+
+    SLUICE_KERNEL static bool takes(double weight) { return abs(weight) < 0x1p128; }
+
+    /// False if the bin has had so many entries in one batch that its digits might overflow.
+    SLUICE_KERNEL static bool add(std::int64_t* bin, double weight) {
+      Weights::add(bin + 1, weight);
+      Squares::add(bin + 1 + Weights::words, weight * weight);
+      return add_to(*bin, 1) < max_index;
+    }
+  };
+}  // namespace sluice::arithmetic

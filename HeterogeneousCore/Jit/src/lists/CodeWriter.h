@@ -1,0 +1,51 @@
+#pragma once
+
+#include <functional>
+
+#include "HeterogeneousCore/Jit/src/lists/Dataflow.h"
+
+namespace sluice::detail {
+  /// Writes the statements for one event. It works out each node when it is first needed, outside all loops that the
+  /// node does not depend on. A fold over the whole event runs at most once, whichever branches need it.
+  class CodeWriter {
+   public:
+    using Body = std::function<void()>;
+    /// Gives the text for the event's scratch memory: a cell of that type for each row of those tables.
+    using Scratch = std::function<std::string(std::string const& cell_type, std::vector<int> const& tables)>;
+
+    CodeWriter(Dataflow& flow, Scratch scratch) : flow_(flow), scratch_(std::move(scratch)) {}
+
+    void statement(std::string const& text);
+    void when(Ref const& condition, Body const& body);
+    void for_each(Loops const& over, Body const& body) { loop(over, 0, "", body); }
+
+    std::string text() const { return folds_ + blocks_.front().text; }
+
+   private:
+    struct Block {
+      std::string text = {};
+      int variable = -1;  ///< If it is a loop.
+      std::map<int, std::string> names = {};
+    };
+
+    std::string resolve(std::string const& text);
+    std::string name_of(Ref const& ref);
+    std::string work_out(int number);
+    std::string write_choice(Dataflow::Node const& node, std::string const& name);
+    std::string write_event_fold(int number);
+    std::string first_value(Dataflow::Node const& fold);
+    void write_fold(Dataflow::Node fold, std::string const& name);
+
+    void block(std::string const& head, Block inner, Body const& body);
+    void loop(Loops over, std::size_t depth, std::string const& goes_on, Body const& body);
+    bool is_open(int variable) const;
+    std::string new_name() { return "v" + std::to_string(names_++); }
+
+    Dataflow& flow_;
+    Scratch scratch_;
+    std::vector<Block> blocks_{1};
+    std::string folds_;  ///< The declarations of those over the whole event.
+    std::map<int, std::string> first_values_;
+    int names_ = 0;
+  };
+}  // namespace sluice::detail
