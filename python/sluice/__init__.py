@@ -4,6 +4,8 @@ from typing import TYPE_CHECKING, Any
 
 from sluice import _core, allocators, jit_cache, memory
 from sluice._accumulators import Histogram
+from sluice._analysis import Analysis
+from sluice._analysis import open as open  # Not in `__all__`, where it would hide the built-in one.
 from sluice._array import Array
 from sluice._clue import clue
 from sluice._columns import Chunk
@@ -16,6 +18,7 @@ from sluice._import import asarray, astable, from_address
 from sluice._ipc import export_ipc, open_ipc
 from sluice._jit import Kernel, evaluate
 from sluice._pipeline import Pipeline, config_path
+from sluice._results import BookedAccumulator, BookedHistogram, Cutflow, Passed, Snapshot
 from sluice._slide import read_slide
 from sluice._table import EventColumn, Links, Table
 from sluice._tiles import Tile, TilePlace, Tiles
@@ -26,9 +29,13 @@ if TYPE_CHECKING:
     from sluice._estimator import CLUE as CLUE
 
 __all__ = [
+    "Analysis",
     "Array",
+    "BookedAccumulator",
+    "BookedHistogram",
     "Chunk",
     "ConfigError",
+    "Cutflow",
     "Device",
     "DeviceError",
     "Error",
@@ -38,7 +45,9 @@ __all__ = [
     "Kernel",
     "Links",
     "OutOfMemory",
+    "Passed",
     "Pipeline",
+    "Snapshot",
     "Table",
     "Tile",
     "TilePlace",

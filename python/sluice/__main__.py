@@ -3,8 +3,9 @@
 import os
 import signal
 import sys
-from pathlib import Path
 from typing import NoReturn
+
+from sluice._environment import PROGRAM
 
 
 def main() -> NoReturn:
@@ -12,7 +13,7 @@ def main() -> NoReturn:
     # Python ignores these, and a new program would inherit that.
     for number in (signal.SIGPIPE, signal.SIGXFSZ):
         signal.signal(number, signal.SIG_DFL)
-    os.execv(Path(__file__).parent / "_native" / "bin" / "sluice", ["sluice", *sys.argv[1:]])
+    os.execv(PROGRAM, ["sluice", *sys.argv[1:]])
 
 
 if __name__ == "__main__":

@@ -36,6 +36,8 @@ def to_result(columns: Mapping[str, Sequence[Any]]) -> Any:
     table = {name: np.array(values) for name, values in columns.items()}
     if list(table)[:3] != ["low", "high", "count"] or set(list(table)[3:]) - {"weight", "weight_squared"}:
         return table
+    if table["low"][0] != -np.inf:  # Categories have no edges.
+        return table
     # The rows are those of a written histogram: below, the bins, above, and NaN if there was any.
     above = len(table["low"]) - 1 - int(np.isnan(table["low"][-1]))
     counts = table["count"]

@@ -4,6 +4,8 @@ import os
 import sys
 from pathlib import Path
 
+PROGRAM = Path(__file__).parent / "_native" / "bin" / "sluice"
+
 
 def announce_root_script() -> None:
     """Tell the plugin IO, in this process and in those that it starts, how to reach uproot."""

@@ -232,7 +232,7 @@ class Pipeline:
                         )
                     configuration.remove(name)
             elif (type_name := configuration.text(name, "type")) is not None:
-                kind, products, prints, _ = configuration.describe(name, type_name)
+                kind, products, prints, *_ = configuration.describe(name, type_name)
                 if kind == "producer":
                     readable += [f"{name}.{own}" if len(products) > 1 else name for own, can in products if can]
                 # The results come to Python in place of standard output.

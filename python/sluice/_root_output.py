@@ -2,6 +2,7 @@
 
 import functools
 import io
+import json
 import os
 import uuid
 from typing import Any
@@ -71,6 +72,17 @@ class _Output:
 
         self._ntuple.extend(ak.Array(_root_arrow.from_messages(self._schema, batch)))
 
+    def add_histograms(self, tables: dict[str, dict[str, list[Any]]]) -> None:
+        from sluice import _hists
+
+        self._create(uproot.ZLIB(1))
+        for name, table in tables.items():
+            written = uproot.to_writable(_hists.to_hist(table))
+            # uproot would give the sum of the weights.
+            (common,) = written.base(uproot.models.TH.Model_TH1_v8)
+            common._members["fEntries"] = float(table["count"][0] if "name" in table else sum(table["count"]))
+            self._file[name] = written
+
     def finish(self, record: str) -> None:
         if record:
             self._file[RECORD_NAME] = record
@@ -97,6 +109,9 @@ def answer(request: dict[str, Any], buffers: list[bytes]) -> dict[str, Any]:
             _output().create_ntuple(request["tree"], buffers[0])
         case "extend ntuple":
             _output().extend_ntuple(buffers[0])
+        case "write histograms":
+            _output().add_histograms(json.loads(buffers[0]))
+            _output().finish(request["record"])
         case _:
             _output().finish(request["record"])
     return {}

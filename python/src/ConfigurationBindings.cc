@@ -86,7 +86,7 @@ namespace sluice::python {
     }
 
     /// (kind, its products with whether Python can read each, whether it writes to standard output unless told a path,
-    /// the keys that name other modules)
+    /// the keys that name other modules, whether it may reject an event)
     auto describe_type(Configuration const& configuration, std::string const& name, std::string const& type) {
       detail::load_plugins_of(configuration);
       std::unique_ptr<Module> const module(detail::find_module_type(type, fmt::format("module '{}': ", name)).make());
@@ -100,7 +100,7 @@ namespace sluice::python {
       for (auto const* const input : module->inputs) keys.push_back(input->reads.key);
       for (auto const* const list : module->lists) keys.push_back(list->reads.key);
       for (auto const* const reader : module->accumulator_readers) keys.push_back(reader->reads.key);
-      return std::tuple(detail::kind_of(*module), products, prints, keys);
+      return std::tuple(detail::kind_of(*module), products, prints, keys, module->may_reject());
     }
   }  // namespace
 

@@ -171,6 +171,9 @@ namespace sluice::python {
   }  // namespace
 
   void bind_jit(nb::module_& module) {
+    module.def("check_syntax", [](std::string text, std::string origin) {
+      Expression const parsed(std::move(text), std::move(origin));
+    });
     nb::class_<Formula>(module, "Formula").def(nb::init<std::string, nb::object>()).def("evaluate", &Formula::evaluate);
 
     nb::class_<Function>(module, "Function")

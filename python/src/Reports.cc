@@ -5,7 +5,30 @@
 #include <nanobind/stl/variant.h>
 #include <nanobind/stl/vector.h>
 
+#include <algorithm>
+#include <cstring>
+
+#include "HeterogeneousCore/Framework/interface/StoredAccumulator.h"
+
 namespace sluice::python {
+  namespace {
+    nb::dict columns_of(TallyTable const& table) {
+      nb::dict columns;
+      if (!table.names.empty()) columns["name"] = table.names;
+      for (std::size_t i = 0; i < table.schema.size(); ++i) columns[table.schema[i].name.c_str()] = table.columns[i];
+      return columns;
+    }
+
+    nb::bytes bytes_of(TallyWords words) { return nb::bytes(words.data(), words.size_bytes()); }
+
+    std::vector<TallyWord> words_in(nb::bytes const& bytes, std::size_t count) {
+      if (bytes.size() != count * sizeof(TallyWord)) throw Error("the sums of a shard do not fit their accumulator");
+      std::vector<TallyWord> words(count);
+      std::memcpy(words.data(), bytes.data(), bytes.size());
+      return words;
+    }
+  }  // namespace
+
   nb::dict to_python(detail::Report const& report) {
     nb::dict made;
     made["backend"] = name_of(report.execution.devices.at(0).backend());
@@ -40,11 +63,24 @@ namespace sluice::python {
 
   nb::dict to_python(detail::Accumulated const& accumulated) {
     nb::dict all;
-    for (auto const& [name, table] : accumulated) {
-      nb::dict columns;
-      for (std::size_t i = 0; i < table.schema.size(); ++i) columns[table.schema[i].name.c_str()] = table.columns[i];
-      all[name.c_str()] = columns;
-    }
+    for (auto const& [name, table] : accumulated) all[name.c_str()] = columns_of(table);
     return all;
+  }
+
+  nb::dict to_python(detail::ExactSums const& sums) {
+    nb::dict all;
+    for (auto const& [name, words] : sums) all[name.c_str()] = bytes_of(words);
+    return all;
+  }
+
+  nb::bytes add_sums(nb::bytes const& first, nb::bytes const& second) {
+    auto words = words_in(first, first.size() / sizeof(TallyWord));
+    std::ranges::transform(words, words_in(second, words.size()), words.begin(), std::plus());
+    return bytes_of(words);
+  }
+
+  nb::dict table_of_sums(std::string const& module_entry, std::string const& name, nb::bytes const& sums) {
+    auto const kind = stored_accumulator(module_entry, name);
+    return columns_of(kind.table(words_in(sums, kind.words)));
   }
 }  // namespace sluice::python

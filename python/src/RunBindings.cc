@@ -122,6 +122,7 @@ namespace sluice::python {
       std::shared_ptr<Channel> const channel = std::make_shared<Channel>();
       detail::Report report;
       detail::Accumulated accumulated;
+      detail::ExactSums sums;
 
      private:
       void work() noexcept {
@@ -141,7 +142,7 @@ namespace sluice::python {
         };
         std::exception_ptr error;
         try {
-          report = detail::WarmJob(configuration_, workspace_).run(observer, &accumulated);
+          report = detail::WarmJob(configuration_, workspace_).run(observer, &accumulated, &sums);
           if (report.interrupted) throw Error("the job was interrupted");
         } catch (...) {
           error = std::current_exception();
@@ -185,6 +186,8 @@ namespace sluice::python {
 
   void bind_runs(nb::module_& module) {
     module.attr("cancelled") = Channel::cancelled;
+    module.def("add_sums", &add_sums);
+    module.def("table_of_sums", &table_of_sums);
     module.def("find_name", [](std::vector<std::string> const& names, std::string_view wanted) {
       return NameIndex(names).find(wanted, "the table");
     });
@@ -218,6 +221,7 @@ namespace sluice::python {
         .def("device", &Run::device)
         .def("stop", &Run::stop, WithoutGil())
         .def("summary", [](Run const& run) { return to_python(run.report); })
+        .def("sums", [](Run const& run) { return to_python(run.sums); })
         .def("accumulated", [](Run const& run) { return to_python(run.accumulated); });
   }
 }  // namespace sluice::python
