@@ -36,9 +36,10 @@ namespace sluice::io {
       }
 
       Chunk read(std::size_t chunk, std::span<std::size_t const> wanted) const override {
+        RowGroupLists lists;
         return {rows_in(chunk), for_each_column(chunk, wanted, [&](auto& reader, std::size_t column) {
                   auto plain = is_plain(column) ? read_plain_numbers(*group_of(reader, chunk), leaf(column).first_part,
-                                                                     columns[column].type)
+                                                                     columns[column].type, lists)
                                                 : std::nullopt;
                   return plain ? *std::move(plain) : LeafFile::read(chunk, {&column, 1}).columns.front();
                 })};

@@ -1,7 +1,9 @@
 #include "plugins/IO/src/arrow/PlainNumbers.h"
 
 #include <arrow/buffer.h>
+#include <parquet/column_page.h>
 #include <parquet/column_reader.h>
+#include <parquet/encoding.h>
 #include <parquet/file_reader.h>
 
 #include <array>
@@ -11,115 +13,158 @@
 
 namespace sluice::io {
   namespace {
-    constexpr std::int64_t batch_rows = 4096;
+    constexpr Index batch_values = 4096;
 
+    /// Goes through the data pages of a column, whose values Arrow decodes.
     template <class Physical>
-    class Decoder {
+    class PageDecoder {
      public:
-      using Value = typename Physical::c_type;
+      using Stored = typename Physical::c_type;
 
-      Decoder(parquet::RowGroupReader& group, int column)
+      PageDecoder(parquet::RowGroupReader& group, int column)
           : rows(group.metadata()->num_rows()),
             levels(group.metadata()->ColumnChunk(column)->num_values()),
-            reader_(std::static_pointer_cast<parquet::TypedColumnReader<Physical>>(group.Column(column))) {}
+            column_(group.metadata()->schema()->Column(column)),
+            pages_(group.GetColumnPageReader(column)) {}
 
-      bool has_lists() const { return reader_->descr()->max_repetition_level() > 0; }
+      bool has_lists() const { return column_->max_repetition_level() > 0; }
 
-      /// Returns how many it has read, or 0 at a null or an early end.
-      std::int64_t read_batch(std::int64_t done, Value* into) {
-        std::int64_t values = 0;
-        auto const read =
-            reader_->ReadBatch(std::min(batch_rows, rows - done), defined_.data(), nullptr, into, &values);
-        return values == read ? read : 0;
+      /// Calls `take(parts)` for each page, which reads its values. False if that is, or if the column is damaged.
+      template <class Take>
+      bool for_each_page(Take take) {
+        for (auto left = levels; left > 0;) {
+          auto const page = pages_->NextPage();
+          if (!page) return false;
+          if (auto const* const entries = dynamic_cast<parquet::DictionaryPage const*>(page.get())) {
+            if (!set_dictionary(*entries)) return false;
+            continue;
+          }
+          auto const* const data = dynamic_cast<parquet::DataPage const*>(page.get());
+          auto const parts = data ? PageParts::of(*data, *column_) : std::nullopt;
+          if (!parts || parts->levels > left || !start(*parts, data->encoding()) || !take(*parts)) return false;
+          left -= parts->levels;
+        }
+        return true;
       }
 
-      /// `offsets` has room for a batch beyond the rows. False at a null or an early end.
-      bool read_lists(Value* into, Index* offsets) {
-        auto const full = reader_->descr()->max_definition_level();
-        auto empty = static_cast<std::int16_t>(full - 1);
-        for (auto const* node = reader_->descr()->schema_node().get(); !node->is_repeated(); node = node->parent())
-          empty = static_cast<std::int16_t>(empty - (node->is_optional() ? 1 : 0));
-        std::int64_t row = 0;
-        Index items = 0;
-        for (std::int64_t done = 0, read = 0; done < levels; done += read) {
-          std::int64_t values = 0;
-          read = reader_->ReadBatch(std::min(batch_rows, levels - done), defined_.data(), repeated_.data(),
-                                    into + items, &values);
-          auto const empty_lists = std::count(defined_.begin(), defined_.begin() + read, empty);
-          if (read == 0 || values + empty_lists != read) return false;
-          // Lengths vary at random, so this has no branch: each level writes the next start, and the last write counts.
-          for (std::int64_t i = 0; i < read; ++i) {
-            offsets[row] = items;
-            row += repeated_[i] == 0 ? 1 : 0;
-            items += defined_[i] == full ? 1 : 0;
-          }
-          if (row > rows) return false;
+      /// False at an early end.
+      template <class Value>
+      bool read(Value* into, Index count) {
+        if constexpr (sizeof(Value) == sizeof(Stored)) {
+          return count == 0 || values_->Decode(reinterpret_cast<Stored*>(into), count) == count;
+        } else {
+          return read_in_batches(count, [&](std::span<Stored const> wide) {
+            into = std::ranges::transform(wide, into, [](Stored value) { return static_cast<Value>(value); }).out;
+          });
         }
-        offsets[row] = items;
-        return row == rows && offsets[0] == 0;
+      }
+
+      template <class Take>
+      bool read_in_batches(Index count, Take take) {
+        for (; count > 0; count -= batch_values) {
+          auto const batch = std::span(batch_).first(std::min(count, batch_values));
+          if (!read(batch.data(), static_cast<Index>(batch.size()))) return false;
+          take(batch);
+        }
+        return true;
       }
 
       std::int64_t rows;
       std::int64_t levels;
 
      private:
-      std::shared_ptr<parquet::TypedColumnReader<Physical>> reader_;
-      std::array<std::int16_t, batch_rows> defined_{};
-      std::array<std::int16_t, batch_rows> repeated_{};
+      using Encoding = parquet::Encoding;
+
+      static bool is_by_dictionary(Encoding::type encoding) {
+        return encoding == Encoding::PLAIN_DICTIONARY || encoding == Encoding::RLE_DICTIONARY;
+      }
+
+      bool set_dictionary(parquet::DictionaryPage const& page) {
+        if (dictionary_ || (page.encoding() != Encoding::PLAIN && page.encoding() != Encoding::PLAIN_DICTIONARY))
+          return false;
+        if (page.num_values() < 0 || page.num_values() > page.size()) return false;
+        auto const entries = parquet::MakeTypedDecoder<Physical>(Encoding::PLAIN, column_, memory_pool());
+        entries->SetData(page.num_values(), page.data(), page.size());
+        dictionary_ = parquet::MakeDictDecoder<Physical>(column_, memory_pool());
+        dictionary_->SetDict(entries.get());
+        return true;
+      }
+
+      bool start(PageParts const& parts, Encoding::type encoding) {
+        if (!is_by_dictionary(encoding) && (!direct_ || direct_->encoding() != encoding))
+          direct_ = parquet::MakeTypedDecoder<Physical>(encoding, column_, memory_pool());
+        values_ = is_by_dictionary(encoding) ? dictionary_.get() : direct_.get();
+        if (!values_) return false;
+        values_->SetData(parts.levels, reinterpret_cast<std::uint8_t const*>(parts.values.data()),
+                         static_cast<int>(parts.values.size()));
+        return true;
+      }
+
+      parquet::ColumnDescriptor const* column_;
+      std::unique_ptr<parquet::PageReader> pages_;
+      std::unique_ptr<parquet::DictDecoder<Physical>> dictionary_;
+      std::unique_ptr<parquet::TypedDecoder<Physical>> direct_;
+      parquet::TypedDecoder<Physical>* values_ = nullptr;
+      std::array<Stored, batch_values> batch_{};
     };
 
+    /// Calls `action(decoder, value)` with a value of the column's width.
     template <class Result, class Action>
     std::optional<Result> with_decoder(parquet::RowGroupReader& group, int column, ColumnType type, Action action) {
       auto const& described = *group.metadata()->schema()->Column(column);
       auto const rows = group.metadata()->num_rows();
       if (described.max_repetition_level() > 1 || rows <= 0 || rows > INT32_MAX) return std::nullopt;
-      auto const as = [&]<class Physical>(Physical) -> std::optional<Result> {
+      auto const as = [&]<class Physical, class Value>(Physical, Value value) -> std::optional<Result> {
         if (described.physical_type() != Physical::type_num) return std::nullopt;
-        Decoder<Physical> decoder(group, column);
-        if (decoder.levels < rows || decoder.levels > max_index) return std::nullopt;
-        return action(decoder);
+        PageDecoder<Physical> decoder(group, column);
+        if (std::cmp_less(decoder.levels, rows) || decoder.levels > (decoder.has_lists() ? max_index : rows))
+          return std::nullopt;
+        return action(decoder, value);
       };
-      if (type == ColumnType::int32 || type == ColumnType::uint32) return as(parquet::Int32Type());
-      if (type == ColumnType::int64 || type == ColumnType::uint64) return as(parquet::Int64Type());
-      if (type == ColumnType::float32) return as(parquet::FloatType());
-      return type == ColumnType::float64 ? as(parquet::DoubleType()) : std::nullopt;
+      using enum ColumnType;
+      if (type == boolean) return as(parquet::BooleanType(), bool());
+      if (type == int8 || type == uint8) return as(parquet::Int32Type(), std::int8_t());
+      if (type == int16 || type == uint16) return as(parquet::Int32Type(), std::int16_t());
+      if (type == int32 || type == uint32) return as(parquet::Int32Type(), std::int32_t());
+      if (type == int64 || type == uint64) return as(parquet::Int64Type(), std::int64_t());
+      if (type == float32) return as(parquet::FloatType(), float());
+      return type == float64 ? as(parquet::DoubleType(), double()) : std::nullopt;
     }
   }  // namespace
 
-  std::optional<Cells> read_plain_numbers(parquet::RowGroupReader& group, int column, ColumnType type) {
-    return with_decoder<Cells>(group, column, type, [&]<class P>(Decoder<P>& decoder) -> std::optional<Cells> {
-      using Value = typename P::c_type;
-      auto const offset_count = decoder.has_lists() ? decoder.rows + batch_rows + 1 : 0;
-      auto const value_bytes = decoder.levels * std::int64_t{sizeof(Value)};
+  std::optional<Cells> read_plain_numbers(parquet::RowGroupReader& group, int column, ColumnType type,
+                                          RowGroupLists& lists) {
+    return with_decoder<Cells>(group, column, type, [&]<class Value>(auto& decoder, Value) -> std::optional<Cells> {
       std::shared_ptr const buffer =
-          checked(arrow::AllocateBuffer(value_bytes + offset_count * std::int64_t{sizeof(Index)}, memory_pool()));
-      auto* const values = buffer->template mutable_data_as<Value>();
-      Cells cells{.type = type, .values = values, .owner = buffer};
-      if (decoder.has_lists()) {
-        auto* const offsets = reinterpret_cast<Index*>(values + decoder.levels);
-        cells.offsets = {offsets, offsets + decoder.rows + 1};
-        return decoder.read_lists(values, offsets) ? std::optional(cells) : std::nullopt;
-      }
-      for (std::int64_t done = 0, read = 0; done < decoder.rows; done += read) {
-        read = decoder.read_batch(done, values + done);
-        if (read == 0) return std::nullopt;
-      }
-      return cells;
+          checked(arrow::AllocateBuffer(decoder.levels * std::int64_t{sizeof(Value)}, memory_pool()));
+      auto* next = buffer->template mutable_data_as<Value>();
+      Cells cells{.type = type, .values = next, .owner = buffer};
+      std::vector<PageLists const*> pages;
+      bool const is_whole = decoder.for_each_page([&](PageParts const& page) {
+        if (decoder.has_lists() ? !pages.emplace_back(lists.of_page(page)) : !page.has_no_null()) return false;
+        Index const count = decoder.has_lists() ? pages.back()->values : page.levels;
+        return decoder.read(std::exchange(next, next + count), count);
+      });
+      if (!is_whole) return std::nullopt;
+      if (!decoder.has_lists()) return cells;
+      auto const offsets = lists.joined(pages);
+      cells.offsets = *offsets;
+      cells.owner = std::make_shared<std::pair<std::shared_ptr<void const>, RowGroupLists::Offsets>>(buffer, offsets);
+      return std::ssize(*offsets) == decoder.rows + 1 && offsets->front() == 0 ? std::optional(cells) : std::nullopt;
     });
   }
 
   std::optional<Repeats> read_plain_repeats(parquet::RowGroupReader& group, int column, ColumnType type) {
-    return with_decoder<Repeats>(group, column, type, [&]<class P>(Decoder<P>& decoder) -> std::optional<Repeats> {
-      using Value = typename P::c_type;
-      if (decoder.has_lists()) return std::nullopt;
-      RepeatFinder<Value> finder;
-      std::vector<Value> batch(batch_rows);
-      for (std::int64_t done = 0, read = 0; done < decoder.rows; done += read) {
-        read = decoder.read_batch(done, batch.data());
-        if (read == 0) return std::nullopt;
-        finder.add(std::span(batch).first(read));
-      }
-      return finder.finish(type);
-    });
+    return with_decoder<Repeats>(
+        group, column, type, [&]<class P, class Value>(PageDecoder<P>& decoder, Value) -> std::optional<Repeats> {
+          if constexpr (sizeof(Value) >= sizeof(std::int32_t)) {
+            RepeatFinder<Value> finder;
+            auto const add_page = [&](PageParts const& page) {
+              return page.has_no_null() && decoder.read_in_batches(page.levels, [&](auto batch) { finder.add(batch); });
+            };
+            if (!decoder.has_lists() && decoder.for_each_page(add_page)) return finder.finish(type);
+          }
+          return std::nullopt;
+        });
   }
 }  // namespace sluice::io
