@@ -15,7 +15,7 @@ from sluice._environment import PROGRAM
 from sluice._notebook import Report
 from sluice._pipeline import Pipeline
 from sluice._progress import ProgressBar
-from sluice._run import Run
+from sluice._run import Plan, Run
 
 # With several for each worker, a slow one holds up little, and little is lost with one that dies.
 _SHARDS_FOR_A_WORKER = 4
@@ -28,7 +28,7 @@ def exact_sums(
     pipeline: Pipeline, workspace: _lifetime.Workspace, progress: bool | None
 ) -> tuple[dict[str, bytes], Report]:
     """Run it, and return the sums by "module.name", and its report."""
-    run = Run(pipeline._plan([], True, progress), None, workspace)
+    run = Run(Plan(pipeline._configuration.copy(), [], [], True, [], progress), None, workspace)
     collections.deque(run.nothing(), maxlen=0)
     return run.job.sums(), Report(run.job.summary())
 

@@ -69,9 +69,13 @@ namespace sluice {
       return make_columns(output, offsets);
     }
 
+    /// The same with one row for each event, which spares the offsets.
+    std::span<void* const> make_single_rows(OpenOutput const& output);
+
     /// Makes a source's output without a copy: `offsets` are places in `columns`. Those must be pinned memory that
     /// stays unchanged as long as the claim lives.
     void lend(detail::OutputPort const& output, std::span<Index const> offsets, std::span<void const* const> columns);
+    void lend_single_rows(OpenOutput const& output, std::span<void const* const> columns);
 
     /// As in `ScopedContext`. It is the same for all events of one run.
     template <class Tally, Side Where>
@@ -176,6 +180,7 @@ namespace sluice {
     void* joined_column(int product, int slot, Side side, std::size_t cell_bytes, std::size_t alignment,
                         bool is_scalar);
     std::span<void* const> make_columns(detail::OutputPort const& output, std::span<Index const> offsets);
+    std::span<void* const> allocate_columns(detail::OutputPort const& output, Capacity rows);
 
     detail::LaneContext* lane_;
     Index first_;

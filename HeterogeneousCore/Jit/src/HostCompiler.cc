@@ -103,7 +103,7 @@ namespace sluice::detail {
                                          "-s", "-pipe", "-nodefaultlibs", "-Wl,-z,defs", "-Werror=return-type"});
         // The loops within an event are too short to gain from vectors, or from being unrolled.
         options_.emplace_back(program.takes_events ? "-O2" : "-O3");
-        if (!program.takes_events) options_.emplace_back("-funroll-loops");
+        options_.emplace_back(program.takes_events ? "-fopenmp-simd" : "-funroll-loops");
 #ifdef __x86_64__
         if (__builtin_cpu_supports("avx2")) options_.emplace_back("-mavx2");
 #endif

@@ -217,8 +217,15 @@ namespace sluice {
     auto& once = recorder().batch();
     // A module that keeps its input's rows shares their offsets, so that later launches can range over both as one.
     auto const* shared = offsets.empty() ? nullptr : once.find_offsets(offsets.data());
-    Capacity const rows(once.extent(
-        shared && std::ssize(offsets) == size() + 1 ? shared : &copy_offsets(recorder(), output, offsets), 0));
+    if (!shared || std::ssize(offsets) != size() + 1) shared = &copy_offsets(recorder(), output, offsets);
+    return allocate_columns(output, Capacity(once.extent(shared, 0)));
+  }
+
+  std::span<void* const> BatchContext::make_single_rows(OpenOutput const& output) {
+    return allocate_columns(output, 1);
+  }
+
+  std::span<void* const> BatchContext::allocate_columns(detail::OutputPort const& output, Capacity rows) {
     store().declare(output, detail::all_events, rows);
     made_.clear();
     for (std::size_t i = 0; i < output.slots.size(); ++i) {
@@ -244,6 +251,18 @@ namespace sluice {
                          {{first, has_rows ? own.on_host : nullptr, static_cast<std::int64_t>(cells.bytes)},
                           has_rows ? &own : nullptr,
                           (has_rows ? own.total() : size()) * cells.bytes});
+    }
+  }
+
+  void BatchContext::lend_single_rows(OpenOutput const& output, std::span<void const* const> columns) {
+    require_kind("source", "lend");
+    detail::require_lendable(output, columns.size());
+    store().declare(output, detail::all_events, 1);
+    for (std::size_t i = 0; i < columns.size(); ++i) {
+      auto const bytes = cells_in(output, i).bytes;
+      auto* const first = static_cast<std::byte*>(const_cast<void*>(columns[i]));
+      store().put_column(output.slots[i],
+                         {{first, nullptr, static_cast<std::int64_t>(bytes)}, nullptr, size() * bytes});
     }
   }
 }  // namespace sluice

@@ -113,6 +113,7 @@ namespace sluice::detail {
         }
         schedule_.has_writers |= stage.writer != nullptr;
         schedule_.has_serial_stages |= stage.is_serial;
+        schedule_.has_run_hooks |= has_hooks;
         schedule_.tracks_runs |= has_hooks || !object.accumulators.empty();
         schedule_.orders_batches |= stage.condition || (has_hooks && !stage.writer && !stage.is_serial);
       }

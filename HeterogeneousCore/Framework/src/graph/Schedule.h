@@ -56,6 +56,7 @@ namespace sluice::detail {
     bool has_writers = false;
     bool has_serial_stages = false;
     bool tracks_runs = false;
+    bool has_run_hooks = false;   ///< Without any, nothing can tell which run an accumulator's sums were added to.
     bool orders_batches = false;  ///< Batches line up, after they are filled, for conditions or `begin_run`.
   };
 }  // namespace sluice::detail

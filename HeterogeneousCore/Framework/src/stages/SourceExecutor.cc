@@ -30,7 +30,7 @@ namespace sluice::detail {
         auto& results = batch_.results;
         auto& ids = batch_.store.ids();
         Index const end = batch_.status.end();
-        if (!batch_.job.schedule.tracks_runs || (ids.has_one_run() && batch_.status.has_all(0))) {
+        if (!batch_.job.schedule.has_run_hooks || (ids.has_one_run() && batch_.status.has_all(0))) {
           auto& only = results.add_slice(0, ids[0]);
           only.end = end;
           only.span.last = ids[batch_.size() - 1];

@@ -117,12 +117,14 @@ namespace sluice::detail {
   std::string Arguments::word(Argument const& argument) { return fmt::format("words[{}]", place_of(argument, 1)); }
 
   std::string Arguments::rows(int table) {
-    return fmt::format("EventRows::at(words + {}, event)", place_of({ArgumentKind::rows, table}, 2));
+    return fmt::format("EventRows::at(words + {}, event, end)", place_of({ArgumentKind::rows, table}, 2));
   }
 
   std::string Arguments::cells(Argument const& argument, std::string_view type) {
     return fmt::format("event_cells<{}>(words + {}, event)", type, place_of(argument, 3));
   }
+
+  std::string Arguments::sums() { return fmt::format("words + {}", place_of({ArgumentKind::sums}, 3)); }
 
   void Arguments::launch(Launcher& launcher, JitKernel const& kernel, Given const& given, char const* faults) const {
     auto& recorder = recorder_of(launcher);

@@ -45,6 +45,8 @@ namespace sluice::detail {
     std::string rows(int table);
     /// A pointer to the event's cells.
     std::string cells(Argument const& argument, std::string_view type);
+    /// The words that tell where each event's sums are.
+    std::string sums();
 
     std::size_t words() const { return words_; }
 

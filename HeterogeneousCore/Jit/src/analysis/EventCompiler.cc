@@ -1,5 +1,7 @@
 #include "HeterogeneousCore/Jit/src/analysis/EventCompiler.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <cmath>
 
@@ -10,6 +12,25 @@
 
 namespace sluice::detail {
   namespace {
+
+    // It takes the tables, the code for many events at once, that for one event, and the place of the sums.
+    constexpr std::string_view kernel_frame = R"(
+#include "HeterogeneousCore/Jit/src/embedded/Binning.h"
+#include "HeterogeneousCore/Jit/src/embedded/EventRows.h"
+#include "HeterogeneousCore/Jit/src/embedded/FourVector.h"
+namespace sluice::arithmetic {{
+{}
+SLUICE_KERNEL void analyse_together(Index event, Index end, Word const* words, std::int64_t* sums) {{
+{}}}
+SLUICE_KERNEL void analyse_event(Index event, Index end, Word const* words, std::int64_t* sums) {{
+{}}}
+}}
+SLUICE_KERNEL void sluice::detail::run_events(Index first, Index end, Word const* words) {{
+  arithmetic::for_each_sums({}, first, end, [words](Index event, Index last, std::int64_t* sums) {{
+    arithmetic::analyse_together(event, last, words, sums);
+    for (; event < last; ++event) arithmetic::analyse_event(event, event + 1, words, sums);
+  }});
+}})";
 
     std::size_t cell_bytes(std::string const& type) { return type == "Index" ? 4 : type == "FourVector" ? 32 : 16; }
 
@@ -78,12 +99,14 @@ namespace sluice::detail {
       return terms_.formula(
           "Index", fmt::format("edges_up_to({0}, {1}, {2}) + ({2} != {2})", tables_.name_for(edges), edges.size(), x));
     }
-    auto const bins = static_cast<double>(edges.size() - 1);
-    double const width = (edges.back() - edges.front()) / bins;
-    // Several times what rounding can move an edge, or a value's place, by.
-    double const margin = 0x1p-48 * (std::max(std::abs(edges.front()), std::abs(edges.back())) / width + bins);
-    return terms_.formula("Index", fmt::format("regular_slot({}, {{{}, {}}}, {}, {})", x, exact_text(edges.front()),
-                                               exact_text(edges.back()), edges.size() - 1, exact_text(margin)));
+    auto const bins = edges.size() - 1;
+    // Rounding must not move an edge by a noticeable part of a bin.
+    double const width = (edges.back() - edges.front()) / static_cast<double>(bins);
+    auto const range =
+        fmt::format("detail::UniformBins{{{}, {}}}", exact_text(edges.front()), exact_text(edges.back()));
+    return terms_.formula("Index", width > 0x1p-40 * std::max({-edges.front(), edges.back(), 0x1p-900})
+                                       ? fmt::format("regular_slot({}, {}, {})", x, range, bins)
+                                       : fmt::format("{}.slot_of({}, {})", range, x, bins));
   }
 
   void EventCompiler::fail_on(Ref const& fault) {
@@ -94,9 +117,8 @@ namespace sluice::detail {
   }
 
   std::function<void()> EventCompiler::entry(std::string const& word, std::optional<Item> const& weight) {
-    auto const bin = fmt::format(
-        "{} + ({})", terms_.formula("std::int64_t*", arguments_.cells({ArgumentKind::sums}, "std::int64_t")), word);
-    if (!weight) return [=, this] { writer_.statement(fmt::format("add_to(*({}), 1);", bin)); };
+    auto const bin = fmt::format("sums + ({})", word);
+    if (!weight) return [=, this] { writer_.statement(fmt::format("count_at({});", bin)); };
     auto const value = terms_.number(ColumnType::float64, code_as(weight->value, ColumnType::float64)).value.code;
     auto const is_wrong = terms_.fault_if("true", "is NaN, or not below 2**128 in size");
     auto const is_full =
@@ -105,6 +127,33 @@ namespace sluice::detail {
       writer_.when(terms_.formula("bool", fmt::format("!WeightedBin::takes({})", value)), [&] { fail_on(is_wrong); });
       writer_.when(fmt::format("!WeightedBin::add({}, {})", bin, value), [&] { fail_on(is_full); });
     };
+  }
+
+  bool EventCompiler::count_together(Term const& all, std::string const& word, std::size_t first_word,
+                                     std::size_t words) {
+    if (all.list_status != Status() || all.item.status != Status()) return false;
+    auto const over = all.list.value_or(Loops());
+    auto const needed = fmt::format("{} {}", word, fmt::join(over.conditions, " "));
+    CodeWriter writer(terms_, nullptr);
+    std::string head = "event, end, [=](Index event) {\n[[maybe_unused]] Index const end = event + 1;";
+    if (all.list) {
+      auto const table = inputs_.table_with({over.loops});
+      if (!table || inputs_.table(*table).kind != InputTable::Kind::collection ||
+          !terms_.is_of_one_row(needed, variables_of(over)))
+        return false;
+      writer.bind(variables_of(over), "row");
+      writer.bind(inputs_.rows_of(*table), "rows");
+      head = fmt::format("0, {0}.size, [=, rows = {0}](Index row) {{", arguments_.rows(*table));
+    } else if (terms_.is_costly(needed)) {
+      return false;
+    }
+    Ref is_counted = "true";
+    for (auto const& condition : over.conditions) is_counted = terms_.both(is_counted, condition);
+    writer.statement(
+        fmt::format("return {};", terms_.select("Index", is_counted, terms_.formula("Index", word), "-1")));
+    counted_together_ += fmt::format("count_each<{}, {}>(sums + {}, {}\n{}}});\n", words, is_counted != "true",
+                                     first_word, head, writer.text());
+    return true;
   }
 
   void EventCompiler::add_histogram(Scope const& scope, AnalysisStep const& step, std::size_t first_word) {
@@ -125,8 +174,9 @@ namespace sluice::detail {
     std::string bin = "0";
     for (std::size_t i = 0; auto const& axis : sums.axes())
       bin = fmt::format("({}) * {} + {}", bin, axis.slots(), slot_of(axis, values[i++].item));
-    auto const add = entry(fmt::format("{} + ({}) * {}", first_word, bin, sums.words_per_bin()),
-                           filling.weight ? std::optional(values.back().item) : std::nullopt);
+    auto const word = fmt::format("{} + ({}) * {}", first_word, bin, sums.words_per_bin());
+    if (cuts.empty() && !filling.weight && count_together(all, bin, first_word, sums.words())) return;
+    auto const add = entry(word, filling.weight ? std::optional(values.back().item) : std::nullopt);
     sinks_.push_back({std::move(cuts), [=, this] {
                         fail_on(all.list_status.fault);
                         writer_.when(all.list_status.present, [&] {
@@ -251,18 +301,14 @@ namespace sluice::detail {
     std::vector<Sink const*> all;
     for (auto const& sink : sinks_) all.push_back(&sink);
     write_sinks(all, 0);
+    auto const sums = arguments_.sums();
     Program program;
     program.name = "analysis";
     program.subject = "the analysis";
     program.takes_events = true;
     program.word_count = arguments_.words();
-    program.set_code(fmt::format("#include \"HeterogeneousCore/Jit/src/embedded/Binning.h\"\n"
-                                 "#include \"HeterogeneousCore/Jit/src/embedded/EventRows.h\"\n"
-                                 "#include \"HeterogeneousCore/Jit/src/embedded/FourVector.h\"\n"
-                                 "namespace sluice::arithmetic {{\n"
-                                 "SLUICE_KERNEL void analyse(Index event, Word const* words) {{\n{}{}}}\n}}",
-                                 tables_.declarations(), writer_.text()),
-                     "arithmetic::analyse(i, words);");
+    program.set_code(fmt::format(kernel_frame, tables_.declarations(), counted_together_, writer_.text(), sums),
+                     "run_events(i, i + 1, words);");
     std::string faults;
     for (auto const& message : terms_.fault_messages()) faults += Arguments::fault_separator + message;
     auto const* const kept = program.checks[program.add_check(faults)];

@@ -55,6 +55,8 @@ namespace sluice::detail {
     void check_variations(Scope const& scope);
     Term number_at(Expression const& expression, AnalysisStep const& step, Scope const& scope);
     Ref slot_of(Axis const& axis, Item const& value);
+    /// Has the entries of many events counted in one loop. False unless each follows from one row, without a loop.
+    bool count_together(Term const& all, std::string const& word, std::size_t first_word, std::size_t words);
     /// Writes the statement that counts an entry at that word, with its weight if it has one.
     std::function<void()> entry(std::string const& word, std::optional<Item> const& weight);
     /// Writes the statement that stores the item into a cell.
@@ -68,6 +70,7 @@ namespace sluice::detail {
     Inputs inputs_;
     EventTranslator translator_;
     CodeWriter writer_;
+    std::string counted_together_;
     std::vector<Sink> sinks_;
     std::vector<MadeTable> made_;
   };

@@ -46,7 +46,7 @@ namespace sluice::detail {
     std::string text;
     for (double const number : numbers) text += exact_text(number) + ",";
     auto const [known, is_new] = names_.try_emplace(text, fmt::format("table{}", names_.size()));
-    if (is_new) declarations_ += fmt::format("static constexpr double {}[] = {{{}}};\n", known->second, text);
+    if (is_new) declarations_ += fmt::format("SLUICE_CONSTANT_TABLE double {}[] = {{{}}};\n", known->second, text);
     return known->second;
   }
 

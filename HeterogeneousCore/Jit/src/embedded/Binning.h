@@ -5,6 +5,12 @@
 
 // Finding bins, and adding to the sums of a histogram.
 
+#ifdef __CUDACC__
+#define SLUICE_CONSTANT_TABLE __device__ constexpr
+#else
+#define SLUICE_CONSTANT_TABLE constexpr
+#endif
+
 namespace sluice::arithmetic {
   /// How many of the rising edges lie at or below `x`. NaN lies above all.
   SLUICE_KERNEL Index edges_up_to(double const* edges, Index count, double x) {
@@ -13,15 +19,13 @@ namespace sluice::arithmetic {
     return first + (x < edges[first] ? 0 : 1);
   }
 
-  [[gnu::noinline]] SLUICE_KERNEL Index exact_slot(double x, detail::UniformBins range, Index bins) {
-    return range.slot_of(x, bins);
-  }
-
-  /// As `UniformBins::slot_of`, but it divides only for a value that is within `margin` bins of an edge.
-  SLUICE_KERNEL Index regular_slot(double x, detail::UniformBins range, Index bins, double margin) {
-    double const place = max(min((x - range.low) * (bins / (range.high - range.low)), bins + 0.5), -0.5) + 1;
-    double const whole = floor(place);
-    return abs(place - whole - 0.5) < 0.5 - margin ? static_cast<Index>(whole) : exact_slot(x, range, bins);
+  /// As `UniformBins::slot_of`, but without a loop, so that vectors can run it: it compares with the nearest edge.
+  SLUICE_KERNEL Index regular_slot(double x, detail::UniformBins range, Index bins) {
+    double const place = rint((x - range.low) * (bins / (range.high - range.low)));
+    double const positive = place < 0 ? 0 : place;
+    double const nearest = bins < positive ? bins : positive;
+    double const slot = nearest + (x < range.edge(nearest, bins) ? 0 : 1);
+    return static_cast<Index>(slot < bins + 2 ? slot : bins + 2);  // NaN has come through all of that.
   }
 
   /// The nodes of a `LookupTable`, as numbers. One is a value, or else it chooses another node by one input.
@@ -60,6 +64,51 @@ namespace sluice::arithmetic {
 #else
     return (word += more) - more;
 #endif
+  }
+
+  SLUICE_KERNEL void count_at(std::int64_t* word) {
+#ifdef __CUDA_ARCH__
+    // Most entries fall into a few bins, so the threads of a warp that share one add once.
+    unsigned const sharing = __match_any_sync(__activemask(), reinterpret_cast<unsigned long long>(word));
+    if (threadIdx.x % 32 == __ffs(sharing) - 1) atomic_add(*word, __popc(sharing));
+#else
+    ++*word;
+#endif
+  }
+
+  /// Counts each item at the one of the `Words` that `word_of` gives for it, unless items `AreCut` and that is
+  /// negative.
+  template <Index Words, bool AreCut, class WordOf>
+  SLUICE_KERNEL void count_each(std::int64_t* sums, Index first, Index end, WordOf word_of) {
+#ifndef __CUDA_ARCH__
+    // In steps, so that vectors find the bins, and no step has a branch that is taken at random. Entries that follow
+    // each other go to different copies of a small histogram, or each would wait for the one before.
+    constexpr Index step = 256;
+    constexpr Index copies = 4;
+    constexpr bool is_small = Words <= 1024;
+    if (end - first >= step) {
+      Index counts[is_small ? Words * copies : 1] = {};
+      for (Index count = 0; first < end; first += count) {
+        count = min(end - first, step);
+        Index words[step];
+#ifdef SLUICE_JIT
+#pragma omp simd
+#endif
+        for (Index i = 0; i < count; ++i) words[i] = word_of(first + i) * copies + i % copies;
+        Index kept = AreCut ? 0 : count;
+        for (Index i = 0; AreCut && i < count; ++i) {
+          Index const word = words[i];
+          words[kept] = word;
+          kept += word < 0 ? 0 : 1;
+        }
+        for (Index i = 0; i < kept; ++i) is_small ? ++counts[words[i]] : ++sums[words[i] / copies];
+      }
+      for (Index i = 0; is_small && i < Words * copies; ++i) sums[i / copies] += counts[i];
+    }
+#endif
+    for (; first < end; ++first) {
+      if (Index const word = word_of(first); word >= 0) count_at(sums + word);
+    }
   }
 
   /// A sum of float64 as a fixed-point integer in digits of 32 bits, as in `ExactSum`. It spans only the exponents that

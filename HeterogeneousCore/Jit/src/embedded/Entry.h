@@ -16,6 +16,9 @@ namespace sluice::detail {
   };
 
 #ifdef SLUICE_WHOLE_EVENTS
+  /// Runs the events from `first` up to `end`.
+  SLUICE_KERNEL void run_events(Index first, Index end, Word const* words);
+
   struct SegmentedProgramRow {
     Segments segments;  ///< With one item for each event.
     Word words[SLUICE_WORDS];
@@ -57,7 +60,7 @@ namespace sluice::detail {
   extern "C" __global__ void __launch_bounds__(SLUICE_BLOCK_THREADS)
       sluice_segmented_entry(Grid, __grid_constant__ SegmentedProgramRow const batch) {
     auto const event = static_cast<Index>(blockIdx.x * SLUICE_BLOCK_THREADS + threadIdx.x);
-    if (event < batch.segments.events && batch.segments.runs(event)) run_program(event, batch.words, false);
+    if (event < batch.segments.events && batch.segments.runs(event)) run_events(event, event + 1, batch.words);
   }
 #elif SLUICE_WORDS <= SLUICE_MOST_SEGMENTED_WORDS
   extern "C" __global__ void __launch_bounds__(SLUICE_BLOCK_THREADS)
@@ -90,8 +93,10 @@ namespace sluice::detail {
   extern "C" SLUICE_API __attribute__((flatten, noinline)) void sluice_segmented_vector_entry(void const* packed,
                                                                                               Index begin, Index end) {
     auto const batch = *static_cast<SegmentedProgramRow const*>(packed);
-    for (Index event = begin; event < end; ++event) {
-      if (batch.segments.runs(event)) run_program(event, batch.words, false);
+    for (Index first = begin, last = 0; first < end; first = last + 1) {
+      last = batch.segments.absent || batch.segments.guards ? first : end;
+      while (last < end && batch.segments.runs(last)) ++last;
+      run_events(first, last, batch.words);
     }
   }
 

@@ -9,11 +9,12 @@ namespace sluice::arithmetic {
 
   /// The rows that one event has in a table's columns.
   struct EventRows {
-    /// From the offsets, or if they are null from the number of rows in each event.
-    SLUICE_KERNEL static EventRows at(Word const* two, Index event) {
+    /// Those of the events up to `end` together. They follow from the offsets, or if those are null from the number of
+    /// rows in each event.
+    SLUICE_KERNEL static EventRows at(Word const* two, Index event, Index end) {
       if (auto const* const offsets = two[0].pointer<Index const>())
-        return {offsets[event], offsets[event + 1] - offsets[event]};
-      return {event * two[1].value<Index>(), two[1].value<Index>()};
+        return {offsets[event], offsets[end] - offsets[event]};
+      return {event * two[1].value<Index>(), (end - event) * two[1].value<Index>()};
     }
 
     /// The same where the size may be on the device.
@@ -35,6 +36,17 @@ namespace sluice::arithmetic {
     detail::Addresses const all{three[0].pointer<std::byte>(), three[1].pointer<Index const>(),
                                 three[2].value<std::int64_t>()};
     return reinterpret_cast<T*>(all.at(event));
+  }
+
+  /// Calls `run(first, end, sums)` for each stretch of events that add to the same sums, as those of one run do.
+  template <class Run>
+  SLUICE_KERNEL void for_each_sums(Word const* three, Index first, Index end, Run run) {
+    for (Index last = 0; first < end; first = last) {
+      auto* const sums = event_cells<std::int64_t>(three, first);
+      last = three[2].bits == 0 ? end : first + 1;
+      while (last < end && event_cells<std::int64_t>(three, last) == sums) ++last;
+      run(first, last, sums);
+    }
   }
 
   /// As a subscript: what no list has room for becomes -1.

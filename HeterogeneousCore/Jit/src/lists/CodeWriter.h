@@ -15,6 +15,9 @@ namespace sluice::detail {
 
     CodeWriter(Dataflow& flow, Scratch scratch) : flow_(flow), scratch_(std::move(scratch)) {}
 
+    /// For a node that the code around the statements declares.
+    void bind(Ref const& ref, std::string name) { blocks_.front().names[Dataflow::number_of(ref)] = std::move(name); }
+
     void statement(std::string const& text);
     void when(Ref const& condition, Body const& body);
     void for_each(Loops const& over, Body const& body) { loop(over, 0, "", body); }

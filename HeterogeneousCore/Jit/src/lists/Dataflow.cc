@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <set>
 
 #include "HeterogeneousCore/Jit/src/expression/Value.h"
 
@@ -67,6 +68,27 @@ namespace sluice::detail {
       return "";
     });
     return any;
+  }
+
+  bool Dataflow::is_of_one_row(std::string const& text, Ref const& variable) const {
+    std::set<Ref> seen;
+    for (std::vector texts{text}; !texts.empty();) {
+      auto const own = std::move(texts.back());
+      texts.pop_back();
+      bool is_of_row = own.find("event") == std::string::npos;
+      replace_refs(own, [&](Ref const& ref) {
+        auto const& node = *find(ref);
+        if (node.kind == Node::Kind::formula || node.kind == Node::Kind::choice) {
+          if (seen.insert(ref).second) texts.insert(texts.end(), node.parts.begin(), node.parts.end());
+        } else {
+          is_of_row &=
+              node.kind == Node::Kind::cell && node.parts[1] == find(variable)->rows && node.parts[2] == variable;
+        }
+        return "";
+      });
+      if (!is_of_row) return false;
+    }
+    return true;
   }
 
   Ref Dataflow::formula(std::string type, std::string text) {

@@ -84,6 +84,8 @@ namespace sluice::detail {
     Node const& operator[](int number) const { return nodes_[number]; }
     std::vector<int> variables_in(std::string const& text) const;
     bool is_costly(std::string const& text) const;
+    /// Whether all that the text needs of an event is cells of the row `variable`, and not that row's place.
+    bool is_of_one_row(std::string const& text, Ref const& variable) const;
 
     static int number_of(Ref const& ref) { return std::stoi(ref.substr(1)); }
 

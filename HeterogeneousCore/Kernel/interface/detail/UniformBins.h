@@ -21,7 +21,8 @@ namespace sluice::detail {
   /// A range that is cut into bins of equal width, each from its lower edge up to but without its upper one.
   struct UniformBins {
     /// It divides last, so that edges like 0.3 come out as they are written.
-    SLUICE_KERNEL double edge(Index bin, Index bins) const {
+    template <class Whole>
+    SLUICE_KERNEL double edge(Whole bin, Index bins) const {
       return bin == bins ? high : low + (high - low) * bin / bins;
     }
 

@@ -9,7 +9,10 @@ namespace sluice::io {
   namespace {
     class AccumulatorWriter final : public StagingWriter {
      public:
-      void prepare() override { TableOutput::format_of(*path_); }
+      void prepare() override {
+        TableOutput::format_of(*path_);
+        may_have_run_hooks = *per_run_;
+      }
 
       void open(JobInfo const& job) override {
         if (job.is_part && is_stream(*path_)) return;

@@ -203,8 +203,11 @@ namespace sluice::io {
     EventSpan const span{first, static_cast<std::size_t>(batch.size())};
     identify_events(events, span, files().size(), batch);
     for (std::size_t table = 0; table < tables_.size(); ++table) {
-      auto const offsets = events.offsets(span, table);
-      fill_table(events, span, table, offsets, batch.make(*tables_[table].port, offsets),
+      auto const& own = tables_[table];
+      bool const is_single = events.rows_are_events && own.has_single_rows();
+      auto const offsets = is_single ? std::vector<Index>() : events.offsets(span, table);
+      fill_table(events, span, table, offsets,
+                 is_single ? batch.make_single_rows(*own.port) : batch.make(*own.port, offsets),
                  [&](Index event, std::string const& cause) { batch.fail(event, cause); });
     }
   }

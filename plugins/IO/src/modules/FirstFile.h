@@ -6,6 +6,9 @@
 namespace sluice::io {
   /// One output of a reader, and what the job wants of it.
   struct SourceTable {
+    /// Whether it has one row in each event, and no reader that wants offsets.
+    bool has_single_rows() const { return choice.is_for_analysis && !lists; }
+
     OpenOutput* port;
     TableChoice choice = {};
     SurveyRequest request = {};

@@ -76,6 +76,8 @@ namespace sluice::io {
         do {
           for (auto const& batch : parsed_) add_events(batch);
         } while (ids_.size() < std::min<std::uint64_t>(total_, enough_events) && bytes_before_.back() < enough_bytes);
+        if (std::ranges::all_of(parsed_, [](auto const& batch) { return batch.rows_are_events || batch.size() == 0; }))
+          std::ranges::transform(ids_, std::back_inserter(runs_), &EventId::run);
       }
 
       void add_events(EventBatch const& batch) {
@@ -123,26 +125,35 @@ namespace sluice::io {
 
       void lend(std::uint64_t number, BatchContext& batch) const {
         auto const first = number % ids_.size();
-        for (Index event = 0; event < batch.size(); ++event) {
+        auto const id_of = [&](Index event) {
           auto id = ids_[first + event];
           id.number = number + event;
           id.has_file = false;
-          batch.identify(event, id);
+          return id;
+        };
+        if (runs_.empty()) {
+          for (Index event = 0; event < batch.size(); ++event) batch.identify(event, id_of(event));
+        } else {
+          EventRange const all{batch.size(), id_of(0), nullptr, ids_[first].has_run ? &runs_[first] : nullptr};
+          batch.identify({&all, 1});
         }
         for (std::size_t table = 0; table < stored_.size(); ++table) {
           auto const& port = *tables()[table].port;
           std::vector<void const*> columns;
+          bool const is_single = !runs_.empty() && tables()[table].has_single_rows();
           for (auto const& column : port.schema()) {
-            auto const skipped = column.shape == ColumnShape::scalar ? first * size_of(column.type) : 0;
+            auto const skipped = is_single || column.shape == ColumnShape::scalar ? first * size_of(column.type) : 0;
             columns.push_back(stored_[table].columns[columns.size()].data() + skipped);
           }
-          batch.lend(port, std::span(stored_[table].offsets).subspan(first, batch.size() + 1), columns);
+          is_single ? batch.lend_single_rows(port, columns)
+                    : batch.lend(port, std::span(stored_[table].offsets).subspan(first, batch.size() + 1), columns);
         }
       }
 
       std::vector<EventBatch> parsed_;
       std::size_t originals_ = 0;
       std::vector<EventId> ids_;
+      std::vector<std::uint64_t> runs_;  ///< Of the same events, if each is a row of its file.
       std::vector<std::size_t> bytes_before_{0};
       std::vector<Stored> stored_;
       std::uint64_t total_ = 0;
