@@ -8,13 +8,14 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import chain, clue, files, jit, memory, pixel, python_package, rerun_jobs, scaling, slide, triad
+from benchmarks import adl, chain, clue, files, jit, memory, pixel, python_package, rerun_jobs, scaling, slide, triad
 from benchmarks.jobs import Context, Job
 from benchmarks.machine import describe_machine
 from benchmarks.programs import ROOT, BenchmarkError, Sluice, python_of
 from benchmarks.results import Results, format_number
 
 _SUITES = {
+    "adl": adl.jobs,
     "chain": chain.jobs,
     "clue": clue.jobs,
     "files": files.jobs,
@@ -41,8 +42,8 @@ def _parse_options(words: list[str]) -> argparse.Namespace:
     parser.add_argument(
         "--only", action="append", metavar="TEXT", help="measure only rows with TEXT in their name; may be repeated"
     )
-    parser.add_argument("--scale", type=float, default=1.0, metavar="F", help="multiply the events of `files` by F")
-    parser.add_argument("--scratch", type=Path, metavar="DIR", help="work in DIR, and keep the inputs of `files` there")
+    parser.add_argument("--scale", type=float, default=1.0, metavar="F", help="multiply the events of files by F")
+    parser.add_argument("--scratch", type=Path, metavar="DIR", help="work in DIR, and keep generated inputs there")
     parser.add_argument("--repeat", type=int, default=1, metavar="N", help="report the median of N measurements")
     parser.add_argument("--json", type=Path, metavar="FILE", help="save all measurements and reports")
     parser.add_argument("--log", type=Path, metavar="FILE", help="the memory log to replay (default: a trigger job's)")

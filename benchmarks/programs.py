@@ -1,6 +1,7 @@
 """Running the programs under test."""
 
 import json
+import os
 import re
 import shlex
 import subprocess
@@ -39,6 +40,12 @@ def python_of(build: Path) -> Path:
     """Return the interpreter that has the peers' packages."""
     interpreter = build / "venv" / "bin" / "python"
     return interpreter if interpreter.exists() else Path(sys.executable)
+
+
+def import_package_from(build: Path) -> None:
+    """Have drivers find the Python package of that build, and the peers that were built for Python."""
+    folders = [build / "python" / "package", build / "peers" / "python"]
+    os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [*map(str, folders), os.environ.get("PYTHONPATH")]))
 
 
 def run_driver(build: Path, script: Path, *arguments: str | Path) -> Report:

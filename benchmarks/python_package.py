@@ -1,12 +1,11 @@
 """The Python package beside the command, and beside NumPy, CuPy, PyTorch and CLUEstering."""
 
-import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from benchmarks.files.inputs import PROGRAMS, showers
 from benchmarks.jobs import Context, Job, Sample, sluice_way, steady_job
-from benchmarks.programs import ROOT, run_driver, set_flags
+from benchmarks.programs import ROOT, import_package_from, run_driver, set_flags
 
 _DRIVER = ROOT / "benchmarks" / "python_programs" / "driver.py"
 _SHOWERS = "Uneven showers, events"
@@ -15,8 +14,7 @@ _PEERS = ("NumPy", "ElementwiseKernel", "PyTorch", "CLUEstering")
 
 def jobs(context: Context) -> list[Job]:
     """Return the rows of both back ends. The network needs PyTorch in the build's environment, and a GPU CuPy."""
-    folders = [context.build / "python" / "package", context.build / "peers" / "python"]
-    os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [*map(str, folders), os.environ.get("PYTHONPATH")]))
+    import_package_from(context.build)
     return [job for backend in ("cpu", "cuda") for job in _jobs_on(context, backend)]
 
 
