@@ -38,6 +38,7 @@ def open(
     if shards is not None and (executor is None or shards < 1):
         raise ValueError("shards must be at least 1, and needs an executor")
     source = {"files": paths} | {key: to_setting(key, job.pop(key)) for key in _SOURCE_KEYS if key in job}
+    source.setdefault("rows_are_events", True)
     if executor is not None:
         if "shard" in job:
             raise ValueError("an executor runs all shards; leave out the key 'shard'")
@@ -112,7 +113,7 @@ class Analysis:
             return Product(added[module], part) if module in added else Product(self._last, text)
 
         settings = {key: to_setting(key, value) for key, value in keys.items()}
-        given = [key for key in inputs if key in settings] or inputs[:1]
+        given = [key for key in inputs if key in settings] or [key for key in inputs if key != "only_if"][:1]
         step = Step(type, settings | {key: product(settings.get(key, "")) for key in given}, name)
         longer = dataclasses.replace(self, _steps=(*self._steps, step))
         if kind != "producer" or not may_reject:

@@ -6,7 +6,7 @@ import copy
 import dataclasses
 import subprocess
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -46,12 +46,12 @@ class Shards:
             folders = {name: stack.enter_context(_folder_for_parts(Path(path))) for name, path in paths.items()}
             count = self.count or _SHARDS_FOR_A_WORKER * self._workers()
             futures: collections.deque[Any] = collections.deque()
-            stack.callback(lambda: [future.cancel() for future in futures])
+            stack.callback(_stop, futures)
             for index in range(count):
                 shard = copy.copy(pipeline).set_job(shard=f"{index}/{count}")
                 for name, folder in folders.items():
                     shard.set(name, path=Path(folder) / f"{index}-{Path(paths[name]).name}")
-                futures.append(self.executor.submit(_run_shard, shard))
+                futures.append(self.executor.submit(_run_shard, shard, list(folders.values())))
             total = _add_up(futures, progress)
             for name, folder in folders.items():
                 _merge(folder, paths[name])
@@ -63,7 +63,17 @@ class Shards:
         return int(getattr(self.executor, "_max_workers", _WORKERS_ASSUMED))
 
 
-def _run_shard(pipeline: Pipeline) -> tuple[dict[str, bytes], int]:
+def _stop(futures: Iterable[Any]) -> None:
+    """Wait for those that have started, since they write into folders that are to be removed."""
+    for started in [future for future in futures if not future.cancel()]:
+        with contextlib.suppress(Exception):
+            started.result()
+
+
+def _run_shard(pipeline: Pipeline, folders: Iterable[str]) -> tuple[dict[str, bytes], int]:
+    for folder in map(Path, folders):
+        if not folder.is_dir():
+            raise _core.Error(f"a worker does not see '{folder}'; a snapshot needs a folder that all workers share")
     sums, report = exact_sums(pipeline, _worker_workspace, False)
     return sums, report["events"]
 

@@ -11,10 +11,14 @@ EXAMPLES = [
     for page in PAGES
     for number, code in enumerate(re.findall(r"```python\n(.*?)```", page.read_text(), re.DOTALL))
 ]
+INPUTS = {
+    "nano.root": "cms/nanoAOD_2015_CMS_Open_Data_ttbar.root",
+    "dimuons.root": "cms/Run2012BC_DoubleMuParked_Muons_1000evts_rntuple_v1-0-0-0.root",
+}
 
 
-def test_there_are_examples_and_one_plots():
-    assert sum("savefig" in example.values[0] for example in EXAMPLES) == 1
+def test_there_are_examples_and_two_plot():
+    assert sum("savefig" in example.values[0] for example in EXAMPLES) == 2
 
 
 def run_example(python, has_gpu, code, tmp_path):
@@ -29,5 +33,8 @@ def run_example(python, has_gpu, code, tmp_path):
 
 
 @pytest.mark.parametrize("code", EXAMPLES)
-def test_an_example_runs(python, has_gpu, code, tmp_path):
+def test_an_example_runs(python, has_gpu, code, tmp_path, request):
+    for name, path in INPUTS.items():
+        if f'"{name}"' in code:
+            (tmp_path / name).symlink_to(request.getfixturevalue("data") / path)
     run_example(python, has_gpu, code, tmp_path)

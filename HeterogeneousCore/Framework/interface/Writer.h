@@ -21,8 +21,8 @@ namespace sluice {
     /// Appends one event to `bytes`, from its host inputs. Runs on many threads at once, also within a batch.
     virtual void format(ScopedContext const& ctx, std::string& bytes) const;
 
-    /// Override this in place of `format` to encode whole columns, into `batch.bytes()`. A batch that holds several
-    /// runs comes as one for each.
+    /// Override this in place of `format` to encode whole columns, into `batch.bytes()`. If any module has run hooks, a
+    /// batch that holds several runs comes as one for each.
     virtual void format_batch(BatchContext& batch) const;
 
     /// Comes before `open`. A writer that returns true reads its inputs on the device, with `get_on_device`.

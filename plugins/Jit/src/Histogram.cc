@@ -9,7 +9,7 @@ namespace sluice::analysis {
       AxisKeys(Module* module, std::string const& axis)
           : name(axis),
             value(module, axis, std::nullopt, "An expression for the values along this axis"),
-            bins(module, axis + "_bins", 100, "Bins of equal width"),
+            bins(module, axis + "_bins", std::nullopt, "Bins of equal width; by default 100"),
             range(module, axis + "_range", std::nullopt, "Where those bins start and end"),
             edges(module, axis + "_edges", std::nullopt, "Or the edges of bins of any width"),
             categories(module, axis + "_categories", std::nullopt, "Or whole numbers, each with a bin") {}
@@ -26,7 +26,7 @@ namespace sluice::analysis {
         if (edges.is_set()) return Axis::variable(*edges);
         if (categories.is_set()) return Axis::of_categories(*categories);
         range.require(range->size() == 2, "it must be two numbers, like [0, 200]");
-        return Axis::regular(*bins, range->front(), range->back());
+        return Axis::regular(bins.is_set() ? *bins : 100, range->front(), range->back());
       }
 
       std::string name;

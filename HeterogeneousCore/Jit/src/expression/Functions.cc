@@ -68,9 +68,9 @@ namespace sluice::detail {
     });
 
     /// `min` and `max` are such functions too, if they have one argument.
-    constexpr std::array event_functions{"all",     "any",       "argmax", "argmin",  "best",   "count",
-                                         "delta_r", "fill_none", "index",  "is_none", "join",   "nearest",
-                                         "p4",      "pairs",     "sort",   "sum",     "triples"};
+    constexpr std::array event_functions{"all",     "any",       "argmax", "argmin",  "best", "count",
+                                         "delta_r", "fill_none", "index",  "is_none", "join", "nearest",
+                                         "p4",      "pairs",     "prod",   "sort",    "sum",  "triples"};
 
     Function const& find_function(std::string_view name) {
       for (auto const& function : functions) {

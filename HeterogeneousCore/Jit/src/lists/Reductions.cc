@@ -19,19 +19,20 @@ namespace sluice::detail {
     }
 
     /// In the order of the list, so the bits are the same everywhere.
-    Item sum(Terms& terms, Loops const& list, Item const& item) {
+    Item total(Terms& terms, Loops const& list, Item const& item, bool is_product) {
       if (item.object) {
         return as_object(terms, [=, &terms] {
           auto const own = vector_of(terms, item);
-          auto const total = terms.fold("FourVector", only_where(list, own.status.present), "{}",
-                                        fmt::format("@ = @.plus({});", own.value.code));
-          return Item{{float64, total}, {"true", terms.fault_of({own, list})}};
+          auto const sum = terms.fold("FourVector", only_where(list, own.status.present), "{}",
+                                      fmt::format("@ = @.plus({});", own.value.code));
+          return Item{{float64, sum}, {"true", terms.fault_of({own, list})}};
         });
       }
       auto const own = item.value.type;
       auto const type = is_float(own) ? float64 : own == boolean || is_signed_integer(own) ? int64 : uint64;
-      return {{type, terms.fold(cpp_name(type), only_where(list, item.status.present), "0",
-                                fmt::format("@ = add(@, {});", code_as(item.value, type)))}};
+      return {{type,
+               terms.fold(cpp_name(type), only_where(list, item.status.present), is_product ? "1" : "0",
+                          fmt::format("@ = {}(@, {});", is_product ? "multiply" : "add", code_as(item.value, type)))}};
     }
 
     Item any(Terms& terms, Loops const& list, Ref const& holds) {
@@ -55,8 +56,8 @@ namespace sluice::detail {
       auto const& list = require_list(term, name);
       auto const& item = term.item;
       if (name == "count") return count(terms, list, item);
-      if (name == "sum") return sum(terms, list, item);
-      require_number(term, name);
+      if (name != "sum") require_number(term, name);
+      if (name == "sum" || name == "prod") return total(terms, list, item, name == "prod");
       if (name == "any") return any(terms, list, terms.holds(item));
       if (name != "all") return extreme(terms, name, list, item);
       auto const fails = terms.both(item.status.present, terms.negation(terms.holds({item.value})));
@@ -65,7 +66,7 @@ namespace sluice::detail {
   }  // namespace
 
   bool is_reduction(std::string_view name) {
-    constexpr std::array names{"count", "sum", "any", "all", "min", "max", "argmin", "argmax"};
+    constexpr std::array names{"count", "sum", "prod", "any", "all", "min", "max", "argmin", "argmax"};
     return std::ranges::count(names, name) > 0;
   }
 
