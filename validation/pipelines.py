@@ -46,6 +46,7 @@ def shipped(data: Path, scratch: Path) -> dict[str, Pipeline]:
     """Return them by name. Hits are made in `scratch`, and the other inputs lie in `data`."""
     hits = _write_hits(scratch / "hits.csv")
     pipelines = [
+        Pipeline("adl", data / "cms" / "Run2012B_SingleMu-1000.parquet", output=""),
         Pipeline("chain", events=300),
         Pipeline("clue", hits, output="clusters.csv"),
         Pipeline("expression", hits, output="hits.csv"),

@@ -18,7 +18,7 @@ from definitions import MEMBERS, columns_of, histograms_of
 
 _EXAMPLE = Path(__file__).resolve().parents[2] / "docs" / "examples" / "adl.py"
 _ENOUGH_SECONDS = 1
-_REPEATED_EVENTS = 2_000_000_000
+_REPEATED_EVENTS = 1_000_000_000
 
 _Counts = dict[str, list[int]]
 

@@ -28,6 +28,25 @@ def to_hist(table: _Table, axes: Sequence[Any] | None = None) -> Any:
     return result
 
 
+def to_root(table: _Table, axes: Sequence[Any] | None = None, title: str = "") -> Any:
+    """Return the same as a TH1D, TH2D or TH3D that uproot can write."""
+    import uproot
+
+    given = to_hist(table, axes)
+    # uproot drops all underflows and overflows if one axis lacks either, as categories do.
+    padded = [a if a.traits.underflow else hist.axis.Regular(a.size, 0, a.size, label=a.label) for a in given.axes]
+    plain = hist.Hist(*padded, storage=given.storage_type(), label=title)
+    plain.view(flow=True)[tuple(slice(0 if a.traits.underflow else 1, None) for a in given.axes)] = given.view(True)
+    written = uproot.to_writable(plain)
+    for place, axis in enumerate(given.axes):
+        written.axis(place)._members["fLabels"] = uproot.to_writable(hist.Hist(axis)).axis().member("fLabels")
+    # uproot would take the sum of the weights for both.
+    (common,) = written.base(uproot.models.TH.Model_TH1_v8)
+    common._members["fEntries"] = float(table["count"][0] if "name" in table else sum(table["count"]))
+    common._members["fTsumw2"] = float(np.sum(given.view()["variance"] if "weight" in table else given.view()))
+    return written
+
+
 def _axis(name: str, low: _Numbers, high: _Numbers) -> Any:
     if low[0] == high[0]:
         return hist.axis.IntCategory([int(value) for value in dict.fromkeys(low[~np.isnan(low)])], name=name)

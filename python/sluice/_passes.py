@@ -1,5 +1,6 @@
 """Turns the steps of an analysis into a pipeline, and runs all that is booked in one pass."""
 
+import contextlib
 import dataclasses
 import itertools
 import json
@@ -73,16 +74,14 @@ class Passes:
             if wanted.done is not None:
                 return
             together = self._fitting(wanted)
-            try:
-                self._run(together)
-            except _core.Error:
-                if len(together) == 1:
-                    raise
+            # One that fails is tried again only when it is asked for.
+            self._waiting.pop(wanted, None)
+            if len(together) > 1:
                 # A mistake in another result must not keep this one from its owner.
+                with contextlib.suppress(_core.Error):
+                    self._run(together)
+            if wanted.done is None:
                 self._run([wanted])
-            finally:
-                # One that has failed is tried again only when it is asked for.
-                self._waiting.pop(wanted, None)
 
     def pipeline(self) -> Pipeline:
         """Return what the next pass would run."""

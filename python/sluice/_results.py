@@ -25,6 +25,15 @@ class BookedHistogram:
         """Return a `hist.Hist` for "nominal", and for each variation of its chain."""
         return {name: self._hist(table) for name, table in zip(self._names, self._booking.tables(), strict=True)}
 
+    def to_root(self, variation: str = "nominal") -> Any:
+        """Return it as a TH1D, TH2D or TH3D, to assign to a file of uproot."""
+        from sluice._hists import to_root
+
+        if variation not in self._names:
+            raise ValueError(f"there is no variation {variation!r}; choose from {', '.join(self._names)}")
+        table = self._booking.tables()[self._names.index(variation)]
+        return to_root(table, [axis.for_hist() for axis in self._axes])
+
     def __repr__(self) -> str:
         return f"<sluice.BookedHistogram of {', '.join(axis.label for axis in self._axes)}; call result()>"
 

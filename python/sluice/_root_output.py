@@ -77,11 +77,7 @@ class _Output:
 
         self._create(uproot.ZLIB(1))
         for name, table in tables.items():
-            written = uproot.to_writable(_hists.to_hist(table))
-            # uproot would give the sum of the weights.
-            (common,) = written.base(uproot.models.TH.Model_TH1_v8)
-            common._members["fEntries"] = float(table["count"][0] if "name" in table else sum(table["count"]))
-            self._file[name] = written
+            self._file[name] = _hists.to_root(table, title=name)
 
     def finish(self, record: str) -> None:
         if record:

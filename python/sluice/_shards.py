@@ -6,6 +6,7 @@ import copy
 import dataclasses
 import subprocess
 import tempfile
+import uuid
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
@@ -51,7 +52,7 @@ class Shards:
                 shard = copy.copy(pipeline).set_job(shard=f"{index}/{count}")
                 for name, folder in folders.items():
                     shard.set(name, path=Path(folder) / f"{index}-{Path(paths[name]).name}")
-                futures.append(self.executor.submit(_run_shard, shard, list(folders.values())))
+                futures.append(self.executor.submit(_run_shard, shard, list(folders.values()), uuid.uuid4()))
             total = _add_up(futures, progress)
             for name, folder in folders.items():
                 _merge(folder, paths[name])
@@ -70,7 +71,8 @@ def _stop(futures: Iterable[Any]) -> None:
             started.result()
 
 
-def _run_shard(pipeline: Pipeline, folders: Iterable[str]) -> tuple[dict[str, bytes], int]:
+def _run_shard(pipeline: Pipeline, folders: Iterable[str], _unique: uuid.UUID) -> tuple[dict[str, bytes], int]:
+    """Dask would give equal arguments the result of an earlier pass, though the files may have changed."""
     for folder in map(Path, folders):
         if not folder.is_dir():
             raise _core.Error(f"a worker does not see '{folder}'; a snapshot needs a folder that all workers share")

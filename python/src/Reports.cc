@@ -35,6 +35,7 @@ namespace sluice::python {
     made["events"] = report.events;
     made["events_skipped"] = report.events_skipped;
     made["seconds"] = report.seconds;
+    made["warm_events_per_second"] = report.warm_events_per_second;
     made["launches_recorded"] = report.counts.launches_recorded;
     made["launches_issued"] = report.counts.launches_issued;
     made["launches_replayed"] = report.counts.launches_replayed;

@@ -117,9 +117,27 @@ def test_a_variation_is_the_analysis_of_the_varied_values(events):
     assert list(cutflow.values())[-1].events == ak.sum(ak.sum(1.25 * EVENTS.Jet.pt > 30, axis=1) >= 2)
 
 
-def test_varying_a_column_that_is_not_there_is_refused(events):
+@pytest.mark.parametrize("column", ["hard.pt", "hard_pt"])
+def test_a_member_of_a_definition_can_be_varied(events, column):
+    varied = events.define(hard="Jet[Jet.pt > 30]").vary(column, up="hard.pt + 100")
+    found = varied.histogram("hard.pt", bins=[0, 100, 200]).variations()
+    assert [each.values().tolist() for each in found.values()] == [[ak.count(HARD.pt), 0], [0, ak.count(HARD.pt)]]
+
+
+@pytest.mark.parametrize("column", ["Jet.ptt", "hard.ptt"])
+def test_varying_a_column_that_is_not_there_is_refused(events, column):
     with pytest.raises(sluice.ConfigError, match="no such column to vary"):
-        events.vary("Jet.ptt", up="1").histogram("Jet.pt", range=(0, 1)).result()
+        events.define(hard="Jet[:2]").vary(column, up="1").histogram("hard.pt", range=(0, 1)).result()
+
+
+def test_root_gets_the_overflows_and_the_statistics_of_a_histogram_with_categories(file, tmp_path):
+    booked = sluice.open(file).histogram("MET.pt", "run", bins=[[20, 80], None], categories=[None, [2]], weight="2")
+    with uproot.recreate(tmp_path / "out.root") as output:
+        output["h"] = booked.to_root()
+    written = uproot.open(tmp_path / "out.root")["h"]
+    assert written.values(flow=True)[:, 1:].tolist() == booked.result().values(flow=True).tolist()
+    assert (written.member("fEntries"), written.member("fTsumw2")) == (len(EVENTS), 2 * written.member("fTsumw"))
+    assert (written.axis(0).member("fTitle"), written.axis(1).labels()) == ("MET.pt", ["2"])
 
 
 def test_all_that_is_booked_takes_one_pass_and_one_kernel(tmp_path):

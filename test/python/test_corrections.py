@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import math
 
 import awkward as ak
 import correctionlib
@@ -34,11 +35,13 @@ def category(name, content, default=None):
 
 
 GRID = {"nodetype": "multibinning", "inputs": ["eta", "pt"], "content": [float(i) for i in range(14)]}
-GRID["edges"] = [{"n": 7, "low": -2.1, "high": 2.1}, [20.0, 40.0, "inf"]]
+GRID["edges"] = [{"n": 7, "low": -2.1, "high": 2.1}, [20.0, 40.0, math.inf]]
 NODES = {
     "clamped": binning("clamp"),
     "nested": binning(binning(-1.0), [1.0, category("charge", {-1: 5.0, 0: 6.0}, 7.0), 3.0]),
     "grid": category("kind", {"up": GRID | {"flow": 0.5}, "nominal": GRID | {"flow": "clamp"}}),
+    "sparse": category("charge", {0: category("kind", {"nominal": 1.0})}, category("kind", {"up": 2.0}, 3.0)),
+    "wrapped": binning("wrap"),
     "strict": binning("error"),
     "has-formula": binning(
         "clamp", [1.0, 2.0, {"nodetype": "formula", "expression": "x", "parser": "TFormula", "variables": ["pt"]}]
@@ -66,7 +69,9 @@ def call(name, kind="nominal"):
 
 
 def test_lookups_give_the_values_of_correctionlib(events, tmp_path):
-    cases = {f"{name}_{kind}": (name, kind) for name in ("clamped", "nested", "grid") for kind in ("nominal", "up")}
+    cases = {
+        f"{name}_{kind}": (name, kind) for name in ("clamped", "nested", "grid", "sparse") for kind in ("nominal", "up")
+    }
     defined = events.corrections(tmp_path / "sf.json.gz").define({key: call(*case) for key, case in cases.items()})
     written = ak.from_parquet(defined.snapshot(tmp_path / "out.parquet", list(cases)).result())
     theirs, jets = correctionlib.CorrectionSet.from_string(TEXT), ak.flatten(EVENTS.Jet)
@@ -80,12 +85,15 @@ def test_lookups_give_the_values_of_correctionlib(events, tmp_path):
     [
         (call("strict"), "event 1 .*outside its bins"),
         (call("other"), "node of the type 'formula'"),
+        (call("wrap"), "the flow 'wrap'"),
         (call("grid", "upp"), "did you mean 'up'"),
         ("grid(Jet.pt)", "takes 'eta', 'kind', 'pt', 'charge'"),
     ],
 )
 def test_a_lookup_that_cannot_be_made_names_its_cause(events, tmp_path, text, message):
-    named = events.corrections(tmp_path / "sf.json.gz", other="has-formula", strict="strict", grid="grid")
+    named = events.corrections(
+        tmp_path / "sf.json.gz", other="has-formula", strict="strict", wrap="wrapped", grid="grid"
+    )
     with pytest.raises(sluice.Error, match=message):
         named.histogram(text, range=(0, 5)).result()
 

@@ -42,6 +42,13 @@ VALUES = {
     "nearest(Muon, Jet).pt": [[20, 50], [NAN], []],
     "nearest(Jet, Jet).pt": [[35, 35, 50], [], [NAN]],
     "Jet[all(delta_r(Jet, m) > 0.4 for m in Muon)].pt": [[20], [], [10]],
+    "Muon[count(Jet) == 0 || Muon.pt > Jet[0].pt / 6].pt": [[9], [8], []],
+    "where(count(Jet) > 0, Muon.pt + Jet[0].pt, Muon.pt)": [[57, 59], [8], []],
+    "fill_none(Muon.pt + Jet[0].pt, -1)": [[57, 59], [-1], []],
+    "count(pairs(Muon, Jet[Muon.jetIdx]))": [4, 1, 0],
+    "count(pairs(sort(Jet, Jet.pt), sort(Jet, Jet.pt)))": [3, 0, 0],
+    "nearest(sort(Jet, Jet.pt)[1:], join(Muon, Jet)).pt": [[9, 9], [], []],
+    "[nearest(j, Jet).pt for j in Jet]": [[35, 35, 50], [], [NAN]],
     "max(sqrt(Jet.eta - 0.5)) > 0": [1, NAN, 1],
 }
 
@@ -65,6 +72,12 @@ def test_a_collection_that_is_replaced_takes_its_members_and_its_counter_along(e
     replaced = events.define(Jet_pt="2 * Jet.pt", Jet_half="Jet.pt / 2", Jet="Jet[Jet.pt > 50]")
     found = values_of(replaced, ["Jet_eta", "Jet.half", "nJet"], tmp_path)
     assert [values.tolist() for values in found.values()] == [[[0, 0.25], [], []], [[50, 35], [], []], [2, 0, 0]]
+
+
+def test_what_follows_from_a_four_vector_follows_its_cuts_and_its_new_members(events, tmp_path):
+    made = events.define(Jet="p4(Jet.pt, 0, 0, 0)").define(Jet="Jet[Jet.pt > 30]", j="1 * Jet")
+    found = values_of(made.define({"j.pt": "2 * j.pt"}), ["Jet.energy", "j.px"], tmp_path)
+    assert [values.tolist() for values in found.values()] == [[[50, 35], [], []], [[100, 70], [], []]]
 
 
 def test_four_vectors_add_up(backend, tmp_path):

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "HeterogeneousCore/Jit/interface/AnalysisStep.h"
 #include "HeterogeneousCore/Utilities/interface/Excerpt.h"
@@ -26,6 +27,9 @@ namespace sluice {
 
       LookupTable make(json const& data) {
         add(data);
+        for (auto const& [input, cause] : lacking_) {
+          if (!found_.contains(input)) throw Error("{}", cause);
+        }
         return std::move(table_);
       }
 
@@ -81,6 +85,9 @@ namespace sluice {
             cells != static_cast<double>(content.size()))
           throw Error("a {} node has {} bins, and {} values for them", type, axes.empty() ? 0 : cells, content.size());
         auto const& flow = node.at("flow");
+        if (flow.is_string() && flow != "clamp" && flow != "error")
+          throw Error("it has the flow {}, and only clamp, error and values are supported",
+                      excerpt(flow.get<std::string>()));
         auto const beyond = flow == "clamp" ? clamps : flow == "error" ? table_.add_value(no_value) : add(flow);
         std::size_t next = 0;
         return add_axes(axes, content, next, beyond);
@@ -98,17 +105,24 @@ namespace sluice {
                                : table_.add_bins(bins.input, bins.edges, children);
       }
 
+      Node add_found(std::size_t text, json const& node) {
+        found_.insert(text);
+        return add(node);
+      }
+
       Node add_category(json const& node) {
         auto const [type, place] = input_named(node.at("input"));
         auto const has_default = node.contains("default") && !node["default"].is_null();
         if (type == Type::text) {
           std::vector<std::string> keys;
           for (auto const& item : node.at("content")) {
-            if (keys.emplace_back(item.at("key")) == texts_[place]) return add(item.at("value"));
+            if (keys.emplace_back(item.at("key")) == texts_[place]) return add_found(place, item.at("value"));
           }
-          if (has_default) return add(node["default"]);
-          throw Error("it has no {} for {}{}", excerpt(texts_[place]), excerpt(node["input"].get<std::string>()),
-                      suggest(texts_[place], keys));
+          if (has_default) return add_found(place, node["default"]);
+          // Other branches may have it, and no event need take this one.
+          lacking_[place] = fmt::format("it has no {} for {}{}", excerpt(texts_[place]),
+                                        excerpt(node["input"].get<std::string>()), suggest(texts_[place], keys));
+          return table_.add_value(no_value);
         }
         std::map<std::int64_t, Node> values;
         for (auto const& item : node.at("content")) values.emplace(item.at("key"), add(item.at("value")));
@@ -130,6 +144,8 @@ namespace sluice {
       std::vector<Lookup::Input> const& inputs_;
       std::span<std::string const> texts_;
       LookupTable table_;
+      std::set<std::size_t> found_;  ///< The texts that some category has.
+      std::map<std::size_t, std::string> lacking_;
     };
 
     /// Says which correction went wrong, and spares the user the name of the library's exception.

@@ -12,6 +12,19 @@ namespace sluice {
   namespace {
     constexpr std::size_t most_mebibytes = 256;
     constexpr int deepest_nesting = 100;
+
+    /// Python writes an infinite edge as a bare word, which correctionlib reads, though JSON has none such.
+    std::string with_quoted_infinities(std::string_view text) {
+      std::string quoted;
+      for (bool is_in_string = false; !text.empty();) {
+        bool const is_infinity = !is_in_string && (text.starts_with("Infinity") || text.starts_with("-Infinity"));
+        auto const part = text.substr(0, is_infinity ? text.find('y') + 1 : text.front() == '\\' ? 2 : 1);
+        quoted += !is_infinity ? part : part.front() == '-' ? R"("-inf")" : R"("inf")";
+        is_in_string ^= part == "\"";
+        text.remove_prefix(part.size());
+      }
+      return quoted;
+    }
   }  // namespace
 
   nlohmann::json read_json(std::filesystem::path const& file) {
@@ -28,6 +41,7 @@ namespace sluice {
       throw Error("cannot read {}", cause);
     if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff"))
       throw Error("'{}' is UTF-16, but JSON must be UTF-8; save it again as that", file.string());
+    if (text.find("Infinity") != std::string::npos) text = with_quoted_infinities(text);
     try {
       return nlohmann::json::parse(text, [&](int depth, auto, auto const&) {
         if (depth > deepest_nesting) throw Error("'{}' nests more than {} deep", file.string(), deepest_nesting);

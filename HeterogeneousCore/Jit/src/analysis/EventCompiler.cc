@@ -158,11 +158,11 @@ SLUICE_KERNEL void sluice::detail::run_events(Index first, Index end, Word const
 
   void EventCompiler::add_histogram(Scope const& scope, AnalysisStep const& step, std::size_t first_word) {
     auto const& filling = step.filling.value();  // NOLINT(bugprone-unchecked-optional-access)
-    check_variations(scope);
     auto cuts = scopes().cuts(scope);
     std::vector<Term> values;
     for (auto const& value : filling.values) values.push_back(number_at(value, step, scope));
     if (filling.weight) values.push_back(number_at(*filling.weight, step, scope));
+    check_variations(scope);
     Term all;
     try {
       all = terms_.align(values);
@@ -191,7 +191,6 @@ SLUICE_KERNEL void sluice::detail::run_events(Index first, Index end, Word const
   void EventCompiler::add_cutflow_row(Scope const& scope, AnalysisStep const& step, Scope const& passed,
                                       std::size_t first_word) {
     auto const& filling = step.filling.value();  // NOLINT(bugprone-unchecked-optional-access)
-    check_variations(scope);
     auto cuts = scopes().cuts(passed);
     std::optional<Item> weight;
     if (filling.weight) {
@@ -200,6 +199,7 @@ SLUICE_KERNEL void sluice::detail::run_events(Index first, Index end, Word const
       if (term.list) syntax.fail(syntax.root.place, "a cutflow needs one weight for each event, and this is a list");
       weight = fill_none(terms_, term, {{Value::of_whole(0)}}).item;
     }
+    check_variations(scope);
     sinks_.push_back({std::move(cuts), [=, this, add = entry(std::to_string(first_word), weight)] {
                         if (weight) fail_on(weight->status.fault);
                         add();

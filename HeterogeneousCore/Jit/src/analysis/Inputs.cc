@@ -120,7 +120,11 @@ namespace sluice::detail {
       both[1].item.status = terms_.combined(all.list_status, both[1].item.status);
       return both[1].item;
     };
-    return Term{{.object = std::make_shared<Object>(member, [names] { return names; })}, list};
+    Term all{{.object = std::make_shared<Object>(member, [names] { return names; })}, list};
+    if (list)
+      all.item.row = terms_.formula(
+          "std::int64_t", fmt::format("{} + {}LL", variables_of(*list), std::int64_t{main->table.value_or(0)} << 32));
+    return all;
   }
 
   std::optional<Term> Inputs::find(std::string const& name) {

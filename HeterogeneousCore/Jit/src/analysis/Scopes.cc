@@ -19,7 +19,16 @@ namespace sluice::detail {
     }
 
     bool has_member(Term const& term, std::string const& name) {
-      return term.item.object && std::ranges::count(term.item.object->names(), name) > 0;
+      auto const& object = term.item.object;
+      return object &&
+             (std::ranges::count(object->names(), name) > 0 || (object->vector && follows_from_four_vector(name)));
+    }
+
+    bool is_defined(Scope const& scope, std::string const& name) {
+      auto const* link = scope.link;
+      while (link && (link->kind != Link::Kind::definition || !link->variation.empty() || link->name != name))
+        link = link->before.get();
+      return link != nullptr;
     }
   }  // namespace
 
@@ -71,7 +80,9 @@ namespace sluice::detail {
       return Term{reduce(terms_, "count", {{Value::of_whole(1)}, own_term(scope).list, own_term(scope).list_status})};
     // `z_mass` is a name of its own beside an object `z` that was defined, but `Jet_pt` is a member of the input's
     // `Jet`.
-    if (is_within(own, name) && before && before->item.object && (link.names_member || inputs_.has_object(name)))
+    bool const means_member =
+        link.names_member || inputs_.has_object(name) || (!link.variation.empty() && !is_defined(scope, own));
+    if (is_within(own, name) && before && before->item.object && means_member)
       return with_defined_member(scope, *before, own.substr(name.size() + 1));
     return before;
   }
@@ -98,6 +109,10 @@ namespace sluice::detail {
     // One that only shares the prefix, such as a sum over the collection, is no member.
     auto const is_member = [=, this] { return is_known || own_term(scope).list == list; };
     auto const get = [=, this](std::string const& name) -> std::optional<Item> {
+      // What followed from the old four-vector must follow from the new one.
+      if (name != member && is_of_four_vector(member) && follows_from_four_vector(name) &&
+          std::ranges::count(before.names(), name) == 0)
+        return std::nullopt;
       if (name != member || !is_member()) return before.member(name);
       auto const& own = own_term(scope);
       auto item = own.item;
@@ -122,11 +137,12 @@ namespace sluice::detail {
     return object;
   }
 
-  bool Scopes::has(Scope const& scope, std::string const& name) const {
-    for (auto const* link = scope.link; link; link = link->before.get()) {
-      if (link->kind == Link::Kind::collection || (link->kind == Link::Kind::definition && link->variation.empty() &&
-                                                   (name == link->name || is_within(name, link->name))))
-        return true;
+  bool Scopes::has(Scope const& scope, std::string const& name) {
+    if (is_defined(scope, name)) return true;
+    for (auto at = scope; at.link; at = at.before()) {
+      if (at.link->kind == Link::Kind::collection) return true;
+      if (at.link->kind == Link::Kind::definition && at.link->variation.empty() && is_within(name, at.link->name))
+        return !own_terms_.contains(at) || find(scope, name);
     }
     return inputs_.has_column(name) || inputs_.has_object(name);
   }

@@ -23,8 +23,8 @@ namespace sluice::detail {
         : terms_(terms), inputs_(inputs), translate_(std::move(translate)) {}
 
     std::optional<Term> find(Scope const& scope, std::string const& name);
-    /// Whether there may be such a name, as far as can be told without translating anything.
-    bool has(Scope const& scope, std::string const& name) const;
+    /// Whether there may be such a name, as far as can be told without translating anything more.
+    bool has(Scope const& scope, std::string const& name);
     std::vector<std::string> names(Scope const& scope) const;
     /// The latest of that name, or null.
     static Lookup const* find_lookup(Scope const& scope, std::string const& name);

@@ -24,6 +24,11 @@ namespace sluice::detail {
                                 std::max(allowed) == 1 ? "" : "s", given));
     }
 
+    bool is_same_text(Node const& a, Node const& b) {
+      return &a == &b || (a.token.kind == b.token.kind && a.token.text == b.token.text && a.is_call == b.is_call &&
+                          std::ranges::equal(a.operands, b.operands, is_same_text));
+    }
+
     /// Like `MET_pt` for `MET.pt`, and the first name in that. Both are empty unless the node is only names and dots.
     std::pair<std::string, std::string> path_of(Node const& node) {
       auto const& token = node.token;
@@ -84,7 +89,12 @@ namespace sluice::detail {
   std::vector<Term> EventTranslator::visit_operands(Node const& node, Context const& context) {
     std::vector<Term> operands;
     operands.reserve(node.operands.size());
-    for (auto const& operand : node.operands) operands.push_back(visit(operand, context));
+    for (auto const& operand : node.operands) {
+      // Combinations know a list that is named again by its being the same term.
+      auto const first = std::ranges::find_if(node.operands, std::bind_front(is_same_text, std::cref(operand))) -
+                         node.operands.begin();
+      operands.push_back(first < std::ssize(operands) ? operands[first] : visit(operand, context));
+    }
     name_subject(node, context);
     return operands;
   }

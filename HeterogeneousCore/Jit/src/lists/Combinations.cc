@@ -52,6 +52,10 @@ namespace sluice::detail {
       return result;
     }
 
+    bool is_same_list(Term const& a, Term const& b) {
+      return a.list == b.list && a.item.object == b.item.object && a.item.value.code == b.item.value.code;
+    }
+
     Item combination_of(Terms& terms, std::vector<Term> const& parts) {
       std::vector<Item> items;
       std::ranges::transform(parts, std::back_inserter(items), &Term::item);
@@ -102,12 +106,12 @@ namespace sluice::detail {
     Status status;
     for (auto const& list : lists) {
       bool const is_simple = require_list(list, "a combination").loops.size() == 1;
-      auto const copies = std::ranges::count(lists, list.list, &Term::list);
+      auto const copies = std::ranges::count_if(lists, std::bind_front(is_same_list, list));
       auto part = terms.renamed(is_simple ? with_stored_vectors(terms, terms.dense(list), copies) : list,
                                 item_names[parts.size()]);
       auto own = require_list(part, "this");
       for (auto earlier = parts.size(); earlier-- > 0;) {
-        if (lists[earlier].list != list.list) continue;
+        if (!is_same_list(lists[earlier], list)) continue;
         auto const& before = require_list(parts[earlier], "this");
         if (is_simple) own.loops.front().begin = terms.formula("Index", variables_of(before) + " + 1");
         if (!is_simple) own.conditions.push_back(comes_before(terms, before, own));
@@ -127,8 +131,12 @@ namespace sluice::detail {
       throw Mistake("nearest needs objects that have eta and phi, and has numbers");
     auto const others = terms.renamed(among, "nearest");
     auto score = delta_r_squared(terms, {from.item, others.item});
-    // An item is not its own neighbour, also among those of its collection that pass a cut.
-    if (auto const& own = require_list(among, "nearest"); from.list && from.list->loops == own.loops) {
+    // An item is not its own neighbour. One that was computed is known only by its loops.
+    auto const& own = require_list(among, "nearest");
+    if (!from.item.row.empty() && !others.item.row.empty()) {
+      score.status.present = terms.both(score.status.present,
+                                        terms.formula("bool", fmt::format("{} != {}", from.item.row, others.item.row)));
+    } else if (from.list && from.list->loops == own.loops) {
       auto const& other = require_list(others, "nearest");
       score.status.present = terms.both(score.status.present,
                                         terms.either(comes_before(terms, own, other), comes_before(terms, other, own)));

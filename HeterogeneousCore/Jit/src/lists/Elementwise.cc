@@ -9,6 +9,12 @@ namespace sluice::detail {
   namespace {
     using enum ColumnType;
 
+    /// For an operation that can give a value in spite of a missing one. Each item knows what it lacks.
+    Term guarding(Term term) {
+      term.list_status.present = "true";
+      return term;
+    }
+
     /// One side that decides it is enough, so `false && missing` is false, and `true || missing` is true.
     Item apply_logic(Terms& terms, bool is_or, Item const& a, Item const& b) {
       auto const decides = [&](Item const& side) {
@@ -65,6 +71,8 @@ namespace sluice::detail {
     Item chosen;
     if (taken.object) {
       chosen = choose_object(terms, condition, taken, otherwise, is_lazy);
+      if (!taken.row.empty() && !otherwise.row.empty())
+        chosen.row = terms.select("std::int64_t", condition, taken.row, otherwise.row);
     } else {
       auto const type = common_type(taken.value, otherwise.value);
       auto const first = terms.number(type, code_as(taken.value, type)).value.code;
@@ -109,7 +117,7 @@ namespace sluice::detail {
         return apart;
       });
     }
-    auto result = terms.align(operands);
+    auto result = guarding(terms.align(operands));
     require_number(operands[0], excerpt(mark));
     auto const& first = operands[0].item;
     if (chooses) {
@@ -125,7 +133,7 @@ namespace sluice::detail {
 
   Term fill_none(Terms& terms, Term const& value, Term const& stand_in) {
     std::array both{value, stand_in};
-    auto result = terms.align(both);
+    auto result = guarding(terms.align(both));
     auto own = both[0].item;
     auto const status = std::exchange(own.status, {});
     result.item = choose_item(terms, status.present, own, both[1].item);
@@ -136,6 +144,6 @@ namespace sluice::detail {
   Term is_none(Terms& terms, Term term) {
     auto const status = term.item.status;
     term.item = {{boolean, terms.negation(status.present)}, {"true", status.fault}};
-    return term;
+    return guarding(std::move(term));
   }
 }  // namespace sluice::detail

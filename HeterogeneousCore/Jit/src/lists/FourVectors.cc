@@ -94,11 +94,13 @@ namespace sluice::detail {
     });
   }
 
+  bool follows_from_four_vector(std::string const& member) { return std::ranges::count(vector_members, member) > 0; }
+
   Item member_of(Terms& terms, Item const& object, std::string const& name) {
     if (!object.object) throw Mistake(fmt::format("a number has no member {}", excerpt(name)));
     if (auto found = terms.member(object, name)) return *std::move(found);
     auto const names = object.object->names();
-    if (std::ranges::count(vector_members, name) == 0)
+    if (!follows_from_four_vector(name))
       throw Mistake(fmt::format("there is no member {}{}", excerpt(name), suggest(name, names)));
     if (auto const spelled = spelling_among(names, name); spelled && spelled != name)
       return member_of(terms, object, *spelled);
@@ -125,8 +127,7 @@ namespace sluice::detail {
 
   Item as_object(Terms& terms, std::function<Item()> const& vector) {
     auto const member = [=, &terms](std::string const& name) {
-      return std::ranges::count(vector_members, name) > 0 ? std::optional(vector_member(terms, vector(), name))
-                                                          : std::nullopt;
+      return follows_from_four_vector(name) ? std::optional(vector_member(terms, vector(), name)) : std::nullopt;
     };
     auto const names = [] { return Names(vector_members.begin(), vector_members.begin() + 4); };
     return {.object = std::make_shared<Object>(member, names, vector)};

@@ -45,6 +45,8 @@ namespace sluice::detail {
 
   /// Whether an object's four-vector may depend on a member of that name.
   bool is_of_four_vector(std::string const& member);
+  /// Whether every four-vector has a member of that name.
+  bool follows_from_four_vector(std::string const& member);
   /// A member of the object, or else of its four-vector.
   Item member_of(Terms& terms, Item const& object, std::string const& name);
   /// Its code is a `FourVector`.

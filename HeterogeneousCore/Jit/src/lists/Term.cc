@@ -58,7 +58,7 @@ namespace sluice::detail {
   }
 
   Item Terms::substitute(Item item, Bindings const& bindings) {
-    for (auto* const ref : {&item.value.code, &item.status.present, &item.status.fault})
+    for (auto* const ref : {&item.value.code, &item.status.present, &item.status.fault, &item.row})
       *ref = substitute(*ref, bindings);
     item.place.reset();
     if (auto const before = item.object) {

@@ -66,10 +66,20 @@ namespace sluice::io {
       return count;
     }
 
+    /// Only a value can go on with a list, and only after another value.
+    bool goes_on_from_nothing(std::vector<std::uint8_t> const& repeated, std::vector<std::uint8_t> const& defined,
+                              int full) {
+      std::uint8_t faults = 0;
+      for (std::size_t i = 1; i < defined.size(); ++i)
+        faults |=
+            repeated[i] > (std::min(defined[i - 1], defined[i]) == static_cast<std::uint8_t>(full) ? 1 : 0) ? 1 : 0;
+      return faults != 0;
+    }
+
     std::optional<PageLists> lists_in(PageParts const& page) {
       auto const repeated = decoded_levels(page.repetitions, 1, page.levels);
       auto const defined = decoded_levels(page.definitions, page.full, page.levels);
-      if (repeated.size() != defined.size()) return std::nullopt;
+      if (repeated.size() != defined.size() || goes_on_from_nothing(repeated, defined, page.full)) return std::nullopt;
       PageLists lists{std::vector<Index>(count_level(repeated, 0) + 1)};
       // Lengths vary at random, so this has no branch: each level writes the next start, and the last write counts.
       auto* start = lists.starts.data();
