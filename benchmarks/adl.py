@@ -88,9 +88,9 @@ def _from_tree(context: Context, query: str) -> Job:
             run_program([compiler, "-O3", "-march=native", source, "-o", program, *flags, "-lGenVector"])
         return dict(json.loads(run_program([program, query, _input(context, "root")])))
 
-    peers = {_DATA_FRAME: data_frame} if shutil.which("root-config") else {}
+    peers: dict[str, Callable[[], Report]] = {_DATA_FRAME: data_frame} if shutil.which("root-config") else {}
     return _beside(
-        context, f"ADL {query}, TTree, threads 1", lambda: _drive(context, "sluice", query, "root", 1), {**peers}
+        context, f"ADL {query}, TTree, threads 1", lambda: _drive(context, "sluice", query, "root", 1), peers
     )
 
 
@@ -113,7 +113,7 @@ def _compiling(context: Context, backend: str) -> Job:
     work = "ADL, compiling all eight"
 
     def measure() -> list[Sample]:
-        arguments = [ROOT / "config" / "adl.toml", _sample_file(context), "--backend", backend]
+        arguments: list[str | Path] = [ROOT / "config" / "adl.toml", _sample_file(context), "--backend", backend]
         with (
             tempfile.TemporaryDirectory(dir=context.scratch) as folder,
             mock.patch.dict(os.environ, SLUICE_CACHE_DIR=folder),

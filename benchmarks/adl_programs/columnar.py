@@ -84,7 +84,7 @@ def _objects(table: pa.Table, owner: str, members: list[str]) -> Any:
 def fill(query: str, table: pa.Table) -> Numbers:
     """Return the counts of the query's histograms, each with its underflow and overflow."""
     values = _QUERIES[query](*(_objects(table, owner, members) for owner, members in MEMBERS[query].items()))
-    filled = [
+    filled: list[Any] = [
         hist.Hist(hist.axis.Regular(BINS, *RANGES[name])).fill(ak.to_numpy(own, allow_missing=False))
         for name, own in zip(histograms_of(query), values, strict=True)
     ]

@@ -1,5 +1,6 @@
 """The ADL queries as loops by hand, which Numba compiles. A collection is its offsets, and then its members."""
 
+import math
 from collections.abc import Callable
 from typing import TypeVar, cast
 
@@ -40,7 +41,7 @@ def _vectors(pt: Numbers, eta: Numbers, phi: Numbers, mass: Numbers) -> Numbers:
 
 @_inlined
 def _mass(x: float, y: float, z: float, t: float) -> float:
-    return np.sqrt(max(0.0, t * t - x * x - y * y - z * z))  # type: ignore[no-any-return]
+    return math.sqrt(max(0.0, t * t - x * x - y * y - z * z))
 
 
 @_inlined

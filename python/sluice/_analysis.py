@@ -90,6 +90,9 @@ class Analysis:
         varied = self
         for tag, text in values.items():
             variation = f"{name or column.replace('.', '_')}_{tag}"
+            earlier = [step.keys for step in varied._steps if step.type == "Vary"]
+            if any(keys["variation"] == variation and column in keys["columns"] for keys in earlier):
+                raise ValueError(f"{column} has the variation {variation!r} already; give this one another name=")
             varied = varied._then("Vary", columns={column: _expression(text, repr(tag))}, variation=variation)
             varied = dataclasses.replace(varied, _variations=tuple(dict.fromkeys([*varied._variations, variation])))
         return varied
@@ -160,16 +163,18 @@ class Analysis:
             raise _core.ConfigError(f"the chain has no module {module!r}; put it there with add")
         return BookedAccumulator(Booking(self._passes, self._steps, [step], own))
 
-    def snapshot(self, path: _PathLike, columns: str | Iterable[str] | None = None, *, lazy: bool = False) -> Snapshot:
-        """Write the events that get here, with those columns and collections or else all, as `TableWriter` does.
+    def snapshot(
+        self, path: _PathLike, columns: str | Iterable[str] | None = None, *, lazy: bool = False, **keys: Any
+    ) -> Snapshot:
+        """Write the events that get here, with those columns and collections or else all. `keys` are `TableWriter`'s.
 
         That runs a pass, with all that is booked. If it is `lazy`, it is only booked itself.
         """
-        keys: dict[str, Any] = {"path": _absolute(path)}
+        keys["path"] = _absolute(path)
         if columns is not None:
             keys["columns"] = [columns] if isinstance(columns, str) else list(columns)
-        # Definitions that no filter follows would run row by row, where each is either a list or a single value.
-        last = self.filter("true") if self._last.type == "Define" and not self._filters else self
+        # Only behind a filter does a writer take whole events. Before one, it takes the rows of a table.
+        last = self if self._filters else self.filter("true")
         end = Step("TableWriter", keys | {"inputs": [Product(last._last)]})
         snapshot = Snapshot(Booking(self._passes, last._steps, [end], None), Path(keys["path"]))
         if not lazy:

@@ -43,6 +43,7 @@ def _for_each(key: str, argument: Any, count: int) -> Sequence[Any]:
 
 
 def _axis(name: str, value: str, bins: Any, ends: Any, categories: Any, label: str | None) -> Axis:
+    keys: dict[str, Any]
     if categories is not None and ends is None and (bins is None or isinstance(bins, numbers.Integral)):
         keys = {"categories": [int(item) if isinstance(item, bool) else item for item in to_setting(name, categories)]}
     elif categories is None and ends is None and bins is not None and not isinstance(bins, numbers.Number):

@@ -60,4 +60,4 @@ def _places(low: _Numbers, axis: Any) -> _Numbers:
     """Return each row's place along the axis. NaN goes into the overflow, as it does in hist and in ROOT."""
     _, first_rows, ranks = np.unique(low, return_index=True, return_inverse=True)
     places = np.argsort(np.argsort(np.where(np.isnan(low[first_rows]), len(low), first_rows)))
-    return np.minimum(places[ranks], axis.extent - 1)
+    return np.asarray(np.minimum(places[ranks], axis.extent - 1))

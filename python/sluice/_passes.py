@@ -1,10 +1,10 @@
 """Turns the steps of an analysis into a pipeline, and runs all that is booked in one pass."""
 
-import contextlib
 import dataclasses
 import itertools
 import json
 import threading
+import warnings
 import weakref
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -42,6 +42,7 @@ class Booking:
         self.steps = [*chain, *ends]
         self.ends = ends
         self.accumulator = accumulator
+        self.path: str | None = ends[0].keys["path"] if accumulator is None else None
         self.done: list[dict[str, list[Any]]] | None = None
         self._passes = passes
         passes.add(self)
@@ -53,7 +54,7 @@ class Booking:
 
 
 class Passes:
-    """The passes over one input. A result that nothing refers to any more is not computed."""
+    """The passes over one input. A result that nothing refers to any more is not computed, unless it is a file."""
 
     def __init__(self, job: Mapping[str, Any], shards: Shards | None, progress: bool | None) -> None:
         self.report: Report | None = None
@@ -61,11 +62,16 @@ class Passes:
         self._shards = shards
         self._progress = progress
         self._waiting: weakref.WeakKeyDictionary[Booking, None] = weakref.WeakKeyDictionary()
+        self._written: list[Booking] = []
         self._lock = threading.RLock()
 
     def add(self, booking: Booking) -> None:
         """Have the next pass compute it."""
         with self._lock:
+            if booking.path:
+                if any(other.path == booking.path for other in self._waiting):
+                    raise ValueError(f"another snapshot is waiting to be written to '{booking.path}'")
+                self._written.append(booking)
             self._waiting[booking] = None
 
     def compute(self, wanted: Booking) -> None:
@@ -76,12 +82,17 @@ class Passes:
             together = self._fitting(wanted)
             # One that fails is tried again only when it is asked for.
             self._waiting.pop(wanted, None)
+            failure = None
             if len(together) > 1:
                 # A mistake in another result must not keep this one from its owner.
-                with contextlib.suppress(_core.Error):
+                try:
                     self._run(together)
+                except _core.Error as error:
+                    failure = str(error)
             if wanted.done is None:
                 self._run([wanted])
+            if failure:
+                warnings.warn(f"this result took a pass of its own, since another has failed: {failure}", stacklevel=4)
 
     def pipeline(self) -> Pipeline:
         """Return what the next pass would run."""
@@ -109,8 +120,8 @@ class Passes:
     def _run(self, bookings: Sequence[Booking]) -> None:
         pipeline, names = self._pipeline(bookings)
         if self._shards:
-            written = [(booking.ends[0], booking) for booking in bookings if booking.accumulator is None]
-            sums = self._shards.run(pipeline, {names[end]: end.keys["path"] for end, _ in written}, self._progress)
+            paths = {names[booking.ends[0]]: booking.path for booking in bookings if booking.path}
+            sums = self._shards.run(pipeline, paths, self._progress)
         else:
             try:
                 sums, self.report = exact_sums(pipeline, _workspace, self._progress)

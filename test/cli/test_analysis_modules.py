@@ -21,7 +21,7 @@ hard = {type = 'Filter', input = 'some', where = 'Jet[0].pt > least', parameters
 flow = {type = 'Cutflow', input = 'hard', filters = ['some', 'hard'], weight = 'w'}
 one = {type = 'Histogram', input = 'some', x = 'Jet.pt', x_bins = 2, x_range = [10, 70], weight = 'w'}
 two = {type = 'Histogram', input = 'source', x = 'Jet.pt', x_edges = [0, 30, 100], y = 'Jet.id', y_categories = [2, 1]}
-three = {type = 'Histogram', input = 'hard', x = 'w', x_edges = [-9, 0, 1], y = '1', y_range = [0, 2], z = 'w', z_edges = [0, 1]}
+three = {type='Histogram', input='hard', x='w', x_edges=[-9, 0, 1], y='1', y_range=[0, 2], z='w', z_edges=[0, 1]}
 """
 
 

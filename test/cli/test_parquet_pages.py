@@ -50,10 +50,13 @@ def test_lists_of_each_type_survive_any_layout_of_pages(sluice, tmp_path, seed):
 
 def test_levels_that_go_on_with_an_empty_list_are_refused(sluice, tmp_path):
     pq.write_table(
-        pa.table({"Hit_x": [[1.0, 2.0], [], [3.0], [], [4.0, 5.0], [6.0]]}), tmp_path / "in.parquet", compression="none"
+        pa.table({"Hit_x": [[1.0, 2.0], [], [3.0], [], [4.0, 5.0], [6.0], [7.0]]}),
+        tmp_path / "in.parquet",
+        compression="none",
+        data_page_version="1.0",
     )
-    # One packed group of eight repetition levels. The second row's start is moved into the first row.
-    whole, damaged = (bytes([2, 0, 0, 0, 3, levels]) for levels in (0b0100_0010, 0b0100_0100))
+    # The nine repetition levels, as packed bits. The second row's start is moved into the first row.
+    whole, damaged = (bytes([3, 0, 0, 0, 5, levels, 0]) for levels in (0b0100_0010, 0b0100_0100))
     content = (tmp_path / "in.parquet").read_bytes()
     assert content.count(whole) == 1
     (tmp_path / "in.parquet").write_bytes(content.replace(whole, damaged))

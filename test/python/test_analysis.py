@@ -152,7 +152,7 @@ def test_all_that_is_booked_takes_one_pass_and_one_kernel(tmp_path):
 
 
 def test_only_the_columns_that_are_needed_are_read(tmp_path):
-    events = sluice.open(save({"Jet_pt": [[1.0], [2.0]], "Jet_null": [[None], [1.0]]}, tmp_path / "in.parquet"))
+    events = sluice.open(save({"Jet_null": [[None], [1.0]], "Jet_pt": [[1.0], [2.0]]}, tmp_path / "in.parquet"))
     defined = events.define(unused="Jet.null", jets="Jet[Jet.pt > 1]")
     assert defined.histogram("jets.pt", range=(0, 5)).result().sum() == 1
     with pytest.raises(sluice.Error, match="null"):
@@ -161,7 +161,8 @@ def test_only_the_columns_that_are_needed_are_read(tmp_path):
 
 def test_a_mistake_in_one_result_leaves_the_others(events):
     wrong, right = (events.histogram(text, range=(0, 200)) for text in ("MET.ptt", "MET.pt"))
-    assert right.result().sum() == len(EVENTS)
+    with pytest.warns(UserWarning, match=r"a pass of its own.*ptt"):
+        assert right.result().sum() == len(EVENTS)
     with pytest.raises(sluice.ConfigError, match="ptt"):
         wrong.result()
 
@@ -179,6 +180,33 @@ def test_a_snapshot_has_the_events_and_definitions_of_its_chain(events, tmp_path
     assert written.Muon_pt.tolist() == EVENTS.Muon.pt[kept].tolist()
     assert written.ht.tolist() == ak.sum(ak.values_astype(HARD.pt[kept], "f8"), axis=1).tolist()
     assert written.two.tolist() == ak.argcombinations(HARD[kept], 2)["0"].tolist()
+
+
+@pytest.mark.parametrize("columns", [["Muon_pt"], ["Muon"], ["MET.pt"]])
+@pytest.mark.parametrize("cut", [None, 30])
+def test_a_snapshot_of_few_columns_has_a_row_and_the_keys_of_each_event(file, tmp_path, columns, cut):
+    chain = sluice.open(file).filter(f"MET.pt > {cut}") if cut else sluice.open(file)
+    written = ak.from_parquet(chain.snapshot(tmp_path / "skim.parquet", columns).result())
+    keys = ["run", "luminosityBlock", "event"]
+    assert written[keys].tolist() == EVENTS[keys][EVENTS.MET_pt > (cut or 0)].tolist()
+
+
+def test_a_lazy_snapshot_is_written_by_the_next_pass_though_nothing_refers_to_it(file, tmp_path):
+    events = sluice.open(file)
+    for count in range(2):
+        events.filter(f"count(Muon) == {count}").snapshot(tmp_path / f"{count}.parquet", ["MET_pt"], lazy=True)
+    with pytest.raises(ValueError, match="another snapshot"):
+        events.snapshot(tmp_path / "1.parquet", lazy=True)
+    assert list(tmp_path.iterdir()) == []
+    events.cutflow().result()
+    sizes = [len(ak.from_parquet(tmp_path / f"{count}.parquet")) for count in range(2)]
+    assert sizes == np.bincount(ak.num(EVENTS.Muon))[:2].tolist()
+
+
+def test_files_may_differ_in_columns_that_are_not_used(tmp_path):
+    first = save({"Jet_area": [[1.0]], "Jet_pt": [[2.0]]}, tmp_path / "a.parquet")
+    second = save({"Jet_pt": [[3.0, 4.0]]}, tmp_path / "b.parquet")
+    assert sluice.open([first, second]).histogram("Jet.pt", range=(0, 5)).result().sum() == 3
 
 
 def test_a_module_in_cpp_sees_the_chain_and_is_seen_by_it(events):
@@ -205,6 +233,8 @@ def test_a_module_that_rejects_events_is_a_filter_of_the_cutflow(events):
         (lambda events: events.filter("Jet.pt > 1").cutflow().result(), sluice.ConfigError, "any, all or count"),
         (lambda events: events.filter(lambda jets: True), TypeError, "an expression as text"),
         (lambda events: events.filter("true", name="a").filter("true", name="a"), ValueError, "already has a row"),
+        (lambda events: events.vary("run", up="1").vary("run", up="2"), ValueError, "another name"),
+        (lambda _: sluice.open("absent.root:Events").histogram("MET.pt", bins=[0, 1]).result(), sluice.Error, "absent"),
         (lambda events: events.histogram("MET.pt", bins=5), ValueError, "range="),
         (lambda events: events.histogram("MET.pt", bins=[2, 1]).result(), sluice.ConfigError, "must rise"),
         (

@@ -19,6 +19,7 @@ EVENTS = {
     "Muon_phi": [[0.5, -3.125], [0.0], []],
     "Muon_jetIdx": [[2, -1], [0], []],
     "MET_pt": [1.0, 2.0, 3.0],
+    "nJet": np.array([3, 0, 1], "u4"),
 }
 VALUES = {
     "Jet[0].pt": [50, NAN, 10],
@@ -49,6 +50,11 @@ VALUES = {
     "count(pairs(sort(Jet, Jet.pt), sort(Jet, Jet.pt)))": [3, 0, 0],
     "nearest(sort(Jet, Jet.pt)[1:], join(Muon, Jet)).pt": [[9, 9], [], []],
     "[nearest(j, Jet).pt for j in Jet]": [[35, 35, 50], [], [NAN]],
+    "count(pairs(Jet[Jet.pt > 1], Jet[(Jet.pt > 1) && true]))": [9, 0, 1],
+    "(count(Muon) > 1 ? Muon : Jet).pt": [[7, 9], [], [10]],
+    "fill_none(Jet[1], -1).eta": [1, -1, -1],
+    "nJet - 2": [1, -2, -1],
+    "sum(uint8(Jet.pt)) - 20": [85, -20, -10],
     "max(sqrt(Jet.eta - 0.5)) > 0": [1, NAN, 1],
 }
 
@@ -78,6 +84,13 @@ def test_what_follows_from_a_four_vector_follows_its_cuts_and_its_new_members(ev
     made = events.define(Jet="p4(Jet.pt, 0, 0, 0)").define(Jet="Jet[Jet.pt > 30]", j="1 * Jet")
     found = values_of(made.define({"j.pt": "2 * j.pt"}), ["Jet.energy", "j.px"], tmp_path)
     assert [values.tolist() for values in found.values()] == [[[50, 35], [], []], [[100, 70], [], []]]
+
+
+def test_a_name_with_an_objects_prefix_is_its_member_if_it_has_its_shape(events, tmp_path):
+    defined = events.define(j="Jet[:2]", j_pt="2 * j.pt", j_eta="sum(j.eta)", doubled="j.pt", eta="j.eta")
+    written = ak.from_parquet(defined.snapshot(tmp_path / "out.parquet", ["j.pt", "j_eta", "doubled", "eta"]).result())
+    assert written.j_pt.tolist() == written.doubled.tolist() == [[100, 40], [], [20]]
+    assert (written.j_eta.tolist(), written.eta.tolist()) == ([1, 0, 2], [[0, 1], [], [2]])
 
 
 def test_four_vectors_add_up(backend, tmp_path):
@@ -135,6 +148,11 @@ def test_a_missing_integer_is_not_written_as_a_number(events, tmp_path):
         ("Jets.pt", "did you mean 'Jet'"),
         ("Jet", "name a member"),
         ("sum(MET.pt)", "needs a list"),
+        ("Muon[Muon.jetIdx & 2].pt", "a condition or indices"),
+        ("Muon[uint8(Muon.pt)].pt", "a condition or indices"),
+        ("count(Muon.jetIdx & 2)", "count all items"),
+        ("(MET.pt > 1) + (MET.pt > 2)", "adds two conditions"),
+        ("len(Jet)", "count"),
         ("Jet[0.5].pt", "whole numbers"),
         ("pairs(Jet).mass", "a four-vector needs"),
         ("sort(pairs(Jet), pairs(Jet).i).j", "cannot be sorted"),

@@ -83,6 +83,7 @@ namespace sluice {
       std::vector<std::string> references;  ///< What `reads` names, with each collection of the source spelled out.
       bool optional;
       bool is_routed = false;         ///< It names one of the source's tables, and not a collection to choose one for.
+      bool follows_analysis = false;  ///< The configuration names a step of one, and so means whole events.
       std::vector<Reading> readings;  ///< By column; empty if all are declared.
       std::optional<CutPrecision> cut_precision;       ///< Only a `ColumnInput` has one.
       ParameterState const* chosen_columns = nullptr;  ///< Only a `JoinedInput` has them.

@@ -23,6 +23,7 @@ namespace sluice::arithmetic {{
 SLUICE_KERNEL void analyse_together(Index event, Index end, Word const* words, std::int64_t* sums) {{
 {}}}
 SLUICE_KERNEL void analyse_event(Index event, Index end, Word const* words, std::int64_t* sums) {{
+int fault = 0;
 {}}}
 }}
 SLUICE_KERNEL void sluice::detail::run_events(Index first, Index end, Word const* words) {{
@@ -111,21 +112,19 @@ SLUICE_KERNEL void sluice::detail::run_events(Index first, Index end, Word const
 
   void EventCompiler::fail_on(Ref const& fault) {
     if (fault == "0") return;
-    writer_.statement(
-        fmt::format("if ({0} != 0) return Word{{reinterpret_cast<std::uint64_t>({1})}}.check().fail({0});", fault,
-                    arguments_.cells({ArgumentKind::check}, "std::int64_t")));
+    may_fail_ = true;
+    writer_.statement(fmt::format("note_fault(fault, {});", fault));
   }
 
   std::function<void()> EventCompiler::entry(std::string const& word, std::optional<Item> const& weight) {
-    auto const bin = fmt::format("sums + ({})", word);
-    if (!weight) return [=, this] { writer_.statement(fmt::format("count_at({});", bin)); };
+    if (!weight) return [=, this] { writer_.statement(fmt::format("count_at(sums + {});", word)); };
     auto const value = terms_.number(ColumnType::float64, code_as(weight->value, ColumnType::float64)).value.code;
-    auto const is_wrong = terms_.fault_if("true", "is NaN, or not below 2**128 in size");
-    auto const is_full =
-        terms_.fault_if("true", "is added to one bin 2**31 times in one batch; set a smaller job.batch");
-    return [=, this] {
-      writer_.when(terms_.formula("bool", fmt::format("!WeightedBin::takes({})", value)), [&] { fail_on(is_wrong); });
-      writer_.when(fmt::format("!WeightedBin::add({}, {})", bin, value), [&] { fail_on(is_full); });
+    // The two get numbers in a row.
+    auto const fault = terms_.fault_if("true", "is NaN, or not below 2**128 in size");
+    terms_.fault_if("true", "is added to one bin 2**31 times in one batch; set a smaller job.batch");
+    return [=, this, status = weight->status] {
+      fail_on(status.fault);
+      fail_on(fmt::format("WeightedBin::add(sums + {}, {}, {}, {})", word, status.present, value, fault));
     };
   }
 
@@ -160,6 +159,7 @@ SLUICE_KERNEL void sluice::detail::run_events(Index first, Index end, Word const
     auto const& filling = step.filling.value();  // NOLINT(bugprone-unchecked-optional-access)
     auto cuts = scopes().cuts(scope);
     std::vector<Term> values;
+    values.reserve(filling.values.size() + 1);
     for (auto const& value : filling.values) values.push_back(number_at(value, step, scope));
     if (filling.weight) values.push_back(number_at(*filling.weight, step, scope));
     check_variations(scope);
@@ -169,23 +169,18 @@ SLUICE_KERNEL void sluice::detail::run_events(Index first, Index end, Word const
     } catch (Mistake const& mistake) {
       throw ConfigError("{}: {}", terms_.subject, mistake.what());
     }
-    for (auto const& value : values) all.item.status = terms_.combined(all.item.status, value.item.status);
+    for (auto const& value : std::span(values).first(filling.values.size()))
+      all.item.status = terms_.combined(all.item.status, value.item.status);
     auto const& sums = filling.sums->tally();
     std::string bin = "0";
     for (std::size_t i = 0; auto const& axis : sums.axes())
       bin = fmt::format("({}) * {} + {}", bin, axis.slots(), slot_of(axis, values[i++].item));
-    auto const word = fmt::format("{} + ({}) * {}", first_word, bin, sums.words_per_bin());
     if (cuts.empty() && !filling.weight && count_together(all, bin, first_word, sums.words())) return;
-    auto const add = entry(word, filling.weight ? std::optional(values.back().item) : std::nullopt);
-    sinks_.push_back({std::move(cuts), [=, this] {
-                        fail_on(all.list_status.fault);
-                        writer_.when(all.list_status.present, [&] {
-                          writer_.for_each(all.list.value_or(Loops()), [&] {
-                            fail_on(all.item.status.fault);
-                            writer_.when(all.item.status.present, add);
-                          });
-                        });
-                      }});
+    auto const word = fmt::format("{} + {}", first_word,
+                                  terms_.formula("Index", fmt::format("({}) * {}", bin, sums.words_per_bin())));
+    sinks_.push_back({std::move(cuts),
+                      entry(word, filling.weight ? std::optional(values.back().item) : std::nullopt),
+                      {all.list_status, all.list.value_or(Loops()), all.item.status}});
   }
 
   void EventCompiler::add_cutflow_row(Scope const& scope, AnalysisStep const& step, Scope const& passed,
@@ -200,10 +195,7 @@ SLUICE_KERNEL void sluice::detail::run_events(Index first, Index end, Word const
       weight = fill_none(terms_, term, {{Value::of_whole(0)}}).item;
     }
     check_variations(scope);
-    sinks_.push_back({std::move(cuts), [=, this, add = entry(std::to_string(first_word), weight)] {
-                        if (weight) fail_on(weight->status.fault);
-                        add();
-                      }});
+    sinks_.push_back({std::move(cuts), entry(std::to_string(first_word), weight)});
   }
 
   bool EventCompiler::add_verdict(Scope const& scope) {
@@ -265,31 +257,45 @@ SLUICE_KERNEL void sluice::detail::run_events(Index first, Index end, Word const
     auto const count = made.factors.empty() ? "" : "*" + arguments_.cells({ArgumentKind::count, table}, "Index");
     if (!count.empty()) writer_.statement(count + " = 0;");
     sinks_.push_back({scopes().cuts(scope), [=, this] {
-                        fail_on(all.list_status.fault);
                         for (auto const& store : of_event) store();
                         writer_.statement(fmt::format("Index {} = 0;", counter));
-                        writer_.when(all.list_status.present, [&] {
-                          writer_.for_each(list, [&] {
-                            for (auto const& store : of_row) store();
-                            writer_.statement(fmt::format("++{};", counter));
-                          });
+                        for_each_item({all.list_status, list}, [&] {
+                          for (auto const& store : of_row) store();
+                          writer_.statement(fmt::format("++{};", counter));
                         });
                         if (!count.empty()) writer_.statement(fmt::format("{} = {};", count, counter));
                       }});
   }
 
-  /// Sinks that have passed the same first cuts share the block of those.
+  void EventCompiler::for_each_item(Items const& items, CodeWriter::Body const& body) {
+    fail_on(items.of_list.fault);
+    writer_.when(items.of_list.present, [&] {
+      writer_.for_each(items.list, [&] {
+        fail_on(items.of_item.fault);
+        writer_.when(items.of_item.present, body);
+      });
+    });
+  }
+
+  /// Sinks that have passed the same first cuts share the block of those, and those with the same items their loops.
   void EventCompiler::write_sinks(std::vector<Sink const*> const& sinks, std::size_t depth) {
     std::vector<std::pair<Status, std::vector<Sink const*>>> branches;
+    std::vector<std::pair<Items, std::vector<Sink const*>>> here;
+    auto const add = [](auto& groups, auto const& key, Sink const* sink) {
+      auto const group = std::ranges::find_if(groups, [&](auto const& known) { return known.first == key; });
+      (group == groups.end() ? groups.emplace_back(key, 0) : *group).second.push_back(sink);
+    };
     for (auto const* const sink : sinks) {
       if (sink->cuts.size() == depth) {
-        sink->write();
-        continue;
+        add(here, sink->items, sink);
+      } else {
+        add(branches, Status{terms_.holds(sink->cuts[depth]), sink->cuts[depth].status.fault}, sink);
       }
-      Status const cut{terms_.holds(sink->cuts[depth]), sink->cuts[depth].status.fault};
-      auto branch = std::ranges::find_if(branches, [&](auto const& known) { return known.first == cut; });
-      if (branch == branches.end()) branch = branches.insert(branch, {cut, {}});
-      branch->second.push_back(sink);
+    }
+    for (auto const& group : here) {
+      for_each_item(group.first, [&] {
+        for (auto const* const sink : group.second) sink->write();
+      });
     }
     for (auto const& branch : branches) {
       fail_on(branch.first.fault);
@@ -299,8 +305,12 @@ SLUICE_KERNEL void sluice::detail::run_events(Index first, Index end, Word const
 
   EventKernel EventCompiler::finish() {
     std::vector<Sink const*> all;
+    all.reserve(sinks_.size());
     for (auto const& sink : sinks_) all.push_back(&sink);
     write_sinks(all, 0);
+    if (may_fail_)
+      writer_.statement(fmt::format("if (fault != 0) Word{{reinterpret_cast<std::uint64_t>({})}}.check().fail(fault);",
+                                    arguments_.cells({ArgumentKind::check}, "std::int64_t")));
     auto const sums = arguments_.sums();
     Program program;
     program.name = "analysis";

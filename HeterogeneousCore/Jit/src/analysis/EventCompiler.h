@@ -47,9 +47,19 @@ namespace sluice::detail {
     Scopes& scopes() { return translator_.scopes(); }
 
    private:
+    struct Items {
+      Status of_list = {};
+      Loops list = {};
+      Status of_item = {};
+
+      bool operator==(Items const&) const = default;
+    };
+
+    /// Statements for each of the items of the events that pass the cuts.
     struct Sink {
       std::vector<Item> cuts;
       std::function<void()> write;
+      Items items = {};
     };
 
     void check_variations(Scope const& scope);
@@ -62,6 +72,7 @@ namespace sluice::detail {
     /// Writes the statement that stores the item into a cell.
     std::function<void()> storing(std::string const& cell, Column const& column, Item const& item);
     void fail_on(Ref const& fault);
+    void for_each_item(Items const& items, CodeWriter::Body const& body);
     void write_sinks(std::vector<Sink const*> const& sinks, std::size_t depth);
 
     Terms terms_;
@@ -71,6 +82,7 @@ namespace sluice::detail {
     EventTranslator translator_;
     CodeWriter writer_;
     std::string counted_together_;
+    bool may_fail_ = false;
     std::vector<Sink> sinks_;
     std::vector<MadeTable> made_;
   };

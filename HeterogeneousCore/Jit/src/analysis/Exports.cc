@@ -102,6 +102,11 @@ namespace sluice::detail {
         add_numbers(compiler_.terms(), term, name, [&](auto const& path) { return choice_.may_take(path); }, all);
         Columns columns;
         for (std::size_t i = 0; i < all.schema.size(); ++i) {
+          // A definition of the same name goes before the member.
+          if (auto const own = term.item.object ? compiler_.scopes().find(scope_, all.schema[i].name) : std::nullopt) {
+            if (own->list != term.list || own->item.object) continue;
+            std::tie(all.schema[i].type, all.terms[i]) = std::pair(own->item.value.type, *own);
+          }
           if (!term.list) all.schema[i].shape = ColumnShape::scalar;
           if (taken_.insert(all.schema[i].name).second) columns.add(all.schema[i], all.terms[i]);
         }

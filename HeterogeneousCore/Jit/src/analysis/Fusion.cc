@@ -266,6 +266,7 @@ namespace sluice::detail {
           for (auto const& item : input->reads.texts())
             std::ranges::copy(exported(reader, *input, item, gates), std::back_inserter(items));
           if (items == input->reads.texts()) continue;
+          input->follows_analysis = true;
           if (input->chosen_columns) {
             input->reads.value = std::move(items);
           } else {

@@ -93,6 +93,10 @@ namespace sluice::detail {
     auto const type = cpp_name(found->type);
     auto const cells =
         fmt::format("{}.pointer<{} const>()", arguments_.word({ArgumentKind::column, table, place}), type);
+    // Files store counters without a sign, with which `nJet - 2` would wrap around.
+    if (tables_[table].kind == InputTable::Kind::single_values && !is_float(found->type) &&
+        found->type != ColumnType::boolean && counts(name, name.substr(1)) && has_object(name.substr(1)))
+      return Term{terms_.number(ColumnType::int64, fmt::format("static_cast<std::int64_t>({}[event])", cells))};
     if (tables_[table].kind == InputTable::Kind::single_values || found->shape == ColumnShape::scalar)
       return Term{terms_.number(found->type, cells + "[event]")};
     auto const list = list_of(table);

@@ -78,11 +78,7 @@ namespace sluice::detail {
     auto before = find(scope.before(), name);
     if (counts(name, own) && inputs_.has_object(own) && own_term(scope).list)
       return Term{reduce(terms_, "count", {{Value::of_whole(1)}, own_term(scope).list, own_term(scope).list_status})};
-    // `z_mass` is a name of its own beside an object `z` that was defined, but `Jet_pt` is a member of the input's
-    // `Jet`.
-    bool const means_member =
-        link.names_member || inputs_.has_object(name) || (!link.variation.empty() && !is_defined(scope, own));
-    if (is_within(own, name) && before && before->item.object && means_member)
+    if (is_within(own, name) && before && before->item.object)
       return with_defined_member(scope, *before, own.substr(name.size() + 1));
     return before;
   }
@@ -105,12 +101,20 @@ namespace sluice::detail {
   Term Scopes::with_defined_member(Scope const& scope, Term object, std::string const& member) {
     auto const before = *object.item.object;
     auto const list = object.list;
-    bool const is_known = scope.link->names_member || !scope.link->variation.empty() || has_member(object, member);
-    // One that only shares the prefix, such as a sum over the collection, is no member.
-    auto const is_member = [=, this] { return is_known || own_term(scope).list == list; };
+    auto const& link = *scope.link;
+    bool const is_known =
+        link.names_member || (link.variation.empty() ? inputs_.has_column(link.name) : !is_defined(scope, link.name));
+    auto const is_member = [=, this] {
+      if (is_known) return true;
+      // One that only shares the prefix, such as a sum over the collection, is no member. One that only gives a member
+      // another name must not make its four-vector follow from rounded members.
+      auto const& own = own_term(scope);
+      auto const old = own.list == list && has_member(object, member) ? before.member(member) : std::nullopt;
+      return own.list == list && !own.item.object && !(old && old->value.code == own.item.value.code);
+    };
     auto const get = [=, this](std::string const& name) -> std::optional<Item> {
       // What followed from the old four-vector must follow from the new one.
-      if (name != member && is_of_four_vector(member) && follows_from_four_vector(name) &&
+      if (name != member && is_of_four_vector(member) && follows_from_four_vector(name) && is_member() &&
           std::ranges::count(before.names(), name) == 0)
         return std::nullopt;
       if (name != member || !is_member()) return before.member(name);
@@ -133,7 +137,15 @@ namespace sluice::detail {
       if (std::ranges::count(all, member) == 0 && is_member()) all.push_back(member);
       return all;
     };
-    object.item.object = std::make_shared<Object>(get, names, is_of_four_vector(member) ? nullptr : before.vector);
+    Object after{get, names};
+    if (before.vector) {
+      after.vector = [=, this] {
+        return is_of_four_vector(member) && is_member()
+                   ? vector_of(terms_, {.object = std::make_shared<Object>(get, names)})
+                   : before.vector();
+      };
+    }
+    object.item.object = std::make_shared<Object>(std::move(after));
     return object;
   }
 

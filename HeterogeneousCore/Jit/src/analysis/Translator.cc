@@ -29,6 +29,11 @@ namespace sluice::detail {
                           std::ranges::equal(a.operands, b.operands, is_same_text));
     }
 
+    std::size_t first_like(Node const& node, Node const& operand) {
+      return std::ranges::find_if(node.operands, std::bind_front(is_same_text, std::cref(operand))) -
+             node.operands.begin();
+    }
+
     /// Like `MET_pt` for `MET.pt`, and the first name in that. Both are empty unless the node is only names and dots.
     std::pair<std::string, std::string> path_of(Node const& node) {
       auto const& token = node.token;
@@ -90,10 +95,9 @@ namespace sluice::detail {
     std::vector<Term> operands;
     operands.reserve(node.operands.size());
     for (auto const& operand : node.operands) {
-      // Combinations know a list that is named again by its being the same term.
-      auto const first = std::ranges::find_if(node.operands, std::bind_front(is_same_text, std::cref(operand))) -
-                         node.operands.begin();
-      operands.push_back(first < std::ssize(operands) ? operands[first] : visit(operand, context));
+      // A list that is named again must have the same loops.
+      auto const first = first_like(node, operand);
+      operands.push_back(first < operands.size() ? operands[first] : visit(operand, context));
     }
     name_subject(node, context);
     return operands;
@@ -201,6 +205,7 @@ namespace sluice::detail {
       check_function(name, count);
       return apply_to_items(terms_, node, visit_operands(node, context));
     }
+    if (name == "pairs" || name == "triples") return combine(node, context);
     if (!is_reduction(name)) return call_on_lists(name, visit_operands(node, context));
     require_count(name, count, {1});
     if (auto const& only = node.operands.front(); only.token.kind == Token::Kind::generator)
@@ -208,16 +213,21 @@ namespace sluice::detail {
     return {reduce(terms_, name, visit_operands(node, context).front())};
   }
 
+  Term EventTranslator::combine(Node const& node, Context const& context) {
+    std::size_t const size = node.token.text == "pairs" ? 2 : 3;
+    require_count(node.token.text, node.operands.size(), {1, size});
+    auto lists = visit_operands(node, context);
+    lists.resize(size, Term(lists.front()));
+    std::vector<std::size_t> names(size);
+    for (std::size_t i = 0; i < node.operands.size(); ++i) names[i] = first_like(node, node.operands[i]);
+    return combinations(terms_, lists, names);
+  }
+
   Term EventTranslator::call_on_lists(std::string const& name, std::vector<Term> const& arguments) {
     auto const count = arguments.size();
     if (name == "join") {
       if (count < 2) throw Mistake("join takes at least 2 lists");
       return join(terms_, arguments);
-    }
-    if (name == "pairs" || name == "triples") {
-      std::size_t const size = name == "pairs" ? 2 : 3;
-      require_count(name, count, {1, size});
-      return combinations(terms_, count == 1 ? std::vector(size, arguments[0]) : arguments);
     }
     if (name == "p4") {
       require_count(name, count, {1, 4});
@@ -247,6 +257,7 @@ namespace sluice::detail {
     auto const& name = node.token.text;
     if (node.operands.size() != lookup.inputs.size()) {
       std::vector<std::string> names;
+      names.reserve(lookup.inputs.size());
       for (auto const& input : lookup.inputs) names.push_back(excerpt(input.name));
       throw Mistake(
           fmt::format("{} takes {}, and has {} arguments", name, fmt::join(names, ", "), node.operands.size()));

@@ -49,6 +49,7 @@ namespace sluice::detail {
     /// With a `reduction`, what that gives for it; else the list itself.
     Term generator(Node const& node, Context const& context, std::string_view reduction);
     Term call(Node const& node, Context const& context);
+    Term combine(Node const& node, Context const& context);
     Term call_on_lists(std::string const& name, std::vector<Term> const& arguments);
     Term look_up(Lookup const& lookup, Node const& node, Context const& context);
 

@@ -4,6 +4,8 @@
 
 // The operations of expressions, where NumPy's meaning is not that of C++. None has undefined behaviour.
 
+#define SLUICE_NOT_INLINED __attribute__((noinline))
+
 namespace sluice::arithmetic {
   /// Integers wrap in this type, which C++ does not promote.
   template <class T>

@@ -139,13 +139,14 @@ namespace sluice::arithmetic {
     using Squares = WindowSum<-352, 256>;
     static constexpr int words = 1 + Weights::words + Squares::words;
 
-    SLUICE_KERNEL static bool takes(double weight) { return abs(weight) < 0x1p128; }
-
-    /// False if the bin has had so many entries in one batch that its digits might overflow.
-    SLUICE_KERNEL static bool add(std::int64_t* bin, double weight) {
+    /// Returns 0, or else `fault` for a weight that cannot be summed, and one more if the bin has had so many entries
+    /// in one batch that its digits might overflow.
+    SLUICE_NOT_INLINED SLUICE_KERNEL static int add(std::int64_t* bin, bool has_weight, double weight, int fault) {
+      if (!has_weight) return 0;
+      if (!(abs(weight) < 0x1p128)) return fault;
       Weights::add(bin + 1, weight);
       Squares::add(bin + 1 + Weights::words, weight * weight);
-      return add_to(*bin, 1) < max_index;
+      return add_to(*bin, 1) < max_index ? 0 : fault + 1;
     }
   };
 }  // namespace sluice::arithmetic

@@ -49,6 +49,33 @@ namespace sluice::arithmetic {
     }
   }
 
+  /// How many rows a condition holds for. The host takes them a vector at a time, so that for most events the loop runs
+  /// just once: its end at a random row would cost more than all of its work.
+  template <class Holds>
+  SLUICE_KERNEL std::int64_t count_rows(Index size, Holds holds) {
+    Index count = 0;
+#if defined(__CUDA_ARCH__) || !defined(__AVX2__)
+    for (Index row = 0; row < size; ++row) count += holds(row);
+#else
+    constexpr Index lanes = 8;
+    Index first = 0;
+    do {
+      Index masks[lanes];
+#pragma omp simd
+      for (Index lane = 0; lane < lanes; ++lane)
+        masks[lane] = lane < size - first ? -holds(std::int64_t{first} + lane) : 0;
+      float signs __attribute__((vector_size(sizeof masks)));
+      __builtin_memcpy(&signs, masks, sizeof masks);
+      count += __builtin_popcount(__builtin_ia32_movmskps256(signs));
+      first += lanes;
+    } while (first < size);
+#endif
+    return count;
+  }
+
+  /// Nothing in a kernel traps, so an event goes on after a fault, and reports the first at its end.
+  SLUICE_KERNEL void note_fault(int& first, int fault) { first = first == 0 ? fault : first; }
+
   /// As a subscript: what no list has room for becomes -1.
   template <std::integral T>
   SLUICE_KERNEL Index as_index(T number) {

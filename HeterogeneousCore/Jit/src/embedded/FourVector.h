@@ -10,7 +10,7 @@ namespace sluice::arithmetic {
       return {x, y, z, sqrt(max(x * x + y * y + z * z + mass * abs(mass), 0.0))};
     }
 
-    SLUICE_KERNEL static FourVector from_angles(double pt, double eta, double phi, double mass) {
+    SLUICE_NOT_INLINED SLUICE_KERNEL static FourVector from_angles(double pt, double eta, double phi, double mass) {
       auto const [sine, cosine] = sin_cos(phi);
       return from_mass(pt * cosine, pt * sine, pt * sinh(eta), mass);
     }

@@ -82,6 +82,7 @@ namespace sluice::detail {
         known.emplace_back(name_of(static_cast<ColumnType>(type)));
       }
       known.insert(known.end(), event_functions.begin(), event_functions.end());
+      if (name == "len" || name == "num" || name == "size") throw Mistake("the length of a list is count(list)");
       throw Mistake(fmt::format("there is no function {}{}", excerpt(name), suggest(name, known)));
     }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <boost/algorithm/string/replace.hpp>
+#include <utility>
 
 #include "HeterogeneousCore/Utilities/interface/Assert.h"
 #include "HeterogeneousCore/Utilities/interface/Error.h"
@@ -11,6 +12,7 @@ namespace sluice::detail {
 
     // Branches that need the same node each have its code, which can multiply.
     constexpr int most_names = 400'000;
+    constexpr std::size_t most_inlined_bytes = 6000;
   }  // namespace
 
   void CodeWriter::statement(std::string const& text) {
@@ -39,7 +41,7 @@ namespace sluice::detail {
       return std::ranges::all_of(flow_.variables_in(condition), [&](int variable) { return is_open(variable); });
     };
     if (auto const ready = std::ranges::find_if(over.conditions, is_ready); ready != over.conditions.end()) {
-      auto const condition = *ready;
+      auto const condition = std::move(*ready);
       over.conditions.erase(ready);
       return when(condition, [&] { loop(over, depth, goes_on, body); });
     }
@@ -110,16 +112,35 @@ namespace sluice::detail {
 
   std::string CodeWriter::write_event_fold(int number) {
     auto name = fmt::format("fold{}", number);
-    auto const [first, is_new] = first_values_.try_emplace(number);
-    if (is_new) {
-      first->second = first_value(flow_[number]);
-      folds_ += fmt::format("{0} {1} = {{}};\nbool has_{1} = false;\n", flow_[number].type, name);
-    }
-    block(fmt::format("if (!has_{})", name), {}, [&, text = first->second] {
-      statement(fmt::format("has_{0} = true;\n{0} = {1};", name, text));
+    auto fold = std::ranges::find(folds_, number, &EventFold::number);
+    if (fold == folds_.end()) {
+      auto outer = std::exchange(blocks_, std::vector<Block>(1));
+      auto const outer_size = std::exchange(called_size_, 0);
+      statement(fmt::format("{} = {};", name, first_value(flow_[number])));
       write_fold(flow_[number], name);
-    });
+      auto const body = std::exchange(blocks_, std::move(outer)).front().text;
+      fold = folds_.insert(
+          folds_.end(),
+          {number, body, std::min(body.size() + std::exchange(called_size_, outer_size), most_inlined_bytes)});
+    }
+    ++fold->calls;
+    called_size_ += fold->size;
+    statement(fmt::format("if (!has_{0}) find_{0}();", name));
     return name;
+  }
+
+  std::string CodeWriter::text() const {
+    // The time to compile a function grows faster than its size.
+    bool const is_large = blocks_.front().text.size() + called_size_ > 10 * most_inlined_bytes;
+    std::string text;
+    for (auto const& [number, body, size, calls] : folds_) {
+      text += fmt::format(
+          "{0} fold{1} = {{}};\nbool has_fold{1} = false;\nauto const find_fold{1} = [&]() {2} {{\nhas_fold{1} = "
+          "true;\n{3}}};\n",
+          flow_[number].type, number, is_large || (calls - 1) * size >= most_inlined_bytes ? "SLUICE_NOT_INLINED" : "",
+          body);
+    }
+    return text + blocks_.front().text;
   }
 
   std::string CodeWriter::first_value(Dataflow::Node const& fold) {
@@ -135,7 +156,12 @@ namespace sluice::detail {
     auto const own = [&](std::string const& text) {
       return boost::replace_all_copy(flow_.substitute(text, renamed), "@", name);
     };
-    loop(flow_.substitute(std::move(fold.over), renamed), 0, own(fold.parts[2]),
-         [&] { statement(own(fold.parts[1])); });
+    auto const over = flow_.substitute(std::move(fold.over), renamed);
+    if (!fold.counts_rows) return loop(over, 0, own(fold.parts[2]), [&] { statement(own(fold.parts[1])); });
+    int const variable = Dataflow::number_of(over.loops.front().variable);
+    auto const row = new_name();
+    block(fmt::format("{} = count_rows({}, [&](std::int64_t {}) -> Index", name, resolve(over.loops.front().end), row),
+          {"", variable, {{variable, row}}}, [&] { statement(fmt::format("return {};", own(fold.parts[1]))); });
+    statement(");");
   }
 }  // namespace sluice::detail

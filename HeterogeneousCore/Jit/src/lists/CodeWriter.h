@@ -22,13 +22,21 @@ namespace sluice::detail {
     void when(Ref const& condition, Body const& body);
     void for_each(Loops const& over, Body const& body) { loop(over, 0, "", body); }
 
-    std::string text() const { return folds_ + blocks_.front().text; }
+    std::string text() const;
 
    private:
     struct Block {
       std::string text = {};
       int variable = -1;  ///< If it is a loop.
       std::map<int, std::string> names = {};
+    };
+
+    /// A fold over the whole event, which is a function that each branch calls.
+    struct EventFold {
+      int number;
+      std::string body;
+      std::size_t size;  ///< Of its code, with that of the folds that it calls.
+      std::size_t calls = 0;
     };
 
     std::string resolve(std::string const& text);
@@ -47,8 +55,8 @@ namespace sluice::detail {
     Dataflow& flow_;
     Scratch scratch_;
     std::vector<Block> blocks_{1};
-    std::string folds_;  ///< The declarations of those over the whole event.
-    std::map<int, std::string> first_values_;
+    std::vector<EventFold> folds_;  ///< Each after those that it calls.
+    std::size_t called_size_ = 0;
     int names_ = 0;
   };
 }  // namespace sluice::detail

@@ -52,10 +52,6 @@ namespace sluice::detail {
       return result;
     }
 
-    bool is_same_list(Term const& a, Term const& b) {
-      return a.list == b.list && a.item.object == b.item.object && a.item.value.code == b.item.value.code;
-    }
-
     Item combination_of(Terms& terms, std::vector<Term> const& parts) {
       std::vector<Item> items;
       std::ranges::transform(parts, std::back_inserter(items), &Term::item);
@@ -73,7 +69,7 @@ namespace sluice::detail {
     }
   }  // namespace
 
-  Term join(Terms& terms, std::span<Term const> lists) {
+  Term join(Terms& terms, std::span<Term const> lists, bool adds_origin) {
     std::vector<Term> parts;
     std::vector<Ref> starts{"0"};
     std::vector<int> bound;
@@ -89,9 +85,8 @@ namespace sluice::detail {
     Item item;
     for (auto number = parts.size(); number-- > 0;) {
       auto const own_place = terms.formula("Index", fmt::format("{} - {}", place, starts[number]));
-      auto const own = with_member(
-          terms.substitute(parts[number].item, {{variables_of(require_list(parts[number], "join")), own_place}}),
-          "origin", terms.number(int32, std::to_string(number)));
+      auto own = terms.substitute(parts[number].item, {{variables_of(require_list(parts[number], "join")), own_place}});
+      if (adds_origin) own = with_member(own, "origin", terms.number(int32, std::to_string(number)));
       item = number + 1 == parts.size()
                  ? own
                  : choose_item(terms, terms.formula("bool", fmt::format("{} < {}", place, starts[number + 1])), own,
@@ -100,18 +95,18 @@ namespace sluice::detail {
     return {item, Loops{{{place, "0", starts.back()}}}, status};
   }
 
-  Term combinations(Terms& terms, std::span<Term const> lists) {
+  Term combinations(Terms& terms, std::span<Term const> lists, std::span<std::size_t const> names) {
     std::vector<Term> parts;
     Loops all;
     Status status;
     for (auto const& list : lists) {
       bool const is_simple = require_list(list, "a combination").loops.size() == 1;
-      auto const copies = std::ranges::count_if(lists, std::bind_front(is_same_list, list));
+      auto const copies = std::ranges::count(names, names[parts.size()]);
       auto part = terms.renamed(is_simple ? with_stored_vectors(terms, terms.dense(list), copies) : list,
                                 item_names[parts.size()]);
       auto own = require_list(part, "this");
       for (auto earlier = parts.size(); earlier-- > 0;) {
-        if (!is_same_list(lists[earlier], list)) continue;
+        if (names[earlier] != names[parts.size()] || lists[earlier].list != list.list) continue;
         auto const& before = require_list(parts[earlier], "this");
         if (is_simple) own.loops.front().begin = terms.formula("Index", variables_of(before) + " + 1");
         if (!is_simple) own.conditions.push_back(comes_before(terms, before, own));

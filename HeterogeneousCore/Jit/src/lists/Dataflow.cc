@@ -34,10 +34,13 @@ namespace sluice::detail {
       node.variables = variables_in(text);
       for (auto const& loop : node.over.loops) std::erase(node.variables, number_of(loop.variable));
       node.is_costly = node.kind == Node::Kind::fold || is_costly(text);
+      node.has_inner_loop = node.kind == Node::Kind::fold;
       replace_refs(text, [&](Ref const& ref) {
+        node.has_inner_loop |= has_inner_loop(ref);
         node.depth = std::max(node.depth, find(ref)->depth + 1);
         return "";
       });
+      node.has_inner_loop &= !node.variables.empty();
     }
     if (nodes_.size() == most_nodes) throw Mistake(fmt::format("the analysis has over {} operations", most_nodes));
     if (node.depth > deepest_graph)
@@ -120,6 +123,28 @@ namespace sluice::detail {
   Ref Dataflow::fold(std::string type, Loops over, std::string first, std::string step, std::string goes_on) {
     return add(
         {Node::Kind::fold, std::move(type), {std::move(first), std::move(step), std::move(goes_on)}, std::move(over)});
+  }
+
+  bool Dataflow::is_plain_cut(Loops const& over) const {
+    auto const& loop = over.loops.front();
+    return over.loops.size() == 1 && loop.begin == "0" && !find(loop.variable)->rows.empty() &&
+           !over.conditions.empty() && is_of_one_row(fmt::format("{}", fmt::join(over.conditions, " ")), loop.variable);
+  }
+
+  Ref Dataflow::count(Loops over) {
+    if (is_plain_cut(over)) {
+      Ref all = "true";
+      for (auto const& condition : over.conditions) all = both(all, condition);
+      return add({.kind = Node::Kind::fold,
+                  .type = "std::int64_t",
+                  .parts = {"0", all, ""},
+                  .over = {over.loops},
+                  .counts_rows = true});
+    }
+    // The last condition needs no branch.
+    auto const last = over.conditions.empty() ? "true" : over.conditions.back();
+    if (!over.conditions.empty()) over.conditions.pop_back();
+    return fold("std::int64_t", std::move(over), "0", fmt::format("@ += {};", last));
   }
 
   Ref Dataflow::store(std::string const& cell_type, Loops over, std::string step) {

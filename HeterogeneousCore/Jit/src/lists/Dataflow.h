@@ -48,10 +48,13 @@ namespace sluice::detail {
       std::vector<int> bound = {};
       /// Of a variable: the rows of a table that it never leaves, if there are such.
       Ref rows = {};
+      /// Of a fold that counts rows of a table by a condition on each row alone, which is then its step.
+      bool counts_rows = false;
 
       // These follow from the rest.
       std::vector<int> variables = {};  ///< That it depends on, in order.
       bool is_costly = false;           ///< It is or needs a fold.
+      bool has_inner_loop = false;      ///< It is or needs a fold that depends on a variable.
       int depth = 0;
     };
 
@@ -66,6 +69,10 @@ namespace sluice::detail {
     /// Only the side that is taken runs.
     Ref choice(std::string type, Ref condition, Ref taken, Ref otherwise);
     Ref fold(std::string type, Loops over, std::string first, std::string step, std::string goes_on = {});
+    /// A fold that counts the items for which all conditions hold.
+    Ref count(Loops over);
+    /// Whether it is the rows of a table that meet conditions on each row alone.
+    bool is_plain_cut(Loops const& over) const;
     /// A fold that starts as an empty `Stored<cell_type>`.
     Ref store(std::string const& cell_type, Loops over, std::string step);
 
@@ -84,6 +91,7 @@ namespace sluice::detail {
     Node const& operator[](int number) const { return nodes_[number]; }
     std::vector<int> variables_in(std::string const& text) const;
     bool is_costly(std::string const& text) const;
+    bool has_inner_loop(Ref const& ref) const { return find(ref) && find(ref)->has_inner_loop; }
     /// Whether all that the text needs of an event is cells of the row `variable`, and not that row's place.
     bool is_of_one_row(std::string const& text, Ref const& variable) const;
 

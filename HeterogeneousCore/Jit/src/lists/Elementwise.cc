@@ -36,10 +36,37 @@ namespace sluice::detail {
       auto const operation = apply_node(node, values);
       if (operation.fails_if == "true") throw Mistake(fmt::format("this {}", operation.failure));
       auto result = terms.number(operation.result);
+      if (node.token.text == "+" && operation.result.type == boolean)
+        throw Mistake("this adds two conditions; write || for either, or int32(a) + int32(b) to count them");
+      result.is_bits = node.token.text == "&" && operation.result.type != boolean;
       if (operation.fails_if.empty()) return result;
       result.status.fault = terms.fault_if(terms.both(status.present, terms.formula("bool", operation.fails_if)),
                                            std::string(operation.failure));
       return result;
+    }
+
+    /// The lists need not be of one length.
+    Term choose_list(Terms& terms, Item const& condition, Term const& taken, Term const& otherwise) {
+      auto const where = [&](Term list, Ref const& holds) {
+        list.list_status = {"true", terms.select("int", holds, list.list_status.fault, "0")};
+        return masked(terms, list, {terms.number(boolean, holds)});
+      };
+      auto const truth = terms.holds({condition.value});
+      auto chosen = join(terms,
+                         std::array{where(taken, terms.holds(condition)),
+                                    where(otherwise, terms.both(condition.status.present, terms.negation(truth)))},
+                         false);
+      chosen.list_status = terms.combined(condition.status, chosen.list_status);
+      return chosen;
+    }
+
+    /// An object like that one, which has the number for each member.
+    Item with_all_members(Item const& model, Item const& number) {
+      auto const member = [=](std::string const& name) {
+        auto const own = model.object->member(name);
+        return own ? std::optional(own->object ? with_all_members(*own, number) : number) : own;
+      };
+      return {.object = std::make_shared<Object>(member, model.object->names)};
     }
 
     Item choose_object(Terms& terms, Ref const& condition, Item const& taken, Item const& otherwise, bool is_lazy) {
@@ -117,6 +144,10 @@ namespace sluice::detail {
         return apart;
       });
     }
+    if (chooses && !operands[0].list && operands[1].list && operands[2].list && operands[1].list != operands[2].list) {
+      require_number(operands[0], excerpt(mark));
+      return choose_list(terms, operands[0].item, operands[1], operands[2]);
+    }
     auto result = guarding(terms.align(operands));
     require_number(operands[0], excerpt(mark));
     auto const& first = operands[0].item;
@@ -136,7 +167,8 @@ namespace sluice::detail {
     auto result = guarding(terms.align(both));
     auto own = both[0].item;
     auto const status = std::exchange(own.status, {});
-    result.item = choose_item(terms, status.present, own, both[1].item);
+    result.item = choose_item(terms, status.present, own,
+                              own.object && !stand_in.item.object ? with_all_members(own, both[1].item) : both[1].item);
     result.item.status.fault = terms.worst(status.fault, result.item.status.fault);
     return result;
   }

@@ -32,6 +32,7 @@ namespace sluice::detail {
 
     std::optional<std::string> spelling_among(Names const& names, std::string name) {
       if (std::ranges::count(names, name) == 0) name[0] = static_cast<char>(name[0] - 'a' + 'A');
+      if (std::ranges::count(names, name) == 0 && name == "Pt") name = "PT";
       return std::ranges::count(names, name) > 0 ? std::optional(name) : std::nullopt;
     }
 
@@ -181,8 +182,8 @@ namespace sluice::detail {
   }
 
   Item four_vector(Terms& terms, std::vector<Item> const& arguments) {
-    auto const vector = arguments.size() == 1 ? vector_of(terms, arguments.front())
-                                              : from_numbers(terms, "FourVector", forms.front().code, arguments);
+    auto vector = arguments.size() == 1 ? vector_of(terms, arguments.front())
+                                        : from_numbers(terms, "FourVector", forms.front().code, arguments);
     auto object = *as_object(terms, [=] { return vector; }).object;
     // What was given is not worked out again, and so keeps its bits.
     object.member = [=, of_vector = object.member](std::string const& name) {

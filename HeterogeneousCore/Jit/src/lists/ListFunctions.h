@@ -36,9 +36,9 @@ namespace sluice::detail {
 
   // Combinations.cc:
 
-  Term join(Terms& terms, std::span<Term const> lists);
-  /// One item of each list. A list that is named again gives items further on in it.
-  Term combinations(Terms& terms, std::span<Term const> lists);
+  Term join(Terms& terms, std::span<Term const> lists, bool adds_origin = true);
+  /// One item of each list. One with the same of the `names` as an earlier one gives items further on in it.
+  Term combinations(Terms& terms, std::span<Term const> lists, std::span<std::size_t const> names);
   Term nearest(Terms& terms, Term const& from, Term const& among);
 
   // FourVectors.cc:

@@ -13,6 +13,7 @@ namespace sluice::detail {
     }
 
     Item count(Terms& terms, Loops const& list, Item const& item) {
+      if (item.is_bits) throw Mistake("this would count all items; write (...) != 0 to count those that have the bits");
       bool const is_condition = !item.object && item.value.type == boolean;
       return terms.number(int64,
                           terms.length(only_where(list, is_condition ? terms.holds(item) : item.status.present)));
@@ -29,13 +30,15 @@ namespace sluice::detail {
         });
       }
       auto const own = item.value.type;
-      auto const type = is_float(own) ? float64 : own == boolean || is_signed_integer(own) ? int64 : uint64;
+      auto const type = is_float(own) ? float64 : own == uint64 ? uint64 : int64;
       return {{type,
                terms.fold(cpp_name(type), only_where(list, item.status.present), is_product ? "1" : "0",
                           fmt::format("@ = {}(@, {});", is_product ? "multiply" : "add", code_as(item.value, type)))}};
     }
 
     Item any(Terms& terms, Loops const& list, Ref const& holds) {
+      if (auto const cut = only_where(list, holds); terms.is_plain_cut(cut))
+        return terms.number(boolean, terms.count(cut) + " > 0");
       return {{boolean, terms.fold("bool", list, "false", fmt::format("@ = {};", holds), "!@")}};
     }
 

@@ -13,6 +13,20 @@ namespace sluice::detail {
         throw Mistake("a subscript needs whole numbers or a condition, and has floats; convert with int32()");
     }
 
+    /// Each use of a list tests its conditions again, so one that has loops of its own is stored for the event.
+    Term remembered(Terms& terms, Term mask) {
+      auto const holds = terms.holds(mask.item);
+      if (!mask.list || mask.list->loops.size() > 1 || !terms.has_inner_loop(holds)) return mask;
+      auto const& loop = mask.list->loops.front();
+      Ref all = "true";
+      for (auto const& condition : mask.list->conditions) all = terms.both(all, condition);
+      auto const stored = terms.store("Index", {{loop}}, fmt::format("@.add({});", terms.both(all, holds)));
+      if (!terms.variables_in(stored).empty()) return mask;
+      mask.item.value.code = terms.formula("bool", fmt::format("{}.at({}) != 0", stored, loop.variable));
+      mask.item.status.present = "true";
+      return mask;
+    }
+
     /// Only a number in the text counts from the end. In a column, -1 says that there is no such item.
     Ref place_for(Terms& terms, Loops const& list, Value const& key) {
       if (key.whole && *key.whole < 0)
@@ -36,7 +50,10 @@ namespace sluice::detail {
   Term subscript(Terms& terms, Term const& list, Term const& key) {
     auto const& loops = require_list(list, "a subscript");
     require_whole(key);
-    if (key.item.value.type == boolean) return masked(terms, list, key);
+    if (key.item.value.type == boolean) return masked(terms, list, remembered(terms, key));
+    if (key.list && (key.item.is_bits || (key.list == loops && !is_signed_integer(key.item.value.type))))
+      throw Mistake(
+          "these integers may be a condition or indices; write (...) != 0 for the one, or int32(...) for the other");
     auto const& place = key.item.place;
     auto result = key;
     result.item =

@@ -99,13 +99,7 @@ namespace sluice::detail {
     return gathered(std::move(term), store("Index", list, step), "");
   }
 
-  Ref Terms::length(Loops const& list) {
-    if (is_dense(list)) return list.loops.front().end;
-    auto over = list;
-    auto const last = over.conditions.empty() ? "true" : over.conditions.back();
-    if (!over.conditions.empty()) over.conditions.pop_back();
-    return fold("std::int64_t", std::move(over), "0", fmt::format("@ += {};", last));
-  }
+  Ref Terms::length(Loops const& list) { return is_dense(list) ? list.loops.front().end : count(list); }
 
   Item Terms::item_found(Term const& term, Ref const& found) {
     Bindings indices;

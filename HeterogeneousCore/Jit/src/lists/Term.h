@@ -27,7 +27,8 @@ namespace sluice::detail {
     Value value = flag(false);
     Status status = {};
     std::shared_ptr<Object const> object = nullptr;
-    Ref row = {};  ///< Of an object that is a row of an input: a number that no other row of the event has.
+    bool is_bits = false;  ///< It is what `&` leaves of integers, which many would take for a condition.
+    Ref row = {};          ///< Of an object that is a row of an input: a number that no other row of the event has.
 
     /// Of what `argmin` gives: the list and its `Found`, with which that list need not be searched again.
     struct Place {

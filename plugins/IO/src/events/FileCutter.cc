@@ -24,14 +24,18 @@ namespace sluice::io {
     return slices;
   }
 
+  void throw_csv_has_no_collections(std::string const& path) {
+    throw Error(
+        "{}: the job takes each row for an event, which it cannot in CSV; convert that to Parquet with `sluice "
+        "convert`",
+        input_name(path));
+  }
+
   std::unique_ptr<FileCutter> cut_file(FileSlice const& slice, CutRules const& rules,
                                        std::shared_ptr<InputFile> opened) {
     if (rules.chunks) return cut_chunks(rules);
     if (is_columnar(slice.path)) return cut_columnar(slice, rules);
-    if (rules.tables.size() > 1 || rules.rows_are_events.value_or(false)) {
-      throw Error("{}: the job reads one row for each event, with collections, and CSV has none",
-                  input_name(slice.path));
-    }
+    if (rules.tables.size() > 1 || rules.rows_are_events.value_or(false)) throw_csv_has_no_collections(slice.path);
     bool const has_keys = slice.is_in_dataset && !partition_keys(slice.path).empty();
     return (has_keys ? cut_partitioned_csv : cut_csv)(slice, rules, std::move(opened));
   }

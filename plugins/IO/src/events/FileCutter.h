@@ -62,4 +62,6 @@ namespace sluice::io {
                                        std::shared_ptr<InputFile> opened = nullptr);
   std::unique_ptr<FileCutter> cut_columnar(FileSlice const& slice, CutRules const& rules);
   std::unique_ptr<FileCutter> cut_chunks(CutRules const& rules);
+
+  [[noreturn]] void throw_csv_has_no_collections(std::string const& path);
 }  // namespace sluice::io

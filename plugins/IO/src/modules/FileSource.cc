@@ -5,6 +5,7 @@
 
 #include "HeterogeneousCore/Framework/interface/BatchContext.h"
 #include "HeterogeneousCore/Table/interface/ColumnIndex.h"
+#include "HeterogeneousCore/Utilities/interface/InputFile.h"
 #include "plugins/IO/src/events/ChunkQueue.h"
 #include "plugins/IO/src/files/FileRecord.h"
 #include "plugins/IO/src/files/IconvStream.h"
@@ -73,6 +74,10 @@ namespace sluice::io {
 
   bool FileSource::has_collections(bool will_run) {
     look_at_inputs(will_run);
+    if (!first_ && will_run && *rows_are_events_given_ && !files().empty()) {
+      InputFile const exists(files().front());
+      throw_csv_has_no_collections(files().front());
+    }
     // `sluice check` can be run where the files are not, and must then take any collection.
     if (!first_) return !will_run && (files().empty() || is_columnar(files().front()));
     return rows_are_events_given_.is_set() ? *rows_are_events_given_ : first_->catalog().has_lists();
@@ -168,7 +173,10 @@ namespace sluice::io {
       read.columns.push_back(rules.schema.emplace_back(std::move(column)));
     }
     bool const is_bound_to_lists = first_ && table.lists && (reads_collections() || !carried_.empty());
-    rules.tables.push_back({read.columns.size(), is_bound_to_lists ? first_->catalog()[*table.lists].name : ""});
+    auto lists = is_bound_to_lists ? first_->catalog()[*table.lists].name : "";
+    // An analysis reads only lists of one length, so the first of those spares the reading of another.
+    if (table.choice.is_for_analysis && !lists.empty() && !read.columns.empty()) lists = read.columns.front().name;
+    rules.tables.push_back({read.columns.size(), lists});
   }
 
   std::unique_ptr<EventReader> FileSource::open_files(Shard shard, bool may_split_events) {

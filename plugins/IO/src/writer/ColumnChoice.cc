@@ -1,6 +1,7 @@
 #include "plugins/IO/src/writer/ColumnChoice.h"
 
 #include <fnmatch.h>
+#include <boost/algorithm/string/replace.hpp>
 
 #include <ranges>
 #include <unordered_set>
@@ -188,6 +189,10 @@ namespace sluice::io {
         } else if (add_unlisted(item) || add_matches(item + "_*")) {
           return;
         }
+        // Expressions spell the column Jet_pt as Jet.pt too.
+        if (auto const plain = boost::replace_all_copy(item, ".", "_");
+            plain != item && (is_wildcard(plain) || by_name_.contains(plain)))
+          return include(plain);
         std::vector<std::string> known;
         std::ranges::transform(offers_, std::back_inserter(known), &ChosenColumn::name);
         input_.refuse(fmt::format("none of its inputs has a column '{}'{}", item, suggest(item, known)));

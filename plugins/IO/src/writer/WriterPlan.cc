@@ -79,6 +79,7 @@ namespace sluice::io {
       bool defaults_to_lists(bool converts) {
         if (format_ == Format::root) return !stays_flat(converts);
         if (converts && has_events_as_rows()) return source_->input_count() > 1 || !carrier_->is_table_of_rows();
+        if (input_.follows_analysis && has_events_as_rows()) return true;
         std::set<std::string> counters;
         bool has_singles = false;
         for (auto const& column : choice_.columns) {
@@ -137,11 +138,12 @@ namespace sluice::io {
       }
 
       void plan_columns(bool converts) {
-        bool const is_skim = std::ranges::any_of(choice_.columns, [&](ChosenColumn const& column) {
-          auto const place = stored_place(column);
-          return place && (!column.is_listed || column.is_member || carrier_->is_key(*place) ||
-                           !carrier_->catalog()[*place].counter.empty());
-        });
+        bool const is_skim =
+            input_.follows_analysis || std::ranges::any_of(choice_.columns, [&](ChosenColumn const& column) {
+              auto const place = stored_place(column);
+              return place && (!column.is_listed || column.is_member || carrier_->is_key(*place) ||
+                               !carrier_->catalog()[*place].counter.empty());
+            });
         if (has_events_as_rows() && !plan_.as_rows && is_skim) carry_keys();
         if (has_events_as_rows() && is_skim && carrier_->catalog().collections().size() > 1)
           plan_.tree = carrier_->file().tree;
