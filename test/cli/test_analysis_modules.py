@@ -138,5 +138,16 @@ def test_other_modules_follow_a_filter_by_only_if_or_read_its_collections(run):
     assert run(counted).stdout.split()[2:] == ["0,60,3", "60,inf,1"]
 
 
+def test_a_histogram_is_written_for_each_run_if_that_is_asked_for(sluice, tmp_path, backend):
+    ak.to_parquet(ak.Array(EVENTS | {"run": [5, 5, 6, 6]}), tmp_path / "in.parquet", extensionarray=False)
+    (tmp_path / "job.toml").write_text("""
+        source.type = 'TableReader'
+        modules.pt = {type = 'Histogram', input = 'source', x = 'Jet.pt', x_edges = [10, 100]}
+        modules.out = {type = 'AccumulatorWriter', input = 'pt', per_run = true}
+    """)
+    rows = sluice("run", "job.toml", "in.parquet", "--backend", backend, cwd=tmp_path).stdout.split()
+    assert [row for row in rows[1:] if not row.endswith(",0")] == ["5,10,100,2", "6,-inf,10,1", "6,10,100,2"]
+
+
 def test_an_analysis_is_checked_without_its_input(sluice):
     assert "q6b" in sluice("check", "config/adl.toml").stdout

@@ -159,6 +159,13 @@ def test_only_the_columns_that_are_needed_are_read(tmp_path):
         defined.histogram("unused", range=(0, 5)).result()
 
 
+def test_the_numbers_of_events_are_read_only_if_one_may_fail(tmp_path):
+    events = sluice.open(save({"event": [7, None], "x": [0, 1]}, tmp_path / "in.parquet"))
+    assert events.histogram("x", range=(0, 5)).result().sum() == 2
+    with pytest.raises(sluice.Error, match=r"event 7\b.*by zero"):
+        events.histogram("1 // x", range=(0, 5)).result()
+
+
 def test_a_mistake_in_one_result_leaves_the_others(events):
     wrong, right = (events.histogram(text, range=(0, 200)) for text in ("MET.ptt", "MET.pt"))
     with pytest.warns(UserWarning, match=r"a pass of its own.*ptt"):

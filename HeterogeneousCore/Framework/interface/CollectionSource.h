@@ -41,5 +41,8 @@ namespace sluice {
 
     /// Called once for each choice. Throws `ConfigError` if the input has no such collection.
     virtual OpenOutput const& add_table(TableChoice const& choice) = 0;
+
+    /// If this is false by `open`, nothing can tell one event from another, so their runs and numbers need not be read.
+    bool needs_identities = true;
   };
 }  // namespace sluice

@@ -116,6 +116,7 @@ namespace sluice::detail {
     } catch (Mistake const& mistake) {
       throw ConfigError("{}: {}", origin_, mistake.what());
     }
+    if (source && *kernel().faults != '\0') source->needs_identities = true;
     for (std::size_t i = 0; i < inputs_.size(); ++i) {
       if (!inputs_[i].type.identity) inputs_[i].type.columns = kernel().read[i];
     }

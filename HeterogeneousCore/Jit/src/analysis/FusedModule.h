@@ -26,6 +26,7 @@ namespace sluice::detail {
     std::set<std::string> names;  ///< That are looked up in the table which its chains start from.
     bool has_verdict = false;
     bool has_conditions = false;
+    CollectionSource* source = nullptr;  ///< Is told if the kernel may fail an event, which must then have a name.
 
     std::vector<std::string> names_wanted(InputPort const& input) const override;
     void settle(std::span<ColumnFinder const> finders) override;

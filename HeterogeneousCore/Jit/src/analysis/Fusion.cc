@@ -25,6 +25,7 @@ namespace sluice::detail {
       }
 
       void plan() {
+        if (source_.has_events() && only_sums_up()) graph_.source->needs_identities = false;
         for (auto const& step : steps_.all()) {
           if (step.own->filling) add_sums(step, *step.own->filling);
         }
@@ -53,6 +54,16 @@ namespace sluice::detail {
 
       bool starts_from_events(std::string const& start) const {
         return source_.has_events() && Steps::is_plain_source(start);
+      }
+
+      /// Whether all modules are fused steps, or only read the sums of the whole job.
+      bool only_sums_up() {
+        return std::ranges::all_of(std::span(graph_.members).subspan(1), [&](Member const& member) {
+          auto const* const step = steps_.find(member.name);
+          auto const& module = *member.object;
+          return step ? step->is_fused && starts_from_events(step->start)
+                      : !module.accumulator_readers.empty() && module.inputs.empty() && !module.may_have_run_hooks;
+        });
       }
 
       /// Whether a module that is not fused reads it, directly or through others that can run alone.
@@ -100,6 +111,7 @@ namespace sluice::detail {
           name = fmt::format("{} {}", wanted, number);
         graph_.add({name, cause.origin, nullptr, nullptr}, {fused, &fused->module()},
                    {needs.gates.begin(), needs.gates.end()});
+        fused->source = graph_.source;
         if (!starts_from_events(needs.start)) fused->add_input({InputTable::Kind::start}, needs.start);
         return name;
       }

@@ -17,11 +17,12 @@ namespace sluice::io {
 
       std::shared_ptr<Block> make(std::size_t begin, std::size_t end) {
         want_columns();
-        want_keys(!layout_.rows_are_events);
+        bool const reads_keys = !layout_.rows_are_events || !plan_.rules->skips_keys;
+        if (reads_keys) want_keys(!layout_.rows_are_events);
         read(begin, end);
         for (auto const& table : plan_.tables) check_lengths(table);
         for (auto const& table : plan_.tables) add_table(table);
-        layout_.rows_are_events ? add_identities() : add_groups();
+        if (reads_keys) layout_.rows_are_events ? add_identities() : add_groups();
         add_carried();
         block_->rows = layout_.rows_are_events ? end_ - begin_ : start_of(plan_.tables.front(), end_);
         // The rows after a shard's last are for the next one to refuse.

@@ -35,6 +35,7 @@ namespace sluice::io {
     bool repeats_events = false;       ///< The first input has shown that rows with lists in them are not events.
     std::set<std::string> exact = {};  ///< The columns whose type no one has chosen, so that none may be rounded.
     bool only_copies = false;          ///< Events mean nothing to the job, so no key is a fault.
+    bool skips_keys = false;           ///< Where rows are events, their runs and numbers are not read.
 
     std::set<std::string> text_keys = {};  ///< Of partitions: those that are not a plain number everywhere.
 

@@ -194,6 +194,7 @@ namespace sluice::io {
       throw ConfigError("no module reads a column of the input; a producer runs only if its product is needed");
     bool const is_settled = rows_are_events_given_.is_set() || reads_collections();
     if (is_settled || !carried_.empty()) rules.rows_are_events = rows_are_events_ || *rows_are_events_given_;
+    rules.skips_keys = !needs_identities;
     rules.guesses_rows = !is_settled && !use_.copies;
     rules.repeats_events = first_ && first_->catalog().has_lists() && !rows_are_events_;
     return std::make_unique<EventReader>(
