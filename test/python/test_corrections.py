@@ -100,7 +100,7 @@ def test_a_lookup_that_cannot_be_made_names_its_cause(events, tmp_path, text, me
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
 def test_a_luminosity_mask_keeps_both_ends_of_each_range(events, tmp_path, encoding):
-    good = {"3": [[20, 22], [1, 5], [4, 9], [10, 10]], "2": [], "1": [[29, 4000000000]], "17": [[1, 99]]}
+    good = {"3": [[20.0, 22], [1, 5], [4, 9], [10, 10]], "2": [], "1": [[29, 4000000000]], "17": [[1, 99]]}
     (tmp_path / "good.json").write_text(json.dumps(good), encoding)
     kept = events.lumi_mask(tmp_path / "good.json").snapshot(tmp_path / "out.parquet", ["MET_pt"])
     expected = [

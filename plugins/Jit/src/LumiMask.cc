@@ -1,4 +1,5 @@
 #include <charconv>
+#include <cmath>
 
 #include "HeterogeneousCore/Jit/interface/AnalysisStep.h"
 #include "HeterogeneousCore/Utilities/interface/Excerpt.h"
@@ -23,7 +24,7 @@ namespace sluice {
         if (failure != std::errc() || end != key.data() + key.size())
           refuse(excerpt(key) + " is not the number of a run");
         auto const is_block = [](nlohmann::json const& value) {
-          return value.is_number_unsigned() && value <= UINT32_MAX;
+          return value.is_number() && value >= 0 && value <= UINT32_MAX && value == std::floor(value.get<double>());
         };
         if (!entry.value().is_array()) refuse(fmt::format("run {} has no list of ranges", run));
         for (auto const& range : entry.value()) {
