@@ -4,7 +4,11 @@
 
 // The operations of expressions, where NumPy's meaning is not that of C++. None has undefined behaviour.
 
+#ifdef __CUDACC__
 #define SLUICE_NOT_INLINED __attribute__((noinline))
+#else
+#define SLUICE_NOT_INLINED __attribute__((noinline, flatten))
+#endif
 
 namespace sluice::arithmetic {
   /// Integers wrap in this type, which C++ does not promote.

@@ -112,6 +112,10 @@ namespace sluice::detail {
         if (!is_simple) own.conditions.push_back(comes_before(terms, before, own));
         break;
       }
+      // The last items can start no combination, and most events have too few for any.
+      if (auto const later = std::ranges::count(names.subspan(parts.size() + 1), names[parts.size()]);
+          is_simple && later > 0)
+        own.loops.front().end = terms.formula("Index", fmt::format("{} - {}", own.loops.front().end, later));
       std::ranges::copy(own.loops, std::back_inserter(all.loops));
       std::ranges::copy(own.conditions, std::back_inserter(all.conditions));
       status = terms.combined(status, part.list_status);

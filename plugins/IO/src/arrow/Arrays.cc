@@ -252,11 +252,16 @@ namespace sluice::io {
     return visit_lists(*storage_of(array), [](auto const& lists) {
       Lists split{std::vector<Index>(lists.length() + 1), checked(lists.Flatten())};
       if (split.items->length() > max_index) throw Error("a chunk's lists have more than {} items", max_index);
-      bool const has_nulls = lists.null_count() > 0;
-      for (std::int64_t row = 0; row < lists.length(); ++row) {
-        auto const length = has_nulls && lists.IsNull(row) ? 0 : lists.value_length(row);
-        split.offsets[row + 1] = split.offsets[row] + static_cast<Index>(length);
+      if constexpr (requires { lists.raw_value_offsets(); }) {
+        if (auto const* const own = lists.raw_value_offsets(); lists.null_count() == 0 && lists.length() > 0) {
+          std::transform(own, own + lists.length() + 1, split.offsets.begin(),
+                         [first = *own](auto offset) { return static_cast<Index>(offset - first); });
+          return split;
+        }
       }
+      for (std::int64_t row = 0; row < lists.length(); ++row)
+        split.offsets[row + 1] =
+            split.offsets[row] + static_cast<Index>(lists.IsNull(row) ? 0 : lists.value_length(row));
       return split;
     });
   }

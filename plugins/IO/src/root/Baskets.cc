@@ -36,6 +36,36 @@ namespace sluice::io::root {
       return bits;
     }
 
+    /// Goes on with the offsets from the first. False unless each entry has its header and whole items.
+    template <class Stride>
+    bool count_list_items(std::int64_t const* starts, std::int64_t rows, std::int64_t header, Stride stride,
+                          std::int64_t* offsets) {
+      std::uint64_t faults = 0;
+      std::int64_t const before = offsets[0];
+      for (std::int64_t row = 1, first = starts[0] + header; row <= rows; ++row, first += header) {
+        auto const bytes = static_cast<std::uint64_t>(starts[row] - starts[row - 1] - header);
+        faults |= bytes % stride | bytes >> 63;
+        offsets[row] =
+            before + static_cast<std::int64_t>(static_cast<std::uint64_t>(starts[row] - first) / stride & UINT32_MAX);
+      }
+      return faults == 0;
+    }
+
+    /// The usual strides are constants, for which a division is a shift.
+    bool count_list_items(std::int64_t const* starts, std::int64_t rows, LeafLayout layout, std::int64_t* offsets) {
+      auto const stride = static_cast<std::uint64_t>(layout.stride);
+      if (stride > 8 || !std::has_single_bit(stride))
+        return count_list_items(starts, rows, layout.header, stride, offsets);
+      bool is_sound = false;
+      with_width(layout.stride, [&]<class T>(T) {
+        vectorised([&] {
+          is_sound =
+              count_list_items(starts, rows, layout.header, std::integral_constant<std::size_t, sizeof(T)>(), offsets);
+        });
+      });
+      return is_sound;
+    }
+
     /// Copies a column's part of adjacent items, and returns the place after the copy.
     std::uint8_t* copy_leaf_items(std::uint8_t const* from, std::int64_t items, LeafLayout const& layout,
                                   NumberShape const& shape, std::uint8_t* to) {
@@ -89,7 +119,9 @@ namespace sluice::io::root {
     // With the feature kGenerateOffsetMap it holds a zero and then the sizes of the entries.
     bool const has_sizes = load_big<std::int32_t>(table) == 0;
     auto const origin = has_sizes ? 0 : basket.key_bytes;
-    for (std::int64_t i = 0; i < entries; ++i) starts[i] = load_big<std::int32_t>(table + 4 * i) - origin;
+    vectorised([=, into = starts.data()] {
+      for (std::int64_t i = 0; i < entries; ++i) into[i] = load_big<std::int32_t>(table + 4 * i) - origin;
+    });
     if (has_sizes) std::partial_sum(starts.begin(), starts.end(), starts.begin());
     starts.back() = basket.entry_bytes;
     return starts;
@@ -98,20 +130,14 @@ namespace sluice::io::root {
   std::vector<std::int64_t> Baskets::find_lists(LeafLayout const& layout, ReadCounts const& read_counts,
                                                 std::int64_t* offsets) const {
     std::vector<std::int64_t> firsts;
-    auto const stride = static_cast<std::uint64_t>(layout.stride);
-    auto const header = layout.header;
-    int const shift = std::has_single_bit(stride) ? std::countr_zero(stride) : -1;
-    std::int64_t total = *offsets++ = 0;
+    *offsets = 0;
     for (auto const& basket : baskets_) {
       auto const starts = starts_in(basket, layout, read_counts);
-      bool is_sound = starts[basket.from] >= 0 && starts[basket.to] <= basket.entry_bytes;
-      for (auto i = basket.from, end = basket.to; i < end; ++i) {
-        auto const bytes = static_cast<std::uint32_t>(starts[i + 1] - starts[i] - header);
-        auto const items = shift >= 0 ? bytes >> shift : bytes / static_cast<std::uint32_t>(stride);
-        is_sound &= static_cast<std::int64_t>(items * stride) == starts[i + 1] - starts[i] - header;
-        *offsets++ = total += items;
-      }
-      if (!is_sound) fail_on_basket(basket.extent);
+      auto const rows = basket.to - basket.from;
+      if (starts[basket.from] < 0 || starts[basket.to] > basket.entry_bytes ||
+          !count_list_items(&starts[basket.from], rows, layout, offsets))
+        fail_on_basket(basket.extent);
+      offsets += rows;
       firsts.push_back(starts[basket.from]);
     }
     return firsts;

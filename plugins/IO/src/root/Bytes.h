@@ -57,10 +57,28 @@ namespace sluice::io::root {
     action(std::uint64_t{});
   }
 
+#ifdef __x86_64__
+  template <class Loop>
+  [[gnu::target("avx2"), gnu::flatten]] void run_with_avx2(Loop loop) {
+    loop();
+  }
+#endif
+
+  /// Runs a loop with the widest vectors that it gains from. x86's oldest ones cannot even swap bytes.
+  template <class Loop>
+  void vectorised(Loop loop) {
+#ifdef __x86_64__
+    if (__builtin_cpu_supports("avx2")) return run_with_avx2(loop);
+#endif
+    loop();
+  }
+
   /// Copies numbers into the other byte order. The two places may be the same.
   inline void copy_swapped(std::uint8_t const* from, std::int64_t count, std::int64_t width, std::uint8_t* to) {
     with_width(width, [=]<class T>(T) {
-      for (std::int64_t i = 0; i < count; ++i) store_big(to + i * sizeof(T), load<T>(from + i * sizeof(T)));
+      vectorised([=] {
+        for (std::int64_t i = 0; i < count; ++i) store_big(to + i * sizeof(T), load<T>(from + i * sizeof(T)));
+      });
     });
   }
 }  // namespace sluice::io::root
