@@ -103,8 +103,9 @@ class Analysis:
         Each input names a collection, or a module that was added before. One that is left out gets the chain's columns.
         """
         added = {step.name: step for step in self._steps[1:]}
-        if name in added or name == "source":
-            raise _core.ConfigError(f"the chain already has a module {name!r}")
+        defined = [own for step in self._steps if step.type == "Define" for own in step.keys["columns"]]
+        if name in [*added, *defined, "source"]:
+            raise _core.ConfigError(f"the chain already has a module or a definition {name!r}")
         configuration = _core.Configuration()
         configuration.set(None, "plugins", to_setting("plugins", self._plugins))
         kind, _, _, inputs, may_reject = configuration.describe(name, type)
@@ -116,8 +117,13 @@ class Analysis:
             return Product(added[module], part) if module in added else Product(self._last, text)
 
         settings = {key: to_setting(key, value) for key, value in keys.items()}
-        given = [key for key in inputs if key in settings] or [key for key in inputs if key != "only_if"][:1]
-        step = Step(type, settings | {key: product(settings.get(key, "")) for key in given}, name)
+        given = [key for key in inputs if key in settings]
+        given += [] if set(given) - {"only_if"} else [key for key in inputs if key != "only_if"][:1]
+        settings |= {key: product(settings.get(key, "")) for key in given}
+        if self._filters:  # Its inputs may be from before those.
+            gates = settings.get("only_if", [])
+            settings["only_if"] = [*(gates if isinstance(gates, list) else [gates]), Product(self._last)]
+        step = Step(type, settings, name)
         longer = dataclasses.replace(self, _steps=(*self._steps, step))
         if kind != "producer" or not may_reject:
             return longer
@@ -161,7 +167,9 @@ class Analysis:
         step = next((step for step in self._steps[1:] if step.name == module), None)
         if step is None:
             raise _core.ConfigError(f"the chain has no module {module!r}; put it there with add")
-        return BookedAccumulator(Booking(self._passes, self._steps, [step], own))
+        # A producer runs only if something reads it.
+        reader = Step("AccumulatorWriter", {"input": Product(step, own), "path": os.devnull})
+        return BookedAccumulator(Booking(self._passes, [*self._steps, reader], [step], own))
 
     def snapshot(
         self, path: _PathLike, columns: str | Iterable[str] | None = None, *, lazy: bool = False, **keys: Any

@@ -7,7 +7,7 @@ import hist
 import numpy as np
 import pytest
 import uproot
-from analyses import random_events, save
+from analyses import random_events, save, with_prefixes
 
 import sluice
 
@@ -228,6 +228,55 @@ def test_a_module_in_cpp_sees_the_chain_and_is_seen_by_it(events):
     assert seeds.result().sum() == sum((own == 0).sum() for own in labels)
 
 
+def test_a_module_that_reads_an_earlier_one_sees_only_what_the_filters_between_keep(events):
+    chain = events.define(x="Jet.eta", y="Jet.phi").add("groups", "Clue", dc=0.8, rhoc=0.5).filter("MET.pt > 60")
+    counted = chain.add("rho", "ColumnHistogram", input="groups", column="cluster", bins=1, low=-1, high=99)
+    assert counted.accumulator("rho").result().counts.tolist() == [ak.count(EVENTS.Jet.pt[EVENTS.MET_pt > 60])]
+
+
+def test_the_accumulators_of_producers_are_filled_though_nothing_else_reads_them(events):
+    chain = events.define(Jet_energy="Jet.pt")
+    booked = {
+        cut: chain.add(f"t{cut}", "EnergyTrigger", input="Jet", threshold=cut).accumulator(f"t{cut}.kept")
+        for cut in (50, 80)
+    }
+    assert [each.result() for each in booked.values()] == [
+        ak.sum(ak.any(EVENTS.Jet.pt >= cut, axis=1)) for cut in booked
+    ]
+
+
+def test_a_variation_loses_no_event_to_a_module(events):
+    def trigger(chain):
+        return chain.add("trigger", "EnergyTrigger", input="Jet", threshold=0)
+
+    varied = events.define(Jet_energy="Jet.pt").vary("MET.pt", up="2 * MET.pt")
+    with pytest.raises(sluice.ConfigError, match="before the filters that the variation changes"):
+        trigger(varied.filter("MET.pt > 60")).cutflow(variation="MET_pt_up").result()
+    passed = trigger(varied).filter("MET.pt > 60", "met").cutflow(variation="MET_pt_up")["met"]
+    assert passed.events == ak.sum((EVENTS.MET_pt > 30) & (ak.num(EVENTS.Jet) > 0))
+
+
+@pytest.mark.parametrize("name", ["skim.parquet", "skim.root"])
+@pytest.mark.parametrize("columns", [None, ["Jet", "MET", "Muon"], ["Jet_pt", "Jet.half", "MET_pt", "Muon_pt"]])
+@pytest.mark.parametrize("has_records", [False, True])
+def test_a_snapshot_reads_back_as_its_chain_has_it(tmp_path, name, columns, has_records):
+    given = ak.Array({"Jet": EVENTS.Jet, "Muon": EVENTS.Muon, "MET": ak.zip({"pt": EVENTS.MET_pt, "w": EVENTS.weight})})
+    ak.to_parquet(given if has_records else with_prefixes(given), tmp_path / "in.parquet", extensionarray=False)
+    chain = sluice.open(tmp_path / "in.parquet").define(
+        Jet_pt="2 * Jet.pt",
+        Jet_half="Jet.pt / 4",
+        Jet="Jet[Jet.pt > 60]",
+        MET_pt="MET.pt + 9",
+        Muon="1 * sort(Muon, Muon.pt)",
+    )
+    back = sluice.open(chain.snapshot(tmp_path / name, columns))
+    texts = ["Jet.pt", "Jet.half", "MET.pt", "Muon[0].pt"]
+    ours, theirs = ([start.histogram(text, range=(0, 200)) for text in texts] for start in (chain, back))
+    assert [each.result() for each in ours] == [each.result() for each in theirs]
+    with pytest.raises(sluice.ConfigError, match="charge"):
+        back.histogram("Muon.charge", range=(0, 1)).result()
+
+
 def test_a_module_that_rejects_events_is_a_filter_of_the_cutflow(events):
     cutflow = events.define(Jet_energy="Jet.pt").add("trigger", "EnergyTrigger", input="Jet", threshold=80).cutflow()
     assert cutflow["trigger"].events == ak.sum(ak.any(EVENTS.Jet.pt >= 80, axis=1))
@@ -242,6 +291,17 @@ def test_a_module_that_rejects_events_is_a_filter_of_the_cutflow(events):
         (lambda events: events.filter("true", name="a").filter("true", name="a"), ValueError, "already has a row"),
         (lambda events: events.vary("run", up="1").vary("run", up="2"), ValueError, "another name"),
         (lambda _: sluice.open("absent.root:Events").histogram("MET.pt", bins=[0, 1]).result(), sluice.Error, "absent"),
+        (lambda events: events.define(g="1").add("g", "Clue"), sluice.ConfigError, "already has"),
+        (
+            lambda events: events.define(j_pt="1", j="Jet").histogram("j_pt", bins=[0, 1]).result(),
+            sluice.ConfigError,
+            "rename one",
+        ),
+        (
+            lambda events: events.define(x="1", y="1").add("Jet", "Clue", dc=1, rhoc=1).cutflow("count(Jet)").result(),
+            sluice.ConfigError,
+            "give the module another",
+        ),
         (lambda events: events.histogram("MET.pt", bins=5), ValueError, "range="),
         (lambda events: events.histogram("MET.pt", bins=[2, 1]).result(), sluice.ConfigError, "must rise"),
         (

@@ -26,6 +26,7 @@ namespace sluice {
     /// Set if it adds to the single values and collections of the source's events, and its columns have their full
     /// names. Then this is the name of the counter of its rows, such as `nJet`.
     std::optional<std::string> counter = std::nullopt;
+    std::vector<std::string> hides = {};  ///< Columns of the source, which a collection that it replaces no longer has.
 
     std::vector<std::string> names;  ///< The columns that a plain `JoinedInput` would take.
     /// Whether the column, if there is one, is the source's own.

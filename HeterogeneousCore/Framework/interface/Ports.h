@@ -109,6 +109,7 @@ namespace sluice {
       std::function<Survey(SurveyRequest const&)> survey;  ///< An open output may have one.
       Derivation* derivation = nullptr;
       std::optional<std::string> counter;  ///< As in `OfferedTable`.
+      std::vector<std::string> hides;  ///< Columns of the source, which a collection that it replaces no longer has.
     };
 
     struct SLUICE_API ListPort : NonCopyable {

@@ -123,6 +123,7 @@ namespace sluice::detail {
         }
         table.only_filters = only_filters;
         table.counter = made.counter;
+        table.hides = made.hides;
         table.is_derived = made.derivation != nullptr;
         table.drops_rows = routes.forest().row_dropper(product, root).has_value();
         table.rows = routes.forest().row_dropper(product, root).value_or(root);

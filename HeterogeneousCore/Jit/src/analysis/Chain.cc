@@ -44,6 +44,7 @@ namespace sluice::detail {
         return is_within(name, own) || is_within(own, name) || counts(name, own);
       });
       if (!is_related && !names.contains(own)) continue;
+      is_varied = is_varied || !link->variation.empty();
       // These ask what the name stood for before.
       if (is_related || !link->variation.empty() || is_in_input(own)) {
         names.insert(own);

@@ -43,5 +43,6 @@ namespace sluice::detail {
     std::set<std::string> names = {};
     std::set<std::string> members = {};  ///< Of whichever object.
     bool takes_all_members = false;
+    bool is_varied = false;  ///< Some of it may differ in the variation that was followed.
   };
 }  // namespace sluice::detail

@@ -87,10 +87,15 @@ namespace sluice::detail {
         std::vector<Columns> tables(names.size());
         for (bool const of_objects : {true, false}) {
           for (std::size_t i = 0; i < names.size(); ++i) {
-            auto const term = required(compiler_, scope_, names[i]);
-            if ((term.item.object != nullptr) != of_objects) continue;
-            tables[i] = columns_of(names[i], term);
-            if (adds_to_events) outputs[i]->counter = counter_of(names[i], term);
+            // One that was a member is gone if its object has been replaced since.
+            auto const term = compiler_.scopes().find(scope_, names[i]);
+            if (!term || (term->item.object != nullptr) != of_objects) continue;
+            tables[i] = columns_of(names[i], *term);
+            if (!adds_to_events) continue;
+            outputs[i]->counter = counter_of(names[i], *term);
+            outputs[i]->hides = lost_members(names[i], *term);
+            for (auto& column : tables[i].schema)
+              column.name = compiler_.inputs().stored_name(column.name, column.shape != ColumnShape::scalar);
           }
         }
         for (auto& table : tables) compiler_.add_table(scope_, std::move(table.schema), std::move(table.terms));
@@ -116,6 +121,20 @@ namespace sluice::detail {
           columns.add({counter->name, counter->type, std::nullopt, ColumnShape::scalar},
                       required(compiler_, scope_, "n" + name));
         return columns;
+      }
+
+      /// The source's columns that belong to the object of that name, and not to the term that has replaced it.
+      Names lost_members(std::string const& name, Term const& term) const {
+        auto& inputs = compiler_.inputs();
+        auto const old = inputs.has_object(name) ? inputs.find(name) : std::nullopt;
+        if (!old) return {};
+        auto const kept = term.item.object ? term.item.object->names() : Names();
+        Names lost;
+        for (auto const& member : old->item.object->names()) {
+          if (std::ranges::count(kept, member) == 0)
+            lost.push_back(inputs.stored_name(fmt::format("{}_{}", name, member), old->list.has_value()));
+        }
+        return lost;
       }
 
       std::string counter_of(std::string const& name, Term const& term) const {

@@ -90,9 +90,13 @@ namespace sluice::detail {
         for (auto const& name : reach.names) {
           auto const member = members_.find(name);
           auto const* const step = steps_.find(name);
-          if (member == members_.end() || member->second == graph_.members.data() || step || source_.has(name))
+          if (member == members_.end() || member->second == graph_.members.data() || step ||
+              member->second->object->outputs.empty())
             continue;
-          if (!member->second->object->outputs.empty()) needs.modules.insert(name);
+          if (source_.has(name))
+            throw ConfigError("{}: an expression has its name, which the input has too; give the module another",
+                              origin_of(*member->second));
+          needs.modules.insert(name);
         }
         return needs;
       }
@@ -133,6 +137,29 @@ namespace sluice::detail {
         if (starts_from_events(needs.start) && !source_.is_known()) fused.work.clear();
       }
 
+      /// A module that is not fused runs only for the nominal events, so a variation that needs it would lose its
+      /// others.
+      void require_nominal_events(Step const& varied, std::string const& variation, Names needed) {
+        for (std::set<std::string> seen; !needed.empty();) {
+          auto const name = needed.back().substr(0, needed.back().find('.'));
+          needed.pop_back();
+          auto const member = members_.find(name);
+          if (member == members_.end() || !seen.insert(name).second) continue;
+          Reach of_cuts;
+          if (auto const* const step = steps_.find(name)) follow(of_cuts, step->chain, variation, true);
+          if (of_cuts.is_varied) {
+            throw ConfigError(
+                "{}: the variation '{}' changes which events get to '{}', but a module behind that runs only for the "
+                "nominal ones; "
+                "put that module before the filters that the variation changes",
+                origin_of(*varied.member), variation, name);
+          }
+          std::ranges::copy(references_of(*member->second->object), std::back_inserter(needed));
+          if (auto const* const gates = member->second->only_if)
+            std::ranges::copy(gates->texts(), std::back_inserter(needed));
+        }
+      }
+
       /// `passed` is the chain whose cuts count, with its gates.
       void add_to_sums(Step const& step, Chain const& passed, Names const& gates,
                        std::function<void(EventCompiler&, std::size_t)> const& work) {
@@ -146,6 +173,12 @@ namespace sluice::detail {
         reach.names.merge(of_cuts.names);
         reach.members.merge(of_cuts.members);
         auto const needs = needs_of(step.start, gates, reach);
+        if (!filling.variation.empty()) {
+          auto needed = gates;
+          needed.insert(needed.end(), needs.modules.begin(), needs.modules.end());
+          needed.push_back(step.start);
+          require_nominal_events(step, filling.variation, std::move(needed));
+        }
         auto& fused = consumers_[needs];
         if (!fused) add("analysis", fused = make_module(false, *step.member, step.start), *step.member, needs);
         fused->work.emplace_back([work, first_word = fused->add_sums(*filling.sums)](EventCompiler& compiler) {

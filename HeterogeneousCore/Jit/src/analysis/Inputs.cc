@@ -54,6 +54,19 @@ namespace sluice::detail {
     return {all.begin(), all.end()};
   }
 
+  std::string Inputs::stored_name(std::string const& name, bool is_list) const {
+    if (auto const own = places_.find(name); own != places_.end() && own->second.collection.empty() != is_list)
+      return own->second.name;
+    for (auto end = name.find('_', 1); end != std::string::npos; end = name.find('_', end + 1)) {
+      auto const record = name.substr(0, end) + '.';
+      auto const is_alike = [&](auto const& entry) {
+        return entry.second.name.starts_with(record) && entry.second.collection.empty() != is_list;
+      };
+      if (std::ranges::any_of(members_of(name.substr(0, end)), is_alike)) return record + name.substr(end + 1);
+    }
+    return name;
+  }
+
   std::optional<Column> Inputs::counter_column(std::string const& collection) const {
     auto const table = std::ranges::find(tables_, collection, &InputTable::name);
     auto const place = table == tables_.end() || table->kind != InputTable::Kind::collection

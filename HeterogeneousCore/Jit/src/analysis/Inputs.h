@@ -39,6 +39,9 @@ namespace sluice::detail {
     bool has_object(std::string const& name) const;
     std::vector<std::string> names() const;
 
+    /// How the source spells a column, or would: with a dot if it is a member of a record that has its shape.
+    std::string stored_name(std::string const& name, bool is_list) const;
+
     /// The single value that counts the rows of that collection of the source.
     std::optional<Column> counter_column(std::string const& collection) const;
 

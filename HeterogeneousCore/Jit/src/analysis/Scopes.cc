@@ -89,7 +89,11 @@ namespace sluice::detail {
     auto const member = name.substr(scope.link->name.size() + 1);
     auto const replaced = find(scope.before(), scope.link->name);
     if (!replaced || !has_member(*replaced, member)) {
-      if (auto other = find(scope.before(), name)) return other;
+      if (auto other = find(scope.before(), name)) {
+        if (!has_member(own_term(scope), member)) return other;
+        throw Mistake(fmt::format("{} is a member of {}, and had another meaning before that; rename one of the two",
+                                  excerpt(name), excerpt(scope.link->name)));
+      }
     }
     auto term = own_term(scope);
     auto const found = term.item.object ? terms_.member(term.item, member) : std::nullopt;

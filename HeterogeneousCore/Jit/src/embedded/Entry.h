@@ -16,8 +16,12 @@ namespace sluice::detail {
   };
 
 #ifdef SLUICE_WHOLE_EVENTS
-  /// Runs the events from `first` up to `end`.
-  SLUICE_KERNEL void run_events(Index first, Index end, Word const* words);
+  /// Runs the events from `first` up to `end`. On a GPU both entries call it, so that it is compiled only once.
+#ifdef __CUDACC__
+  __attribute__((noinline))
+#endif
+  SLUICE_KERNEL void
+  run_events(Index first, Index end, Word const* words);
 
   struct SegmentedProgramRow {
     Segments segments;  ///< With one item for each event.

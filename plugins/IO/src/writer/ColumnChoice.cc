@@ -1,7 +1,6 @@
 #include "plugins/IO/src/writer/ColumnChoice.h"
 
 #include <fnmatch.h>
-#include <boost/algorithm/string/replace.hpp>
 
 #include <ranges>
 #include <unordered_set>
@@ -12,10 +11,14 @@ namespace sluice::io {
   namespace {
     bool is_wildcard(std::string const& item) { return item.find_first_of("*?") != std::string::npos; }
 
-    bool matches(std::string const& pattern, std::string name) {
-      if (::fnmatch(pattern.c_str(), name.c_str(), 0) == 0) return true;
+    std::string without_dots(std::string name) {
       std::ranges::replace(name, '.', '_');
-      return ::fnmatch(pattern.c_str(), name.c_str(), 0) == 0;
+      return name;
+    }
+
+    bool matches(std::string const& pattern, std::string const& name) {
+      return ::fnmatch(pattern.c_str(), name.c_str(), 0) == 0 ||
+             ::fnmatch(pattern.c_str(), without_dots(name).c_str(), 0) == 0;
     }
 
     class ColumnChooser {
@@ -26,7 +29,14 @@ namespace sluice::io {
       ColumnChoice choose() {
         auto items = input_.chosen();
         for (std::size_t table = 0; table < tables_.size(); ++table) offer(table, !items.empty());
+        for (auto const& table : tables_) hidden_.insert(table.offered->hides.begin(), table.offered->hides.end());
+        std::erase_if(offers_,
+                      [&](ChosenColumn const& offer) { return hidden_.contains(offer.name) && is_stored(offer); });
         for (std::size_t place = 0; place < offers_.size(); ++place) {
+          // What an analysis has defined must be found under either spelling, or the file's old column would be.
+          if (auto const& name = offers_[place].name;
+              tables_[offers_[place].table].offered->counter && name != without_dots(name))
+            by_name_[without_dots(name)].push_back(place);
           by_name_[offers_[place].name].push_back(place);
           if (offers_[place].is_member) by_name_[offers_[place].own_name].push_back(place);
         }
@@ -190,8 +200,7 @@ namespace sluice::io {
           return;
         }
         // Expressions spell the column Jet_pt as Jet.pt too.
-        if (auto const plain = boost::replace_all_copy(item, ".", "_");
-            plain != item && (is_wildcard(plain) || by_name_.contains(plain)))
+        if (auto const plain = without_dots(item); plain != item && (is_wildcard(plain) || by_name_.contains(plain)))
           return include(plain);
         std::vector<std::string> known;
         std::ranges::transform(offers_, std::back_inserter(known), &ChosenColumn::name);
@@ -200,6 +209,7 @@ namespace sluice::io {
 
       /// One of the source's that is spelled in another way, or whose header is not known yet.
       bool add_unlisted(std::string const& name) {
+        if (std::ranges::count(hidden_, without_dots(name), without_dots) > 0) return false;
         for (auto place = tables_.size(); place-- > 0;) {
           auto const& table = tables_[place];
           if (!table.offered->is_from_source(name)) continue;
@@ -225,6 +235,7 @@ namespace sluice::io {
       std::vector<ChosenColumn> offers_;
       std::unordered_map<std::string, std::vector<std::size_t>> by_name_;
       bool shows_file_ = false;
+      std::unordered_set<std::string> hidden_;
       std::unordered_set<std::string> taken_;
       std::unordered_set<std::string> repeated_;
       ColumnChoice choice_;

@@ -231,6 +231,9 @@ namespace sluice::io {
         if (column.is_member) {
           bool const is_in_record = column.name[collection.size()] == '.' && stored.is_list;
           std::tie(stored.record, stored.member) = std::pair(is_in_record ? collection : "", column.own_name);
+        } else if (auto const dot = column.name.find('.');
+                   tables_[column.table].offered->counter && dot != std::string::npos) {
+          std::tie(stored.record, stored.member) = std::pair(column.name.substr(0, dot), column.name.substr(dot + 1));
         } else if (!collection.empty() || !source_ || !source_->rows_are_events()) {
           stored.record = "";
         }
