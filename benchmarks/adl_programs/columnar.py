@@ -7,7 +7,8 @@ import awkward as ak
 import hist
 import numpy as np
 import pyarrow as pa
-from definitions import BINS, MEMBERS, RANGES, Numbers, histograms_of
+
+from benchmarks.adl_programs.definitions import BINS, MEMBERS, RANGES, Numbers, histograms_of
 
 
 def _with_momenta(objects: Any) -> Any:

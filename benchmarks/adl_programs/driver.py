@@ -14,7 +14,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
-from definitions import MEMBERS, columns_of, histograms_of
+from benchmarks.adl_programs.definitions import MEMBERS, columns_of, histograms_of
 
 _EXAMPLE = Path(__file__).resolve().parents[2] / "docs" / "examples" / "adl.py"
 _ENOUGH_SECONDS = 1
@@ -45,7 +45,7 @@ def _from_pinned_memory(queries: list[str], path: str, threads: int, backend: st
 def _with_peer(module: str, queries: list[str], path: str, threads: int) -> _Counts:
     import pyarrow.parquet as pq
 
-    fill, metadata = importlib.import_module(module).fill, pq.read_metadata(path)
+    fill, metadata = importlib.import_module(f"benchmarks.adl_programs.{module}").fill, pq.read_metadata(path)
 
     def fill_group(query: str, group: int) -> Any:
         file = pq.ParquetFile(path, metadata=metadata)

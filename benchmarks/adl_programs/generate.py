@@ -9,7 +9,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import uproot
-from definitions import MEMBERS, columns_of
+
+from benchmarks.adl_programs.definitions import MEMBERS, columns_of
 
 _ROW_GROUP = 250_000
 _BASKET = 25_000

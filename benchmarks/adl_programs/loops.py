@@ -7,7 +7,8 @@ from typing import TypeVar, cast
 import numba
 import numpy as np
 import pyarrow as pa
-from definitions import BINS, MEMBERS, RANGES, Numbers, histograms_of
+
+from benchmarks.adl_programs.definitions import BINS, MEMBERS, RANGES, Numbers, histograms_of
 
 _Function = TypeVar("_Function", bound=Callable[..., object])
 _Columns = tuple[Numbers, ...]
