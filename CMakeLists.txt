@@ -70,3 +70,12 @@ if(SLUICE_UNITY)
     endif()
   endforeach()
 endif()
+
+# Users need not verify Sluice's own kernels, but its tests do.
+if(SLUICE_TESTS AND SLUICE_WATCH AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND NOT SLUICE_SANITIZE)
+  foreach(name Chain Clue Jit Pixel Slide Trigger Examples Detector Wrong)
+    if(TARGET sluice_plugin_${name})
+      sluice_add_watched_build(sluice_plugin_${name})
+    endif()
+  endforeach()
+endif()

@@ -1,6 +1,6 @@
 file(GLOB core_sources CONFIGURE_DEPENDS
      Utilities/src/*.cc Device/src/*.cc Device/src/cpu/*.cc Device/src/emulated/*.cc Memory/src/*.cc
-     Launch/src/*.cc Launch/src/*.cu Table/src/*.cc Table/src/*.cu Framework/src/*/*.cc Jit/src/*.cc Jit/src/expression/*.cc
+     Launch/src/*.cc Launch/src/*.cu Launch/src/watch/*.cc Table/src/*.cc Table/src/*.cu Framework/src/*/*.cc Jit/src/*.cc Jit/src/expression/*.cc
      Jit/src/lists/*.cc Jit/src/analysis/*.cc)
 if(SLUICE_CUDA)
   file(GLOB cuda_sources CONFIGURE_DEPENDS Device/src/cuda/*.cc Device/src/cuda/*.cu Jit/src/cuda/*.cc)
@@ -15,7 +15,7 @@ endif()
 file(GLOB embedded_headers CONFIGURE_DEPENDS
      Utilities/interface/Export.h Kernel/interface/*.h Kernel/interface/detail/*.h Device/interface/detail/Grid.h
      Jit/src/embedded/*.h)
-list(FILTER embedded_headers EXCLUDE REGEX "/(Random|Shuffle|Strip|Team)\\.h$")
+list(FILTER embedded_headers EXCLUDE REGEX "/(HostPhase|Orders|Random|Reducers|ReduceTree|Shuffle|Strip|Team[A-Za-z]*|UnqualifiedMath|Values)\\.h$")
 set(embedder "${PROJECT_SOURCE_DIR}/cmake/EmbedHeaders.cmake")
 add_custom_command(OUTPUT EmbeddedHeaders.cc DEPENDS ${embedded_headers} "${embedder}" VERBATIM
   COMMAND "${CMAKE_COMMAND}" "-DROOT=${PROJECT_SOURCE_DIR}" "-DHEADERS=${embedded_headers}"
@@ -39,15 +39,30 @@ if(SKBUILD)
 endif()
 set_source_files_properties(Device/src/NvidiaLibrary.cc PROPERTIES
   COMPILE_DEFINITIONS SLUICE_NVIDIA_WHEELS="${SLUICE_NVIDIA_WHEELS}")
+# The functions and flags of watched builds, for the hooks and for code that is compiled at run time.
+get_property(unary GLOBAL PROPERTY SLUICE_INEXACT_UNARY)
+get_property(binary GLOBAL PROPERTY SLUICE_INEXACT_BINARY)
+get_property(watch_flags GLOBAL PROPERTY SLUICE_WATCH_COMPILE_FLAGS)
+get_property(watch_link_flag GLOBAL PROPERTY SLUICE_WATCH_LINK_FLAG)
+list(TRANSFORM unary REPLACE ".+" "SLUICE_UNARY_HOOKS(\\0)")
+list(TRANSFORM binary REPLACE ".+" "SLUICE_BINARY_HOOKS(\\0)")
+string(JOIN "\n" hooks ${unary} ${binary})
+string(JOIN "\", \"" watch_flags ${watch_flags})
+file(CONFIGURE OUTPUT generated/WatchedFunctions.h CONTENT "@hooks@\n" @ONLY)
+file(CONFIGURE OUTPUT generated/WatchedFlags.h @ONLY
+     CONTENT "#define SLUICE_WATCH_FLAGS \"@watch_flags@\"\n#define SLUICE_WATCH_LINK_FLAG \"@watch_link_flag@\"\n")
+target_include_directories(sluice_core PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/generated")
 # Calls inside the library are on the path of every event, and need not go through the PLT.
 target_compile_options(sluice_core PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-fno-semantic-interposition>)
 target_link_options(sluice_core PRIVATE LINKER:-Bsymbolic-functions)
-# With gcc's libbacktrace, the origin of a leak has names and lines even for hidden functions.
+# With gcc's libbacktrace, the origin of a leak has names and lines even for hidden functions, and a finding has its line.
 find_file(SLUICE_BACKTRACE_HEADER backtrace.h PATHS ${CMAKE_CXX_IMPLICIT_INCLUDE_DIRECTORIES} NO_DEFAULT_PATH)
 find_library(SLUICE_BACKTRACE_LIBRARY backtrace PATHS ${CMAKE_CXX_IMPLICIT_LINK_DIRECTORIES} NO_DEFAULT_PATH)
 if(SLUICE_BACKTRACE_HEADER AND SLUICE_BACKTRACE_LIBRARY)
   set_source_files_properties(Memory/src/TrackingAdaptor.cc PROPERTIES COMPILE_DEFINITIONS
     "BOOST_STACKTRACE_USE_BACKTRACE;BOOST_STACKTRACE_BACKTRACE_INCLUDE_FILE=\"${SLUICE_BACKTRACE_HEADER}\"")
+  set_source_files_properties(Launch/src/watch/SourceLine.cc PROPERTIES COMPILE_DEFINITIONS
+    "SLUICE_BACKTRACE_HEADER=\"${SLUICE_BACKTRACE_HEADER}\"")
   target_link_libraries(sluice_core PRIVATE "${SLUICE_BACKTRACE_LIBRARY}")
   target_link_options(sluice_core PRIVATE LINKER:--exclude-libs,libbacktrace.a)
 endif()
@@ -73,6 +88,19 @@ sluice_compile_options(sluice)
 target_compile_definitions(sluice PRIVATE SLUICE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(sluice PRIVATE Sluice::Core CLI11::CLI11 nlohmann_json::nlohmann_json)
 add_dependencies(sluice_program sluice)
+
+# What `sluice new` writes.
+file(GLOB template_files CONFIGURE_DEPENDS Cli/template/*.in)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${template_files})
+set(template "")
+foreach(file IN LISTS template_files)
+  file(READ "${file}" text)
+  cmake_path(GET file STEM LAST_ONLY name)
+  string(APPEND template "    {\"${name}\", R\"template(${text})template\"},\n")
+endforeach()
+file(CONFIGURE OUTPUT generated/ProjectTemplate.h @ONLY
+     CONTENT "constexpr std::pair<char const*, char const*> project_template[] = {\n@template@};\n")
+target_include_directories(sluice PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/generated")
 
 if(SLUICE_MPI)
   set(MPI_CXX_SKIP_MPICXX ON)

@@ -30,5 +30,5 @@ write_basic_package_version_file(package/SluiceConfigVersion.cmake COMPATIBILITY
 install(EXPORT SluiceCore NAMESPACE Sluice:: DESTINATION "${package_folder}")
 install(FILES "${PROJECT_BINARY_DIR}/package/SluiceConfig.cmake"
               "${PROJECT_BINARY_DIR}/package/SluiceConfigVersion.cmake"
-              cmake/SluiceCuda.cmake cmake/SluiceTargets.cmake
+              cmake/SluiceCuda.cmake cmake/SluiceTargets.cmake cmake/SluiceWatch.cmake cmake/compile-watched.sh
         DESTINATION "${package_folder}")

@@ -1,6 +1,12 @@
+include("${CMAKE_CURRENT_LIST_DIR}/SluiceWatch.cmake")
+
 # The flags that make kernels give the same bits everywhere, for every target that holds or launches one.
 function(sluice_compile_options target)
-  set(host -fno-math-errno -ffp-contract=off -Wall -Wextra)
+  set(host -fno-fast-math -fno-math-errno -ffp-contract=off -Wall -Wextra)
+  if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+    # These win over a user's -march=native, under which g++ 12 fuses some operations even with contraction off.
+    list(APPEND host -mno-fma -mno-fma4 -mno-avx512f)
+  endif()
   if(SLUICE_WERROR)
     list(APPEND host -Werror)
   endif()
@@ -10,10 +16,14 @@ function(sluice_compile_options target)
   endif()
   list(JOIN host "," host_for_nvcc)
   target_compile_features(${target} PUBLIC cxx_std_20)
+  # Eigen's vector code adds in another order than its plain code, which is all that nvcc has. Its
+  # products of larger matrices, and the layout of its types, would differ too.
+  target_compile_definitions(${target} PRIVATE SLUICE_SAME_BITS EIGEN_DONT_VECTORIZE EIGEN_SCALAR_MADD_USE_FMA=0
+    EIGEN_CACHEFRIENDLY_PRODUCT_THRESHOLD=1024 EIGEN_MAX_ALIGN_BYTES=16 EIGEN_MAX_STATIC_ALIGN_BYTES=16)
   target_compile_options(${target} PRIVATE
     "$<$<COMPILE_LANGUAGE:CXX>:${host}>"
     # Without the last two, a kernel that calls a host function compiles, with a warning, to an empty one.
-    "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=${host_for_nvcc};--fmad=false;--expt-relaxed-constexpr;--Werror=cross-execution-space-call>")
+    "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=${host_for_nvcc};--fmad=false;--ftz=false;--prec-div=true;--prec-sqrt=true;--extended-lambda;--expt-relaxed-constexpr;--Werror=cross-execution-space-call>")
   # With visible symbols or a runtime of their own, two plugins that both define `scale` run each other's kernel.
   set_target_properties(${target} PROPERTIES
     CXX_VISIBILITY_PRESET hidden CUDA_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON
@@ -32,7 +42,8 @@ endfunction()
 # sluice_add_plugin(NAME SOURCES file... [LINK library...] [FOLDER folder])
 #
 # Builds modules into the shared library NAME.so. Without FOLDER, a plugin of Sluice's own tree is bundled: the command
-# loads it by itself, and it is installed. That of any other project goes into plugins/ of its build folder.
+# loads it by itself, and it is installed. That of any other project goes into plugins/ of its build folder. Beside it
+# goes NAME.so.watched, for `sluice verify`.
 function(sluice_add_plugin name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "FOLDER" "SOURCES;LINK")
   if(NOT arg_SOURCES OR arg_UNPARSED_ARGUMENTS)
@@ -50,4 +61,9 @@ function(sluice_add_plugin name)
     set(arg_FOLDER "${PROJECT_BINARY_DIR}/plugins")
   endif()
   set_target_properties(${target} PROPERTIES PREFIX "" OUTPUT_NAME ${name} LIBRARY_OUTPUT_DIRECTORY "${arg_FOLDER}")
+  # Sluice's own tree chooses which of its plugins are watched. Real sanitizers would take the hooks' place.
+  if(SLUICE_WATCH AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND NOT PROJECT_NAME STREQUAL "Sluice" AND NOT Sluice_SANITIZE)
+    # At the end, when the plugin has all that the project adds to it.
+    cmake_language(EVAL CODE "cmake_language(DEFER CALL sluice_add_watched_build ${target})")
+  endif()
 endfunction()

@@ -27,6 +27,9 @@ namespace sluice::cli {
   detail::Configuration load_configuration(JobOptions const& options);
 
   ExitStatus run(JobOptions const& options);
+  ExitStatus verify(JobOptions const& options);
+  /// Writes a plugin project into a new folder.
+  void new_project(std::string const& folder);
   void check(JobOptions const& options);
   ExitStatus compare(std::string const& left, std::string const& right);
   void inspect(std::string const& path);

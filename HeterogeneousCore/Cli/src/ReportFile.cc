@@ -37,6 +37,7 @@ namespace sluice::cli {
                                   {"peak_device_bytes", module.peak_device_bytes},
                                   {"peak_pinned_bytes", module.peak_pinned_bytes}};
       json.update(to_json(module.counts));
+      json["kernel_seconds"] = module.kernel_seconds;
       for (auto const& [step, way, reason] : module.routes) json["routes"][step] = {{"way", way}, {"reason", reason}};
       return json;
     }

@@ -8,29 +8,34 @@
 
 namespace sluice::cli {
   namespace {
-    void add_job_flags(CLI::App& command, JobOptions& options) {
+    /// Without `sets_way`, it leaves out the flags that say how the job is run.
+    void add_job_flags(CLI::App& command, JobOptions& options, bool sets_way = true) {
       auto const job_flag = [&](std::string const& key, std::string const& form, std::string const& help) {
         auto const keep = [&options, key](std::string const& value) { options.job_flags[key] = value; };
         command.add_option_function<std::string>("--" + key, keep, help)
             ->type_name(form)
             ->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
       };
-      job_flag("backend", "NAME", "auto, cpu, cuda or emulated; auto takes the faster of cpu and cuda");
+      if (sets_way) job_flag("backend", "NAME", "auto, cpu, cuda or emulated; auto takes the faster of cpu and cuda");
       job_flag("devices", "LIST", "The devices to use, like 0,1,2");
       job_flag("threads", "N", "Host threads; all that the process may use by default");
-      job_flag("batch", "N", "The most events whose work is merged; 1 for the lowest latency");
+      if (sets_way) job_flag("batch", "N", "The most events whose work is merged; 1 for the lowest latency");
       job_flag("events", "N", "Stop after N events; a generator makes that many");
-      job_flag("shard", "I/N", "Run only the part I of N, from 0; sluice merge joins the outputs");
+      if (sets_way) job_flag("shard", "I/N", "Run only the part I of N, from 0; sluice merge joins the outputs");
       job_flag("seed", "N", "What the modules' random numbers start from");
       command.add_option("--set", options.assignments, "Set any value, as in modules.clue.dc=20")
           ->type_name("KEY=VALUE")
           ->allow_extra_args(false);
     }
 
-    void add_job_options(CLI::App& command, JobOptions& options) {
+    void add_job_files(CLI::App& command, JobOptions& options) {
       command.add_option("CONFIG", options.configuration, "The pipeline, in TOML")->required()->type_name("");
       command.add_option("INPUT", options.inputs, "Files, folders or patterns for the source; - is standard input")
           ->type_name("");
+    }
+
+    void add_job_options(CLI::App& command, JobOptions& options) {
+      add_job_files(command, options);
       command.add_option("-o,--output", options.output, "The writer's path; its extension picks the format")
           ->type_name("PATH");
       add_job_flags(command, options);
@@ -67,6 +72,12 @@ namespace sluice::cli {
       add_run_flags(*convert_command, options);
       auto* const check_command = app.add_subcommand("check", "Check a configuration without running it");
       add_job_options(*check_command, options);
+      auto* const verify_command = app.add_subcommand("verify", "Find what a pipeline's modules would get wrong on a GPU");
+      add_job_files(*verify_command, options);
+      add_job_flags(*verify_command, options, false);
+      std::string project;
+      auto* const new_command = app.add_subcommand("new", "Write a plugin project with a module, a configuration and a test");
+      new_command->add_option("NAME", project, "The new folder, whose name is also the module's")->required()->type_name("");
       auto* const graph_command = app.add_subcommand("graph", "Print a pipeline and its copies as Graphviz text");
       add_job_options(*graph_command, options);
       std::string type;
@@ -100,8 +111,11 @@ namespace sluice::cli {
       if (options.converts) options.inputs = {converted};
       if (run_command->parsed() || options.converts) return run(options);
       if (compare_command->parsed()) return compare(left, right);
+      if (verify_command->parsed()) return verify(options);
       if (check_command->parsed()) {
         check(options);
+      } else if (new_command->parsed()) {
+        new_project(project);
       } else if (inspect_command->parsed()) {
         inspect(table);
       } else if (merge_command->parsed()) {

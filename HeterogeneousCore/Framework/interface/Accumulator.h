@@ -28,6 +28,8 @@ namespace sluice {
 
     template <class Tally>
     struct AccumulatorHandle : Handle {
+      using InKernel = typename Tally::View;
+
       /// For `launch`.
       template <class Parameter>
       Parameter as_argument() const {

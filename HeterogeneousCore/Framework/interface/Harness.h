@@ -5,6 +5,7 @@
 #include <string>
 
 #include "HeterogeneousCore/Framework/interface/Job.h"
+#include "HeterogeneousCore/Launch/interface/Finding.h"
 
 namespace sluice {
   /// Runs one producer or consumer on one event, for a unit test. Inputs and outputs are given on the host.
@@ -33,6 +34,9 @@ namespace sluice {
     /// Returns false if the module rejected the event. Throws what a job would. Views are checked, as with `--debug`.
     bool run(Backend backend, std::uint64_t run = 0, std::uint64_t event = 0);
 
+    /// Does for these inputs what `sluice verify` does, and returns the findings. The type must be a plugin's.
+    std::vector<Finding> verify(std::uint64_t run = 0, std::uint64_t event = 0);
+
     /// The output of that name, as `get` gives it on the host. It lasts until the next run.
     template <class T>
     decltype(auto) get(std::string const& name) const {
@@ -40,6 +44,7 @@ namespace sluice {
     }
 
    private:
+    Job job_for(std::shared_ptr<Module> const& module, std::uint64_t run, std::uint64_t event);
     std::string next_name(std::string const& key);
     Events const& outputs(std::string const& name) const;
 

@@ -124,6 +124,7 @@ namespace sluice {
       made->may_have_run_hooks = !WithoutRunHooks<Type>;
       made->is_reusable = is_reusable_type<Type>();
       made->is_made_by_type = true;
+      made->object_bytes = sizeof(Type);
       return made;
     }
   }  // namespace detail

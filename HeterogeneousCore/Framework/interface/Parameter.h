@@ -89,6 +89,9 @@ namespace sluice {
   template <class T>
   class Parameter : private detail::ParameterState {
    public:
+    /// What a `SLUICE_LAMBDA` sees.
+    using CapturedAs = T;
+
     /// One that the configuration must give.
     Parameter(detail::Configurable* module, std::string key, std::string description)
         : ParameterState(module, std::move(key), T{}, true, std::move(description)) {}

@@ -46,6 +46,7 @@ namespace sluice {
       std::vector<AccumulatorReader*> accumulator_readers;
       /// Set by the class that it derives from: "source", "condition", "producer", "consumer" or "writer".
       std::string_view module_kind;
+      std::size_t object_bytes = 0;  ///< Of the whole module, if it was made by its type.
       bool may_have_run_hooks = true;
       /// Unless [job] sets the size of a batch, the module asks for large ones, since each call of it costs much.
       bool wants_large_batches = false;

@@ -6,7 +6,7 @@ namespace sluice {
   class Module;
 
   /// Rises whenever a plugin built against earlier headers would misbehave.
-  inline constexpr int abi_version = 3;
+  inline constexpr int abi_version = 4;
 
 }  // namespace sluice
 

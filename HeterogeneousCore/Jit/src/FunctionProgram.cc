@@ -127,6 +127,7 @@ namespace sluice::detail {
     check_name(function);
     check_types(signature);
     Program program;
+    program.is_users_code = true;
     program.name = function;
     program.signature = std::move(signature);
     program.subject = file.empty() ? "the source" : fmt::format("'{}'", file.string());

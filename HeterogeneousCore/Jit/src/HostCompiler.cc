@@ -1,3 +1,4 @@
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <fmt/ranges.h>
 #include <sys/utsname.h>
@@ -14,6 +15,7 @@
 #include "HeterogeneousCore/Jit/src/Subprocess.h"
 #include "HeterogeneousCore/Utilities/interface/FileDescriptor.h"
 #include "HeterogeneousCore/Utilities/interface/WholeFile.h"
+#include "WatchedFlags.h"
 
 namespace sluice::detail {
   namespace {
@@ -100,7 +102,12 @@ namespace sluice::detail {
         options_.insert(options_.end(), {"-fno-fast-math", "-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math",
                                          "-nostdinc", "-fno-exceptions", "-fno-rtti", "-fno-threadsafe-statics",
                                          "-fasynchronous-unwind-tables", "-fvisibility=hidden", "-fPIC", "-shared",
-                                         "-s", "-pipe", "-nodefaultlibs", "-Wl,-z,defs", "-Werror=return-type"});
+                                         "-pipe", "-nodefaultlibs", "-Wl,-z,defs", "-Werror=return-type"});
+        if (program.is_watched) {
+          options_.insert(options_.end(), {SLUICE_WATCH_FLAGS});
+          return;
+        }
+        options_.emplace_back("-s");
         // The loops within an event are too short to gain from vectors, or from being unrolled.
         options_.emplace_back(program.takes_events ? "-O2" : "-O3");
         options_.emplace_back(program.takes_events ? "-fopenmp-simd" : "-funroll-loops");
@@ -125,8 +132,12 @@ namespace sluice::detail {
         auto const made = folder.path / "program.so";
         auto command = installed_.command;
         command.insert(command.end(), options_.begin(), options_.end());
-        command.insert(command.end(),
-                       {"-I", folder.path, "-xc++", folder.path / entry_header, "-o", made, "-lm", "-lc", "-lgcc"});
+        command.insert(command.end(), {"-I", folder.path, "-xc++", folder.path / entry_header, "-o", made});
+        // With -nodefaultlibs, the core's hooks take the place of the sanitizers' runtimes.
+        if (Dl_info core{}; program_.is_watched && ::dladdr(reinterpret_cast<void const*>(&find_compiler), &core) != 0) {
+          command.insert(command.end(), {SLUICE_WATCH_LINK_FLAG, "-xnone", core.dli_fname});
+        }
+        command.insert(command.end(), {"-lm", "-lc", "-lgcc"});
         auto environment = compiler_environment();
         environment.push_back("TMPDIR=" + folder.path.string());
         auto const finished = run_subprocess(command, environment);

@@ -35,6 +35,16 @@ namespace sluice {
       return std::move(answer.kernel);
     }
 
+    /// Only a user's own code is worth watching.
+    std::shared_ptr<detail::KernelInfo const> const& kernel_for(Launcher& launcher) {
+      if (!recorder_of(launcher).is_watched() || !program.is_users_code) return kernel_on(launcher.device());
+      std::scoped_lock const lock(loading_);
+      if (watched_) return watched_;
+      auto watched = program;
+      watched.is_watched = true;
+      return watched_ = detail::cached_program(watched, *detail::host_compiler(watched), launcher.device()).kernel;
+    }
+
     detail::Program const program;
     std::atomic<std::uint64_t> compiled = 0;
     std::atomic<std::uint64_t> cached = 0;
@@ -54,6 +64,7 @@ namespace sluice {
 
     std::mutex loading_;
     std::forward_list<Loaded> loaded_;
+    std::shared_ptr<detail::KernelInfo const> watched_;
     std::atomic<Loaded const*> latest_ = nullptr;
   };
 
@@ -107,7 +118,7 @@ namespace sluice {
   void JitKernel::launch_with(Launcher& launcher, Extent size, std::span<JitArgument const> arguments) const {
     auto const& program = state_->program;
 
-    auto const& kernel = state_->kernel_on(launcher.device());
+    auto const& kernel = state_->kernel_for(launcher);
     detail::ProgramRow row(recorder_of(launcher), program, size, arguments);
     if (program.checks.empty()) return row.launch(kernel);
     launcher.with_scratch([&] { row.launch(kernel); });

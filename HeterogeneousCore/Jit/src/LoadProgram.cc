@@ -16,6 +16,7 @@ namespace sluice::detail {
   namespace {
     struct Loaded {
       std::string name;
+      std::shared_ptr<FileDescriptor const> file;  ///< Of a watched kernel, whose lines are looked up in it.
       std::shared_ptr<void const> code;
       std::shared_ptr<void const> segmented_code;
       KernelInfo info{};
@@ -24,19 +25,19 @@ namespace sluice::detail {
 
     /// The loader takes a path that it has seen for the library that it has, and the number of a file is used again.
     /// So each load spells its path in a way of its own.
-    std::string unused_path(int file) {
+    std::string unused_path(int file, bool stays_open) {
       static std::atomic<std::uint64_t> loads = 0;
       auto const thread = std::filesystem::read_symlink("/proc/thread-self").filename().string();
-      auto path = fmt::format("/proc/self/task/{}/fd/", thread);
+      auto path = stays_open ? "/proc/self/fd/" : fmt::format("/proc/self/task/{}/fd/", thread);
       for (auto digits = ++loads; digits != 0; digits /= 2) path += digits % 2 == 0 ? "./" : ".//";
       return path + std::to_string(file);
     }
 
     /// Debuggers and sanitizers open a library's path later, and hang or crash on whatever file has its number then.
     /// A path through a thread that has ended leads nowhere.
-    void* open_library(FileDescriptor const& file, std::string const& name) {
+    void* open_library(FileDescriptor const& file, std::string const& name, bool stays_open) {
       auto const open = [&] {
-        void* const library = ::dlopen(unused_path(file.number()).c_str(), RTLD_NOW | RTLD_LOCAL);
+        void* const library = ::dlopen(unused_path(file.number(), stays_open).c_str(), RTLD_NOW | RTLD_LOCAL);
         if (!library) throw Error("cannot load the compiled kernel '{}': {}", name, ::dlerror());
         return library;
       };
@@ -58,12 +59,14 @@ namespace sluice::detail {
 
     /// From memory, so that what is loaded is what was checked, and no folder has to allow execution.
     void load_on_host(std::string const& binary, Loaded& loaded) {
-      FileDescriptor const file(::memfd_create("sluice-kernel", MFD_CLOEXEC));
+      auto const held = std::make_shared<FileDescriptor const>(::memfd_create("sluice-kernel", MFD_CLOEXEC));
+      auto const& file = *held;
       if (!file.is_open() || !write_whole(file.number(), binary)) {
         throw Error("cannot hold the compiled kernel '{}' in memory: {}", loaded.name, system_failure());
       }
-      void* const library = open_library(file, loaded.name);
+      void* const library = open_library(file, loaded.name, loaded.info.is_watched);
       loaded.code = std::shared_ptr<void>(library, ::dlclose);
+      if (loaded.info.is_watched) loaded.file = held;
       auto const symbol = [&](char const* name) {
         void* const found = ::dlsym(library, name);
         if (!found) throw Error("the compiled kernel '{}' has no {}", loaded.name, name);
@@ -88,6 +91,7 @@ namespace sluice::detail {
     auto const words = std::max<std::size_t>(program.words(), 1);
     info.row_bytes = sizeof(Extent) + words * sizeof(Word);
     info.items_per_block = block_threads;
+    info.is_watched = program.is_watched;
     auto& segmented = loaded->segmented = info;
     segmented.row_bytes = sizeof(Segments) + words * (program.takes_events ? sizeof(Word) : sizeof(SegmentedWord));
     segmented.is_segmented = true;

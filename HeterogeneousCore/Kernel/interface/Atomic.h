@@ -3,9 +3,10 @@
 #include <concepts>
 #include <type_traits>
 
-#include "HeterogeneousCore/Kernel/interface/Index.h"
+#include "HeterogeneousCore/Kernel/interface/Math.h"
+#include "HeterogeneousCore/Kernel/interface/detail/Watch.h"
 
-// Relaxed atomics on integers. There are none on floats, whose sum would depend on the order of arrival.
+// Relaxed atomics. There is none that adds floats, whose sum would depend on the order of arrival: see `scatter_add`.
 
 namespace sluice {
   namespace detail {
@@ -16,6 +17,16 @@ namespace sluice {
     template <class T>
     using CudaInteger =
         std::conditional_t<sizeof(T) == 4, T, std::conditional_t<std::is_signed_v<T>, long long, unsigned long long>>;
+
+    /// What an atomic returns depends on the order of arrival, so the watcher learns where it is used.
+    template <class T>
+    [[gnu::always_inline]] inline T value_before(T value) {
+#ifdef SLUICE_WATCHED
+      return static_cast<T>(watch::use_of_atomic(static_cast<std::uint64_t>(value)));
+#else
+      return value;
+#endif
+    }
   }  // namespace detail
 
   template <detail::AtomicInteger T>
@@ -43,7 +54,37 @@ namespace sluice {
     using Word = std::make_unsigned_t<detail::CudaInteger<T>>;
     return static_cast<T>(atomicAdd(reinterpret_cast<Word*>(&target), static_cast<Word>(value)));
 #else
-    return __atomic_fetch_add(&target, value, __ATOMIC_RELAXED);
+    return detail::value_before(__atomic_fetch_add(&target, value, __ATOMIC_RELAXED));
+#endif
+  }
+
+  template <detail::AtomicInteger T>
+  SLUICE_KERNEL T atomic_and(T& target, std::type_identity_t<T> value) {
+#ifdef __CUDA_ARCH__
+    using Word = std::make_unsigned_t<detail::CudaInteger<T>>;
+    return static_cast<T>(atomicAnd(reinterpret_cast<Word*>(&target), static_cast<Word>(value)));
+#else
+    return detail::value_before(__atomic_fetch_and(&target, value, __ATOMIC_RELAXED));
+#endif
+  }
+
+  template <detail::AtomicInteger T>
+  SLUICE_KERNEL T atomic_or(T& target, std::type_identity_t<T> value) {
+#ifdef __CUDA_ARCH__
+    using Word = std::make_unsigned_t<detail::CudaInteger<T>>;
+    return static_cast<T>(atomicOr(reinterpret_cast<Word*>(&target), static_cast<Word>(value)));
+#else
+    return detail::value_before(__atomic_fetch_or(&target, value, __ATOMIC_RELAXED));
+#endif
+  }
+
+  template <detail::AtomicInteger T>
+  SLUICE_KERNEL T atomic_xor(T& target, std::type_identity_t<T> value) {
+#ifdef __CUDA_ARCH__
+    using Word = std::make_unsigned_t<detail::CudaInteger<T>>;
+    return static_cast<T>(atomicXor(reinterpret_cast<Word*>(&target), static_cast<Word>(value)));
+#else
+    return detail::value_before(__atomic_fetch_xor(&target, value, __ATOMIC_RELAXED));
 #endif
   }
 
@@ -91,5 +132,35 @@ namespace sluice {
 #else
     return detail::atomic_improve(target, value, [](T a, T b) { return a > b; });
 #endif
+  }
+
+  namespace detail {
+    template <bool Least, std::floating_point T>
+    SLUICE_KERNEL T atomic_extreme(T& target, T value) {
+      using Bits = std::conditional_t<sizeof(T) == 4, std::int32_t, std::int64_t>;
+      constexpr Bits magnitude = std::numeric_limits<Bits>::max();
+      auto const is_nan = [](Bits bits) { return (bits & magnitude) > bit_cast<Bits>(std::numeric_limits<T>::infinity()); };
+      auto const rank = [](Bits bits) { return bits < 0 ? bits ^ magnitude : bits; };
+      auto& word = reinterpret_cast<Bits&>(target);
+      auto const offered = bit_cast<Bits>(value);
+      Bits seen = atomic_load(word);
+      while (!is_nan(offered) && (is_nan(seen) || (Least ? rank(offered) < rank(seen) : rank(offered) > rank(seen)))) {
+        Bits const before = atomic_compare_exchange(word, seen, offered);
+        if (before == seen) break;
+        seen = before;
+      }
+      return bit_cast<T>(seen);
+    }
+  }  // namespace detail
+
+  /// Among floats, -0 is less than 0 and any number replaces NaN, so the order of arrival does not matter.
+  template <std::floating_point T>
+  SLUICE_KERNEL T atomic_min(T& target, std::type_identity_t<T> value) {
+    return detail::atomic_extreme<true>(target, value);
+  }
+
+  template <std::floating_point T>
+  SLUICE_KERNEL T atomic_max(T& target, std::type_identity_t<T> value) {
+    return detail::atomic_extreme<false>(target, value);
   }
 }  // namespace sluice

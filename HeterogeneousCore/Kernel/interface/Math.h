@@ -8,6 +8,13 @@
 
 #include "HeterogeneousCore/Kernel/interface/Index.h"
 
+#if defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__
+#error "fast-math changes the results of kernels; compile this file without it, as sluice_compile_options does"
+#endif
+#if defined(SLUICE_SAME_BITS) && (defined(__FMA__) || defined(__FMA4__) || defined(__AVX512F__))
+#error "fused multiply-add changes the results of kernels; remove -mfma and -mavx512f from this file's flags"
+#endif
+
 // Functions that give the same bits on the host and on the device. Each keeps the type of its argument.
 
 namespace sluice {
@@ -94,3 +101,7 @@ namespace sluice {
     return a / b + (a % b != 0 ? 1 : 0);
   }
 }  // namespace sluice
+
+#if defined(SLUICE_WATCHED) && !defined(__CUDACC__) && !defined(SLUICE_JIT)
+#include "HeterogeneousCore/Kernel/interface/detail/UnqualifiedMath.h"
+#endif

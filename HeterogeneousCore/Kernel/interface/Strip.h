@@ -9,7 +9,7 @@ namespace sluice {
   /// elements by itself. Its results must not depend on how the elements fall into strips.
   class Strip {
    public:
-#ifdef __CUDA_ARCH__
+#if defined(__CUDA_ARCH__) || defined(SLUICE_WATCHED)
     static constexpr Index width = 1;
 #else
     static constexpr Index width = 8;

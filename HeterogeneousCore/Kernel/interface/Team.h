@@ -4,77 +4,48 @@
 #include <cstdint>
 #include <type_traits>
 
-#include "HeterogeneousCore/Kernel/interface/Index.h"
-#include "HeterogeneousCore/Kernel/interface/detail/Shuffle.h"
+#include "HeterogeneousCore/Kernel/interface/Orders.h"
+#include "HeterogeneousCore/Kernel/interface/View.h"
+#include "HeterogeneousCore/Kernel/interface/detail/TeamSort.h"
+#include "HeterogeneousCore/Kernel/interface/detail/TeamThreads.h"
 
 namespace sluice {
   namespace detail {
-    inline constexpr unsigned block_threads = 256;
-    inline constexpr unsigned warp_threads = 32;
-
     struct NoShared {};
 
-#ifdef __CUDACC__
-    /// The threads of one team on a GPU: a block, a warp, or a thread alone.
-    struct TeamThreads {
-      __device__ unsigned rank() const { return count == block_threads ? threadIdx.x : threadIdx.x & (count - 1); }
+    template <class F>
+    using ValueOf = std::remove_cvref_t<std::invoke_result_t<F&, Index>>;
 
-      __device__ void synchronize() const {
-        if (count == block_threads) __syncthreads();
-        if (count == warp_threads) __syncwarp();
-      }
-
-      /// The sum of `value` over the earlier threads of the team; `total` gets the sum over all of them.
-      template <class T>
-      __device__ T prefix(T value, T& total) const {
-        constexpr unsigned warps = block_threads / warp_threads;
-        __shared__ T warp_sums[warps];
-        total = value;
-        if (count == 1) return 0;
-        unsigned const lane = threadIdx.x % warp_threads;
-        unsigned const warp = threadIdx.x / warp_threads;
-        T inclusive = value;
-        for (unsigned distance = 1; distance < warp_threads; distance *= 2) {
-          T const earlier = __shfl_up_sync(~0U, inclusive, distance);
-          if (lane >= distance) inclusive += earlier;
-        }
-        T before = inclusive - value;
-        if (count == warp_threads) {
-          total = __shfl_sync(~0U, inclusive, warp_threads - 1);
-          return before;
-        }
-        if (lane == warp_threads - 1) warp_sums[warp] = inclusive;
-        __syncthreads();
-        total = 0;
-        for (unsigned w = 0; w < warps; ++w) {
-          if (w < warp) before += warp_sums[w];
-          total += warp_sums[w];
-        }
-        __syncthreads();
-        return before;
-      }
-
-      unsigned count;
-    };
-#endif
+    /// How a team holds its shared memory.
+    template <class Shared>
+    using SharedHandle = std::conditional_t<std::is_unbounded_array_v<Shared>, View<std::remove_extent_t<Shared>>, Shared*>;
   }  // namespace detail
 
-  /// Workers that share one `Shared` object and run a series of phases, with a barrier around each.
+  /// Workers that share one `Shared` object and run a series of phases, with a barrier around each. For `Team<T[]>`
+  /// they share an array, whose length the launch gives.
   ///
   /// Code between phases may read memory and compute, but only a phase may write. A phase passes its results on
-  /// through memory, never through a captured local variable: on a GPU every worker has its own copy of those.
+  /// through memory or as its value, never through a captured local variable: on a GPU every worker has its own copy of
+  /// those.
   template <class Shared = detail::NoShared>
   class Team {
    public:
     /// `shuffle` is null, or the random state from which the emulated back end orders each phase.
-    constexpr Team(Index index, Shared& shared, std::uint64_t* shuffle, unsigned threads = detail::block_threads)
-        : index_(index), threads_(threads), shared_(&shared), shuffle_(shuffle) {}
+    constexpr Team(Index index, detail::SharedHandle<Shared> shared, std::uint64_t* shuffle,
+                   unsigned threads = detail::block_threads)
+        : index_(index), threads_(threads), shared_(shared), shuffle_(shuffle) {}
 
     /// Which of the launch's teams this is.
     SLUICE_KERNEL Index index() const { return index_; }
 
-    /// Uninitialised when the kernel starts.
-    SLUICE_KERNEL Shared& shared() const { return *shared_; }
+    /// A reference to the object, or a `View` of the array. It is uninitialised when the kernel starts.
+    SLUICE_KERNEL decltype(auto) shared() const {
+      if constexpr (std::is_unbounded_array_v<Shared>) {
+        return detail::SharedHandle<Shared>(shared_);
+      } else {
+        return *shared_;
+      }
+    }
 
     /// A phase that calls `f(i)` for each `i` below `count`, in any order.
     template <class F>
@@ -87,11 +58,8 @@ namespace sluice {
       }
       threads().synchronize();
 #else
-      if (shuffle_) [[unlikely]] {
-        detail::for_each_shuffled(count, *shuffle_, [&](std::uint64_t i) { f(static_cast<Index>(i)); });
-      } else {
-        for (Index i = 0; i < count; ++i) f(i);
-      }
+      detail::HostPhase const phase(count);
+      detail::in_any_order(count, shuffle_, [&](Index i) { phase.call(f, i); });
 #endif
     }
 
@@ -101,15 +69,61 @@ namespace sluice {
       for_each(1, [&](Index) { f(); });
     }
 
-    /// A phase that returns the sum of the integers `value(i)` for `i` below `count`.
-    template <class Value, std::integral T = std::invoke_result_t<Value, Index>>
-    SLUICE_KERNEL T sum(Index count, Value value) const {
-      T total = 0;
-      for_each(count, [&](Index i) { total += value(i); });
+    /// A phase that returns `initial` combined with each `value(i)` for `i` below `count`. `combine` is associative
+    /// and commutative. The order depends on `count` alone, so floats have the same bits everywhere.
+    template <class Value, class T, class Combine>
+      requires(!detail::Reducer<T>)
+    SLUICE_KERNEL T reduce(Index count, Value value, T initial, Combine combine) const {
+      static_assert(!std::is_integral_v<T> || !std::is_floating_point_v<detail::ValueOf<Value>>,
+                    "a reduction's values would lose their fraction in the type of its initial value");
+      if (count <= 0) return initial;
+      return combine(initial, fold(count, value, initial, combine));
+    }
+
+    /// The same with `Sum`, `Min`, `Max`, `ArgMin` or `ArgMax`.
+    template <class Value, detail::Reducer Combine>
+    SLUICE_KERNEL auto reduce(Index count, Value value, Combine combine) const {
+      auto const operand = [&](Index i) { return detail::operand<Combine>(value(i), i); };
+      return reduce(count, operand, Combine::template identity<detail::ValueOf<decltype(operand)>>(), combine);
+    }
+
+    /// The same with several of those at once, which gives `Values`. `value(i)` gives a tuple, or one value for all.
+    template <class Value, detail::Reducer... Combines>
+      requires(sizeof...(Combines) > 1)
+    SLUICE_KERNEL auto reduce(Index count, Value value, Combines...) const {
+      return reduce_each<Combines...>(count, value, std::index_sequence_for<Combines...>());
+    }
+
+    /// A phase that returns the sum of `value(i)` for `i` below `count`.
+    template <class Value, class T = detail::ValueOf<Value>>
+    SLUICE_KERNEL auto sum(Index count, Value value) const {
+      if constexpr (std::integral<T>) {
+        using Total = std::conditional_t<std::is_same_v<T, bool>, Index, T>;
+        Total total = 0;
+        if (count <= 0) return total;
 #ifdef __CUDA_ARCH__
-      threads().prefix(total, total);
+        for_each(count, [&](Index i) { total += value(i); });
+        threads().prefix(total, total);
+#else
+        detail::HostPhase const phase(count);
+        detail::in_any_order(count, shuffle_, [&](Index i) { total += phase.call(value, i); });
 #endif
-      return total;
+        return total;
+      } else {
+        return reduce(count, value, Sum());
+      }
+    }
+
+    /// A phase that returns whether any `test(i)` holds. It calls them all.
+    template <class Test>
+    SLUICE_KERNEL bool any(Index count, Test test) const {
+      return sum(count, [&](Index i) { return static_cast<bool>(test(i)); }) > 0;
+    }
+
+    /// The same for whether all hold.
+    template <class Test>
+    SLUICE_KERNEL bool all(Index count, Test test) const {
+      return !any(count, [&](Index i) { return !test(i); });
     }
 
     /// A phase that calls `store(i, before)` with the sum of the integers `value(j)` for `j` below `i`, and returns
@@ -140,13 +154,34 @@ namespace sluice {
       }
       threads().synchronize();
 #else
+      detail::HostPhase const phase(count);
       for (Index i = 0; i < count; ++i) {
-        T const next = value(i);
-        store(i, total);
+        T const next = phase.call(value, i);
+        phase.call(store, i, total);
         total += next;
       }
 #endif
       return total;
+    }
+
+    /// Phases that sort the first `count` of `values`, a pointer or a view; equal ones keep their order. `spare` is
+    /// other memory for as many, which is overwritten.
+    template <class Array, class Spare, class Compare = Less>
+    SLUICE_KERNEL void sort(Index count, Array&& values, Spare&& spare, Compare less = {}) const {
+#if !defined(__CUDA_ARCH__) && !defined(SLUICE_WATCHED)
+      if (!shuffle_) return detail::sort_serially(count, values, spare, less);
+#endif
+      detail::sort_in_phases(*this, count, values, spare, less);
+    }
+
+    /// For the algorithms: `reduce` of at least one value, without an initial one. `any` only gives the type.
+    template <class Value, class T, class Combine>
+    SLUICE_KERNEL T fold(Index count, Value value, [[maybe_unused]] T const& any, Combine const& combine) const {
+#ifdef __CUDA_ARCH__
+      return threads().reduce(count, value, combine, any);
+#else
+      return detail::reduce_on_host<T>(count, value, combine, shuffle_);
+#endif
     }
 
    private:
@@ -154,9 +189,22 @@ namespace sluice {
     __device__ detail::TeamThreads threads() const { return {threads_}; }
 #endif
 
+    template <class... Combines, class Value, std::size_t... Places>
+    SLUICE_KERNEL auto reduce_each(Index count, Value& value, std::index_sequence<Places...>) const {
+      auto const operands = [&](Index i) {
+        auto const given = value(i);
+        return Values<decltype(detail::operand<Combines>(detail::share_for<Places, sizeof...(Places)>(given), i))...>(
+            detail::operand<Combines>(detail::share_for<Places, sizeof...(Places)>(given), i)...);
+      };
+      using Tuple = detail::ValueOf<decltype(operands)>;
+      return reduce(count, operands,
+                    Tuple(Combines::template identity<std::remove_const_t<std::tuple_element_t<Places, Tuple>>>()...),
+                    [](Tuple const& a, Tuple const& b) { return detail::CombineEach()(a, b, Combines()...); });
+    }
+
     Index index_;
     unsigned threads_;
-    Shared* shared_;
+    detail::SharedHandle<Shared> shared_;
     std::uint64_t* shuffle_;
   };
 }  // namespace sluice

@@ -10,7 +10,8 @@
 namespace sluice {
   /// Elements that the code holding the view may read, and write unless `T` is const. It owns nothing.
   ///
-  /// With `--debug`, and in kernels on `emulated`, each index is checked against the capacity.
+  /// With `--debug`, and in kernels on `emulated`, each index is checked: against the size if `T` is const, and else
+  /// against the capacity, since the size may have yet to be counted.
   template <class T>
   class View {
    public:
@@ -26,7 +27,7 @@ namespace sluice {
     constexpr View(View<Mutable> const& other) : View(other.data_, other.extent(), other.checked_) {}
 
     SLUICE_KERNEL T& operator[](Index i) const {
-      if (checked_) detail::check_bounds(i, capacity_);
+      if (checked_) detail::check_bounds(i, index_limit());
       return data_[i];
     }
 
@@ -55,6 +56,12 @@ namespace sluice {
    private:
     template <class>
     friend class View;
+
+    SLUICE_KERNEL Index index_limit() const {
+      if (!std::is_const_v<T> || !size_on_device_) return capacity_;
+      // A size that is past the capacity is reported by itself.
+      return detail::fits(*size_on_device_, capacity_) ? *size_on_device_ : capacity_;
+    }
 
     T* data_ = nullptr;
     Index const* size_on_device_ = nullptr;

@@ -10,6 +10,11 @@
 #define SLUICE_DETAIL_VECTORISED
 #endif
 
+// The watched build of a kernel runs on the host alone.
+#if defined(__CUDACC__) && !defined(SLUICE_WATCHED)
+#define SLUICE_DETAIL_DEVICE_ENTRIES
+#endif
+
 // Turns a kernel function into the entry points that the back ends run.
 
 namespace sluice {
@@ -35,16 +40,44 @@ namespace sluice::detail {
   template <auto Kernel>
   inline constexpr std::uint32_t items_per_block = TeamOf<Kernel>::value ? 1 : block_threads;
 
+  /// Of one team. `length` is that of its array, if it shares one.
+  template <auto Kernel>
+  constexpr std::size_t shared_bytes([[maybe_unused]] Index length = 0) {
+    if constexpr (shares_array<SubjectOf<Kernel>>) {
+      return divide_up<std::size_t>(length * sizeof(typename TeamOf<Kernel>::Cell), 16) * 16;
+    } else if constexpr (TeamOf<Kernel>::value) {
+      return sizeof(typename TeamOf<Kernel>::Cell);
+    } else {
+      return 0;
+    }
+  }
+
+  template <auto Kernel>
+  void run_team(RowOf<Kernel> const& row, Index index, std::uint64_t* shuffle, bool checked) {
+    using Cell = typename TeamOf<Kernel>::Cell;
+    constexpr bool is_array = shares_array<SubjectOf<Kernel>>;
+    Index length = 1;
+    if constexpr (is_array) length = row.width;
+#ifdef SLUICE_WATCHED
+    auto* const cells = static_cast<Cell*>(watch::shared_memory(length * sizeof(Cell)));
+#else
+    Cell cells[is_array ? most_shared_bytes / sizeof(Cell) : 1];
+    if (shuffle) write_poison(cells, length * sizeof(Cell));
+#endif
+    auto team = [&] {
+      if constexpr (is_array) return SubjectOf<Kernel>(index, {cells, length, checked}, shuffle);
+      else return SubjectOf<Kernel>(index, cells, shuffle);
+    }();
+    row.template call<Kernel>(team, checked);
+  }
+
   template <auto Kernel>
   void host_entry(void const* packed, Index begin, Index end, std::uint64_t* shuffle, bool checked) {
     // A local copy, which the kernel's stores cannot alias, lets the compiler vectorise the loop.
     auto const row = *static_cast<RowOf<Kernel> const*>(packed);
     for (Index i = begin; i < end; ++i) {
       if constexpr (TeamOf<Kernel>::value) {
-        typename TeamOf<Kernel>::Shared shared;
-        if (shuffle) write_poison(&shared, sizeof shared);
-        Team team(i, shared, shuffle);
-        row.template call<Kernel>(team, checked);
+        run_team<Kernel>(row, i, shuffle, checked);
       } else if constexpr (takes<Kernel, Strip>) {
         // Two calls, so that the compiler sees that nearly all strips are full.
         for (; end - i > Strip::width; i += Strip::width) {
@@ -74,7 +107,23 @@ namespace sluice::detail {
     host_entry<Kernel>(packed, begin, end, nullptr, false);
   }
 
-#ifdef __CUDACC__
+#ifdef SLUICE_DETAIL_DEVICE_ENTRIES
+  /// nvcc cannot spell a function's address as the template argument of a `__global__` function, if it has a lambda.
+  template <auto Function>
+  struct KernelType {
+    static constexpr auto kernel = Function;
+    using Row = RowOf<Function>;
+    static constexpr int min_blocks = min_blocks_per_multiprocessor<Function>;
+  };
+
+  /// The array of the block's team in that place.
+  template <auto Kernel>
+  __device__ auto shared_array(Index length, unsigned place, bool checked) {
+    extern __shared__ __align__(16) unsigned char shared_arrays[];
+    using Cell = typename TeamOf<Kernel>::Cell;
+    return View<Cell>(reinterpret_cast<Cell*>(shared_arrays + place * shared_bytes<Kernel>(length)), length, checked);
+  }
+
   template <auto Kernel>
   __device__ __forceinline__ void call_element(RowOf<Kernel> const& row, Index element, bool checked) {
     if constexpr (takes<Kernel, Strip>) {
@@ -87,9 +136,10 @@ namespace sluice::detail {
     }
   }
 
-  template <auto Kernel, bool Checked>
-  __global__ void __launch_bounds__(block_threads, min_blocks_per_multiprocessor<Kernel>)
-      device_entry(Grid const grid, __grid_constant__ RowOf<Kernel> const only_row) {
+  template <class Type, bool Checked>
+  __global__ void __launch_bounds__(block_threads, Type::min_blocks)
+      device_entry(Grid const grid, __grid_constant__ typename Type::Row const only_row) {
+    constexpr auto Kernel = Type::kernel;
     if constexpr (Checked) {
       if (threadIdx.x == 0) block_bounds_fault() = grid.bounds_fault;
       __syncthreads();
@@ -98,9 +148,15 @@ namespace sluice::detail {
     auto const row = *(grid.rows ? reinterpret_cast<RowOf<Kernel> const*>(grid.rows) + share.row : &only_row);
     auto const size = static_cast<unsigned>(launch_size(row.extent, grid, share));
     if constexpr (TeamOf<Kernel>::value) {
-      __shared__ typename TeamOf<Kernel>::Shared shared;
+      SharedHandle<typename TeamOf<Kernel>::Shared> shared;
+      if constexpr (shares_array<SubjectOf<Kernel>>) {
+        shared = shared_array<Kernel>(row.width, 0, Checked);
+      } else {
+        __shared__ typename TeamOf<Kernel>::Cell memory;
+        shared = &memory;
+      }
       for (unsigned i = share.block; i < size; i += share.blocks) {
-        Team team(static_cast<Index>(i), shared, nullptr);
+        SubjectOf<Kernel> team(static_cast<Index>(i), shared, nullptr);
         row.template call<Kernel>(team, Checked);
       }
     } else {
@@ -112,9 +168,15 @@ namespace sluice::detail {
 
   template <auto Kernel>
   void const* cuda_entry(bool checked) {
-    return reinterpret_cast<void const*>(checked ? &device_entry<Kernel, true> : &device_entry<Kernel, false>);
+    using Type = KernelType<Kernel>;
+    return reinterpret_cast<void const*>(checked ? &device_entry<Type, true> : &device_entry<Type, false>);
   }
 #endif
+
+  template <auto Kernel>
+  std::size_t shared_bytes_of_block(void const* row) {
+    return shared_bytes<Kernel>(static_cast<RowOf<Kernel> const*>(row)->width);
+  }
 
   template <auto Kernel>
   char const* signature_of() {
@@ -124,14 +186,22 @@ namespace sluice::detail {
   /// `WithDeviceCode` keeps apart the two forms of a kernel that both a .cu and a .cc file launch.
   template <auto Kernel, bool WithDeviceCode>
   KernelInfo const& kernel_info() {
-#ifdef __CUDACC__
-    constexpr auto on_cuda = &cuda_entry<Kernel>;
-#else
+#ifndef __CUDACC__
     static_cast<void>(noted_as_host_only<Kernel>);
-    constexpr auto on_cuda = nullptr;
 #endif
-    static constexpr KernelInfo info{&signature_of<Kernel>, sizeof(RowOf<Kernel>), items_per_block<Kernel>,
-                                     &host_entry<Kernel>,   &vector_entry<Kernel>, on_cuda};
+    static constexpr KernelInfo info = [] {
+      KernelInfo made{&signature_of<Kernel>, sizeof(RowOf<Kernel>), items_per_block<Kernel>, &host_entry<Kernel>};
+#ifdef SLUICE_WATCHED
+      made.is_watched = true;
+#else
+      made.vector_entry = &vector_entry<Kernel>;
+#endif
+#ifdef SLUICE_DETAIL_DEVICE_ENTRIES
+      made.cuda_entry = &cuda_entry<Kernel>;
+#endif
+      if constexpr (shares_array<SubjectOf<Kernel>>) made.shared_bytes = &shared_bytes_of_block<Kernel>;
+      return made;
+    }();
     return info;
   }
 }  // namespace sluice::detail

@@ -8,21 +8,30 @@
 #include "HeterogeneousCore/Kernel/interface/Atomic.h"
 #include "HeterogeneousCore/Kernel/interface/Check.h"
 #include "HeterogeneousCore/Kernel/interface/Math.h"
+#include "HeterogeneousCore/Launch/interface/Lambda.h"
 #include "HeterogeneousCore/Launch/interface/detail/RecordLaunch.h"
-
 #include "HeterogeneousCore/Memory/interface/Buffer.h"
 
 namespace sluice {
   namespace detail {
     [[noreturn]] SLUICE_API void throw_size_mismatch(std::size_t to, std::size_t from);
     [[noreturn]] SLUICE_API void throw_size_mismatch(Extent to, Extent from);
-
+    [[noreturn]] SLUICE_API void throw_bad_shared_length(Index length, std::size_t cell_bytes);
   }  // namespace detail
+
+  /// The size of a launch whose teams each share an array.
+  struct TeamsWithArray {
+    Extent teams;
+    Index length;
+  };
 
   /// The points in a box. Throws if a side is negative, or if they are too many.
   SLUICE_API Index volume(Index3 size);
 
   namespace detail {
+    template <class F, class Subject = SubjectOf<kernel_of<F>>>
+    using LaunchSize =
+        std::conditional_t<is_point<Subject>, Subject, std::conditional_t<shares_array<Subject>, TeamsWithArray, Extent>>;
 
     template <class To, class From>
     concept CopyableTo = std::is_trivially_copyable_v<To> && std::is_same_v<To, std::remove_const_t<From>>;
@@ -68,9 +77,32 @@ namespace sluice {
 
     /// Calls `Kernel(team, args...)` for each of `teams` teams, in any order.
     template <auto Kernel, bool WithDeviceCode = detail::compiled_by_nvcc, class... Args>
+      requires(!detail::shares_array<detail::SubjectOf<Kernel>>)
     void launch_teams(Extent teams, Args const&... args) {
       static_assert(detail::TeamOf<Kernel>::value, "a team kernel's first parameter is a sluice::Team");
       record<Kernel, WithDeviceCode>(teams, {}, args...);
+    }
+
+    /// The same for a `Team<T[]>`, as `launch_teams<kernel>({teams, length}, args...)`.
+    template <auto Kernel, bool WithDeviceCode = detail::compiled_by_nvcc, class... Args>
+      requires detail::shares_array<detail::SubjectOf<Kernel>>
+    void launch_teams(TeamsWithArray size, Args const&... args) {
+      constexpr auto cell_bytes = sizeof(typename detail::TeamOf<Kernel>::Cell);
+      if (size.length < 0 || size.length * cell_bytes > detail::most_shared_bytes) {
+        detail::throw_bad_shared_length(size.length, cell_bytes);
+      }
+      record<Kernel, WithDeviceCode>(size.teams, {size.length, 0}, args...);
+    }
+
+    /// As `launch<kernel>`, for a `SLUICE_LAMBDA` or a functor.
+    template <class F, bool WithDeviceCode = detail::compiled_by_nvcc, class... Args>
+    void launch(detail::LaunchSize<F> size, F const& f, Args const&... args) {
+      launch<detail::kernel_of<F>, WithDeviceCode>(size, f, args...);
+    }
+
+    template <class F, bool WithDeviceCode = detail::compiled_by_nvcc, class... Args>
+    void launch_teams(detail::LaunchSize<F> teams, F const& f, Args const&... args) {
+      launch_teams<detail::kernel_of<F>, WithDeviceCode>(teams, f, args...);
     }
 
     /// Copies between spans of equal capacity, which must not overlap.
@@ -159,19 +191,23 @@ namespace sluice {
     template <auto Kernel, bool WithDeviceCode, class... Args>
     void record(Extent size, Index2 box, Args const&... args) {
       detail::record_points<Kernel, WithDeviceCode>(*recorder_, size, box, args...);
-      check_sizes<Kernel>(size, args...);
-      (settle(args), ...);
+      using Row = detail::RowOf<Kernel>;
+      Row::visit_arguments([&](auto const& given, auto parameter) { check_argument(given, parameter, size); }, args...);
+      Row::visit_arguments([&](auto const& given, auto) { settle(given); }, args...);
     }
 
-    /// A kernel sees a size past its capacity as 0, which must not pass for a result.
-    template <auto Kernel, class... Args>
-    void check_sizes(Extent launched, Args const&... args) {
-      auto const check = [&](Extent size, detail::ViewAccess access) {
+    template <class Given, class Parameter>
+    void check_argument([[maybe_unused]] Given const& given, std::type_identity<Parameter>, [[maybe_unused]] Extent launched) {
+      if constexpr (std::is_pointer_v<Given> && std::is_convertible_v<Given, void const*>) {
+        recorder_->check_pointer(given);
+      } else if constexpr (detail::access_of<Parameter> != detail::ViewAccess::none) {
+        // A kernel sees a size past its capacity as 0, which must not pass for a result.
+        using detail::size_passed;  // Other handles have overloads.
+        auto const size = size_passed<Parameter>(given);
         if (!detail::is_unwatched(size)) return;
-        if (access == detail::ViewAccess::reads) return recorder_->check_read_size(size, launched);
+        if (detail::access_of<Parameter> == detail::ViewAccess::reads) return recorder_->check_read_size(size, launched);
         recorder_->check_size_later(size, launched);
-      };
-      detail::RowOf<Kernel>::for_each_size(check, args...);
+      }
     }
 
     template <class Argument>

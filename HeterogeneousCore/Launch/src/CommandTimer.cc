@@ -24,8 +24,7 @@ namespace sluice::detail {
   std::vector<TimedCommand> CommandTimer::take() {
     std::vector<TimedCommand> commands;
     for (auto [command, readings] : pending_) {
-      command.begin = readings[0];
-      command.end = readings[1];
+      if (readings) std::tie(command.begin, command.end) = std::pair(readings[0], readings[1]);
       commands.push_back(command);
     }
     pending_.clear();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <vector>
 
 #include "HeterogeneousCore/Launch/src/Plan.h"
@@ -18,13 +19,23 @@ namespace sluice::detail {
     void begin_plan(std::size_t groups);
     void after(Group const& group);
 
+    /// For a kernel that `run` runs at once.
+    template <class Run>
+    void on_host(Account const& account, KernelInfo const& kernel, Run run) {
+      if (!enabled_) return run();
+      auto const now = [] { return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count(); };
+      auto const begin = now();
+      run();
+      pending_.push_back({{&account, &kernel, false, begin, now()}, nullptr});
+    }
+
     /// The commands must have run.
     std::vector<TimedCommand> take();
 
    private:
     struct Pending {
       TimedCommand command;
-      std::int64_t const* readings;
+      std::int64_t const* readings;  ///< Null if the command has its times.
     };
 
     Recorder* recorder_;

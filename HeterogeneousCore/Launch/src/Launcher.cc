@@ -12,6 +12,11 @@ namespace sluice {
     throw_size_mismatch(one(to), one(from));
   }
 
+  void detail::throw_bad_shared_length(Index length, std::size_t cell_bytes) {
+    throw Error("a team cannot share an array of {} elements; of that type it has room for 0 to {}", length,
+                most_shared_bytes / cell_bytes);
+  }
+
   Index volume(Index3 size) {
     if (size.x < 0 || size.y < 0 || size.z < 0 || 1.0 * size.x * size.y * size.z > max_index) {
       throw Error(

@@ -8,6 +8,7 @@
 #include "HeterogeneousCore/Launch/interface/detail/BatchRecorder.h"
 #include "HeterogeneousCore/Launch/src/CoreKernels.h"
 #include "HeterogeneousCore/Launch/src/Issuer.h"
+#include "HeterogeneousCore/Launch/src/watch/Watcher.h"
 #include "HeterogeneousCore/Utilities/interface/Error.h"
 
 namespace sluice::detail {
@@ -89,12 +90,16 @@ namespace sluice::detail {
   void Recorder::run_at_once(KernelInfo const& kernel, void const* row) {
     Index overflow = 0;
     BoundsFault unused;
-    try {
-      auto const* const word = guard();
-      stream_.submit()->launch(
-          kernel, {nullptr, nullptr, &overflow, 1, 1, 1, word ? &word : nullptr, debugs_ ? &unused : nullptr}, row);
-    } catch (Error const& error) {
-      throw DeviceError("kernel '{}': {}", kernel_name(kernel), error.what());
+    auto const* const word = guard();
+    Grid const grid{nullptr, nullptr, &overflow, 1, 1, 1, word ? &word : nullptr, debugs_ ? &unused : nullptr};
+    if (watcher_) [[unlikely]] {
+      watcher_->launch(kernel, grid, row, blamed_event());
+    } else {
+      try {
+        issuer_->timer.on_host(*account_, kernel, [&] { stream_.submit()->launch(kernel, grid, row); });
+      } catch (Error const& error) {
+        throw DeviceError("kernel '{}': {}", kernel_name(kernel), error.what());
+      }
     }
     if (overflow == 0) return;
     failures_->add_overflow({account_, &kernel, blamed_event(), static_cast<Extent const*>(row)->capacity()}, overflow);
@@ -105,7 +110,7 @@ namespace sluice::detail {
     ++account_->counts.copies_recorded;
     if (immediate_) {
       ++account_->counts.copies_issued;
-      return stream_.submit()->copy(to, from, bytes);
+      return watcher_ ? watcher_->copy(to, from, bytes, blamed_event()) : stream_.submit()->copy(to, from, bytes);
     }
     plan_->join(Group::Kind::copy, nullptr, *account_)
         .copies.push_back({static_cast<std::byte*>(to), static_cast<std::byte const*>(from), bytes});
@@ -137,7 +142,7 @@ namespace sluice::detail {
     if (immediate_) {
       ++account_->counts.launches_issued;
       try {
-        return stream_.submit()->native(call);
+        return watcher_ ? watcher_->native(call, blamed_event()) : stream_.submit()->native(call);
       } catch (OutOfMemory const&) {
         throw;
       } catch (std::bad_alloc const& error) {
@@ -183,6 +188,27 @@ namespace sluice::detail {
   void Recorder::debug() {
     debugs_ = true;
     issuer_->debug();
+  }
+
+  void Recorder::watch(Watcher* watcher) {
+    watcher_ = watcher;
+    immediate_ = watcher || backend_ == Backend::cpu;
+  }
+
+  void* Recorder::watched_scratch(std::size_t bytes, std::size_t alignment) {
+    constexpr auto gap = Watcher::red_zone_bytes;
+    auto* const data = static_cast<std::byte*>(scratch_->take(gap + bytes + gap, alignment)) + gap;
+    watcher_->add_scratch(data, bytes, blamed_event());
+    return data;
+  }
+
+  void Recorder::require_device_memory(void const* pointer) const {
+    // A queue's owner may bring any memory, and the watcher can name the line that uses it.
+    if (!pointer || account_ == &own_account_ || watcher_) return;
+    auto const& device = stream_.device().impl();
+    if (device.bytes_to_end_of_block(pointer) > 0) return;
+    if (device.bytes_to_end_of_block(static_cast<std::byte const*>(pointer) - 1) > 0) return;
+    throw Error("a kernel was given a pointer to memory of the host, which a GPU cannot reach; `upload` the values");
   }
 
   void Recorder::replay_repeats() { issuer_->replays = true; }

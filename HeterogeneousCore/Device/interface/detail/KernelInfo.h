@@ -19,8 +19,13 @@ namespace sluice::detail {
     std::uint32_t row_bytes;
     std::uint32_t items_per_block;  ///< 1 for a team kernel.
     HostEntry host_entry;
-    void (*vector_entry)(void const* row, Index begin, Index end);  ///< On x86-64 it needs AVX2.
-    void const* (*cuda_entry)(bool checked);  ///< Gives a `__global__` function of (Grid, row); null without nvcc.
+    void (*vector_entry)(void const* row, Index begin, Index end) = nullptr;  ///< On x86-64 it needs AVX2.
+    /// Gives a `__global__` function of (Grid, row); null without nvcc.
+    void const* (*cuda_entry)(bool checked) = nullptr;
+    /// What a GPU's block needs for the arrays that its teams share; null if they share none.
+    std::size_t (*shared_bytes)(void const* row) = nullptr;
+    /// Its accesses are reported to the watcher, which alone can run it.
+    bool is_watched = false;
 
     // A kernel that was compiled at run time has these in place of `signature` and `cuda_entry`.
     char const* name = nullptr;

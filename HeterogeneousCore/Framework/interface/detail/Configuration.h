@@ -65,6 +65,8 @@ namespace sluice::detail {
     return setting;
   }
 
+  class Trial;
+
   struct Section {
     /// Takes what `make_setting` takes, and gives it the section's origin.
     template <class T>
@@ -94,6 +96,7 @@ namespace sluice::detail {
     std::optional<std::string> output;
     std::optional<std::string> file;
     std::vector<std::string> included_files;
+    Trial* trial = nullptr;  ///< Null unless the job is a run of a verification, which writes and closes nothing.
   };
 
   /// Reads a value from the command line.

@@ -26,6 +26,13 @@ namespace sluice::detail {
   /// Throws a `ConfigError` that starts with `context` if there is none.
   SLUICE_API ModuleType const& find_module_type(std::string const& type, std::string_view context);
 
+  /// Makes a module of a known type from its plugin's watched build. Throws `ConfigError` if there is none, unless the
+  /// module is Sluice's own.
+  Module* make_watched(std::string const& type);
+
+  /// Whether that address lies in the core or in a bundled plugin.
+  bool is_sluices_own(void const* address);
+
   /// Empty for a class that derives from no kind of module.
   inline std::string_view kind_of(Module const& module) { return module.module_kind; }
 }  // namespace sluice::detail

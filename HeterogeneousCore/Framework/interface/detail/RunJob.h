@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -46,6 +47,7 @@ namespace sluice::detail {
     std::string memory = "caching";  ///< As it was asked for.
     std::optional<std::size_t> memory_limit;
     std::optional<std::filesystem::path> memory_log;
+    Trial* trial = nullptr;  ///< As in `Configuration`.
   };
 
   struct Progress {
@@ -61,6 +63,7 @@ namespace sluice::detail {
     std::uint64_t rejected = 0;
     double host_seconds = 0;    ///< Over all threads.
     double device_seconds = 0;  ///< Over all lanes, scaled up from the batches that were timed.
+    std::map<std::string, double> kernel_seconds = {};  ///< By name, and estimated in the same way.
     WorkCounts counts = {};     ///< With the copies of its inputs and outputs.
     // The most in one batch.
     std::size_t peak_device_bytes = 0;

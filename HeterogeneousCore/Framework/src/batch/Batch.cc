@@ -51,7 +51,7 @@ namespace sluice::detail {
     }
   }
 
-  std::string Batch::describe(Index event, std::size_t of_stage, std::string_view cause) {
+  std::string Batch::describe_event(Index event) {
     auto const id = store.ids()[event];
     std::string origin;
     if (id.input < job.inputs.size()) {
@@ -62,8 +62,11 @@ namespace sluice::detail {
                !name.empty()) {
       origin = fmt::format(" ({})", name);
     }
-    return fmt::format("module '{}', {}event {}{}: {}", job.schedule.stages[of_stage].module->name,
-                       id.has_run ? fmt::format("run {}, ", id.run) : "", id.number, origin, cause);
+    return fmt::format("{}event {}{}", id.has_run ? fmt::format("run {}, ", id.run) : "", id.number, origin);
+  }
+
+  std::string Batch::describe(Index event, std::size_t of_stage, std::string_view cause) {
+    return fmt::format("module '{}', {}: {}", job.schedule.stages[of_stage].module->name, describe_event(event), cause);
   }
 
   void Batch::fail(Index event, std::size_t of_stage, std::string_view cause) {

@@ -41,6 +41,11 @@ namespace sluice::detail {
     /// For the report, where one copy stands for those of further events.
     void count_copies(Index events) { accounts_[stage_].counts.copies_recorded += events; }
 
+    /// An event's place in the job.
+    std::uint64_t place_of(Index event) const { return claim_->first_place + first_ + event; }
+    /// Like "run 1, event 7 (hits.csv:12)".
+    std::string describe_event(Index event);
+
     bool is_present(Index event) const { return status.is_present(stage_, event); }
 
     /// Calls `f(event)` for those of the present stage; `f` may fail them.

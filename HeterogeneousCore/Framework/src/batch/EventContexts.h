@@ -3,6 +3,7 @@
 #include <deque>
 
 #include "HeterogeneousCore/Framework/src/batch/Batch.h"
+#include "HeterogeneousCore/Framework/src/verify/LaneWatch.h"
 
 namespace sluice::detail {
   /// A `ScopedContext` for each event of a batch. It takes them through a module, each to its end or to its next
@@ -57,13 +58,24 @@ namespace sluice::detail {
       }
     }
 
+    /// Calls a module's own code, for one event or for `all_events`.
+    template <class Call>
+    void call_module(Index event, Call call) {
+      if (watch) [[unlikely]] {
+        return watch->run_module(event, call);
+      }
+      call();
+    }
+
+    std::optional<LaneWatch> watch;  ///< In the watched run of a verification.
+
    private:
     template <class Call>
     void step_event(Index event, Call call) {
       auto& ctx = at(event);
       batch_.recorder.begin_event(event);
       try {
-        call(ctx);
+        call_module(event, [&] { call(ctx); });
         auto& suspension = ctx.suspension_;
         if (suspension.thrown) std::rethrow_exception(std::exchange(suspension.thrown, nullptr));
         if (suspension.waiting && suspension.commands() != suspension.commands_when_suspended) throw_nested_await();

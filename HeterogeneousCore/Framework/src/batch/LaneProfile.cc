@@ -7,6 +7,8 @@ namespace sluice::detail {
   namespace {
     // Timing a batch doubles its launches.
     constexpr std::uint64_t batches_per_sample = 128;
+    // On a CPU it only adds two readings of the clock to each.
+    constexpr std::uint64_t batches_per_sample_on_cpu = 16;
     // Reading the clock after each module would slow a batch this short, so only some are clocked.
     constexpr std::int64_t short_batch_nanoseconds = 100000;
     constexpr int short_batches_per_sample = 8;
@@ -32,9 +34,8 @@ namespace sluice::detail {
     first_place_ = first_place;
     ++batches_;
     choose_weight();
-    if (batch_.recorder.stream().device().backend() == Backend::cpu) return false;
     if (phase() == cold) return true;
-    bool const timed = traces_ || batches_ % batches_per_sample == 2;
+    bool const timed = traces_ || batches_ % (is_on_cpu() ? batches_per_sample_on_cpu : batches_per_sample) == 2;
     warm_events_ += events_;
     if (timed) timed_warm_events_ += events_;
     return timed;
@@ -90,9 +91,14 @@ namespace sluice::detail {
     auto const commands = batch_.recorder.take_times();
     if (commands.empty()) return;
     for (auto const& command : commands) {
-      stages_[command.account->number].device_nanoseconds[phase()] += command.end - command.begin;
+      auto& stage = stages_[command.account->number];
+      if (!is_on_cpu()) stage.device_nanoseconds[phase()] += command.end - command.begin;
+      if (!command.kernel) continue;
+      auto& kernel = stage.kernels[command.kernel];
+      if (kernel.name.empty()) kernel.name = kernel_name(*command.kernel);
+      kernel.nanoseconds[phase()] += command.end - command.begin;
     }
-    if (!traces_) return;
+    if (!traces_ || is_on_cpu()) return;
     // The host learns of an end only after it, so the least difference so far is the best.
     auto const offset = std::min(batch_.job.nanoseconds() - commands.back().end, clock_offset_.value_or(INT64_MAX));
     clock_offset_ = offset;
@@ -128,14 +134,17 @@ namespace sluice::detail {
   void LaneProfile::add_to(std::vector<ModuleReport>& modules) const {
     double const scale =
         timed_warm_events_ == 0 ? 0 : static_cast<double>(warm_events_) / static_cast<double>(timed_warm_events_);
+    auto const seconds = [&](std::int64_t const* by_phase) {
+      return nanosecond * (static_cast<double>(by_phase[cold]) + scale * static_cast<double>(by_phase[warm]));
+    };
     for (std::size_t i = 0; i < stages_.size(); ++i) {
       auto const& stage = stages_[i];
       auto& report = modules[i];
       report.events += stage.events;
       report.rejected += stage.rejected;
       report.host_seconds += nanosecond * static_cast<double>(stage.host_nanoseconds);
-      report.device_seconds += nanosecond * (static_cast<double>(stage.device_nanoseconds[cold]) +
-                                             scale * static_cast<double>(stage.device_nanoseconds[warm]));
+      report.device_seconds += seconds(stage.device_nanoseconds);
+      for (auto const& [info, kernel] : stage.kernels) report.kernel_seconds[kernel.name] += seconds(kernel.nanoseconds);
       report.took_whole_batches |= stage.took_whole_batches;
       if (stage.why_per_event && report.why_per_event.empty()) report.why_per_event = stage.why_per_event;
       report.peak_device_bytes = std::max(report.peak_device_bytes, stage.peak_device_bytes);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <vector>
 
@@ -16,7 +17,7 @@ namespace sluice::detail {
           traces_(batch.job.observer.on_trace),
           stages_(batch.job.schedule.stages.size()) {}
 
-    /// Returns whether the device is to time this batch.
+    /// Returns whether the commands of this batch are to be timed.
     bool start_batch(std::uint64_t first_place, Index events);
 
     /// The host's work for the lane starts or goes on.
@@ -79,6 +80,11 @@ namespace sluice::detail {
     /// The first batch loads kernels, so it is no sample of the others.
     enum Phase { cold, warm };
 
+    struct KernelProfile {
+      std::string name;
+      std::int64_t nanoseconds[2] = {};
+    };
+
     struct StageProfile {
       std::uint64_t events = 0;
       std::uint64_t rejected = 0;
@@ -86,6 +92,7 @@ namespace sluice::detail {
       char const* why_per_event = nullptr;
       std::int64_t host_nanoseconds = 0;
       std::int64_t device_nanoseconds[2] = {};
+      std::map<KernelInfo const*, KernelProfile> kernels;
       std::size_t peak_device_bytes = 0;
       std::size_t peak_pinned_bytes = 0;
     };
@@ -93,6 +100,7 @@ namespace sluice::detail {
     void choose_weight();
     void charge_now(std::size_t stage, std::string_view category);
     void add_host_span(std::string_view name, std::string_view category, std::int64_t begin, std::int64_t end);
+    bool is_on_cpu() const { return batch_.recorder.stream().device().backend() == Backend::cpu; }
     Phase phase() const { return batches_ == 1 ? cold : warm; }
 
     Batch& batch_;

@@ -27,10 +27,14 @@ namespace sluice::detail {
       /// for.
       std::mutex types_mutex;
       std::map<std::string, ModuleType> types;
+      std::map<std::string, ModuleType> watched_types;
     };
 
     /// Why this thread's last registration was refused. That runs in static initialisers, which cannot throw.
     thread_local std::optional<std::string> pending_refusal;
+
+    /// Whether this thread is loading a watched build, whose types have the names of the plugin's own.
+    thread_local bool loads_watched_build = false;
 
     Registry& registry() {
       static Registry instance;
@@ -101,6 +105,38 @@ namespace sluice::detail {
     if (refusals.contains(library)) throw ConfigError("the plugin '{}' is refused: {}", path, refusals[library]);
   }
 
+  bool is_sluices_own(void const* address) {
+    fs::path const library = library_of(address).dli_fname;
+    std::error_code missing;
+    return library == library_of(reinterpret_cast<void const*>(&registry)).dli_fname ||
+           fs::equivalent(library.parent_path(), bundled_folder(), missing);
+  }
+
+  Module* make_watched(std::string const& type) {
+    auto const make = find_module_type(type, "").make;
+    auto const* const code = reinterpret_cast<void const*>(make);
+    std::string const library = library_of(code).dli_fname;
+    std::error_code missing;
+    auto const watched = fs::weakly_canonical(library, missing).string() + ".watched";
+    if (!fs::exists(watched, missing)) {
+      if (is_sluices_own(code)) return make();
+      throw ConfigError("{} cannot be verified, since '{}' has no watched build beside it; `sluice_add_plugin` makes one with g++, unless SLUICE_WATCH is off",
+                        type, library);
+    }
+    std::scoped_lock const loading(registry().loading);
+    loads_watched_build = true;
+    try {
+      load_plugin(watched);
+    } catch (...) {
+      loads_watched_build = false;
+      throw;
+    }
+    loads_watched_build = false;
+    auto const found = registry().watched_types.find(type);
+    if (found == registry().watched_types.end()) throw ConfigError("'{}' lacks the module type {}; rebuild it", watched, type);
+    return found->second.make();
+  }
+
   std::string find_plugin(std::string const& name) {
     auto folders = folders_on_path();
     folders.push_back(bundled_folder());
@@ -140,7 +176,8 @@ bool sluice_register_module(int abi_version, char const* type, char const* descr
     return false;
   }
   std::unique_lock lock(registry().types_mutex);
-  auto const [entry, is_new] = registry().types.try_emplace(type, ModuleType{description, make, lacks_device_code});
+  auto& types = loads_watched_build ? registry().watched_types : registry().types;
+  auto const [entry, is_new] = types.try_emplace(type, ModuleType{description, make, lacks_device_code});
   lock.unlock();  // `library_of` takes the dynamic linker's lock.
   if (!is_new) {
     pending_refusal = fmt::format("the module type '{}' is already defined by {}", type,

@@ -7,11 +7,12 @@
 #include "HeterogeneousCore/Framework/src/graph/ChooseCollections.h"
 #include "HeterogeneousCore/Framework/src/graph/CommandLineFiles.h"
 #include "HeterogeneousCore/Framework/src/graph/ModuleOrder.h"
+#include "HeterogeneousCore/Framework/src/verify/Trial.h"
 
 namespace sluice::detail {
   namespace {
     /// Takes the key `type` out of the section.
-    GraphModule instantiate(Section& section, bool as_source, std::vector<std::string> const& inputs = {}) {
+    GraphModule instantiate(Section& section, bool as_source, Configuration const& configuration) {
       auto const type_setting = section.settings.extract("type");
       auto const* const type = type_setting ? std::get_if<std::string>(&type_setting.mapped().value) : nullptr;
       if (!type) {
@@ -24,12 +25,12 @@ namespace sluice::detail {
                           section.origin, section.name);
       }
       auto const context = fmt::format("{}: module '{}': ", type_setting.mapped().origin, section.name);
-      GraphModule module{section.name, as_source ? source_type_for(*type, inputs) : *type, section.origin, false,
+      GraphModule module{section.name, as_source ? source_type_for(*type, configuration.inputs) : *type, section.origin, false,
                          section.object};
       if (!module.object) {
         auto const& found = find_module_type(module.type, context);
         module.lacks_device_code = found.lacks_device_code && *found.lacks_device_code;
-        module.object.reset(found.make());
+        module.object.reset(configuration.trial && configuration.trial->is_watched() ? make_watched(module.type) : found.make());
       }
       if (std::exchange(module.object->is_in_a_job, true)) {
         throw ConfigError("{}its object has been given to a job before; make a new one", context);
@@ -45,6 +46,19 @@ namespace sluice::detail {
                                                           false, "Producers that must all have kept the event");
       }
       return module;
+    }
+
+    bool only_has_side_effects(Module const& module) {
+      return kind_of(module) == "writer" || (kind_of(module) == "consumer" && module.accumulators.empty() &&
+                                             std::ranges::count(module.inputs, Side::device, &InputPort::side) == 0);
+    }
+
+    /// A verification runs no writer, so none needs a path.
+    void give_writers_paths(std::vector<GraphModule> const& modules, std::vector<Section>& sections) {
+      for (std::size_t i = 0; i < modules.size(); ++i) {
+        auto const* const path = kind_of(*modules[i].object) == "writer" ? find_parameter(*modules[i].object, "path") : nullptr;
+        if (path && path->required && !sections[i].settings.contains("path")) sections[i].set("path", modules[i].name);
+      }
     }
 
     void expand_lists(Module& module) {
@@ -77,9 +91,10 @@ namespace sluice::detail {
   Graph::Graph(Configuration const& configuration, bool will_run) {
     std::vector<Section> sections{configuration.source};
     sections.insert(sections.end(), configuration.modules.begin(), configuration.modules.end());
-    for (auto& section : sections) modules.push_back(instantiate(section, modules.empty(), configuration.inputs));
+    for (auto& section : sections) modules.push_back(instantiate(section, modules.empty(), configuration));
     if (!configuration.inputs.empty()) set_inputs(configuration.inputs, modules.front(), sections.front());
     if (configuration.output) set_output(*configuration.output, modules, sections);
+    if (configuration.trial) give_writers_paths(modules, sections);
     auto const configure = [](Section const& section, GraphModule const& module) {
       apply_settings(section, *module.object, fmt::format("module '{}'", section.name));
       expand_lists(*module.object);
@@ -91,7 +106,7 @@ namespace sluice::detail {
     fuse_modules(*this, source);
     choose_collections(*this, source, [&](std::size_t original, std::string const& name) {
       auto section = configuration.modules[original - 1];
-      configure(section, modules.emplace_back(instantiate(section, false)));
+      configure(section, modules.emplace_back(instantiate(section, false, configuration)));
       modules.back().name = name;
     });
     connect_modules(*this);
@@ -100,6 +115,7 @@ namespace sluice::detail {
     for (auto const module : order) modules[module].is_needed = true;
     bind_columns(*this, will_run);
     require_distinct_outputs(modules, false);
+    if (configuration.trial) std::erase_if(order, [&](auto place) { return only_has_side_effects(*modules[place].object); });
   }
 
   std::vector<std::size_t> Graph::modules_in_use() const {

@@ -115,7 +115,7 @@ namespace sluice::detail {
 
   /// Returns true if there is nothing to wait for.
   bool Lane::begin_wait() {
-    if (recorder_.stream().device().backend() == Backend::cpu) return true;
+    if (recorder_.is_immediate()) return true;
     if (parts_.batch.stage() < accounts_.size()) parts_.profile.charge(parts_.batch.stage());
     {
       NvtxRange const range("issue");

@@ -14,6 +14,7 @@
 #include "HeterogeneousCore/Framework/src/results/Journal.h"
 #include "HeterogeneousCore/Framework/src/runtime/EventLoop.h"
 #include "HeterogeneousCore/Framework/src/runtime/WorkspaceState.h"
+#include "HeterogeneousCore/Framework/src/verify/Trial.h"
 #include "HeterogeneousCore/Utilities/interface/Interrupt.h"
 #include "HeterogeneousCore/Utilities/interface/OutputFile.h"
 #include "HeterogeneousCore/Utilities/interface/Tasks.h"
@@ -98,6 +99,8 @@ namespace sluice::detail {
                             [&](auto place) { return graph_.modules[place].object->wants_large_batches; }))
       enlarge_batches(execution_);
     if (!execution_.shard.is_whole()) keep_to({});
+    execution_.trial = configuration.trial;
+    if (execution_.trial) execution_.trial->open(schedule_);
     make_output_folder(configuration, graph_);
     for (std::size_t i = 0; i < schedule_.stages.size(); ++i) {
       auto const* const module = schedule_.stages[i].module;
@@ -150,7 +153,7 @@ namespace sluice::detail {
   Execution PreparedJob::open_devices(Configuration const& configuration, NodeShare share,
                                       WorkspaceState const* workspace) {
     // A mistake among the files is found before any device is opened.
-    require_distinct_outputs(graph_.modules, true);
+    if (!configuration.trial) require_distinct_outputs(graph_.modules, true);
     require_outputs_apart_from_inputs(graph_);
     auto const outline = outline_of(graph_);
     require_outside(outline.outputs, outline.outputs);
@@ -272,8 +275,13 @@ namespace sluice::detail {
     shared.runs.finish();
     shared.memory.flush_log();
     if (jit_counts_) report.jit = std::exchange(*jit_counts_, {});
-    if (!report.interrupted) close_modules(schedule_, journal ? Role::part : Role::whole, publication);
+    if (!report.interrupted && !execution_.trial) close_modules(schedule_, journal ? Role::part : Role::whole, publication);
     loop.fill_in(report);
+    if (execution_.trial) {
+      ExactSums sums;
+      accumulated(&sums);
+      execution_.trial->close(report.events, sums);
+    }
     shared.conditions.fill_in(report);
     shared.memory.fill_in(report);
     for (auto const& [stage, reporter] : route_reporters_) report.modules[stage].routes = reporter->routes();

@@ -19,7 +19,7 @@ namespace sluice::detail {
         if (batch_.status.events_run(batch_.stage()) == 0) return {};
         NvtxRange const range(stage_.module->name.c_str());
         BatchContext context(lane_, 0, batch_.size());
-        call_for_batch(stage_, [&] { (module_.*Call)(context); });
+        call_for_batch(stage_, [&] { lane_.contexts.call_module(all_events, [&] { (module_.*Call)(context); }); });
         lane_.profile.note_recording();
         return {};
       }

@@ -69,6 +69,8 @@ namespace sluice::detail {
       batch_.note_results();
       batch_.results.open_accumulators(stage_, batch_.recorder);
     }
+    auto& watch = lane_.contexts.watch;
+    if (watch) watch->begin_stage();
     co_await execute();
     if (lane_.contexts.are_suspended()) co_await finish_events();
     if (accumulates) {
@@ -81,5 +83,10 @@ namespace sluice::detail {
     }
     batch_.verdicts.settle();
     lane_.transfers.after();
+    if (!lane_.digests) co_return;
+    co_await lane_.waits.device();
+    if (watch) watch->end_stage();
+    if (lane_.digests->download()) co_await lane_.waits.device();
+    lane_.digests->settle();
   }
 }  // namespace sluice::detail

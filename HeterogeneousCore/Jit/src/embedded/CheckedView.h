@@ -51,7 +51,7 @@ namespace sluice {
     template <std::integral Wide>
       requires(sizeof(Wide) > sizeof(Index))
     SLUICE_KERNEL T& operator[](Wide i) const {
-      if (guard_.checks && static_cast<Index>(i) != i) guard_.fail(i > 0 ? max_index : -max_index - 1);
+      if (static_cast<Index>(i) != i) check(i > 0 ? max_index : -max_index - 1);
       return (*this)[static_cast<Index>(i)];
     }
 
@@ -74,7 +74,12 @@ namespace sluice {
     friend class View;
 
     SLUICE_KERNEL void check(Index i) const {
-      if (guard_.checks && static_cast<unsigned>(i) >= static_cast<unsigned>(size_)) guard_.fail(i);
+      if (!guard_.checks || static_cast<unsigned>(i) < static_cast<unsigned>(size_)) return;
+#ifdef SLUICE_WATCHED
+      detail::watch::out_of_bounds(i, size_);
+#else
+      guard_.fail(i);
+#endif
     }
 
     T* data_ = nullptr;

@@ -125,7 +125,12 @@ namespace sluice::detail {
   }
 
   extern "C" SLUICE_API void sluice_vector_entry(void const* packed, Index begin, Index end) {
+#ifdef SLUICE_WATCHED
+    // The watcher stops a kernel itself, and would take the variable for memory of the host.
+    run_rows(packed, begin, end);
+#else
     sluice_run_until_stopped(run_rows, packed, begin, end);
+#endif
   }
 
   extern "C" SLUICE_API void sluice_segmented_vector_entry(void const* packed, Index begin, Index end) {

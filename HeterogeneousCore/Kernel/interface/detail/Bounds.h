@@ -1,7 +1,6 @@
 #pragma once
 
-#include "HeterogeneousCore/Kernel/interface/Index.h"
-#include "HeterogeneousCore/Utilities/interface/Export.h"
+#include "HeterogeneousCore/Kernel/interface/detail/Watch.h"
 
 namespace sluice::detail {
   /// Where a GPU leaves an index that was outside its view.
@@ -30,6 +29,8 @@ namespace sluice::detail {
     __threadfence_system();
     // If only this thread ended, its team could wait for it for ever.
     __trap();
+#elif defined(SLUICE_WATCHED)
+    watch::out_of_bounds(index, capacity);
 #else
     throw_out_of_bounds(index, capacity);
 #endif

@@ -30,7 +30,7 @@ namespace sluice::detail {
   /// Adds, inside a phase, to memory that no other team touches. That takes no atomic on the host.
   template <AtomicInteger T>
   SLUICE_KERNEL void add_within_team(T& target, std::type_identity_t<T> value) {
-#ifdef __CUDA_ARCH__
+#if defined(__CUDA_ARCH__) || defined(SLUICE_WATCHED)
     atomic_add(target, value);
 #else
     target += value;

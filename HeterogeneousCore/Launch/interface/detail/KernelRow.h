@@ -71,6 +71,16 @@ namespace sluice::detail {
     }
   }
 
+  /// Calls `visit(given, std::type_identity<Parameter>())`; for a closure, with each of its captures instead.
+  template <class Parameter, class Visit, class Given>
+  void visit_argument(Visit visit, Given const& given) {
+    if constexpr (requires { given.visit_captures(visit); }) {
+      given.visit_captures(visit);
+    } else {
+      visit(given, std::type_identity<Parameter>());
+    }
+  }
+
   template <std::size_t Place, class T>
   struct Slot {
     typename Passing<T>::Packed value;
@@ -98,11 +108,9 @@ namespace sluice::detail {
       return {extent, {{Passing<Parameters>::pack(convert_argument<Parameters>(given))}...}};
     }
 
-    /// Calls `use` with the size of each argument, and the access to it.
-    template <class Use, class... Given>
-    static void for_each_size([[maybe_unused]] Use use, Given const&... given) {
-      if constexpr (sizeof...(Given) == sizeof...(Parameters))
-        (use(size_passed<Parameters>(given), access_of<Parameters>), ...);
+    template <class Visit, class... Given>
+    static void visit_arguments([[maybe_unused]] Visit visit, Given const&... given) {
+      if constexpr (sizeof...(Given) == sizeof...(Parameters)) (visit_argument<Parameters>(visit, given), ...);
     }
 
     template <auto Kernel, class First>
@@ -112,7 +120,8 @@ namespace sluice::detail {
     }
   };
 
-  /// The row of a launch over two or three dimensions, whose extent counts all of its points.
+  /// The row of a launch over two or three dimensions, whose extent counts all of its points. For teams that share an
+  /// array, `width` is its length.
   template <class Flat>
   struct BoxRow : Flat {
     Index width;
@@ -134,17 +143,29 @@ namespace sluice::detail {
   template <class Subject>
   inline constexpr bool is_point = std::is_same_v<Subject, Index2> || std::is_same_v<Subject, Index3>;
 
+  template <class Subject>
+  inline constexpr bool shares_array = false;
+
+  template <class T>
+  inline constexpr bool shares_array<Team<T[]>> = true;
+
+  template <class Subject>
+  inline constexpr bool has_box = is_point<Subject> || shares_array<Subject>;
+
+  inline constexpr std::size_t most_shared_bytes = std::size_t{47} * 1024;
+
   template <class Function>
   struct Signature {
     static_assert(sizeof(Function) == 0,
-                  "a kernel is a plain function that returns void, and not a lambda or a member");
+                  "launch<kernel> takes a plain function that returns void, and not a lambda or a member; for a lambda, "
+                  "write launch(size, SLUICE_LAMBDA(...))");
   };
 
   template <class First, class... Parameters>
   struct Signature<void (*)(First, Parameters...)> {
     using Subject = std::remove_cvref_t<First>;
     using Flat = Row<std::index_sequence_for<Parameters...>, std::remove_cvref_t<Parameters>...>;
-    using Packed = std::conditional_t<is_point<Subject>, BoxRow<Flat>, Flat>;
+    using Packed = std::conditional_t<has_box<Subject>, BoxRow<Flat>, Flat>;
   };
 
   template <class First, class... Parameters>
@@ -165,9 +186,12 @@ namespace sluice::detail {
 
   template <class Memory>
   struct TeamTraits<Team<Memory>> : std::true_type {
-    static_assert(std::is_trivial_v<Memory>, "a team's shared memory cannot have a constructor or default values");
-    static_assert(sizeof(Memory) <= std::size_t{47} * 1024, "a team has at most 47 KiB of shared memory");
     using Shared = Memory;
+    /// The whole of it, or an element of its array.
+    using Cell = std::conditional_t<std::is_unbounded_array_v<Memory>, std::remove_extent_t<Memory>, Memory>;
+    static_assert(std::is_trivial_v<Cell>, "a team's shared memory cannot have a constructor or default values");
+    static_assert(sizeof(Cell) <= most_shared_bytes, "a team has at most 47 KiB of shared memory");
+    static_assert(!std::is_unbounded_array_v<Memory> || alignof(Cell) <= 16, "a shared array is over-aligned");
   };
 
   template <auto Kernel>

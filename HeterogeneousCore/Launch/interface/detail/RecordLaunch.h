@@ -6,7 +6,7 @@ namespace sluice::detail {
   /// Records a launch for the present event, or for all of them. `box` is the size of one over points.
   template <auto Kernel, bool WithDeviceCode, class... Args>
   void record_points(Recorder& recorder, Extent size, [[maybe_unused]] Index2 box, Args const&... args) {
-    constexpr bool is_box = is_point<SubjectOf<Kernel>>;
+    constexpr bool is_box = has_box<SubjectOf<Kernel>>;
     auto* const batch = recorder.once();
     if (!batch) {
       auto const flat = RowOf<Kernel>::pack(size, args...);
@@ -28,7 +28,7 @@ namespace sluice::detail {
         }
       }();
       batch->launch(segmented_kernel_info<Kernel, WithDeviceCode>(), size, &row, packer.shape,
-                    fewest_team_threads<Kernel>());
+                    TeamOf<Kernel>::value ? fewest_team_threads(shared_bytes<Kernel>(box.x)) : 0);
     }
   }
 

@@ -15,6 +15,7 @@ namespace sluice::detail {
   class FailureWatch;
   class Issuer;
   class Plan;
+  class Watcher;
 
   /// Whom commands are counted and named for: a module in one lane, or a whole queue.
   struct Account {
@@ -106,11 +107,22 @@ namespace sluice::detail {
     /// From now on each command is issued alone, with checked views, and waited for.
     void debug();
 
+    /// From now on the watcher runs each command, at once. It needs a device whose memory the host can read.
+    void watch(Watcher* watcher);
+    bool is_watched() const { return watcher_ != nullptr; }
+
+    /// On `emulated`, throws if a module gives a kernel a pointer to memory that is not the device's.
+    void check_pointer(void const* pointer) const {
+      if (backend_ == Backend::emulated) require_device_memory(pointer);
+    }
+
     /// From now on, kernels that follow each other batch after batch are issued as a graph.
     void replay_repeats();
 
     /// The events are numbered from 0. If `timed`, see `take_times`.
     void begin_batch(Index events, bool timed = false);
+    /// Whether each command has run by the time that it has been given.
+    bool is_immediate() const { return immediate_; }
     bool in_batch() const { return in_batch_; }
     bool is_in_event() const { return in_event_; }
 
@@ -145,6 +157,9 @@ namespace sluice::detail {
 
     void* scratch(std::size_t bytes, std::size_t alignment) {
       if (!scratch_) throw_no_scratch();
+      if (watcher_) [[unlikely]] {
+        return watched_scratch(bytes, alignment);
+      }
       return scratch_->take(bytes, alignment);
     }
 
@@ -184,6 +199,8 @@ namespace sluice::detail {
 
     [[noreturn]] static void throw_no_scratch();
     CellAddress batch_scratch(Capacity cells, std::size_t cell_bytes, std::size_t alignment);
+    void* watched_scratch(std::size_t bytes, std::size_t alignment);
+    void require_device_memory(void const* pointer) const;
     void require_device_code(KernelInfo const& kernel) const;
     /// Runs or plans a launch.
     void give(KernelInfo const& kernel, void const* row, bool is_copy);
@@ -206,6 +223,7 @@ namespace sluice::detail {
     Account own_account_;
     Account* account_ = &own_account_;
     Arena* scratch_ = nullptr;
+    Watcher* watcher_ = nullptr;
     std::uint64_t native_calls_ = 0;
     std::vector<std::shared_ptr<KernelInfo const>> kept_kernels_;
     std::shared_ptr<HoldingResource> device_memory_;

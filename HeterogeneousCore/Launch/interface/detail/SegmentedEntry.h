@@ -42,17 +42,17 @@ namespace sluice::detail {
   }
 
   /// The fewest threads that a team can have, if a block is to hold the shared memory of all its teams.
-  template <auto Kernel>
-  constexpr unsigned fewest_team_threads() {
-    if constexpr (TeamOf<Kernel>::value) {
-      constexpr auto bytes = sizeof(typename TeamOf<Kernel>::Shared);
-      return bytes <= 128 ? 1 : bytes <= 2048 ? warp_threads : block_threads;
-    } else {
-      return 0;
-    }
+  constexpr unsigned fewest_team_threads(std::size_t bytes) {
+    return bytes <= 128 ? 1 : bytes <= 2048 ? warp_threads : block_threads;
   }
 
-#ifdef __CUDACC__
+  template <auto Kernel>
+  std::size_t segmented_shared_bytes_of_block(void const* row) {
+    auto const& batch = *static_cast<SegmentedRowOf<Kernel> const*>(row);
+    return shared_bytes<Kernel>(batch.width) * (block_threads / batch.segments.team_threads);
+  }
+
+#ifdef SLUICE_DETAIL_DEVICE_ENTRIES
   /// The padding puts the memories of neighbouring threads into different banks.
   template <class Shared>
   struct PaddedShared {
@@ -60,13 +60,15 @@ namespace sluice::detail {
     char padding[sizeof(Shared) % 8 == 0 && sizeof(Shared) <= 128 && alignof(Shared) <= 8 ? 4 : 1];
   };
 
-  template <auto Kernel>
-  __global__ void __launch_bounds__(block_threads, min_blocks_per_multiprocessor<Kernel>)
-      segmented_device_entry(Grid, __grid_constant__ SegmentedRowOf<Kernel> const batch) {
+  template <class Type>
+  __global__ void __launch_bounds__(block_threads, Type::min_blocks)
+      segmented_device_entry(Grid, __grid_constant__ SegmentedRow<typename Type::Row> const batch) {
+    constexpr auto Kernel = Type::kernel;
+    [[maybe_unused]] constexpr unsigned fewest = fewest_team_threads(shared_bytes<Kernel>());
     auto const& segments = batch.segments;
     unsigned threads = 1;
     if constexpr (TeamOf<Kernel>::value) {
-      threads = fewest_team_threads<Kernel>() == block_threads ? block_threads : segments.team_threads;
+      threads = fewest == block_threads ? block_threads : segments.team_threads;
     }
     unsigned const items_in_block = block_threads / threads;
     unsigned const place = threadIdx.x / threads;
@@ -76,10 +78,12 @@ namespace sluice::detail {
       Index const index = static_cast<Index>(item) - segments.first_item(event);
       if (index >= segments.size_at(event)) continue;
       auto const row = batch.at(AtEvent{event});
-      if constexpr (TeamOf<Kernel>::value) {
-        __shared__ PaddedShared<typename TeamOf<Kernel>::Shared>
-            memories[block_threads / fewest_team_threads<Kernel>()];
-        Team team(index, memories[place].shared, nullptr, threads);
+      if constexpr (shares_array<SubjectOf<Kernel>>) {
+        SubjectOf<Kernel> team(index, shared_array<Kernel>(row.width, place, false), nullptr, threads);
+        row.template call<Kernel>(team, false);
+      } else if constexpr (TeamOf<Kernel>::value) {
+        __shared__ PaddedShared<typename TeamOf<Kernel>::Cell> memories[block_threads / fewest];
+        SubjectOf<Kernel> team(index, &memories[place].shared, nullptr, threads);
         row.template call<Kernel>(team, false);
       } else {
         call_element<Kernel>(row, index, false);
@@ -89,26 +93,27 @@ namespace sluice::detail {
 
   template <auto Kernel>
   void const* segmented_cuda_entry(bool) {
-    return reinterpret_cast<void const*>(&segmented_device_entry<Kernel>);
+    return reinterpret_cast<void const*>(&segmented_device_entry<KernelType<Kernel>>);
   }
 #endif
 
   template <auto Kernel, bool WithDeviceCode>
   KernelInfo const& segmented_kernel_info() {
-#ifdef __CUDACC__
-    constexpr auto on_cuda = &segmented_cuda_entry<Kernel>;
+    static constexpr KernelInfo info = [] {
+      KernelInfo made{&signature_of<Kernel>, sizeof(SegmentedRowOf<Kernel>), items_per_block<Kernel>,
+                      &segmented_host_entry<Kernel>};
+      made.is_segmented = true;
+#ifdef SLUICE_WATCHED
+      made.is_watched = true;
 #else
-    constexpr auto on_cuda = nullptr;
+      made.vector_entry = &segmented_vector_entry<Kernel>;
 #endif
-    static constexpr KernelInfo info{&signature_of<Kernel>,
-                                     sizeof(SegmentedRowOf<Kernel>),
-                                     items_per_block<Kernel>,
-                                     &segmented_host_entry<Kernel>,
-                                     &segmented_vector_entry<Kernel>,
-                                     on_cuda,
-                                     nullptr,
-                                     nullptr,
-                                     true};
+#ifdef SLUICE_DETAIL_DEVICE_ENTRIES
+      made.cuda_entry = &segmented_cuda_entry<Kernel>;
+#endif
+      if constexpr (shares_array<SubjectOf<Kernel>>) made.shared_bytes = &segmented_shared_bytes_of_block<Kernel>;
+      return made;
+    }();
     return info;
   }
 }  // namespace sluice::detail

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+
+namespace sluice::detail {
+  struct SourceLine {
+    std::string file;  ///< Empty if it is not known.
+    int line = 0;
+  };
+
+  /// The innermost line on the calling thread's stack that is in no header of Sluice's or of the system's.
+  SourceLine calling_line();
+}  // namespace sluice::detail
