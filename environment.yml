@@ -29,6 +29,7 @@ dependencies:
   - blosc
   - zstd
   - catch2
+  - eigen >=3.4
   - ccache
   - openmpi
   - python >=3.11

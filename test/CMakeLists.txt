@@ -5,11 +5,13 @@ add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-O0>)
 string(REPLACE -O3 -O0 CMAKE_CUDA_FLAGS_RELEASE "${CMAKE_CUDA_FLAGS_RELEASE}")
 
 file(GLOB test_sources CONFIGURE_DEPENDS support/*.cc HeterogeneousCore/*/*.cc HeterogeneousCore/*/*.cu
-     DataFormats/*/*.cu plugins/*/*.cc)
+     DataFormats/*/*.cc DataFormats/*/*.cu plugins/*/*.cc)
 add_executable(sluice_tests ${test_sources})
 sluice_compile_options(sluice_tests)
 set_source_files_properties(support/main.cc PROPERTIES COMPILE_DEFINITIONS CATCH_CONFIG_RUNNER)
-target_link_libraries(sluice_tests PRIVATE Sluice::Core sluice_tables Catch2::Catch2)
+# Optimised as a user's code would be. The definition keeps it out of a unity build, which would drop the option.
+set_source_files_properties(DataFormats/Math/EigenFilter.cc PROPERTIES COMPILE_OPTIONS -O3 COMPILE_DEFINITIONS NDEBUG)
+target_link_libraries(sluice_tests PRIVATE Sluice::Core sluice_tables Catch2::Catch2 Eigen3::Eigen)
 add_dependencies(sluice_tests sluice_program)
 add_test(NAME sluice_tests COMMAND sluice_tests)
 set_tests_properties(sluice_tests PROPERTIES ENVIRONMENT SLUICE_ASSERTIONS=1)

@@ -83,6 +83,7 @@ missing_for_tests() {
   has_command mpicxx || echo libopenmpi-dev
   has_command mpirun || echo openmpi-bin
   has_header jpeglib.h || echo libjpeg-dev
+  has_header eigen3/Eigen/Core || echo libeigen3-dev
   has_header lz4.h || echo liblz4-dev
   has_header catch2/catch.hpp || has_header catch2/catch_test_macros.hpp || echo catch2
   [[ -e $(python3 -c 'import sysconfig; print(sysconfig.get_path("include"))' 2>/dev/null)/Python.h ]] || echo python3-dev

@@ -155,6 +155,8 @@ def test_each_installed_header_compiles_alone(package, sluice, tmp_path):
     if package.has_cuda:
         toolkit = Path(package.settings["CMAKE_CUDA_COMPILER"]).resolve().parents[1] / "include"
         command += ["-isystem", toolkit, "-isystem", toolkit / "cccl"]
+    eigen = subprocess.run(["pkg-config", "--cflags", "eigen3"], capture_output=True, text=True, check=True)
+    command += eigen.stdout.replace("-I", "-isystem").split()
     folder = package.prefix / "include" / "sluice"
     headers = {path.relative_to(folder) for path in folder.rglob("*.h")}
     interfaces = {path.relative_to(sluice.root) for path in sluice.root.glob("[HD]*/*/interface/**/*.h")}

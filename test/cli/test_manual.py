@@ -42,6 +42,26 @@ def test_the_example_module_for_tiles_makes_a_mask(sluice, examples, backend, tm
     assert level(tmp_path / "out.zarr").tolist() == planar(image > 99).tolist()
 
 
+def test_the_kalman_example_reads_and_writes_a_column_for_each_cell(sluice, examples, backend, tmp_path):
+    (tmp_path / "job.toml").write_text(f"""
+        job.plugins = ['{examples.built("Examples.so")}']
+        source.type = 'TableReader'
+        modules.fit = {{type = 'Kalman', tracks = 'source', hits = 'source', variance = 2}}
+        modules.out = {{type = 'TableWriter', inputs = ['fit']}}
+    """)
+    state = [f"state_{i}" for i in range(4)]
+    covariance = [f"covariance_{i}_{j}" for i in range(4) for j in range(i + 1)]
+    tracks = ",".join([*state, *covariance, "position_0", "position_1"]) + "\n0,0,1,0,1,0,1,0,0,1,0,0,0,1,5,8\n"
+    header, row = sluice("run", tmp_path / "job.toml", "-", "--backend", backend, input=tracks).stdout.split()
+    assert header.split(",") == ["event", *state, *covariance]
+    assert row == "0,3,4,2,2,1,0,1,0.5,0,0.75,0,0.5,0,0.75"
+
+
+def test_the_example_of_an_mdspan_transposes(examples):
+    result = subprocess.run([examples.built("transpose")], capture_output=True, text=True, check=True)
+    assert result.stdout.split() == ["1", "4", "2", "5", "3", "6"]
+
+
 def test_the_including_configuration_changes_what_it_names(sluice, examples, backend):
     result = sluice("run", examples.folder / "wide_clue.toml", "-", "--backend", backend, input="x,y\n0,0\n10,0\n")
     assert result.stdout == "event,x,rho\n0,0,1.5\n0,10,1.5\n"
@@ -90,7 +110,7 @@ def test_all_code_in_the_manual_comes_from_files_that_tests_run(sluice):
 
 def test_each_link_in_the_manual_leads_somewhere(sluice):
     for page in [sluice.root / "README.md", *(sluice.root / "docs").glob("*.md")]:
-        prose = re.sub(r"```.*?```", "", page.read_text(), flags=re.DOTALL)
+        prose = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text(), flags=re.DOTALL)
         for file, anchor in re.findall(r"\]\(([^)#:]*)(?:#([^)]*))?\)", prose):
             target = page.parent / file if file else page
             assert target.exists(), (page, file)

@@ -30,6 +30,7 @@ namespace sluice {
   template <class T, int MaxRank = detail::usual_max_rank>
   class DeviceArray : public detail::Handle {
    public:
+    using InKernel = ArrayView<T, MaxRank>;
     using Layout = ArrayLayout<MaxRank>;
     using Shape = Axes<MaxRank>;
 

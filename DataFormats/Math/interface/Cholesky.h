@@ -4,10 +4,10 @@
 #include "HeterogeneousCore/Kernel/interface/Math.h"
 
 namespace sluice {
-  /// Factors a symmetric, positive-definite matrix of size 1 to 6, to invert it or to solve with it.
+  /// Factors a symmetric, positive-definite matrix of size 1 to 16, to invert it or to solve with it.
   template <std::floating_point T, int N>
   class Cholesky {
-    static_assert(N >= 1 && N <= 6, "the size is from 1 to 6");
+    static_assert(N >= 1 && N <= 16, "the size is from 1 to 16");
 
    public:
     SLUICE_KERNEL explicit Cholesky(SymmetricMatrix<T, N> const& matrix) {

@@ -1,10 +1,12 @@
 #pragma once
 
+#include <string>
 #include <type_traits>
 
 #include "HeterogeneousCore/Launch/interface/detail/SegmentedRow.h"
 #include "HeterogeneousCore/Table/interface/Links.h"
 #include "HeterogeneousCore/Table/interface/Schema.h"
+#include "HeterogeneousCore/Table/interface/detail/PackedMatrix.h"
 
 namespace sluice {
   /// As the type of a table's column: one value for the whole table. A view has it as a pointer.
@@ -147,19 +149,51 @@ namespace sluice::detail {
   template <bool Const, class T>
   using ConstIf = std::conditional_t<Const, T const, T>;
 
-  template <class Declared, bool Const>
-  struct FormsOf {
-    using Packed = PackedRows<ConstIf<Const, Declared>>;
+  /// The forms of a declared column that is one column of the schema. `next(packed)` gives the memory of the schema's
+  /// next column; `packed` only tells that column's shape and cell type.
+  template <class Form>
+  struct OneColumn {
+    using Packed = Form;
+
+    template <class Next>
+    static Packed packed(Next next, Index links) {
+      return Packed::at(next(Packed{}), links);
+    }
+
+    using AsHandle = decltype(Packed::handle({}, {}, 0));
+    template <class Next>
+    static AsHandle handle(Next next, Extent size, Capacity links) {
+      return Packed::handle(next(Packed{}), size, links);
+    }
   };
+
+  template <class Declared, bool Const>
+  struct FormsOf : OneColumn<PackedRows<ConstIf<Const, Declared>>> {};
 
   template <class T, bool Const>
-  struct FormsOf<Scalar<T>, Const> {
-    using Packed = PackedScalar<ConstIf<Const, T>>;
-  };
+  struct FormsOf<Scalar<T>, Const> : OneColumn<PackedScalar<ConstIf<Const, T>>> {};
 
   template <bool Const>
-  struct FormsOf<Links, Const> {
-    using Packed = PackedLinks<ConstIf<Const, Index>>;
+  struct FormsOf<Links, Const> : OneColumn<PackedLinks<ConstIf<Const, Index>>> {};
+
+  /// A vector or a matrix has a column of the schema for each cell.
+  template <HasGrid Declared, bool Const>
+  struct FormsOf<Declared, Const> {
+    using Packed = PackedMatrix<ConstIf<Const, Declared>>;
+    using OneCell = PackedRows<CellOf<ConstIf<Const, Declared>>>;
+
+    template <class Next>
+    static Packed packed(Next next, Index links) {
+      Packed made;
+      for (auto& cells : made.cells) cells = OneCell::at(next(OneCell{}), links).data;
+      return made;
+    }
+
+    using AsHandle = MatrixHandle<ConstIf<Const, Declared>>;
+    template <class Next>
+    static AsHandle handle(Next next, Extent size, Capacity) {
+      return {[&](int) { return next(OneCell{}); }, size};
+    }
   };
 
   /// The forms of a column, by the type that `SLUICE_TABLE` was given for it.
@@ -170,14 +204,23 @@ namespace sluice::detail {
     template <class Declared>
     using AsView = decltype(Packed<Declared>{}.view({}, false));
     template <class Declared>
-    using AsHandle = decltype(Packed<Declared>::handle({}, {}, 0));
+    using AsHandle = typename FormsOf<Declared, Const>::AsHandle;
     template <class Declared>
     using OfBatch = typename Packed<Declared>::OfBatch;
   };
 
   template <class Declared>
-  Column declare_column(char const* name, std::optional<double> fallback = std::nullopt) {
-    using Packed = ColumnForms<false>::Packed<Declared>;
-    return {name, column_type_of<typename Packed::Cell>, fallback, Packed::shape};
+  void declare_column(Schema& schema, char const* name, std::optional<double> fallback = std::nullopt) {
+    if constexpr (HasGrid<Declared>) {
+      using Grid = GridOf<Declared>;
+      for (int cell = 0; cell < Grid::count; ++cell) {
+        auto of_cell = std::string(name).append("_").append(std::to_string(Grid::row_of(cell)));
+        if (!Grid::is_vector) of_cell.append("_").append(std::to_string(Grid::column_of(cell)));
+        declare_column<typename Grid::Cell>(schema, of_cell.c_str(), fallback);
+      }
+    } else {
+      using Packed = ColumnForms<false>::Packed<Declared>;
+      schema.push_back({name, column_type_of<typename Packed::Cell>, fallback, Packed::shape});
+    }
   }
 }  // namespace sluice::detail

@@ -22,7 +22,8 @@ namespace sluice {
     template <class T, std::size_t Place = 0>
     constexpr ColumnType find_column_type() {
       static_assert(Place < std::tuple_size_v<CellTypes>,
-                    "a column holds bool, a fixed-width integer, float or double");
+                    "a column holds bool, a fixed-width integer, float or double; "
+                    "Eigen's types need DataFormats/Math/interface/Eigen.h");
       if constexpr (std::is_same_v<T, std::tuple_element_t<Place, CellTypes>>) {
         return static_cast<ColumnType>(Place);
       } else {

@@ -32,9 +32,16 @@ namespace sluice {
   struct DeviceTable {  // NOLINT(bugprone-exception-escape): moving Boost's small_vector allocates nothing
     template <class Declared, bool Const>
     static DeviceTable of(detail::TableHandle<Declared, Const> const& table) {
-      using Columns = decltype(columns);
-      return {table.size(),
-              Declared::template map<Columns>(table, [](auto const& column) { return DeviceColumn::of(column); })};
+      DeviceTable made{table.size(), {}};
+      Declared::for_each(table, [&]<class Handle>(Handle const& column) {
+        if constexpr (requires { column.numbered(0); }) {
+          for (int cell = 0; cell < Handle::cell_count; ++cell)
+            made.columns.push_back(DeviceColumn::of(column.numbered(cell)));
+        } else {
+          made.columns.push_back(DeviceColumn::of(column));
+        }
+      });
+      return made;
     }
 
     Extent size;

@@ -90,7 +90,7 @@ namespace {
     std::mt19937 random(N);
     std::vector<Problem<T, N>> sound;
     std::vector<Problem<T, N>> unsound;
-    for (int i = 0; i < 500; ++i) {
+    for (int i = 0; i < (N <= 6 ? 500 : 100); ++i) {
       sound.push_back(make_problem<T, N>(random, i % (N + 1), std::pow(sizeof(T) == 4 ? 0.2L : 0.005L, i % 5)));
       unsound.push_back(make_problem<T, N>(random, i % N, i % 7 == 0 ? -0.01L : 0));
     }
@@ -110,7 +110,7 @@ namespace {
 TEMPLATE_TEST_CASE("Cholesky inverts and solves within its bound, and knows a singular matrix", "[math]", float,
                    double) {
   FOR_EACH_BACKEND;
-  [&]<int... Less>(std::integer_sequence<int, Less...>) {
-    (check_size<TestType, Less + 1>(backend), ...);
-  }(std::make_integer_sequence<int, 6>());
+  [&]<int... Sizes>(std::integer_sequence<int, Sizes...>) {
+    (check_size<TestType, Sizes>(backend), ...);
+  }(std::integer_sequence<int, 1, 2, 3, 4, 5, 6, 9, 16>());
 }

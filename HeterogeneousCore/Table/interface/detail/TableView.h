@@ -12,9 +12,10 @@ namespace sluice::detail {
     /// `address(place, packed)` gives each column's memory; `packed` only tells the column's shape and cell type.
     template <class Address>
     static PackedTable at(Extent size, Index links, Address address) {
-      return {Declared::template build<Columns>([&](auto declared, int place) {
-                using Packed = typename ColumnForms<Const>::template Packed<typename decltype(declared)::type>;
-                return Packed::at(address(place, Packed{}), links);
+      int place = 0;
+      auto const next = [&](auto packed) { return address(place++, packed); };
+      return {Declared::template build<Columns>([&](auto declared) {
+                return FormsOf<typename decltype(declared)::type, Const>::packed(next, links);
               }),
               size};
     }
@@ -72,9 +73,10 @@ namespace sluice::detail {
     /// `address` is as for `PackedTable::at`.
     template <class Address>
     static TableHandle at(Extent size, Capacity links, Address address) {
-      return {Declared::template build<Spans>([&](auto declared, int place) {
-                using Packed = typename ColumnForms<Const>::template Packed<typename decltype(declared)::type>;
-                return Packed::handle(address(place, Packed{}), size, links);
+      int place = 0;
+      auto const next = [&](auto packed) { return address(place++, packed); };
+      return {Declared::template build<Spans>([&](auto declared) {
+                return FormsOf<typename decltype(declared)::type, Const>::handle(next, size, links);
               }),
               size};
     }
@@ -109,6 +111,10 @@ namespace sluice::detail {
     template <class I>
     static LinksView<I> as_view(LinksHandle<I> const& links) {
       return links.template as_argument<LinksView<I>>();
+    }
+    template <class Value>
+    static MatrixColumn<Value> as_view(MatrixHandle<Value> const& matrices) {
+      return matrices.template as_argument<MatrixColumn<Value>>();
     }
 
     TableHandle(Spans const& columns, Extent size) : Spans(columns), extent_(size) {}
