@@ -51,6 +51,11 @@ pkg_check_modules(hwloc REQUIRED IMPORTED_TARGET hwloc>=2)
 # The command with its plugins, and nothing else.
 add_custom_target(sluice_program)
 
+# Users need not verify Sluice's own kernels, but its tests do.
+if(SLUICE_TESTS)
+  set(SLUICE_OWN_WATCHED_PLUGINS Chain Clue Jit Pixel Slide Trigger Examples Detector Wrong)
+endif()
+
 add_subdirectory(HeterogeneousCore)
 add_subdirectory(plugins)
 include(cmake/SluiceInstall.cmake)
@@ -72,15 +77,6 @@ if(SLUICE_UNITY)
   foreach(target sluice_core sluice sluice_tables ${bundled_plugins} sluice_plugin_Arrow _core sluice_tests)
     if(TARGET ${target})
       sluice_unity_build(${target})
-    endif()
-  endforeach()
-endif()
-
-# Users need not verify Sluice's own kernels, but its tests do.
-if(SLUICE_TESTS AND SLUICE_WATCH AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND NOT SLUICE_SANITIZE)
-  foreach(name Chain Clue Jit Pixel Slide Trigger Examples Detector Wrong)
-    if(TARGET sluice_plugin_${name})
-      sluice_add_watched_build(sluice_plugin_${name})
     endif()
   endforeach()
 endif()

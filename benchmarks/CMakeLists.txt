@@ -42,6 +42,15 @@ if(OpenMP_CXX_FOUND)
   endif()
   sluice_compile_options(triad)
   target_link_libraries(triad PRIVATE Sluice::Memory OpenMP::OpenMP_CXX)
+
+  # The peer gets all that this processor has, which Sluice's own flags would take from it.
+  add_library(openmp_loops STATIC small_programs/OpenMp.cc)
+  target_include_directories(openmp_loops PRIVATE "${PROJECT_SOURCE_DIR}")
+  target_compile_options(openmp_loops PRIVATE -O3 -march=native)
+  target_link_libraries(openmp_loops PRIVATE OpenMP::OpenMP_CXX)
+  add_executable(small_kernels small_programs/main.cu)
+  sluice_compile_options(small_kernels)
+  target_link_libraries(small_kernels PRIVATE Sluice::Memory openmp_loops)
 endif()
 
 if(NOT SLUICE_CUDA)

@@ -61,8 +61,9 @@ function(sluice_add_plugin name)
     set(arg_FOLDER "${PROJECT_BINARY_DIR}/plugins")
   endif()
   set_target_properties(${target} PROPERTIES PREFIX "" OUTPUT_NAME ${name} LIBRARY_OUTPUT_DIRECTORY "${arg_FOLDER}")
-  # Sluice's own tree chooses which of its plugins are watched. Real sanitizers would take the hooks' place.
-  if(SLUICE_WATCH AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND NOT PROJECT_NAME STREQUAL "Sluice" AND NOT Sluice_SANITIZE)
+  # Real sanitizers would take the hooks' place.
+  if(SLUICE_WATCH AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND NOT SLUICE_SANITIZE AND NOT Sluice_SANITIZE
+     AND (NOT PROJECT_NAME STREQUAL "Sluice" OR name IN_LIST SLUICE_OWN_WATCHED_PLUGINS))
     # At the end, when the plugin has all that the project adds to it.
     cmake_language(EVAL CODE "cmake_language(DEFER CALL sluice_add_watched_build ${target})")
   endif()

@@ -163,3 +163,29 @@ def test_each_installed_header_compiles_alone(package, sluice, tmp_path):
     assert headers == {path for path in interfaces if package.has_cuda or not path.name.startswith("Cuda")}
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         list(pool.map(lambda header: run(*command, input=f'#include "{header}"\n', cwd=tmp_path), headers))
+
+
+def test_a_new_project_builds_and_passes_as_it_is_whatever_the_flags(package, tmp_path):
+    package.sluice("new", "my-tracker", cwd=tmp_path)
+    project = tmp_path / "my-tracker"
+    assert "exists already" in package.sluice("new", project, status=2).stderr
+    assert "already" in package.sluice("new", tmp_path / "Clue", status=2).stderr
+    assert "cannot name a module" in package.sluice("new", tmp_path / "2 fast", status=2).stderr
+    if package.sluice.sanitized:
+        pytest.skip("a build with sanitizers has no watched plugins")
+    # Complex products are where g++ 12 fuses operations even with contraction off.
+    (project / "Complex.cc").write_text("""
+        extern "C" [[gnu::visibility("default")]] void multiply(double const* a, double const* b, double* __restrict c) {
+          for (int i = 0; i < 64; i += 2) {
+            c[i] = a[i] * b[i] - a[i + 1] * b[i + 1];
+            c[i + 1] = a[i] * b[i + 1] + a[i + 1] * b[i];
+          }
+        }""")
+    with (project / "CMakeLists.txt").open("a") as lists:
+        lists.write("target_sources(sluice_plugin_MyTracker PRIVATE Complex.cc)\n")
+    build = package.build(project, "CMAKE_CXX_FLAGS=-march=native -ffast-math", build=project / "build")
+    assert not re.search(r"\svfn?m(add|sub)", run("objdump", "-d", build / "plugins" / "MyTracker.so").stdout)
+    run("ctest", "--test-dir", build, "--no-tests=error")
+    shares = package.sluice("run", "job.toml", "hits.csv", cwd=project).stdout
+    assert [row.split(",")[-1] for row in shares.split()] == ["share", "25", "75", "25", "25", "50"]
+    assert "no findings" in package.sluice("verify", "job.toml", "hits.csv", cwd=project).stderr

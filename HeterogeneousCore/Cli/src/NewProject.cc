@@ -16,8 +16,10 @@ namespace sluice::cli {
     /// "my-tracker" gives "MyTracker".
     std::string type_name_for(std::string const& folder) {
       auto const is_part = [](unsigned char c) { return std::isalnum(c) != 0 || c == '-' || c == '_'; };
-      if (folder.empty() || std::isalpha(static_cast<unsigned char>(folder[0])) == 0 || !std::ranges::all_of(folder, is_part)) {
-        throw ConfigError("'{}' cannot name a module; start with a letter, and use letters, digits, '-' and '_'", folder);
+      if (folder.empty() || std::isalpha(static_cast<unsigned char>(folder[0])) == 0 ||
+          !std::ranges::all_of(folder, is_part)) {
+        throw ConfigError("'{}' cannot name a module; start with a letter, and use letters, digits, '-' and '_'",
+                          folder);
       }
       std::string name;
       for (bool starts_word = true; char const c : folder) {
@@ -25,7 +27,8 @@ namespace sluice::cli {
         if (!is_gap) name += starts_word ? static_cast<char>(std::toupper(c)) : c;
         starts_word = is_gap;
       }
-      if (detail::module_types().contains(name)) throw ConfigError("there is a module type '{}' already; choose another name", name);
+      if (detail::module_types().contains(name))
+        throw ConfigError("there is a module type '{}' already; choose another name", name);
       return name;
     }
   }  // namespace

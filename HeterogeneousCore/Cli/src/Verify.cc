@@ -3,8 +3,8 @@
 #include <fmt/ranges.h>
 
 #include "HeterogeneousCore/Cli/src/Commands.h"
+#include "HeterogeneousCore/Cli/src/Findings.h"
 #include "HeterogeneousCore/Cli/src/Signals.h"
-#include "HeterogeneousCore/Cli/src/Summary.h"
 #include "HeterogeneousCore/Utilities/interface/Error.h"
 #include "HeterogeneousCore/Utilities/interface/Interrupt.h"
 #include "HeterogeneousCore/Utilities/interface/OutputFile.h"

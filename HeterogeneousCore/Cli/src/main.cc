@@ -72,12 +72,16 @@ namespace sluice::cli {
       add_run_flags(*convert_command, options);
       auto* const check_command = app.add_subcommand("check", "Check a configuration without running it");
       add_job_options(*check_command, options);
-      auto* const verify_command = app.add_subcommand("verify", "Find what a pipeline's modules would get wrong on a GPU");
+      auto* const verify_command =
+          app.add_subcommand("verify", "Find what a pipeline's modules would get wrong on a GPU");
       add_job_files(*verify_command, options);
       add_job_flags(*verify_command, options, false);
       std::string project;
-      auto* const new_command = app.add_subcommand("new", "Write a plugin project with a module, a configuration and a test");
-      new_command->add_option("NAME", project, "The new folder, whose name is also the module's")->required()->type_name("");
+      auto* const new_command =
+          app.add_subcommand("new", "Write a plugin project with a module, a configuration and a test");
+      new_command->add_option("NAME", project, "The new folder, whose name is also the module's")
+          ->required()
+          ->type_name("");
       auto* const graph_command = app.add_subcommand("graph", "Print a pipeline and its copies as Graphviz text");
       add_job_options(*graph_command, options);
       std::string type;

@@ -134,7 +134,8 @@ namespace sluice::detail {
         command.insert(command.end(), options_.begin(), options_.end());
         command.insert(command.end(), {"-I", folder.path, "-xc++", folder.path / entry_header, "-o", made});
         // With -nodefaultlibs, the core's hooks take the place of the sanitizers' runtimes.
-        if (Dl_info core{}; program_.is_watched && ::dladdr(reinterpret_cast<void const*>(&find_compiler), &core) != 0) {
+        if (Dl_info core{};
+            program_.is_watched && ::dladdr(reinterpret_cast<void const*>(&find_compiler), &core) != 0) {
           command.insert(command.end(), {SLUICE_WATCH_LINK_FLAG, "-xnone", core.dli_fname});
         }
         command.insert(command.end(), {"-lm", "-lc", "-lgcc"});

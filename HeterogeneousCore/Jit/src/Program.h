@@ -44,7 +44,7 @@ namespace sluice::detail {
     /// Its index is an event of a batch, and its words, which `word_count` counts, are the same for all.
     bool takes_events = false;
     bool is_users_code = false;  ///< And not made from expressions.
-    bool is_watched = false;  ///< It is compiled for the watcher.
+    bool is_watched = false;     ///< It is compiled for the watcher.
     std::size_t word_count = 0;
     std::vector<char const*> checks;
     std::vector<Header> headers{{placeholder_header, {}}};

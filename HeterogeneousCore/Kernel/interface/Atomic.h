@@ -139,7 +139,9 @@ namespace sluice {
     SLUICE_KERNEL T atomic_extreme(T& target, T value) {
       using Bits = std::conditional_t<sizeof(T) == 4, std::int32_t, std::int64_t>;
       constexpr Bits magnitude = std::numeric_limits<Bits>::max();
-      auto const is_nan = [](Bits bits) { return (bits & magnitude) > bit_cast<Bits>(std::numeric_limits<T>::infinity()); };
+      auto const is_nan = [](Bits bits) {
+        return (bits & magnitude) > bit_cast<Bits>(std::numeric_limits<T>::infinity());
+      };
       auto const rank = [](Bits bits) { return bits < 0 ? bits ^ magnitude : bits; };
       auto& word = reinterpret_cast<Bits&>(target);
       auto const offered = bit_cast<Bits>(value);

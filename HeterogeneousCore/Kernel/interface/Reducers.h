@@ -108,8 +108,8 @@ namespace sluice {
     concept Locates = std::is_same_v<Combine, ArgMin> || std::is_same_v<Combine, ArgMax>;
 
     template <class Combine>
-    concept Reducer =
-        Locates<Combine> || std::is_same_v<Combine, Sum> || std::is_same_v<Combine, Min> || std::is_same_v<Combine, Max>;
+    concept Reducer = Locates<Combine> || std::is_same_v<Combine, Sum> || std::is_same_v<Combine, Min> ||
+                      std::is_same_v<Combine, Max>;
 
     /// What a reduction combines for the value at an index.
     template <class Combine, class T>

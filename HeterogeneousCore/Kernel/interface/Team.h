@@ -18,7 +18,8 @@ namespace sluice {
 
     /// How a team holds its shared memory.
     template <class Shared>
-    using SharedHandle = std::conditional_t<std::is_unbounded_array_v<Shared>, View<std::remove_extent_t<Shared>>, Shared*>;
+    using SharedHandle =
+        std::conditional_t<std::is_unbounded_array_v<Shared>, View<std::remove_extent_t<Shared>>, Shared*>;
   }  // namespace detail
 
   /// Workers that share one `Shared` object and run a series of phases, with a barrier around each. For `Team<T[]>`

@@ -65,8 +65,10 @@ namespace sluice::detail {
     if (shuffle) write_poison(cells, length * sizeof(Cell));
 #endif
     auto team = [&] {
-      if constexpr (is_array) return SubjectOf<Kernel>(index, {cells, length, checked}, shuffle);
-      else return SubjectOf<Kernel>(index, cells, shuffle);
+      if constexpr (is_array)
+        return SubjectOf<Kernel>(index, {cells, length, checked}, shuffle);
+      else
+        return SubjectOf<Kernel>(index, cells, shuffle);
     }();
     row.template call<Kernel>(team, checked);
   }

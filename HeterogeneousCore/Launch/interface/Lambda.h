@@ -14,19 +14,20 @@
 /// Inside, a span is a `View`, a device scalar a pointer, a table its view, and a `Parameter` its value.
 #ifdef __CUDACC__
 // nvcc's own `__host__ __device__` lambdas are not trivially copyable, and are not inlined on the host.
-#define SLUICE_LAMBDA(names, ...)                                                                              \
-  ::sluice::detail::make_lambda<__LINE__>([](SLUICE_DETAIL_PARAMETERS names) { return [&] __VA_ARGS__; },      \
-                                          [] __device__(SLUICE_DETAIL_PARAMETERS names) { return [&] __VA_ARGS__; } \
-                                              SLUICE_DETAIL_ARGUMENTS names)
+#define SLUICE_LAMBDA(names, ...)                                     \
+  ::sluice::detail::make_lambda<__LINE__>(                            \
+      [](SLUICE_DETAIL_PARAMETERS names) { return [&] __VA_ARGS__; }, \
+      [] __device__(SLUICE_DETAIL_PARAMETERS names) { return [&] __VA_ARGS__; } SLUICE_DETAIL_ARGUMENTS names)
 #else
-#define SLUICE_LAMBDA(names, ...)                                                                         \
-  ::sluice::detail::make_lambda<__LINE__>([](SLUICE_DETAIL_PARAMETERS names) { return [&] __VA_ARGS__; } \
-                                              SLUICE_DETAIL_ARGUMENTS names)
+#define SLUICE_LAMBDA(names, ...)          \
+  ::sluice::detail::make_lambda<__LINE__>( \
+      [](SLUICE_DETAIL_PARAMETERS names) { return [&] __VA_ARGS__; } SLUICE_DETAIL_ARGUMENTS names)
 #endif
 
 #define SLUICE_DETAIL_ARGUMENTS(...) __VA_OPT__(, __VA_ARGS__)
 #define SLUICE_DETAIL_PARAMETERS(...) \
-  __VA_OPT__(BOOST_PP_SEQ_ENUM(BOOST_PP_SEQ_TRANSFORM(SLUICE_DETAIL_PARAMETER, _, BOOST_PP_VARIADIC_TO_SEQ(__VA_ARGS__))))
+  __VA_OPT__(                         \
+      BOOST_PP_SEQ_ENUM(BOOST_PP_SEQ_TRANSFORM(SLUICE_DETAIL_PARAMETER, _, BOOST_PP_VARIADIC_TO_SEQ(__VA_ARGS__))))
 #define SLUICE_DETAIL_PARAMETER(s, _, name) ::sluice::detail::InKernel<decltype(name)> const& name
 
 namespace sluice::detail {

@@ -29,9 +29,9 @@ namespace sluice {
   SLUICE_API Index volume(Index3 size);
 
   namespace detail {
-    template <class F, class Subject = SubjectOf<kernel_of<F>>>
-    using LaunchSize =
-        std::conditional_t<is_point<Subject>, Subject, std::conditional_t<shares_array<Subject>, TeamsWithArray, Extent>>;
+    template <class F, class Subject = typename FunctorKernel<InKernel<F>>::First>
+    using LaunchSize = std::conditional_t<is_point<Subject>, Subject,
+                                          std::conditional_t<shares_array<Subject>, TeamsWithArray, Extent>>;
 
     template <class To, class From>
     concept CopyableTo = std::is_trivially_copyable_v<To> && std::is_same_v<To, std::remove_const_t<From>>;
@@ -97,12 +97,12 @@ namespace sluice {
     /// As `launch<kernel>`, for a `SLUICE_LAMBDA` or a functor.
     template <class F, bool WithDeviceCode = detail::compiled_by_nvcc, class... Args>
     void launch(detail::LaunchSize<F> size, F const& f, Args const&... args) {
-      launch<detail::kernel_of<F>, WithDeviceCode>(size, f, args...);
+      launch<detail::FunctorKernel<detail::InKernel<F>>::kernel, WithDeviceCode>(size, f, args...);
     }
 
     template <class F, bool WithDeviceCode = detail::compiled_by_nvcc, class... Args>
     void launch_teams(detail::LaunchSize<F> teams, F const& f, Args const&... args) {
-      launch_teams<detail::kernel_of<F>, WithDeviceCode>(teams, f, args...);
+      launch_teams<detail::FunctorKernel<detail::InKernel<F>>::kernel, WithDeviceCode>(teams, f, args...);
     }
 
     /// Copies between spans of equal capacity, which must not overlap.
@@ -197,7 +197,8 @@ namespace sluice {
     }
 
     template <class Given, class Parameter>
-    void check_argument([[maybe_unused]] Given const& given, std::type_identity<Parameter>, [[maybe_unused]] Extent launched) {
+    void check_argument([[maybe_unused]] Given const& given, std::type_identity<Parameter>,
+                        [[maybe_unused]] Extent launched) {
       if constexpr (std::is_pointer_v<Given> && std::is_convertible_v<Given, void const*>) {
         recorder_->check_pointer(given);
       } else if constexpr (detail::access_of<Parameter> != detail::ViewAccess::none) {
@@ -205,7 +206,8 @@ namespace sluice {
         using detail::size_passed;  // Other handles have overloads.
         auto const size = size_passed<Parameter>(given);
         if (!detail::is_unwatched(size)) return;
-        if (detail::access_of<Parameter> == detail::ViewAccess::reads) return recorder_->check_read_size(size, launched);
+        if (detail::access_of<Parameter> == detail::ViewAccess::reads)
+          return recorder_->check_read_size(size, launched);
         recorder_->check_size_later(size, launched);
       }
     }

@@ -124,7 +124,8 @@ namespace sluice {
       }
 
       template <class Tuple, std::size_t... Places, class... Types>
-      SLUICE_KERNEL static void each(Tuple const& values, std::index_sequence<Places...>, View<Types> const&... results) {
+      SLUICE_KERNEL static void each(Tuple const& values, std::index_sequence<Places...>,
+                                     View<Types> const&... results) {
         ((results[0] = get<Places>(values)), ...);
       }
     };
@@ -135,7 +136,11 @@ namespace sluice {
       Index const y = team.index();
       Index const first = y * resolve(width);
       T const folded = team.fold(
-          resolve(width), [&](Index x) { return Operands::of(f(Index2{x, y}), first + x, std::make_index_sequence<std::tuple_size_v<T>>()); }, any, combine);
+          resolve(width),
+          [&](Index x) {
+            return Operands::of(f(Index2{x, y}), first + x, std::make_index_sequence<std::tuple_size_v<T>>());
+          },
+          any, combine);
       team.once([&] { lines[y] = folded; });
     }
 
@@ -154,8 +159,8 @@ namespace sluice {
           auto const lines = launcher.scratch<Tuple>(volume({size.x, size.y, 1}) == 0 ? 0 : size.y);
           launcher.launch_teams<reduce_line<Tuple, Operands, InKernel<F>, InKernel<decltype(combine)>>>(
               lines.size(), size.x, f, combine, initial, lines);
-          reduce<WithDeviceCode>(launcher, lines.size(), closure(ReadElement(), DeviceSpan<Tuple const>(lines)), initial,
-                                 combine, store);
+          reduce<WithDeviceCode>(launcher, lines.size(), closure(ReadElement(), DeviceSpan<Tuple const>(lines)),
+                                 initial, combine, store);
         });
       }
     }
@@ -169,8 +174,8 @@ namespace sluice {
               std::type_identity_t<T> initial = {}, Combine combine = {}) {
     detail::check_subspan(0, 1, result.capacity());
     auto const values = DeviceSpan<T const>::at(in.address(), detail::Overflow::watched(in.size()));
-    detail::reduce<WithDeviceCode>(launcher, in.size(), detail::closure(detail::ReadElement(), values), initial, combine,
-                                   detail::closure(detail::StoreOne(), DeviceSpan<T>(result)));
+    detail::reduce<WithDeviceCode>(launcher, in.size(), detail::closure(detail::ReadElement(), values), initial,
+                                   combine, detail::closure(detail::StoreOne(), DeviceSpan<T>(result)));
   }
 
   /// A result of `reduce`: `result[0]` becomes `initial` combined with all values.

@@ -63,7 +63,8 @@ namespace sluice {
 
       SLUICE_KERNEL double total(int bits) const {
         using Limits = std::numeric_limits<double>;
-        if (largest >= infinity) return sum[0] == 1 ? Limits::infinity() : sum[0] == 2 ? -Limits::infinity() : Limits::quiet_NaN();
+        if (largest >= infinity)
+          return sum[0] == 1 ? Limits::infinity() : sum[0] == 2 ? -Limits::infinity() : Limits::quiet_NaN();
         if constexpr (words == 1) {
           return scaled(static_cast<double>(sum[0]), -scale(bits));
         } else {

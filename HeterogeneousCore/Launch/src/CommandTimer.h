@@ -23,7 +23,9 @@ namespace sluice::detail {
     template <class Run>
     void on_host(Account const& account, KernelInfo const& kernel, Run run) {
       if (!enabled_) return run();
-      auto const now = [] { return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count(); };
+      auto const now = [] {
+        return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
+      };
       auto const begin = now();
       run();
       pending_.push_back({{&account, &kernel, false, begin, now()}, nullptr});

@@ -94,8 +94,8 @@ namespace sluice::detail {
       }
     }
 
-    /// A kernel that was compiled at run time may be unloaded while a graph still names it. One with shared arrays must be
-    /// allowed their size before each launch.
+    /// A kernel that was compiled at run time may be unloaded while a graph still names it. One with shared arrays must
+    /// be allowed their size before each launch.
     bool fits_a_graph(Group const& group) {
       return group.row_count() > 0 && group.copies.empty() && !group.kernel->name && !group.kernel->shared_bytes;
     }
@@ -135,7 +135,8 @@ namespace sluice::detail {
       grid.blocks += blocks;
       layout.even &= blocks == grid.blocks_per_row;
       if (auto const needed = group.kernel->shared_bytes) {
-        grid.shared_bytes = std::max<std::uint32_t>(grid.shared_bytes, needed(&group.rows[row * group.kernel->row_bytes]));
+        grid.shared_bytes =
+            std::max<std::uint32_t>(grid.shared_bytes, needed(&group.rows[row * group.kernel->row_bytes]));
       }
     }
     grid.overflows = failures_->watch_overflows(group);

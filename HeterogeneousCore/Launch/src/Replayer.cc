@@ -15,8 +15,10 @@ namespace sluice::detail {
     constexpr int repeats_before_graph = 16;
 
     auto members(Grid const& grid) {
-      auto const& [rows, first_block, overflows, row_count, blocks_per_row, blocks, guards, bounds_fault, shared_bytes] = grid;
-      return std::tuple(rows, first_block, overflows, row_count, blocks_per_row, blocks, guards, bounds_fault, shared_bytes);
+      auto const& [rows, first_block, overflows, row_count, blocks_per_row, blocks, guards, bounds_fault,
+                   shared_bytes] = grid;
+      return std::tuple(rows, first_block, overflows, row_count, blocks_per_row, blocks, guards, bounds_fault,
+                        shared_bytes);
     }
 
     /// With a table of rows, the kernel does not look at the first one.

@@ -18,7 +18,7 @@ namespace sluice::detail {
     /// Null, or one per row: null, or a word that is not 0 if the row's event has failed.
     Index const* const* guards = nullptr;
     BoundsFault* bounds_fault = nullptr;  ///< In pinned memory. If it is given, views check their bounds.
-    std::uint32_t shared_bytes = 0;  ///< For each block, as in `KernelInfo`.
+    std::uint32_t shared_bytes = 0;       ///< For each block, as in `KernelInfo`.
   };
 
   /// One block's place in a merged launch.

@@ -29,8 +29,8 @@ namespace sluice::detail {
     DeviceGuard const guard(device);
     std::array arguments{static_cast<void*>(const_cast<Grid*>(&grid)), const_cast<void*>(first_row)};
     auto const* const entry = kernel.cuda_kernel ? kernel.cuda_kernel : kernel.cuda_entry(grid.bounds_fault != nullptr);
-    // With what its reductions take, a kernel may pass the 48 KiB that it gets unasked. Lanes share the setting, so it is
-    // the same for all launches.
+    // With what its reductions take, a kernel may pass the 48 KiB that it gets unasked. Lanes share the setting, so it
+    // is the same for all launches.
     if (grid.shared_bytes > 0) {
       cuda_check(cudaFuncSetAttribute(entry, cudaFuncAttributeMaxDynamicSharedMemorySize, 48 << 10));
     }

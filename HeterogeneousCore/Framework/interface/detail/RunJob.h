@@ -61,10 +61,10 @@ namespace sluice::detail {
     std::string type;
     std::uint64_t events = 0;  ///< That it ran on; for conditions, the ranges that it made.
     std::uint64_t rejected = 0;
-    double host_seconds = 0;    ///< Over all threads.
-    double device_seconds = 0;  ///< Over all lanes, scaled up from the batches that were timed.
+    double host_seconds = 0;                            ///< Over all threads.
+    double device_seconds = 0;                          ///< Over all lanes, scaled up from the batches that were timed.
     std::map<std::string, double> kernel_seconds = {};  ///< By name, and estimated in the same way.
-    WorkCounts counts = {};     ///< With the copies of its inputs and outputs.
+    WorkCounts counts = {};                             ///< With the copies of its inputs and outputs.
     // The most in one batch.
     std::size_t peak_device_bytes = 0;
     std::size_t peak_pinned_bytes = 0;

@@ -16,6 +16,8 @@ namespace sluice::detail {
   };
 
   /// Runs a job with watched kernels, and then in other ways, whose products it compares. Writers are left out.
-  /// `run` runs the job once, with the configuration that it is given. Throws what a job would, if it has found nothing.
-  SLUICE_API Verification verify(Configuration const& configuration, std::function<void(Configuration const&)> const& run);
+  /// `run` runs the job once, with the configuration that it is given. Throws what a job would, if it has found
+  /// nothing.
+  SLUICE_API Verification verify(Configuration const& configuration,
+                                 std::function<void(Configuration const&)> const& run);
 }  // namespace sluice::detail

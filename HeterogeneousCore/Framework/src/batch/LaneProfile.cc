@@ -144,7 +144,8 @@ namespace sluice::detail {
       report.rejected += stage.rejected;
       report.host_seconds += nanosecond * static_cast<double>(stage.host_nanoseconds);
       report.device_seconds += seconds(stage.device_nanoseconds);
-      for (auto const& [info, kernel] : stage.kernels) report.kernel_seconds[kernel.name] += seconds(kernel.nanoseconds);
+      for (auto const& [info, kernel] : stage.kernels)
+        report.kernel_seconds[kernel.name] += seconds(kernel.nanoseconds);
       report.took_whole_batches |= stage.took_whole_batches;
       if (stage.why_per_event && report.why_per_event.empty()) report.why_per_event = stage.why_per_event;
       report.peak_device_bytes = std::max(report.peak_device_bytes, stage.peak_device_bytes);

@@ -120,8 +120,10 @@ namespace sluice::detail {
     auto const watched = fs::weakly_canonical(library, missing).string() + ".watched";
     if (!fs::exists(watched, missing)) {
       if (is_sluices_own(code)) return make();
-      throw ConfigError("{} cannot be verified, since '{}' has no watched build beside it; `sluice_add_plugin` makes one with g++, unless SLUICE_WATCH is off",
-                        type, library);
+      throw ConfigError(
+          "{} cannot be verified, since '{}' has no watched build beside it; `sluice_add_plugin` makes one with g++, "
+          "unless SLUICE_WATCH is off",
+          type, library);
     }
     std::scoped_lock const loading(registry().loading);
     loads_watched_build = true;
@@ -133,7 +135,8 @@ namespace sluice::detail {
     }
     loads_watched_build = false;
     auto const found = registry().watched_types.find(type);
-    if (found == registry().watched_types.end()) throw ConfigError("'{}' lacks the module type {}; rebuild it", watched, type);
+    if (found == registry().watched_types.end())
+      throw ConfigError("'{}' lacks the module type {}; rebuild it", watched, type);
     return found->second.make();
   }
 

@@ -25,12 +25,13 @@ namespace sluice::detail {
                           section.origin, section.name);
       }
       auto const context = fmt::format("{}: module '{}': ", type_setting.mapped().origin, section.name);
-      GraphModule module{section.name, as_source ? source_type_for(*type, configuration.inputs) : *type, section.origin, false,
-                         section.object};
+      GraphModule module{section.name, as_source ? source_type_for(*type, configuration.inputs) : *type, section.origin,
+                         false, section.object};
       if (!module.object) {
         auto const& found = find_module_type(module.type, context);
         module.lacks_device_code = found.lacks_device_code && *found.lacks_device_code;
-        module.object.reset(configuration.trial && configuration.trial->is_watched() ? make_watched(module.type) : found.make());
+        module.object.reset(configuration.trial && configuration.trial->is_watched() ? make_watched(module.type)
+                                                                                     : found.make());
       }
       if (std::exchange(module.object->is_in_a_job, true)) {
         throw ConfigError("{}its object has been given to a job before; make a new one", context);
@@ -56,7 +57,8 @@ namespace sluice::detail {
     /// A verification runs no writer, so none needs a path.
     void give_writers_paths(std::vector<GraphModule> const& modules, std::vector<Section>& sections) {
       for (std::size_t i = 0; i < modules.size(); ++i) {
-        auto const* const path = kind_of(*modules[i].object) == "writer" ? find_parameter(*modules[i].object, "path") : nullptr;
+        auto const* const path =
+            kind_of(*modules[i].object) == "writer" ? find_parameter(*modules[i].object, "path") : nullptr;
         if (path && path->required && !sections[i].settings.contains("path")) sections[i].set("path", modules[i].name);
       }
     }
@@ -115,7 +117,8 @@ namespace sluice::detail {
     for (auto const module : order) modules[module].is_needed = true;
     bind_columns(*this, will_run);
     require_distinct_outputs(modules, false);
-    if (configuration.trial) std::erase_if(order, [&](auto place) { return only_has_side_effects(*modules[place].object); });
+    if (configuration.trial)
+      std::erase_if(order, [&](auto place) { return only_has_side_effects(*modules[place].object); });
   }
 
   std::vector<std::size_t> Graph::modules_in_use() const {

@@ -275,7 +275,8 @@ namespace sluice::detail {
     shared.runs.finish();
     shared.memory.flush_log();
     if (jit_counts_) report.jit = std::exchange(*jit_counts_, {});
-    if (!report.interrupted && !execution_.trial) close_modules(schedule_, journal ? Role::part : Role::whole, publication);
+    if (!report.interrupted && !execution_.trial)
+      close_modules(schedule_, journal ? Role::part : Role::whole, publication);
     loop.fill_in(report);
     if (execution_.trial) {
       ExactSums sums;

@@ -47,7 +47,8 @@ namespace sluice::detail {
       auto const shape = column.cells.shape;
       Index const rows = is_input && shape == ColumnShape::rows ? resolve(size) : size.capacity();
       auto const links = shape == ColumnShape::links ? store.links(port.product, event).largest() : 0;
-      auto* const region = watcher_.memory.add({column.data, column.cells.bytes * cell_count(shape, rows, links), role, event});
+      auto* const region =
+          watcher_.memory.add({column.data, column.cells.bytes * cell_count(shape, rows, links), role, event});
       if (!region) return;
       region->product = port.name;
       if (column.column) region->column = column.column->name;
@@ -62,8 +63,8 @@ namespace sluice::detail {
     }
     if (event >= std::ssize(outputs_listed_) || outputs_listed_[event] == SIZE_MAX) return;
     auto const& outputs = batch_.current().module->object->outputs;
-    std::size_t const made =
-        std::ranges::count_if(outputs, [&](auto const* output) { return batch_.store.is_made(output->product, event); });
+    std::size_t const made = std::ranges::count_if(
+        outputs, [&](auto const* output) { return batch_.store.is_made(output->product, event); });
     if (std::exchange(outputs_listed_[event], made) == made) return;
     for (auto const* const output : outputs) {
       if (output->side == Side::device) add_regions(*output, event, Region::Role::output);
@@ -76,7 +77,8 @@ namespace sluice::detail {
       auto* const region = watcher_.memory.find(reinterpret_cast<std::uintptr_t>(column.data));
       if (!region || region->role != Region::Role::output) return;
       auto const size = store.extent(output.product, event);
-      for (auto const part : used_bytes(column, resolve(size), size.capacity(), store.links(output.product, event).largest())) {
+      for (auto const part :
+           used_bytes(column, resolve(size), size.capacity(), store.links(output.product, event).largest())) {
         for (std::size_t byte = 0; byte < part.size(); byte += column.cells.bytes) {
           if (!region->is_unwritten(reinterpret_cast<std::uintptr_t>(&part[byte]), column.cells.bytes)) continue;
           auto const* const site = region->first_writer ? region->first_writer : watcher_.latest_writer();

@@ -34,7 +34,7 @@ namespace sluice::detail {
     Trial& trial_;
     Watcher watcher_;
     std::map<Module const*, Segment> variables_;
-    std::vector<std::size_t> outputs_listed_;  ///< By event: how many were made at the last look.
+    std::vector<std::size_t> outputs_listed_;                        ///< By event: how many were made at the last look.
     std::set<std::pair<std::size_t, KernelInfo const*>> unwatched_;  ///< With their stages.
     std::uint64_t native_calls_ = 0;
   };

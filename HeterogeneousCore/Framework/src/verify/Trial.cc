@@ -88,7 +88,8 @@ namespace sluice::detail {
 
   void Trial::add_difference(std::size_t stage, std::uint64_t place, std::string event) {
     auto const& way = way_.value();
-    Finding finding{way.kind, "", "", std::move(event), "", 0, fmt::format("its results differ {}: {}", way.name, way.cause)};
+    Finding finding{
+        way.kind, "", "", std::move(event), "", 0, fmt::format("its results differ {}: {}", way.name, way.cause)};
     {
       std::scoped_lock const lock(mutex_);
       auto& own = stages_[stage];

@@ -23,15 +23,22 @@ namespace sluice::detail {
       constexpr int odd_batch = 61;
       std::string const on_gpu = "a kernel uses something that a GPU computes otherwise";
       return {
-          {Backend::cpu, true, odd_batch,
+          {Backend::cpu,
+           true,
+           odd_batch,
            {"on cpu, recorded per event", Kind::bits,
             "they depend on how the plugin was compiled, on a variable that was never set, or on an earlier event"}},
-          {Backend::cpu, false, {},
+          {Backend::cpu,
+           false,
+           {},
            {"on cpu, recorded once for each batch", Kind::state,
             "they depend on how often `produce` is called, or on the events beside this one"}},
-          {Backend::emulated, false, {},
+          {Backend::emulated,
+           false,
+           {},
            {"on emulated, with the elements shuffled", Kind::order,
-            "they depend on the order in which elements run; place rows with a scan or `select`, and not with a counter"}},
+            "they depend on the order in which elements run; place rows with a scan or `select`, and not with a "
+            "counter"}},
           {Backend::cuda, false, {}, {"on cuda, recorded once for each batch", Kind::bits, on_gpu, true}},
           {Backend::cuda, true, odd_batch, {"on cuda, recorded per event", Kind::bits, on_gpu, true}},
       };
@@ -80,7 +87,8 @@ namespace sluice::detail {
     attempt(watched, "with watched kernels");
     result.events = trial.events();
     for (auto const& module : trial.modules_with_unwatched_kernels()) {
-      result.notes.push_back(fmt::format("module '{}' launches kernels from a library that has no watched build", module));
+      result.notes.push_back(
+          fmt::format("module '{}' launches kernels from a library that has no watched build", module));
     }
 
     for (auto& [backend, is_per_event, batch, way] : runs_after_the_watched()) {

@@ -3,8 +3,9 @@
 #include "HeterogeneousCore/Kernel/interface/Reducers.h"
 #include "HeterogeneousCore/Kernel/interface/detail/HostPhase.h"
 
-// The order in which a team combines values, which depends on their number alone. Value i goes to lane i % 256, and each
-// lane folds its own from left to right. Then, until one lane is left, the upper half of the lanes joins the lower.
+// The order in which a team combines values, which depends on their number alone. Value i goes to lane i % 256, and
+// each lane folds its own from left to right. Then, until one lane is left, the upper half of the lanes joins the
+// lower.
 
 namespace sluice::detail {
   inline constexpr Index reduce_lanes = 256;
@@ -63,6 +64,7 @@ namespace sluice::detail {
   /// `count` is positive.
   template <class T, class Value, class Combine>
   T reduce_on_host(Index count, Value& value, Combine const& combine, std::uint64_t* shuffle) {
+    if (count <= 0) __builtin_unreachable();
     HostPhase const phase(count);
     auto const at = [&](Index i) -> T { return phase.call(value, i); };
     Lanes<T> lanes;
@@ -70,7 +72,8 @@ namespace sluice::detail {
     if (shuffle) [[unlikely]] {
       in_any_order(live, shuffle, [&](Index lane) {
         T folded = at(lane);
-        for (Index i = lane; count - i > reduce_lanes; i += reduce_lanes) folded = combine(folded, at(i + reduce_lanes));
+        for (Index i = lane; count - i > reduce_lanes; i += reduce_lanes)
+          folded = combine(folded, at(i + reduce_lanes));
         lanes.set(lane, folded);
       });
     } else {
@@ -89,7 +92,8 @@ namespace sluice::detail {
     }
     auto const halve = [&](Index from) {
       Index const kept = (from + 1) / 2;
-      for_each_lane(from - kept, [&](Index lane) { lanes.set(lane, combine(lanes.get(lane), lanes.get(lane + kept))); });
+      for_each_lane(from - kept,
+                    [&](Index lane) { lanes.set(lane, combine(lanes.get(lane), lanes.get(lane + kept))); });
       return kept;
     };
     // With constant lengths, the compiler keeps the last steps in registers.

@@ -11,7 +11,8 @@ namespace sluice::detail {
   /// Two neighbouring runs: from `first` up to `middle`, and from there up to `end`.
   struct RunPair {
     SLUICE_KERNEL RunPair(Index member, Index run, Index count)
-        : first(member & ~(run | (run - 1))), middle(first + min(run, count - first)),
+        : first(member & ~(run | (run - 1))),
+          middle(first + min(run, count - first)),
           end(middle + min(run, count - middle)) {}
 
     Index first;

@@ -78,7 +78,8 @@ namespace sluice::detail {
     };
 
     PackedForLaunch pack() const {
-      return captures.apply([&](auto const&... each) -> PackedForLaunch { return {body, {Passing<Captures>::pack(each)...}}; });
+      return captures.apply(
+          [&](auto const&... each) -> PackedForLaunch { return {body, {Passing<Captures>::pack(each)...}}; });
     }
 
     SLUICE_KERNEL static Closure unpack(PackedForLaunch const& packed, bool checked) {
@@ -138,7 +139,8 @@ namespace sluice::detail {
     }
 
     template <class At, std::size_t... Places>
-    [[gnu::always_inline]] SLUICE_KERNEL Packed each_at([[maybe_unused]] At place, std::index_sequence<Places...>) const {
+    [[gnu::always_inline]] SLUICE_KERNEL Packed each_at([[maybe_unused]] At place,
+                                                        std::index_sequence<Places...>) const {
       return {body, {get<Places>(captures).at(place)...}};
     }
 
@@ -158,18 +160,17 @@ namespace sluice::detail {
   template <class F, class Result, class Subject, class... Parameters>
   struct KernelFor<F, Result(Subject, Parameters...)> {
     static_assert(std::is_void_v<Result>, "a launched lambda or functor returns nothing; to add values up, use reduce");
-    static constexpr auto kernel = &call_functor<F, std::remove_cvref_t<Subject>, std::remove_cvref_t<Parameters>...>;
+    using First = std::remove_cvref_t<Subject>;
+    static constexpr auto kernel = &call_functor<F, First, std::remove_cvref_t<Parameters>...>;
   };
 
   template <class F, class Owner, class Result, class... Parameters, bool Noexcept>
-  struct KernelFor<F, Result (Owner::*)(Parameters...) const noexcept(Noexcept)> : KernelFor<F, Result(Parameters...)> {};
+  struct KernelFor<F, Result (Owner::*)(Parameters...) const noexcept(Noexcept)> : KernelFor<F, Result(Parameters...)> {
+  };
 
   template <class F>
   struct FunctorKernel : KernelFor<F, decltype(&F::operator())> {};
 
   template <class Body, class... Captures>
   struct FunctorKernel<Closure<Body, Captures...>> : KernelFor<Closure<Body, Captures...>, typename Body::Call> {};
-
-  template <class Given>
-  inline constexpr auto kernel_of = FunctorKernel<InKernel<Given>>::kernel;
 }  // namespace sluice::detail

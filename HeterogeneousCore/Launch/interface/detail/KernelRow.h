@@ -156,9 +156,10 @@ namespace sluice::detail {
 
   template <class Function>
   struct Signature {
-    static_assert(sizeof(Function) == 0,
-                  "launch<kernel> takes a plain function that returns void, and not a lambda or a member; for a lambda, "
-                  "write launch(size, SLUICE_LAMBDA(...))");
+    static_assert(
+        sizeof(Function) == 0,
+        "launch<kernel> takes a plain function that returns void, and not a lambda or a member; for a lambda, "
+        "write launch(size, SLUICE_LAMBDA(...))");
   };
 
   template <class First, class... Parameters>
@@ -172,11 +173,11 @@ namespace sluice::detail {
   struct Signature<void (*)(First, Parameters...) noexcept> : Signature<void (*)(First, Parameters...)> {};
 
   template <auto Kernel>
-  using RowOf = typename Signature<decltype(Kernel)>::Packed;
+  using RowOf = typename Signature<std::remove_const_t<decltype(Kernel)>>::Packed;
 
   /// The type of the kernel's first parameter.
   template <auto Kernel>
-  using SubjectOf = typename Signature<decltype(Kernel)>::Subject;
+  using SubjectOf = typename Signature<std::remove_const_t<decltype(Kernel)>>::Subject;
 
   template <auto Kernel, class Subject>
   inline constexpr bool takes = std::is_same_v<SubjectOf<Kernel>, Subject>;

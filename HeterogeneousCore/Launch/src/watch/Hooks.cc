@@ -21,13 +21,14 @@ namespace sluice::detail {
 
     [[gnu::always_inline]] inline void note(void const volatile* address, std::size_t bytes, Access access,
                                             void const* code) {
-      if (auto* const watcher = Watcher::active) watcher->access(reinterpret_cast<std::uintptr_t>(address), bytes, access, code);
+      if (auto* const watcher = Watcher::active)
+        watcher->access(reinterpret_cast<std::uintptr_t>(address), bytes, access, code);
     }
 
     /// The compiler takes such an access for aligned, and a GPU faults if it is not.
     template <std::size_t Bytes>
     [[gnu::always_inline]] inline void note_aligned(void const volatile* address, Access access, void const* code) {
-      constexpr auto alignment = min<std::size_t>(Bytes, 8);
+      static constexpr auto alignment = min<std::size_t>(Bytes, 8);
       if (reinterpret_cast<std::uintptr_t>(address) % alignment != 0 && in_kernel()) [[unlikely]] {
         Watcher::active->report(Finding::Kind::bounds, code, [] {
           return fmt::format("an access of {} bytes is not aligned to {}, which faults on a GPU", Bytes, alignment);
@@ -95,7 +96,8 @@ namespace sluice::detail {
 
   void watch::unqualified_call(char const* function) noexcept {
     note_bits(SLUICE_CALLER, [=] {
-      return fmt::format("an unqualified `{0}` converts its argument under g++, and not under nvcc; write `std::{0}`", function);
+      return fmt::format("an unqualified `{0}` converts its argument under g++, and not under nvcc; write `std::{0}`",
+                         function);
     });
   }
 }  // namespace sluice::detail
@@ -108,8 +110,12 @@ namespace sluice::detail {
   SLUICE_HOOK(void, __tsan_vptr_update)(void**, void*) {}
   SLUICE_HOOK(void, __tsan_atomic_thread_fence)(int) { __sync_synchronize(); }
   SLUICE_HOOK(void, __tsan_atomic_signal_fence)(int) {}
-  SLUICE_HOOK(void, __tsan_read_range)(void* address, std::size_t bytes) { note(address, bytes, Access::read, SLUICE_CALLER); }
-  SLUICE_HOOK(void, __tsan_write_range)(void* address, std::size_t bytes) { note(address, bytes, Access::write, SLUICE_CALLER); }
+  SLUICE_HOOK(void, __tsan_read_range)(void* address, std::size_t bytes) {
+    note(address, bytes, Access::read, SLUICE_CALLER);
+  }
+  SLUICE_HOOK(void, __tsan_write_range)(void* address, std::size_t bytes) {
+    note(address, bytes, Access::write, SLUICE_CALLER);
+  }
 
 #define SLUICE_PLAIN_HOOKS(bytes)                                                                                     \
   SLUICE_HOOK(void, __tsan_read##bytes)(void* address) { note_aligned<bytes>(address, Access::read, SLUICE_CALLER); } \
@@ -122,16 +128,16 @@ namespace sluice::detail {
   SLUICE_PLAIN_HOOKS(16)
 
   // These stand in for the atomics, which host code needs to be real.
-#define SLUICE_UPDATE_HOOK(T, bits, name, builtin)                        \
+#define SLUICE_UPDATE_HOOK(T, bits, name, builtin)                         \
   SLUICE_HOOK(T, __tsan_atomic##bits##_##name)(T * target, T value, int) { \
     note_aligned<sizeof(T)>(target, Access::atomic_update, SLUICE_CALLER); \
-    return builtin(target, value, __ATOMIC_SEQ_CST);                      \
+    return builtin(target, value, __ATOMIC_SEQ_CST);                       \
   }
 
-#define SLUICE_EXCHANGE_HOOK(T, bits, name)                                                            \
-  SLUICE_HOOK(bool, __tsan_atomic##bits##_##name)(T * target, T * expected, T value, int, int) {       \
-    note_aligned<sizeof(T)>(target, Access::atomic_update, SLUICE_CALLER);                             \
-    note_ordered_atomic(SLUICE_CALLER);                                                                \
+#define SLUICE_EXCHANGE_HOOK(T, bits, name)                                                                 \
+  SLUICE_HOOK(bool, __tsan_atomic##bits##_##name)(T * target, T * expected, T value, int, int) {            \
+    note_aligned<sizeof(T)>(target, Access::atomic_update, SLUICE_CALLER);                                  \
+    note_ordered_atomic(SLUICE_CALLER);                                                                     \
     return __atomic_compare_exchange_n(target, expected, value, false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST); \
   }
 
@@ -160,11 +166,11 @@ namespace sluice::detail {
   SLUICE_ATOMIC_HOOKS(std::uint32_t, 32)
   SLUICE_ATOMIC_HOOKS(std::uint64_t, 64)
 
-#define SLUICE_COPY_HOOK(name)                                             \
+#define SLUICE_COPY_HOOK(name)                                              \
   SLUICE_HOOK(void*, name)(void* to, void const* from, std::size_t bytes) { \
-    note(from, bytes, Access::read, SLUICE_CALLER);                        \
-    note(to, bytes, Access::write, SLUICE_CALLER);                         \
-    return std::memmove(to, from, bytes);                                  \
+    note(from, bytes, Access::read, SLUICE_CALLER);                         \
+    note(to, bytes, Access::write, SLUICE_CALLER);                          \
+    return std::memmove(to, from, bytes);                                   \
   }
 
   SLUICE_COPY_HOOK(memcpy)
@@ -198,12 +204,15 @@ namespace sluice::detail {
 
   SLUICE_HOOK(void, __ubsan_handle_float_cast_overflow)(void*, void*) {
     note_bits(SLUICE_CALLER, [] {
-      return "it converts NaN, or a number out of range, to an integer, which a GPU does otherwise; use `saturating_cast`";
+      return "it converts NaN, or a number out of range, to an integer, which a GPU does otherwise; use "
+             "`saturating_cast`";
     });
   }
 
   SLUICE_HOOK(void, __ubsan_handle_shift_out_of_bounds)(void*, void*, void*) {
-    note_bits(SLUICE_CALLER, [] { return "it shifts by a negative count, or by the type's width or more, which a GPU does otherwise"; });
+    note_bits(SLUICE_CALLER, [] {
+      return "it shifts by a negative count, or by the type's width or more, which a GPU does otherwise";
+    });
   }
 
   SLUICE_HOOK(void, __ubsan_handle_divrem_overflow)(void*, void*, void*) {
@@ -211,15 +220,16 @@ namespace sluice::detail {
   }
 
   SLUICE_HOOK(void, __ubsan_handle_out_of_bounds)(void*, std::uintptr_t index) {
-    if (auto* const watcher = in_kernel()) watcher->stop_at_index(static_cast<Index>(index), std::nullopt, SLUICE_CALLER);
+    if (auto* const watcher = in_kernel())
+      watcher->stop_at_index(static_cast<Index>(index), std::nullopt, SLUICE_CALLER);
   }
 
-#define SLUICE_UNARY_HOOKS(name)                                                                              \
-  SLUICE_HOOK(double, name)(double x) { return note_inexact(#name, SLUICE_CALLER), ::name(x); }               \
+#define SLUICE_UNARY_HOOKS(name)                                                                \
+  SLUICE_HOOK(double, name)(double x) { return note_inexact(#name, SLUICE_CALLER), ::name(x); } \
   SLUICE_HOOK(float, name##f)(float x) { return note_inexact(#name, SLUICE_CALLER), ::name##f(x); }
 
-#define SLUICE_BINARY_HOOKS(name)                                                                             \
-  SLUICE_HOOK(double, name)(double x, double y) { return note_inexact(#name, SLUICE_CALLER), ::name(x, y); }  \
+#define SLUICE_BINARY_HOOKS(name)                                                                            \
+  SLUICE_HOOK(double, name)(double x, double y) { return note_inexact(#name, SLUICE_CALLER), ::name(x, y); } \
   SLUICE_HOOK(float, name##f)(float x, float y) { return note_inexact(#name, SLUICE_CALLER), ::name##f(x, y); }
 
 #include "WatchedFunctions.h"

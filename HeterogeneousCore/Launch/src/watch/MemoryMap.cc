@@ -87,7 +87,8 @@ namespace sluice::detail {
     Region const* nearest = nullptr;
     auto least = UINTPTR_MAX;
     for (auto const& [begin, region] : regions_) {
-      if (region.role == Region::Role::other || region.role == Region::Role::constant || !serves(region, event)) continue;
+      if (region.role == Region::Role::other || region.role == Region::Role::constant || !serves(region, event))
+        continue;
       auto const distance = address < begin ? begin - address : address - region.end;
       if (distance >= least || (block == 0 ? distance >= page_bytes : end_of_block(begin) != block)) continue;
       least = distance;
@@ -109,13 +110,14 @@ namespace sluice::detail {
                                     ((next != regions_.end() && shares_block(next)) ||
                                      (next != regions_.begin() && shares_block(std::prev(next)))));
     if (block != 0 && !is_stray) {
-      auto const begin = std::max(address - address % block_alignment,
-                                  next == regions_.begin() ? 0 : std::prev(next)->second.end);
+      auto const begin =
+          std::max(address - address % block_alignment, next == regions_.begin() ? 0 : std::prev(next)->second.end);
       auto const end = std::min({begin + page_bytes, block, next == regions_.end() ? block : next->first});
       return add({reinterpret_cast<void const*>(begin), end - begin, Region::Role::other});
     }
     if (auto const constants = search_libraries(address).constants; constants.holds(address)) {
-      return add({reinterpret_cast<void const*>(constants.begin), constants.end - constants.begin, Region::Role::constant});
+      return add(
+          {reinterpret_cast<void const*>(constants.begin), constants.end - constants.begin, Region::Role::constant});
     }
     return nullptr;
   }

@@ -91,7 +91,8 @@ namespace sluice::detail {
 
   void Watcher::begin_phase(Index elements, void const* code) {
     if (element_) {
-      stop_message_ = present_element() + " starts a phase inside a phase, at whose barrier a GPU's threads would not all arrive";
+      stop_message_ =
+          present_element() + " starts a phase inside a phase, at whose barrier a GPU's threads would not all arrive";
       stop(Finding::Kind::race, code);
     }
     stamp_ = phase_start_ = next_stamp_;

@@ -17,8 +17,9 @@ namespace sluice::detail {
     }
 
     std::string place_in(Region const& region, std::uintptr_t address) {
-      return region.role == Region::Role::other ? describe(region)
-                                                : fmt::format("byte {} of {}", address - region.begin, describe(region));
+      return region.role == Region::Role::other
+                 ? describe(region)
+                 : fmt::format("byte {} of {}", address - region.begin, describe(region));
     }
   }  // namespace
 
@@ -26,7 +27,8 @@ namespace sluice::detail {
     if (static_initialisers > 0 || !(state_[0].holds(address) || state_[1].holds(address))) return;
     report(Finding::Kind::state, code, [&] {
       return fmt::format(
-          "it changes {}, but a producer runs on many threads, in any order, and often once for a whole batch; to carry "
+          "it changes {}, but a producer runs on many threads, in any order, and often once for a whole batch; to "
+          "carry "
           "something between events, use an accumulator or a SerialProducer",
           state_[0].holds(address) ? "a member of the module" : "a static variable");
     });
@@ -75,10 +77,12 @@ namespace sluice::detail {
 
   void Watcher::access_region(Region& region, std::uintptr_t address, std::size_t bytes, Access access,
                               void const* code) {
-    auto const deed = [&] { return fmt::format("{} {} {}", present_element(), verb_for(access), place_in(region, address)); };
+    auto const deed = [&] {
+      return fmt::format("{} {} {}", present_element(), verb_for(access), place_in(region, address));
+    };
     auto const users = region.users(address, bytes);
-    if (access != Access::write && access != Access::atomic_store && (users.front().writer | users.front().atomic) == 0 &&
-        region.is_unwritten(address, bytes)) [[unlikely]] {
+    if (access != Access::write && access != Access::atomic_store &&
+        (users.front().writer | users.front().atomic) == 0 && region.is_unwritten(address, bytes)) [[unlikely]] {
       report(Finding::Kind::unwritten, code, [&] { return deed() + ", which nothing has written"; });
     }
     if (is_write(access)) {
@@ -107,7 +111,8 @@ namespace sluice::detail {
     }
     if (rival == 0 || is_reported(Finding::Kind::race, code)) return;
 
-    auto const message = fmt::format("{}, which {} {} at the same time on a GPU", deed(), other_element(rival), rivals_deed);
+    auto const message =
+        fmt::format("{}, which {} {} at the same time on a GPU", deed(), other_element(rival), rivals_deed);
     if (access != Access::write) return report(Finding::Kind::race, code, [&] { return message; });
     auto const* const first = reinterpret_cast<std::byte const*>(address);
     doubtful_write_ = {address, {first, first + bytes}, code, message};
@@ -117,7 +122,8 @@ namespace sluice::detail {
   /// Many elements may store the same value, as in setting a flag.
   void Watcher::settle_doubtful_write() {
     auto const write = std::exchange(doubtful_write_, std::nullopt);
-    if (!write || std::memcmp(reinterpret_cast<void const*>(write->address), write->before.data(), write->before.size()) == 0)
+    if (!write ||
+        std::memcmp(reinterpret_cast<void const*>(write->address), write->before.data(), write->before.size()) == 0)
       return;
     report(Finding::Kind::race, write->code, [&] { return write->message; });
   }
