@@ -3,7 +3,8 @@ file(GLOB core_sources CONFIGURE_DEPENDS
      Launch/src/*.cc Launch/src/*.cu Launch/src/watch/*.cc Table/src/*.cc Table/src/*.cu Framework/src/*/*.cc Jit/src/*.cc Jit/src/expression/*.cc
      Jit/src/lists/*.cc Jit/src/analysis/*.cc)
 if(SLUICE_CUDA)
-  file(GLOB cuda_sources CONFIGURE_DEPENDS Device/src/cuda/*.cc Device/src/cuda/*.cu Jit/src/cuda/*.cc)
+  file(GLOB cuda_sources CONFIGURE_DEPENDS Device/src/cuda/*.cc Device/src/cuda/*.cu Launch/src/cuda/*.cu
+       Jit/src/cuda/*.cc)
   list(FILTER core_sources EXCLUDE REGEX "/NoCuda[A-Za-z]+\\.cc$")
   if(CMAKE_CUDA_ARCHITECTURES MATCHES "^[0-9]+")
     set_source_files_properties(Jit/src/cuda/CudaCompiler.cc PROPERTIES

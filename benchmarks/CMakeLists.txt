@@ -71,6 +71,10 @@ if(SLUICE_RMM_WHEELS)
   target_link_options(allocators PRIVATE LINKER:--no-as-needed)
 endif()
 
+add_executable(algorithms algorithms_programs/cuda/Cub.cu algorithms_programs/cuda/main.cu)
+sluice_compile_options(algorithms)
+target_link_libraries(algorithms PRIVATE Sluice::Memory)
+
 add_executable(chain_baselines chain_baselines/AddOne.cu chain_baselines/Lane.cc chain_baselines/Measurement.cc
                                chain_baselines/Workload.cc chain_baselines/main.cc)
 target_compile_features(chain_baselines PRIVATE cxx_std_20)

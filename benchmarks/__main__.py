@@ -8,7 +8,22 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import adl, chain, clue, files, jit, memory, pixel, python_package, rerun_jobs, scaling, slide, triad
+from benchmarks import (
+    adl,
+    algorithms,
+    chain,
+    clue,
+    files,
+    jit,
+    memory,
+    pixel,
+    python_package,
+    rerun_jobs,
+    scaling,
+    slide,
+    small_kernels,
+    triad,
+)
 from benchmarks.jobs import Context, Job
 from benchmarks.machine import describe_machine
 from benchmarks.programs import ROOT, BenchmarkError, Sluice, python_of
@@ -16,6 +31,8 @@ from benchmarks.results import Results, format_number
 
 _SUITES = {
     "adl": adl.jobs,
+    "algorithms": algorithms.jobs,
+    "kernels": small_kernels.jobs,
     "chain": chain.jobs,
     "clue": clue.jobs,
     "files": files.jobs,

@@ -6,6 +6,7 @@
 
 #include "HeterogeneousCore/Kernel/interface/detail/UniformBins.h"
 #include "HeterogeneousCore/Launch/interface/detail/AlgorithmSupport.h"
+#include "HeterogeneousCore/Launch/interface/detail/EdgeTable.h"
 #include "HeterogeneousCore/Utilities/interface/Error.h"
 
 namespace sluice {
@@ -18,30 +19,52 @@ namespace sluice {
       }
     };
 
+    template <class T>
     struct TeamBins {
       static constexpr Index most = 4096;
-      Index counts[most];
+      Index counts[most + 2];  ///< With a cell on either side, for what lies outside.
+      std::conditional_t<std::floating_point<T>, EdgeTable<T>, NoShared> edges;
     };
 
     template <class T, class BinOf>
-    SLUICE_KERNEL void count_bins(Team<TeamBins> team, View<T const> in, Index chunk, BinOf bin_of, View<Index> counts,
-                                  bool serial) {
+    SLUICE_KERNEL void count_bins(Team<TeamBins<T>> team, View<T const> in, Index chunk, BinOf bin_of,
+                                  View<Index> counts, bool serial) {
       Index const bins = counts.size();
       Index const first = team.index() * chunk;
       Index const size = min(chunk, in.size() - first);
+      if (size <= 0) return;
       auto const for_each_bin_hit = [&](auto add) {
         team.for_each(size, [&](Index i) {
           if (Index const bin = bin_of(in[first + i], bins); bin != no_bin) add(bin);
         });
       };
       if (serial) return for_each_bin_hit([&](Index bin) { add_within_team(counts[bin], 1); });
-      if (bins > min(size, TeamBins::most)) return for_each_bin_hit([&](Index bin) { atomic_add(counts[bin], 1); });
-      Index* const own = team.shared().counts;
-      team.for_each(bins, [&](Index bin) { own[bin] = 0; });
-      for_each_bin_hit([&](Index bin) { add_within_team(own[bin], 1); });
+      if (bins > min(size, TeamBins<T>::most)) return for_each_bin_hit([&](Index bin) { atomic_add(counts[bin], 1); });
+      Index* const own = team.shared().counts + 1;
+      auto const count_by = [&](auto find) {
+        for_each_loaded<2 * usual_loads>(
+            team, size, [&](Index i) { return in[first + i]; },
+            [&](Index, T value) { add_within_team(own[find(value, bins)], 1); });
+      };
+      team.for_each(bins + 2, [&](Index cell) { own[cell - 1] = 0; });
+      if constexpr (!std::floating_point<T>) {
+        count_by(bin_of);
+      } else if (auto const lookup = team.shared().edges.fill(team, bin_of, bins)) {
+        count_by(lookup);
+      } else {
+        for_each_bin_hit([&](Index bin) { add_within_team(own[bin], 1); });
+      }
       team.for_each(bins, [&](Index bin) {
         if (own[bin] != 0) atomic_add(counts[bin], own[bin]);
       });
+    }
+
+    /// Each team ends by adding all its bins to the result, so long inputs get longer chunks, not more.
+    inline Index histogram_chunk(Launcher const& launcher, Index size, Index bins) {
+      constexpr Index step = 4096;
+      constexpr Index most_chunks = 512;
+      Index const fewest_steps = has_serial_teams(launcher) || bins > step / 4 ? 2 : 1;
+      return step * max(fewest_steps, divide_up(size, step * most_chunks));
     }
 
     template <class T, class BinOf>
@@ -51,10 +74,10 @@ namespace sluice {
 
     template <bool WithDeviceCode, class In, class BinOf>
     void histogram(Launcher& launcher, DeviceSpan<In> const& in, BinOf bin_of, DeviceSpan<Index> const& counts) {
-      constexpr Index parallel_chunk = 8192;
       check_apart("histogram", in, counts);
       bool const serial = has_serial_teams(launcher) && capacity_of(in).largest() <= longest_serial_input;
-      Index const chunk = serial ? longest_serial_input : parallel_chunk;
+      Index const chunk = serial ? longest_serial_input
+                                 : histogram_chunk(launcher, capacity_of(in).largest(), capacity_of(counts).largest());
       launcher.fill(counts, 0);
       if (!serial && are_all_short(launcher, capacity_of(in), 2 * block_threads)) {
         return launcher.launch<count_element<std::remove_const_t<In>, BinOf>>(in.size(), in, bin_of, counts);

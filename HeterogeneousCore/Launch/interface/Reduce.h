@@ -7,13 +7,6 @@ namespace sluice {
   namespace detail {
     inline constexpr Index reduce_chunk = 4096;
 
-    struct ReadElement {
-      template <class T>
-      SLUICE_KERNEL T operator()(Index i, View<T const> const& in) const {
-        return in[i];
-      }
-    };
-
     struct StoreOne {
       template <class T>
       SLUICE_KERNEL void operator()(T const& value, View<T> const& result) const {
@@ -47,7 +40,7 @@ namespace sluice {
     void reduce(Launcher& launcher, Extent size, Read const& read, T const& initial, Combine const& combine,
                 Store const& store) {
       launcher.with_scratch([&] {
-        recorder_of(launcher).check_size(size);
+        size = report_overflow(launcher, size);
         Capacity values = capacity_of(size);
         DeviceSpan<T> partial;
         int level = 0;
@@ -55,10 +48,10 @@ namespace sluice {
           values = pieces_of(values, reduce_chunk, 1);
           partial = values.largest() == 1 ? DeviceSpan<T>() : launcher.scratch<T>(values);
           launcher.launch_teams<reduce_level<T, InKernel<From>, InKernel<Combine>, InKernel<Store>>>(
-              values, Overflow::watched(size), level++, from, combine, initial, partial, store);
+              values, size, level++, from, combine, initial, partial, store);
         };
         fold(read);
-        while (values.largest() > 1) fold(closure(ReadElement(), DeviceSpan<T const>(partial)));
+        while (values.largest() > 1) fold(elements_of(partial));
       });
     }
 
@@ -159,8 +152,7 @@ namespace sluice {
           auto const lines = launcher.scratch<Tuple>(volume({size.x, size.y, 1}) == 0 ? 0 : size.y);
           launcher.launch_teams<reduce_line<Tuple, Operands, InKernel<F>, InKernel<decltype(combine)>>>(
               lines.size(), size.x, f, combine, initial, lines);
-          reduce<WithDeviceCode>(launcher, lines.size(), closure(ReadElement(), DeviceSpan<Tuple const>(lines)),
-                                 initial, combine, store);
+          reduce<WithDeviceCode>(launcher, lines.size(), elements_of(lines), initial, combine, store);
         });
       }
     }
@@ -173,9 +165,8 @@ namespace sluice {
   void reduce(Launcher& launcher, DeviceSpan<In> const& in, DeviceSpan<T> const& result,
               std::type_identity_t<T> initial = {}, Combine combine = {}) {
     detail::check_subspan(0, 1, result.capacity());
-    auto const values = DeviceSpan<T const>::at(in.address(), detail::Overflow::watched(in.size()));
-    detail::reduce<WithDeviceCode>(launcher, in.size(), detail::closure(detail::ReadElement(), values), initial,
-                                   combine, detail::closure(detail::StoreOne(), DeviceSpan<T>(result)));
+    detail::reduce<WithDeviceCode>(launcher, in.size(), detail::elements_of(in), initial, combine,
+                                   detail::closure(detail::StoreOne(), DeviceSpan<T>(result)));
   }
 
   /// A result of `reduce`: `result[0]` becomes `initial` combined with all values.

@@ -3,10 +3,11 @@
 #include <concepts>
 
 #include "HeterogeneousCore/Launch/interface/detail/AlgorithmSupport.h"
+#include "HeterogeneousCore/Launch/interface/detail/TileScan.h"
 
 namespace sluice {
   namespace detail {
-    /// A scan is two launches: a team sums each chunk but the last, and then a team scans each.
+    /// A scan that is not by tiles is two launches: a team sums each chunk but the last, and then a team scans each.
     struct ScanChunks {
       Index length;
       Capacity count;
@@ -46,30 +47,42 @@ namespace sluice {
       if (total && left <= length) team.once([&] { *total = start + sum; });
     }
 
-    template <class T, class In>
-    SLUICE_KERNEL void sum_chunk(Team<> team, View<In const> in, Index length, View<T> sums) {
-      sum_own_chunk(team, in.size(), length, sums, [&](Index i) { return in[i]; });
+    template <class T, class Value>
+    SLUICE_KERNEL void sum_chunk(Team<> team, Extent size, Value value, Index length, View<T> sums) {
+      sum_own_chunk(team, resolve(size), length, sums, value);
     }
 
-    template <class T, class In, bool Inclusive>
-    SLUICE_KERNEL void scan_chunk(Team<> team, View<In const> in, Index length, View<T const> sums, View<T> out,
+    template <class T, class Value, bool Inclusive>
+    SLUICE_KERNEL void scan_chunk(Team<> team, Extent size, Value value, Index length, View<T const> sums, View<T> out,
                                   T* total) {
-      scan_own_chunk(
-          team, in.size(), length, sums, total, [&](Index i) { return in[i]; },
-          [&](Index i, T before) { out[i] = Inclusive ? before + static_cast<T>(in[i]) : before; });
+      scan_own_chunk(team, resolve(size), length, sums, total, value,
+                     [&](Index i, T before) { out[i] = Inclusive ? before + static_cast<T>(value(i)) : before; });
     }
 
-    template <bool Inclusive, bool WithDeviceCode, class In, class T>
-    void scan(Launcher& launcher, DeviceSpan<In> const& in, DeviceSpan<T> const& out, DeviceSpan<T> const& total) {
-      using Value = std::remove_const_t<In>;
-      check_same_capacity(in, out);
+    template <class T, class Value, bool Inclusive>
+    SLUICE_KERNEL void scan_tile(Team<ScanTile<T>> team, Extent size, Value value, Index length, View<TileWord> board,
+                                 View<T> out, T* total) {
+      scan_own_tile(team, resolve(size), length, board, total, value,
+                    [&](Index i, T before, T through) { out[i] = Inclusive ? through : before; });
+    }
+
+    template <bool Inclusive, bool WithDeviceCode, class F, class T>
+    void scan(Launcher& launcher, Extent size, F const& f, DeviceSpan<T> const& out, DeviceSpan<T> const& total) {
+      using Value = InKernel<F>;
+      static_assert(std::integral<ValueOf<Value>>, "a scan adds integers");
+      check_same_capacity(size, out);
       if (total.address().pointer) check_subspan(0, 1, total.capacity());
       launcher.with_scratch([&] {
-        auto const chunks = scan_chunks(launcher, capacity_of(in));
+        size = report_overflow(launcher, size);
+        if (scans_by_tiles(launcher, capacity_of(size))) {
+          auto const tiles = prepare_tiles<T>(launcher, capacity_of(size), ScanTile<T>::longest);
+          return launcher.launch_teams<scan_tile<T, Value, Inclusive>>(tiles.count, size, f, tiles.length, tiles.board,
+                                                                       out, total);
+        }
+        auto const chunks = scan_chunks(launcher, capacity_of(size));
         auto const sums = launcher.scratch<T>(chunks.summed);
-        auto const values = report_overflow(launcher, in);
-        launcher.launch_teams<sum_chunk<T, Value>>(chunks.summed, values, chunks.length, sums);
-        launcher.launch_teams<scan_chunk<T, Value, Inclusive>>(chunks.count, values, chunks.length, sums, out, total);
+        launcher.launch_teams<sum_chunk<T, Value>>(chunks.summed, size, f, chunks.length, sums);
+        launcher.launch_teams<scan_chunk<T, Value, Inclusive>>(chunks.count, size, f, chunks.length, sums, out, total);
       });
     }
   }  // namespace detail
@@ -79,13 +92,26 @@ namespace sluice {
   template <std::integral In, detail::AtomicInteger T, bool WithDeviceCode = detail::compiled_by_nvcc>
   void exclusive_scan(Launcher& launcher, DeviceSpan<In> const& in, DeviceSpan<T> const& out,
                       std::type_identity_t<DeviceSpan<T>> const& total = {}) {
-    detail::scan<false, WithDeviceCode>(launcher, in, out, total);
+    detail::scan<false, WithDeviceCode>(launcher, in.size(), detail::elements_of(in), out, total);
   }
 
   /// As `exclusive_scan`, but `out[i]` includes `in[i]`.
   template <std::integral In, detail::AtomicInteger T, bool WithDeviceCode = detail::compiled_by_nvcc>
   void inclusive_scan(Launcher& launcher, DeviceSpan<In> const& in, DeviceSpan<T> const& out,
                       std::type_identity_t<DeviceSpan<T>> const& total = {}) {
-    detail::scan<true, WithDeviceCode>(launcher, in, out, total);
+    detail::scan<true, WithDeviceCode>(launcher, in.size(), detail::elements_of(in), out, total);
+  }
+
+  /// The same two over `f(i)` for each `i` below `size`. `f` may be called more than once for an index.
+  template <class F, detail::AtomicInteger T, bool WithDeviceCode = detail::compiled_by_nvcc>
+  void exclusive_scan(Launcher& launcher, Extent size, F const& f, DeviceSpan<T> const& out,
+                      std::type_identity_t<DeviceSpan<T>> const& total = {}) {
+    detail::scan<false, WithDeviceCode>(launcher, size, f, out, total);
+  }
+
+  template <class F, detail::AtomicInteger T, bool WithDeviceCode = detail::compiled_by_nvcc>
+  void inclusive_scan(Launcher& launcher, Extent size, F const& f, DeviceSpan<T> const& out,
+                      std::type_identity_t<DeviceSpan<T>> const& total = {}) {
+    detail::scan<true, WithDeviceCode>(launcher, size, f, out, total);
   }
 }  // namespace sluice

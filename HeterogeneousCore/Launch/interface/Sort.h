@@ -2,11 +2,13 @@
 
 #include <concepts>
 #include <cstdint>
-#include <limits>
 
 #include "HeterogeneousCore/Kernel/interface/Orders.h"
+#include "HeterogeneousCore/Launch/interface/detail/CubSort.h"
+#include "HeterogeneousCore/Launch/interface/detail/KeyOrder.h"
 #include "HeterogeneousCore/Launch/interface/detail/MergeSort.h"
 #include "HeterogeneousCore/Launch/interface/detail/RadixSort.h"
+#include "HeterogeneousCore/Launch/interface/detail/ShortSort.h"
 
 namespace sluice {
   namespace detail {
@@ -14,24 +16,36 @@ namespace sluice {
     concept RadixSortable = std::is_arithmetic_v<T> && sizeof(T) <= sizeof(std::uint64_t) &&
                             (std::same_as<Compare, Less> || std::same_as<Compare, Greater>);
 
-    template <class T>
-    inline constexpr int bits_of = 8 * sizeof(T);
+    /// The core has kernels that sort these as plain words.
+    template <class T, class Compare>
+    concept WordSortable = RadixSortable<T, Compare> && sizeof(T) >= sizeof(std::uint32_t);
 
-    /// An unsigned number, no wider than `key`, that rises in the order of `Less` or `Greater`.
+    template <class T, class Compare>
+    inline constexpr KeyOrder key_order = KeyOrder::of<T>(std::same_as<Compare, Greater>);
+
     template <class T>
-    SLUICE_KERNEL auto ordered_bits(T key, bool falling) {
-      using Bits = std::conditional_t<sizeof(T) <= sizeof(std::uint32_t), std::uint32_t, std::uint64_t>;
-      constexpr Bits sign = Bits{1} << (bits_of<T> - 1);
-      constexpr Bits all = sign | (sign - 1);
-      Bits const flip = falling ? all : 0;
-      if constexpr (std::floating_point<T>) {
-        auto const bits = bit_cast<Bits>(key);
-        Bits const magnitude = bits & ~sign;
-        if (magnitude > bit_cast<Bits>(std::numeric_limits<T>::infinity())) return all;
-        return (bits & sign ? sign - magnitude : sign + magnitude) ^ flip;
-      } else {
-        return ((static_cast<Bits>(key) & all) ^ (std::is_signed_v<T> ? sign : 0)) ^ flip;
+    auto as_words(DeviceSpan<T> const& keys) {
+      using Word = std::conditional_t<std::is_const_v<T>, KeyWord<T> const, KeyWord<T>>;
+      return DeviceSpan<Word>::at(keys.address(), keys.size());
+    }
+
+    /// Calls `shorter(keys)` if there are events that `sort_short` can take, and `longer(keys)` if there are others. In
+    /// each call, the events of the other kind are empty.
+    template <class T, class Compare, class Shorter, class Longer>
+    void split_by_length(Launcher const& launcher, DeviceSpan<T const> const& keys, [[maybe_unused]] Shorter shorter,
+                         Longer longer) {
+      if constexpr (WordSortable<T, Compare>) {
+        if (has_serial_teams(launcher)) return longer(keys);
+        auto const capacity = capacity_of(keys);
+        if (capacity.largest() <= longest_short_sort || !is_ever_less(longest_short_sort, capacity))
+          return shorter(keys);
+        // A size on the device would overflow a capacity of 0.
+        if (capacity.offsets() && !is_on_device(keys.size())) {
+          shorter(keys.with_size(capacity.map([](Index size) { return size <= longest_short_sort ? size : 0; })));
+          return longer(keys.with_size(capacity.map([](Index size) { return size <= longest_short_sort ? 0 : size; })));
+        }
       }
+      longer(keys);
     }
 
     template <class T>
@@ -75,6 +89,11 @@ namespace sluice {
       out[i] = in[items[i].index];
     }
 
+    template <class T>
+    SLUICE_KERNEL void write_by_order(Index i, View<Index const> order, View<T const> in, View<T> out) {
+      out[i] = in[order[i]];
+    }
+
     template <bool WithDeviceCode, class Item, class In, class T>
     void permute(Launcher& launcher, DeviceSpan<Item> const& items, DeviceSpan<In> const& in,
                  DeviceSpan<T> const& out) {
@@ -89,15 +108,27 @@ namespace sluice {
   }  // namespace detail
 
   /// `out` becomes `in`, sorted; equal elements keep their order. `less` is a strict weak order. Numbers under `Less`
-  /// or `Greater` take a radix sort, and all else a slower merge sort.
+  /// or `Greater` are sorted by their bits, and all else takes a slower merge sort.
   template <class In, class T, class Compare = Less, bool WithDeviceCode = detail::compiled_by_nvcc>
     requires detail::CopyableTo<T, In>
   void sort(Launcher& launcher, DeviceSpan<In> const& in, DeviceSpan<T> const& out, Compare less = {}) {
     detail::check_sort_output(in, out);
-    launcher.with_scratch([&] {
-      auto const items = detail::sorted_items<WithDeviceCode, T>(launcher, in, less);
-      detail::permute<WithDeviceCode>(launcher, items, in, out);
-    });
+    auto const shorter = [&](auto const& part) {
+      detail::sort_short(launcher, detail::as_words(part), detail::key_order<T, Compare>, detail::as_words(out), {});
+    };
+    auto const longer = [&](DeviceSpan<T const> const& part) {
+      if constexpr (detail::WordSortable<T, Compare> && sizeof(T) == sizeof(std::uint32_t)) {
+        if (!detail::has_serial_teams(launcher) &&
+            detail::try_cub_sort(launcher, detail::as_words(part), detail::key_order<T, Compare>,
+                                 detail::as_words(out)))
+          return;
+      }
+      launcher.with_scratch([&] {
+        auto const items = detail::sorted_items<WithDeviceCode, T>(launcher, part, less);
+        detail::permute<WithDeviceCode>(launcher, items, in, out);
+      });
+    };
+    detail::split_by_length<T, Compare>(launcher, in, shorter, longer);
   }
 
   /// As `sort`, and each value moves with its key. The values range over the size of `keys`.
@@ -110,11 +141,18 @@ namespace sluice {
     detail::check_sort_output(keys, sorted_keys);
     detail::check_sort_output(values, sorted_values);
     detail::check_apart("a sort", values, sorted_keys);
-    launcher.with_scratch([&] {
-      auto const items = detail::sorted_items<WithDeviceCode, Key>(launcher, keys, less);
+    auto const shorter = [&](auto const& part) {
+      auto const order = launcher.scratch<Index>(part.size());
+      detail::sort_short(launcher, detail::as_words(part), detail::key_order<Key, Compare>,
+                         detail::as_words(sorted_keys), order);
+      launcher.launch<detail::write_by_order<Value>>(part.size(), order, values, sorted_values);
+    };
+    auto const longer = [&](DeviceSpan<Key const> const& part) {
+      auto const items = detail::sorted_items<WithDeviceCode, Key>(launcher, part, less);
       detail::permute<WithDeviceCode>(launcher, items, keys, sorted_keys);
       detail::permute<WithDeviceCode>(launcher, items, values, sorted_values);
-    });
+    };
+    launcher.with_scratch([&] { detail::split_by_length<Key, Compare>(launcher, keys, shorter, longer); });
   }
 
   /// `order[i]` becomes the index of the key that `sort` would put at `i`. Returns `order` with the size of `keys`.
@@ -122,10 +160,15 @@ namespace sluice {
   DeviceSpan<Index> sort_indices(Launcher& launcher, DeviceSpan<Key> const& keys, DeviceSpan<Index> const& order,
                                  Compare less = {}) {
     detail::check_same_capacity(keys, order);
-    launcher.with_scratch([&] {
-      auto const items = detail::sorted_items<WithDeviceCode, std::remove_const_t<Key>>(launcher, keys, less);
-      launcher.launch<detail::write_order<typename decltype(items)::value_type>>(keys.size(), items, order);
-    });
+    using T = std::remove_const_t<Key>;
+    auto const shorter = [&](auto const& part) {
+      detail::sort_short(launcher, detail::as_words(part), detail::key_order<T, Compare>, {}, order);
+    };
+    auto const longer = [&](DeviceSpan<T const> const& part) {
+      auto const items = detail::sorted_items<WithDeviceCode, T>(launcher, part, less);
+      launcher.launch<detail::write_order<typename decltype(items)::value_type>>(part.size(), items, order);
+    };
+    launcher.with_scratch([&] { detail::split_by_length<T, Compare>(launcher, keys, shorter, longer); });
     return order.with_size(keys.size());
   }
 }  // namespace sluice

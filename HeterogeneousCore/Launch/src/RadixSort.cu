@@ -7,6 +7,7 @@
 
 #include "HeterogeneousCore/Kernel/interface/Bits.h"
 #include "HeterogeneousCore/Launch/interface/Scan.h"
+#include "HeterogeneousCore/Launch/interface/detail/CubSort.h"
 
 namespace sluice::detail {
   namespace {
@@ -221,6 +222,7 @@ namespace sluice::detail {
       launcher.launch<place_by_rank>(items.size(), items, spare);
       return spare;
     }
+    if (largest > longest_for_one_block && try_cub_sort(launcher, items, key_bits, spare)) return spare;
     bool const serial = has_serial_teams(launcher);
     Strategy const strategy{serial, serial ? longest_serial_input : longest_for_one_block};
     if (Overflow::batch(items.size()) || is_on_device(items.size()) || largest <= strategy.longest_for_one_team) {

@@ -15,7 +15,7 @@ using namespace sluice;
 using namespace sluice::test;
 
 namespace {
-  Numbers const uneven_sizes{1, 33, 1024, 1025, 4096, 4097, 8192, 20001};
+  Numbers const uneven_sizes{1, 33, 1024, 1025, 4096, 4097, 8192, 8193, 20001};
 
   void scan_event(Trial& trial, Index size) {
     auto const numbers = trial.draw(size, -300, 700);
@@ -79,6 +79,28 @@ namespace {
     });
   }
 
+  template <std::size_t Bytes>
+  struct ByteRecord {
+    std::uint8_t bytes[Bytes]{};
+  };
+
+  template <std::size_t Bytes>
+  void select_bytes_event(Trial& trial, Index size) {
+    using Element = ByteRecord<Bytes>;
+    auto const flags = trial.draw(size, 0, 2);
+    std::vector<Element> elements(size);
+    std::vector<Element> kept;
+    for (Index i = 0; i < size; ++i) {
+      for (auto& byte : elements[i].bytes) byte = static_cast<std::uint8_t>(trial.random());
+      if (flags[i] != 0) kept.push_back(elements[i]);
+    }
+    auto const in = trial.input(elements);
+    auto const flagged = trial.input(flags);
+    auto const out = trial.expect(kept, size);
+    auto const count = trial.expect(Numbers{static_cast<Index>(kept.size())}, 1);
+    trial.run([=, &queue = trial.queue] { select(queue, in, flagged, out, count); });
+  }
+
   Trial::MakeEvent histogram_event(Index bins) {
     return [bins](Trial& trial, Index size) {
       auto const keys = trial.draw(size, -2, bins + 2);
@@ -136,6 +158,13 @@ TEST_CASE("scans agree with the standard library, in place too") { check_everywh
 TEST_CASE("reductions agree with the standard library") { check_everywhere(uneven_sizes, reduce_event); }
 
 TEST_CASE("a selection keeps order, by flags or by a predicate") { check_everywhere(uneven_sizes, select_event); }
+
+TEST_CASE("a selection takes elements of any size") {
+  FOR_EACH_BACKEND;
+  for (auto const event : {select_bytes_event<1>, select_bytes_event<12>, select_bytes_event<161>}) {
+    check_events({backend}, {30, 12345}, event);
+  }
+}
 
 TEST_CASE("a histogram counts each key and value in its bin") {
   check_everywhere({1, 300, 8192, 8193}, histogram_event(GENERATE(1, 49, 4097)));
@@ -209,6 +238,47 @@ TEST_CASE("each bin of a histogram holds its lower edge, whatever the type of th
       histogram(queue, floats, 0.1, 1.1, of_floats);
       histogram(queue, doubles, 0x1p53, 0x1p53 + 2, of_doubles);
     });
+  });
+}
+
+TEST_CASE("a long histogram puts the values at and beside each edge where a short one does") {
+  FOR_EACH_BACKEND;
+  auto const range =
+      GENERATE(detail::UniformBins{0.1, 1.1}, detail::UniformBins{-3, 7e-50}, detail::UniformBins{1e6, 1e6 + 3},
+               detail::UniformBins{-3e38, 3e38}, detail::UniformBins{-1e300, 1e300}, detail::UniformBins{0, 1e-42});
+  Index const bins = GENERATE(1, 10, 1024, 1025);
+  auto const event = [&]<class T>(T infinity) {
+    return [=](Trial& trial, Index size) {
+      std::vector<T> values{infinity, -infinity, std::numeric_limits<T>::quiet_NaN(), -T{0}};
+      for (Index const edge : trial.draw(size / 3, 0, bins)) {
+        constexpr double largest = std::numeric_limits<T>::max();
+        auto const value = static_cast<T>(std::clamp(range.edge(edge, bins), -largest, largest));
+        values.insert(values.end(), {std::nextafter(value, -infinity), value, std::nextafter(value, infinity)});
+      }
+      Numbers expected(bins);
+      for (T const value : values) {
+        if (Index const bin = range(value, bins); bin != detail::no_bin) ++expected[bin];
+      }
+      trial.run([=, in = trial.input(values), out = trial.expect(expected, bins), &queue = trial.queue] {
+        histogram(queue, in, range.low, range.high, out);
+      });
+    };
+  };
+  CAPTURE(range.low, range.high, bins);
+  check_events({backend}, {10000}, event(HUGE_VALF));
+  check_events({backend}, {10000}, event(HUGE_VAL));
+}
+
+TEST_CASE("scans and selections of hundreds of tiles are right, with sums past 32 bits too") {
+  FOR_EACH_BACKEND;
+  check_events({backend, true, 5}, {1'500'007}, [](Trial& trial, Index size) {
+    auto const numbers = trial.draw(size, -max_index, max_index);
+    std::vector<std::int64_t> through(size);
+    std::inclusive_scan(numbers.begin(), numbers.end(), through.begin(), std::plus{}, std::int64_t{0});
+    auto const in = trial.input(numbers);
+    trial.run(
+        [in, out = trial.expect(through, in.capacity()), &queue = trial.queue] { inclusive_scan(queue, in, out); });
+    select_event(trial, size);
   });
 }
 

@@ -1,4 +1,6 @@
 #include <algorithm>
+#include <array>
+#include <bit>
 #include <cmath>
 #include <limits>
 #include <numeric>
@@ -81,10 +83,31 @@ namespace {
       expect_order(trial, keys, falling, Greater{});
     });
   }
+
+  /// Among floats, half are zeros, infinities and NaNs of either sign, and their nearest neighbours.
+  template <class T, class Compare = Less>
+  void keys_only_event(Trial& trial, Index size) {
+    auto keys = random_keys<T>(trial, size);
+    if constexpr (std::floating_point<T>) {
+      using Word = detail::KeyWord<T>;
+      constexpr Word sign = ~(~Word{0} >> 1);
+      auto const infinity = std::bit_cast<Word>(std::numeric_limits<T>::infinity());
+      std::array<Word, 6> const edges{0, 1, infinity - 1, infinity, infinity + 1, sign - 1};
+      for (auto& key : keys) {
+        if (trial.random() % 2 == 0) continue;
+        key = std::bit_cast<T>(edges[trial.random() % edges.size()] | (trial.random() % 2 == 0 ? 0 : sign));
+      }
+    }
+    auto const in = trial.input(keys);
+    std::stable_sort(keys.begin(), keys.end(), Compare{});
+    trial.run([in, out = trial.expect(keys, in.capacity()), &queue = trial.queue] { sort(queue, in, out, Compare{}); });
+  }
+
+  SLUICE_KERNEL void fail_with_7(Index, Check check) { check.require(false, 7); }
 }  // namespace
 
 TEST_CASE("a sort of numbers agrees with std::stable_sort") {
-  check_everywhere({1, 192, 193, 513, 4096, 4097, 9001}, random_event<float>);
+  check_everywhere({1, 127, 128, 513, 1000, 2304, 2305, 4097, 9001, 36864, 36865}, random_event<float>);
 }
 
 TEST_CASE("a sort in the caller's order agrees with std::stable_sort") {
@@ -99,14 +122,14 @@ TEST_CASE("a sort takes numbers of each width and sign, rising and falling") {
   FOR_EACH_BACKEND;
   for (auto const event : {random_event<std::int8_t>, random_event<std::uint16_t, Greater>, random_event<Index>,
                            random_event<std::int64_t, Greater>, random_event<std::uint64_t>, random_event<double>}) {
-    check_events({backend, true, 1}, {50, 700, 4200}, event);
+    check_events({backend, true, 1}, {50, 700, 4200, 37000}, event);
   }
 }
 
 TEST_CASE("a sort is right whichever bytes its keys share") {
   FOR_EACH_BACKEND;
   Index const varying = GENERATE(0, 0x0f, 0x0f00, 0x0f000f, 0x0f0f0f00);
-  check_events({backend}, {600, 4200}, [&](Trial& trial, Index size) {
+  check_events({backend}, {600, 4200, 37000}, [&](Trial& trial, Index size) {
     auto keys = random_keys<Index>(trial, size);
     for (auto& key : keys) key &= varying;
     auto const order = stable_order(size, [&](Index a, Index b) { return keys[a] < keys[b]; });
@@ -142,6 +165,41 @@ TEST_CASE("a sort puts NaN last, and takes -0 for 0") {
   FOR_EACH_BACKEND;
   check_special_floats<float>(backend);
   check_special_floats<double>(backend);
+}
+
+TEST_CASE("a sort of any length keeps the order and the bits of equal keys, alone or merged") {
+  FOR_EACH_BACKEND;
+  auto const event = GENERATE(as<Trial::MakeEvent>{}, keys_only_event<float>, keys_only_event<float, Greater>,
+                              keys_only_event<double, Greater>, keys_only_event<Index>, keys_only_event<Index, Greater>,
+                              keys_only_event<std::uint32_t>, random_event<std::int16_t>);
+  for (Setting const setting : {Setting{backend, false, 0}, {backend, false, 700}, {backend, true, 0}}) {
+    check_events(setting, {100, 1500, 5000, 40009}, event);
+  }
+}
+
+TEST_CASE("a sort writes nothing once its event has failed") {
+  FOR_EACH_BACKEND;
+  Trial failed({backend}, {GENERATE(100, 1000, 5000, 40000)}, [](Trial& trial, Index size) {
+    auto const in = trial.input(random_keys<float>(trial, size));
+    trial.run([in, out = trial.expect(std::vector<float>{}, size), &queue = trial.queue] {
+      queue.launch<fail_with_7>(1, queue.check("failed with {}"));
+      sort(queue, in, out);
+    });
+  });
+  CHECK_THROWS_WITH(failed.queue.wait(), mentions("failed with 7"));
+  CHECK(failed.wrong_outputs() == none);
+}
+
+TEST_CASE("a sort of any length reports a size past its capacity") {
+  FOR_EACH_BACKEND;
+  Index const capacity = GENERATE(0, 100, 1000, 5000, 40000);
+  Queue queue{Device(backend)};
+  auto const keys = queue.make<float>(capacity);
+  auto const sorted = queue.make<float>(capacity);
+  auto const count = queue.make<Index>(1);
+  queue.fill(count, capacity + 1);
+  sort(queue, keys.with_size(size_on_device(count, capacity)), sorted);
+  CHECK_THROWS_WITH(queue.wait(), mentions("but its capacity is " + std::to_string(capacity)));
 }
 
 TEST_CASE("a sort under no valid order still gives only indices of its input") {

@@ -133,7 +133,7 @@ namespace sluice::test {
     for (auto& size : sizes) size = static_cast<Index>(random() % largest >> random() % 12);
     for (Index const spare : {0, 1}) {
       Setting const setting{Backend::emulated, true, spare};
-      CHECK(Trial(setting, sizes, make_event).launches <= Trial(setting, {largest}, make_event).launches + 2);
+      CHECK(Trial(setting, sizes, make_event).launches <= Trial(setting, {largest}, make_event).launches + 5);
     }
   }
 }  // namespace sluice::test

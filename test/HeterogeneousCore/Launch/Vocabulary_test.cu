@@ -1,5 +1,7 @@
 #include <numeric>
 
+#include "HeterogeneousCore/Launch/interface/Select.h"
+#include "HeterogeneousCore/Launch/interface/Sort.h"
 #include "docs/examples/SmallKernels.h"
 #include "test/HeterogeneousCore/Launch/Trial.h"
 
@@ -107,6 +109,31 @@ namespace sluice::test::vocabulary {
                               trial.expect<unsigned>({255 + (1U << std::min(size, 7))}, 1)));
   }
 
+  void scan_select_and_sort(Queue& queue, DeviceSpan<Index> in, DeviceSpan<Index> rank, DeviceSpan<Index> sums,
+                            DeviceSpan<Index> odd, DeviceSpan<Index> count, DeviceSpan<Index> sorted) {
+    Index const factor = 3;
+    inclusive_scan(queue, in.size(), SLUICE_LAMBDA((in, factor), (Index i) { return factor * in[i]; }), sums);
+    select_indices(queue, in.size(), SLUICE_LAMBDA((in), (Index i) { return in[i] % 2 == 1; }), odd, count);
+    sort(queue, in, sorted, SLUICE_LAMBDA((rank), (Index a, Index b) { return rank[a] < rank[b]; }));
+  }
+
+  void algorithms_with_lambdas(Trial& trial, Index size) {
+    auto const in = trial.draw(size, 0, 19);
+    auto const rank = trial.draw(20, 0, 5);
+    Numbers sums;
+    Numbers odd;
+    for (Index i = 0; i < size; ++i) {
+      sums.push_back((i > 0 ? sums.back() : 0) + 3 * in[i]);
+      if (in[i] % 2 == 1) odd.push_back(i);
+    }
+    auto sorted = in;
+    std::ranges::stable_sort(sorted, {}, [&](Index key) { return rank[key]; });
+    Index const room = size + trial.spare;
+    trial.run(std::bind_front(scan_select_and_sort, std::ref(trial.queue), trial.input(in), trial.input(rank),
+                              trial.expect(sums, room), trial.expect(odd, room),
+                              trial.expect(Numbers{static_cast<Index>(odd.size())}, 1), trial.expect(sorted, room)));
+  }
+
   struct ByTens {
     SLUICE_KERNEL bool operator()(Index a, Index b) const { return a / 10 < b / 10; }
   };
@@ -166,6 +193,10 @@ namespace sluice::test::vocabulary {
 
   TEST_CASE("one reduction gives several results, and passes over NaN") {
     check_everywhere({1, 2, 300, 9000}, several_results);
+  }
+
+  TEST_CASE("scans, selections and sorts take lambdas with spans") {
+    check_everywhere({1, 300, 9000}, algorithms_with_lambdas);
   }
 
   TEST_CASE("a team sorts, tests and reduces, with a shared array of any length") {

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
+#include <utility>
 
 #include "HeterogeneousCore/Launch/interface/Launcher.h"
 
@@ -37,11 +39,60 @@ namespace sluice::detail {
 #endif
   }
 
+  /// The 32-bit words that one thread of a GPU loads at a time. More take registers, so that fewer threads run.
+  inline constexpr std::size_t usual_loads = 8;
+
+  /// The same in values of a type.
+  template <class T, std::size_t Loads = usual_loads>
+  inline constexpr auto loads_in_flight = static_cast<Index>(std::clamp<std::size_t>(Loads * 4 / sizeof(T), 1, Loads));
+
+  /// A phase that calls `use(i, load(i))` for each `i` below `count`. A GPU's thread starts several loads before it
+  /// uses the first, since it would otherwise wait for each in turn. So `load` may be called again for the last index.
+  template <std::size_t Loads = usual_loads, class Shared, class Load, class Use>
+  SLUICE_KERNEL void for_each_loaded(Team<Shared> team, Index count, Load load, Use use) {
+#ifdef __CUDA_ARCH__
+    constexpr Index depth = loads_in_flight<decltype(load(0)), Loads>;
+    constexpr Index stride = block_threads;
+    auto const round = [&]<Index... Steps>(Index first, bool is_whole, std::integer_sequence<Index, Steps...>) {
+      decltype(load(0))
+          const loaded[]{load(is_whole ? first + Steps * stride : min(first + Steps * stride, count - 1))...};
+      ((is_whole || first + Steps * stride < count ? use(first + Steps * stride, loaded[Steps]) : void()), ...);
+    };
+    team.for_each(min(count, stride), [&](Index first) {
+      constexpr std::make_integer_sequence<Index, depth> steps;
+#pragma unroll 1
+      for (; first + (depth - 1) * stride < count; first += depth * stride) round(first, true, steps);
+      if (first < count) round(first, false, steps);
+    });
+#else
+    team.for_each(count, [&](Index i) { use(i, load(i)); });
+#endif
+  }
+
   /// Has a size on the device reported if it is past its capacity. Launches do not check the returned span again.
   template <class T>
   DeviceSpan<T> report_overflow(Launcher& launcher, DeviceSpan<T> const& span) {
     recorder_of(launcher).check_size(span.size());
     return DeviceSpan<T>::at(span.address(), Overflow::watched(span.size()));
+  }
+
+  /// The same for a size.
+  inline Extent report_overflow(Launcher& launcher, Extent size) {
+    recorder_of(launcher).check_size(size);
+    return Overflow::watched(size);
+  }
+
+  struct ReadElement {
+    template <class T>
+    SLUICE_KERNEL T operator()(Index i, View<T const> const& in) const {
+      return in[i];
+    }
+  };
+
+  /// A span as a function of the index. The algorithm that takes it reports an overflow of its size.
+  template <class T>
+  auto elements_of(DeviceSpan<T> const& span) {
+    return closure(ReadElement(), DeviceSpan<T const>::at(span.address(), Overflow::watched(span.size())));
   }
 
   struct RawSpan {
@@ -59,8 +110,13 @@ namespace sluice::detail {
       throw_in_place(algorithm);
   }
 
+  template <class Out>
+  void check_same_capacity(Extent size, DeviceSpan<Out> const& out) {
+    if (ever_differ(capacity_of(out), capacity_of(size))) throw_size_mismatch(out.size(), size);
+  }
+
   template <class In, class Out>
   void check_same_capacity(DeviceSpan<In> const& in, DeviceSpan<Out> const& out) {
-    if (ever_differ(capacity_of(out), capacity_of(in))) throw_size_mismatch(out.size(), in.size());
+    check_same_capacity(in.size(), out);
   }
 }  // namespace sluice::detail

@@ -61,12 +61,12 @@ namespace sluice::detail {
     // The first launch, which reads the keys, checks their size.
     auto items = launcher.scratch<SortItem<T>>(Overflow::watched(keys.size()));
     auto spare = launcher.scratch<SortItem<T>>(items.size());
-    launcher.launch<sort_run<T, Compare>>(pieces_of(capacity_of(keys), first_run), keys, items, less);
+    launcher.launch<sort_run<T, InKernel<Compare>>>(pieces_of(capacity_of(keys), first_run), keys, items, less);
     for (std::int64_t run = first_run; run < capacity_of(keys).largest(); run *= 2) {
       auto const length =
           has_serial_teams(launcher) ? static_cast<Index>(min(2 * run, longest_serial_piece)) : first_run;
-      launcher.launch<merge_piece<T, Compare>>(pieces_of(capacity_of(keys), length), items, spare,
-                                               static_cast<Index>(run), length, less);
+      launcher.launch<merge_piece<T, InKernel<Compare>>>(pieces_of(capacity_of(keys), length), items, spare,
+                                                         static_cast<Index>(run), length, less);
       std::swap(items, spare);
     }
     return items;

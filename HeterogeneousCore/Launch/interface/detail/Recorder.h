@@ -125,6 +125,8 @@ namespace sluice::detail {
     bool is_immediate() const { return immediate_; }
     bool in_batch() const { return in_batch_; }
     bool is_in_event() const { return in_event_; }
+    /// Whether a failed check may have the present event's launches skipped.
+    bool is_guarded() const { return guard() != nullptr; }
 
     /// The account must last as long as the recorder is used. The arena serves `scratch`.
     void begin_section(Account& account, Arena* scratch);
