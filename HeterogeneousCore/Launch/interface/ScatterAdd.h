@@ -32,10 +32,12 @@ namespace sluice {
       template <bool Atomic>
       SLUICE_KERNEL void measure(T value) {
         Bits const size = magnitude(value);
+        // Only the exponent counts, so with a full fraction it is seldom raised.
+        Bits const raised = size | ((Bits{1} << fraction_bits) - 1);
         if constexpr (Atomic) {
-          if (size >> fraction_bits > atomic_load(largest) >> fraction_bits) atomic_max(largest, size);
-        } else if (size >> fraction_bits > largest >> fraction_bits) {
-          largest = size;
+          if (size > atomic_load(largest)) atomic_max(largest, raised);
+        } else if (size > largest) [[unlikely]] {
+          largest = raised;
         }
       }
 
@@ -120,12 +122,16 @@ namespace sluice {
       Index const count = resolve(size);
       Index const room = bins.size();
       int const bits = bits_for_each(count);
-      for (Index i = 0; i < count; ++i) {
-        in_its_bin(f(i), room, has_bin, [&](Index bin, T value) { bins[bin].template measure<false>(value); });
-      }
-      for (Index i = 0; i < count; ++i) {
-        in_its_bin(f(i), room, has_bin, [&](Index bin, T value) { bins[bin].template add<false>(value, bits); });
-      }
+      auto const pass = [&](auto use) {
+        constexpr Index unrolled = 4;
+        Index i = 0;
+        for (; count - i >= unrolled; i += unrolled) {
+          for (Index step = 0; step < unrolled; ++step) in_its_bin(f(i + step), room, has_bin, use);
+        }
+        for (; i < count; ++i) in_its_bin(f(i), room, has_bin, use);
+      };
+      pass([&](Index bin, T value) { bins[bin].template measure<false>(value); });
+      pass([&](Index bin, T value) { bins[bin].template add<false>(value, bits); });
     }
 
     template <class T>

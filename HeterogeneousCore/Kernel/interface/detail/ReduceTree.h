@@ -79,16 +79,11 @@ namespace sluice::detail {
     } else {
       for_each_lane(live, [&](Index lane) { lanes.set(lane, at(lane)); });
       Index first = live;
-      // Two rows at a time halve the trips to the lanes.
-      for (; count - first >= 2 * reduce_lanes; first += 2 * reduce_lanes) {
-        for_each_lane(reduce_lanes, [&](Index lane) {
-          lanes.set(lane, combine(combine(lanes.get(lane), at(first + lane)), at(first + reduce_lanes + lane)));
-        });
-      }
-      for (Index row = 0; first < count; first += row) {
-        row = min(count - first, reduce_lanes);
-        for_each_lane(row, [&](Index lane) { lanes.set(lane, combine(lanes.get(lane), at(first + lane))); });
-      }
+      auto const add_row = [&](Index length) {
+        for_each_lane(length, [&](Index lane) { lanes.set(lane, combine(lanes.get(lane), at(first + lane))); });
+      };
+      for (; count - first >= reduce_lanes; first += reduce_lanes) add_row(reduce_lanes);
+      add_row(count - first);
     }
     auto const halve = [&](Index from) {
       Index const kept = (from + 1) / 2;
