@@ -7,15 +7,16 @@ namespace sluice {
   ///
   /// A kernel takes a strip in place of an index when it has an inner loop, which the compiler cannot vectorise across
   /// elements by itself. Its results must not depend on how the elements fall into strips.
-  class Strip {
+  template <Index Width>
+  class BasicStrip {
    public:
 #ifdef __CUDA_ARCH__
     static constexpr Index width = 1;
 #else
-    static constexpr Index width = 8;
+    static constexpr Index width = Width;
 #endif
 
-    constexpr Strip(Index first, Index size) : first_(first), size_(size) {}
+    constexpr BasicStrip(Index first, Index size) : first_(first), size_(size) {}
 
     SLUICE_KERNEL Index first() const { return first_; }
     SLUICE_KERNEL Index size() const { return width == 1 ? 1 : size_; }
@@ -44,4 +45,10 @@ namespace sluice {
     Index first_;
     Index size_;
   };
+
+  /// The strip that kernels are launched on.
+  using Strip = BasicStrip<8>;
+
+  /// The strip of a kernel's `wide_form`, which fills a vector of AVX-512.
+  using WideStrip = BasicStrip<16>;
 }  // namespace sluice
