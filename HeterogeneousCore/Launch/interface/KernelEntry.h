@@ -2,6 +2,7 @@
 
 #include "HeterogeneousCore/Device/interface/Emulated.h"
 #include "HeterogeneousCore/Device/interface/detail/KernelInfo.h"
+#include "HeterogeneousCore/Launch/interface/WideForm.h"
 #include "HeterogeneousCore/Launch/interface/detail/KernelRow.h"
 
 #ifdef __x86_64__
@@ -71,7 +72,7 @@ namespace sluice::detail {
   /// The same loop for CPUs with AVX2, which has no fused multiply-add, and so gives the same bits.
   template <auto Kernel>
   [[gnu::flatten]] SLUICE_DETAIL_VECTORISED inline void vector_entry(void const* packed, Index begin, Index end) {
-    host_entry<Kernel>(packed, begin, end, nullptr, false);
+    host_entry<Kernel>(packed, run_wide_strips<Kernel>(packed, begin, end), end, nullptr, false);
   }
 
 #ifdef __CUDACC__
