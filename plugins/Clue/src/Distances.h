@@ -1,5 +1,9 @@
 #pragma once
 
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+
 #include "plugins/Clue/src/Settings.h"
 #include "plugins/Clue/src/Tiles.h"
 
@@ -19,6 +23,14 @@ namespace sluice::clue {
   /// A signed integer of the same size.
   template <class T>
   using BitsOf = std::conditional_t<sizeof(T) == 4, std::int32_t, std::int64_t>;
+
+  /// Two words of 32 bits as one number, of which the second is the high half.
+  SLUICE_KERNEL std::uint64_t pair_at(void const* words, std::ptrdiff_t pairs_before = 0) {
+    static_assert(std::endian::native == std::endian::little);
+    std::uint64_t pair;
+    memcpy(&pair, static_cast<std::byte const*>(words) + pairs_before * std::ptrdiff_t{sizeof pair}, sizeof pair);
+    return pair;
+  }
 
   /// The size of the difference between two coordinates, which lie within one period of 0.
   template <class Real>
@@ -48,7 +60,7 @@ namespace sluice::clue {
   };
 
   /// A strip's points, laid out for vector instructions, and their distances to any other.
-  template <class Space>
+  template <class Space, class Strip>
   class PointStrip {
    public:
     using Real = typename Space::Real;
@@ -56,7 +68,14 @@ namespace sluice::clue {
 
     SLUICE_KERNEL PointStrip(Strip strip, Point const* points, Coordinates<Real> const& sorted, Metric metric)
         : sorted_(sorted), first_(strip.first()), metric_(metric) {
+      if constexpr (sizeof(Point) == 16 && Strip::width > 1) {
+        if (strip.size() == Strip::width) {
+          transpose(points + strip.first());
+          return;
+        }
+      }
       spread(strip, layer, [&](Index place) { return points[place].layer; });
+      spread(strip, weight, [&](Index place) { return points[place].weight; });
       if constexpr (Space::is_plain) {
         spread(strip, x_, [&](Index place) { return points[place].at[0]; });
         spread(strip, y_, [&](Index place) { return points[place].at[1]; });
@@ -82,6 +101,7 @@ namespace sluice::clue {
     }
 
     std::int32_t layer[Strip::width] = {};
+    float weight[Strip::width] = {};
 
    private:
     /// By masks, so that each vector is stored whole: loading one that was stored in parts stalls the CPU.
@@ -93,6 +113,19 @@ namespace sluice::clue {
         Strip::for_each_slot([&](Index slot) { bits[slot] |= value & -BitsOf<T>{slot == source}; });
       }
       Strip::for_each_slot([&](Index slot) { slots[slot] = bit_cast<T>(bits[slot]); });
+    }
+
+    /// Quicker for points of four words. They are read in pairs, since a loop that skips a word is not vectorised
+    /// whole.
+    SLUICE_KERNEL void transpose(Point const* points) {
+      Strip::for_each_slot([&](Index slot) {
+        auto const place = pair_at(points + slot);
+        auto const rest = pair_at(points + slot, 1);
+        x_[slot] = bit_cast<float>(static_cast<std::uint32_t>(place));
+        y_[slot] = bit_cast<float>(static_cast<std::uint32_t>(place >> 32));
+        layer[slot] = static_cast<std::int32_t>(rest);
+        weight[slot] = bit_cast<float>(static_cast<std::uint32_t>(rest >> 32));
+      });
     }
 
     SLUICE_KERNEL void add_dimension(Index dimension, Index place, Real* measures) const {

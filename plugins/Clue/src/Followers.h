@@ -1,5 +1,7 @@
 #pragma once
 
+#include <limits>
+
 #include "DataFormats/Calorimeter/interface/HitClusters.h"
 #include "HeterogeneousCore/Kernel/interface/Atomic.h"
 #include "plugins/Clue/src/Neighbours.h"
@@ -19,16 +21,33 @@ namespace sluice::clue {
 
   /// A seed leads itself, an outlier follows `noise`, and any other hit follows its nearest higher one.
   template <class Real>
-  SLUICE_KERNEL void classify(Index i, Nearest<Real> const* nearest, Thresholds<Real> thresholds, HitClusters::View out,
-                              Index* leaders) {
-    auto const [measure, higher] = nearest[i];
-    bool const dense = out.rho[i] >= thresholds.rhoc;
-    bool const is_seed = dense & (measure > thresholds.seed_measure);
-    bool const is_outlier = !dense & (measure > thresholds.outlier_measure);
-    out.delta[i] = static_cast<float>(distance_of(measure, thresholds.metric));
-    out.nearest_higher[i] = higher;
-    out.is_seed[i] = is_seed;
-    leaders[i] = is_seed ? i : is_outlier ? noise : higher;
+  SLUICE_KERNEL void classify(Strip strip, Nearest<Real> const* nearest, Thresholds<Real> thresholds,
+                              HitClusters::View out, Index* leaders) {
+    auto const infinity = bit_cast<BitsOf<Real>>(std::numeric_limits<Real>::infinity());
+    // Through local arrays, since the columns might overlap for all that the compiler knows.
+    Real measures[Strip::width];
+    Index highers[Strip::width];
+    Index seeds[Strip::width];
+    Index followed[Strip::width];
+    Strip::for_each_slot([&](Index slot) {
+      Index const i = strip[slot];
+      auto const [higher, found] = nearest[i];
+      Real const measure = bit_cast<Real>(max(found, infinity & -BitsOf<Real>{higher < 0}));
+      bool const dense = out.rho[i] >= thresholds.rhoc;
+      bool const is_seed = dense & (measure > thresholds.seed_measure);
+      bool const is_outlier = !dense & (measure > thresholds.outlier_measure);
+      measures[slot] = measure;
+      highers[slot] = higher;
+      seeds[slot] = is_seed;
+      followed[slot] = (is_seed ? i : higher) | (noise & -Index{is_outlier});
+    });
+    if (thresholds.metric == Metric::euclidean)
+      Strip::for_each_slot([&](Index slot) { measures[slot] = sqrt(measures[slot]); });
+    for (Index slot = 0; slot < strip.size(); ++slot)
+      out.delta[strip.first() + slot] = static_cast<float>(measures[slot]);
+    for (Index slot = 0; slot < strip.size(); ++slot) out.nearest_higher[strip.first() + slot] = highers[slot];
+    for (Index slot = 0; slot < strip.size(); ++slot) out.is_seed[strip.first() + slot] = seeds[slot];
+    for (Index slot = 0; slot < strip.size(); ++slot) leaders[strip.first() + slot] = followed[slot];
   }
 
   /// Each step points a hit at its leader's leader, so that a long chain is not walked whole by each of its hits.

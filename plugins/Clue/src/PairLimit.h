@@ -11,7 +11,11 @@
 namespace sluice::clue {
   inline constexpr Index tiles_per_team = 4096;
 
-  SLUICE_KERNEL std::int64_t pairs_among(std::int64_t hits) { return hits * (hits - 1) / 2; }
+  SLUICE_KERNEL std::int64_t pairs_among(Index hits) {
+    // Vectors multiply unsigned factors of 32 bits in one step.
+    auto const count = static_cast<std::uint32_t>(hits);
+    return static_cast<std::int64_t>(std::uint64_t{count} * (count - 1) / 2);
+  }
 
   SLUICE_KERNEL void count_pairs(Team<> team, View<Index const> starts, std::int64_t* sums) {
     Index const tiles = starts.size() - 1;

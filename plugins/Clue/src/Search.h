@@ -4,6 +4,7 @@
 
 #include "DataFormats/Calorimeter/interface/HitClusters.h"
 #include "HeterogeneousCore/Launch/interface/Launcher.h"
+#include "HeterogeneousCore/Utilities/interface/Tasks.h"
 #include "plugins/Clue/src/Neighbours.h"
 
 namespace sluice::clue {
@@ -29,22 +30,43 @@ namespace sluice::clue {
     Index index;
   };
 
+  /// Whether one thread should count all of an event's hits. Both sorts give the same order.
+  inline bool suits_stable_sort(Launcher const& launcher, Capacity hits) {
+    // The threads of a job should share the count of a longer event, which may be the only one.
+    constexpr Index most_hits = 1 << 18;
+    return launcher.device().backend() == Backend::cpu && (hits.largest() <= most_hits || thread_count() == 1);
+  }
+
   /// The scratch memory that the searches in both precisions share.
   struct SearchRoom {
     SearchRoom(Launcher& launcher, Capacity hits, std::size_t dimensions)
-        : starts(launcher.scratch<Index>(hits.map([=](Index count) { return tiles_for(count, dimensions) + 1; }))),
-          arrivals(launcher.scratch<Arrival>(hits)),
-          listed(launcher.scratch<Listed>(hits)),
+        : is_sort_stable(suits_stable_sort(launcher, hits)),
+          starts(launcher.scratch<Index>(hits.map([=](Index count) { return tiles_for(count, dimensions) + 1; }))),
           indices(launcher.scratch<Index>(hits)),
           heights(launcher.scratch<Height>(hits)),
-          leaders(launcher.scratch<Index>(hits)) {}
+          leaders(launcher.scratch<Index>(hits)) {
+      if (is_sort_stable) {
+        tiles = launcher.scratch<Index>(hits);
+        orders = launcher.scratch<Index>(hits);
+      } else {
+        arrivals = launcher.scratch<Arrival>(hits);
+        listed = launcher.scratch<Listed>(hits);
+      }
+    }
 
-    DeviceSpan<Index> starts;  ///< Each tile's first place, and then the number of hits.
-    DeviceSpan<Arrival> arrivals;
-    DeviceSpan<Listed> listed;
+    bool is_sort_stable;
+    DeviceSpan<Index> starts;   ///< Each tile's first place, and then the number of hits.
     DeviceSpan<Index> indices;  ///< Where each sorted hit is in the input.
     DeviceSpan<Height> heights;
     DeviceSpan<Index> leaders;  ///< The hit that each follows.
+
+    // For the stable sort.
+    DeviceSpan<Index> tiles;
+    DeviceSpan<Index> orders;
+
+    // For the sort with atomics.
+    DeviceSpan<Arrival> arrivals;
+    DeviceSpan<Listed> listed;
   };
 
   /// Fills the room's `leaders`, and all columns but `cluster`. `Real` is float or double.

@@ -4,6 +4,7 @@
 #include "plugins/Clue/src/HitSorter.h"
 #include "plugins/Clue/src/PairLimit.h"
 #include "plugins/Clue/src/Projection.h"
+#include "plugins/Clue/src/WideForms.h"
 
 // The definition of `search`. Each precision is compiled in a file of its own, since that takes long.
 

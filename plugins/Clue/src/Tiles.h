@@ -2,44 +2,14 @@
 
 #include <bit>
 #include <cstdint>
+#include <type_traits>
 
 #include "HeterogeneousCore/Kernel/interface/Strip.h"
 #include "HeterogeneousCore/Kernel/interface/View.h"
-#include "plugins/Clue/src/Axis.h"
+#include "plugins/Clue/src/Space.h"
+#include "plugins/Clue/src/StripPart.h"
 
 namespace sluice::clue {
-  /// Endless cells on every layer. A cell is one unit wide, and two high and deep, since a search costs by the row.
-  template <class Real>
-  struct Grid {
-    SLUICE_KERNEL Grid(double unit, Index axis_count, Dimension<Real> along_x = {}, Dimension<Real> along_y = {},
-                       Dimension<Real> along_z = {})
-        : x(unit, along_x), y(2 * unit, along_y), z(2 * unit, along_z), axes(axis_count) {}
-
-    Axis<Real> x;
-    Axis<Real> y;
-    Axis<Real> z;
-    Index axes;  ///< How many of them are in use.
-  };
-
-  /// What the kernels are compiled for. A plain space is Euclidean, with flat weights, no scale and no period, and its
-  /// points hold all coordinates. Those of any other hold the three that its grid is laid over.
-  template <class RealType, int Axes, bool Plain>
-  struct Space {
-    using Real = RealType;
-    static constexpr int axes = Axes;
-    static constexpr bool is_plain = Plain;
-
-    /// Few loads bring all that a neighbour search needs of a hit.
-    struct alignas(sizeof(Real) * Axes % 16 == 8 ? 16 : sizeof(Real)) Point {
-      Real at[Axes];
-      std::int32_t layer;
-      float weight;
-    };
-
-    /// Unless it is plain, each event has a grid of its own.
-    using GridArgument = std::conditional_t<Plain, Grid<Real>, Grid<Real> const*>;
-  };
-
   /// The hits in the order of their tiles.
   template <class Space>
   struct SortedHits {
@@ -61,6 +31,7 @@ namespace sluice::clue {
   template <class Space>
   class Tiles {
    public:
+    using Real = typename Space::Real;
     using Point = typename Space::Point;
 
     /// `starts` has a cell for each tile, and one more.
@@ -75,42 +46,62 @@ namespace sluice::clue {
 
     SLUICE_KERNEL Index tile(Point const& point) const { return tile(cell_of(point), point.layer); }
 
-    /// Calls `search` with the strip, or else with each of its hits alone if they cannot share a `for_each_near`.
-    template <class Search>
-    SLUICE_KERNEL void share_searches(Strip strip, SortedHits<Space> const& hits, Search search) const {
-      // The stretches of a search must not meet. They start over a fifth of the table apart, or in space a sixteenth.
-      bool const is_shared =
-          strip.size() == 1 || (!wraps() && tile(hits.points[strip.last()]) - tile(hits.points[strip.first()]) <=
-                                                count() / (has_planes() ? 64 : 8));
-      if constexpr (Space::is_plain) {
-        // A call of its own, in which the compiler knows that the strip is full.
-        if (is_shared) return search(strip);
-      }
-      for (Index place = strip.first(); place <= strip.last(); place += is_shared ? strip.size() : 1)
-        search(is_shared ? strip : Strip(place, 1));
+    /// Whether `near_tile` may stand in for `tile`.
+    SLUICE_KERNEL bool is_near(Real x, Real y, Real z) const {
+      bool const in_plane = grid_.x.is_near(x) & grid_.y.is_near(y);
+      return Space::axes == 3 ? in_plane & grid_.z.is_near(z) & !wraps() : in_plane;
     }
 
-    /// Calls `visit(place, point)` once for each hit within `Units` (1 or 2) of any hit of the strip, and for some
-    /// others. The hits near any one of them come by plane, row, column and place, whatever else is in the strip.
-    template <Index Units, class Visit>
-    SLUICE_KERNEL void for_each_near(Strip strip, SortedHits<Space> const& hits, Visit visit) const {
-      Point const centre = hits.points[strip.first()];
-      if constexpr (!Space::is_plain) {
-        if (wraps()) return for_each_across_seams(centre, Units, hits, visit);
+    /// It has no branch, so it can be vectorised.
+    SLUICE_KERNEL Index near_tile(Real x, Real y, Real z, std::int32_t layer) const {
+      std::uint32_t const plane = Space::axes == 3 ? grid_.z.near_cell(z) & -std::uint32_t{has_planes()} : 0;
+      return tile({grid_.x.near_cell(x), grid_.y.near_cell(y), plane}, layer);
+    }
+
+    /// Calls `search` with each part of the strip: all of it, unless its hits lie too far apart to share a
+    /// `for_each_near`, or are to be searched for `singly`.
+    template <class Strip, class Search>
+    SLUICE_KERNEL void share_searches(Strip strip, SortedHits<Space> const& hits, bool singly, Search search) const {
+      // The stretches of a search must not meet. They start over a fifth of the table apart, or in space a sixteenth.
+      Index const widest = count() / (has_planes() ? 64 : 8);
+      for (Index first = strip.first(), size = 0; first <= strip.last(); first += size) {
+        size = singly || wraps() || strip.size() == 1 ? 1 : strip.last() + 1 - first;
+        Index const lowest = tile(hits.points[first]);
+        Index highest = lowest;
+        for (; size > 1; size /= 2) {
+          highest = tile(hits.points[first + size - 1]);
+          if (highest - lowest <= widest) break;
+        }
+        search(StripPart{first, first + size, lowest, size == 1 ? lowest : highest});
       }
-      Index const lowest = tile(centre);
-      Index const highest = strip.size() == 1 ? lowest : tile(hits.points[strip.last()]);
+    }
+
+    /// Calls `visit(place, point, may_be_own)` once for each hit within `Units` (1 or 2) of any hit of the part, and
+    /// for some others. The hits near any one of them come by plane, row, column and place, whatever else is in the
+    /// part. `may_be_own` is a `std::bool_constant`. With `TellsOwn` it is false in the rows that the part does not lie
+    /// in.
+    template <Index Units, bool TellsOwn, class Visit>
+    SLUICE_KERNEL void for_each_near(StripPart part, SortedHits<Space> const& hits, Visit visit) const {
+      auto const visit_any = [&](Index place, Point const& point) { visit(place, point, std::true_type()); };
+      auto const visit_other = [&](Index place, Point const& point) { visit(place, point, std::false_type()); };
+      if constexpr (!Space::is_plain) {
+        if (wraps()) return for_each_across_seams(hits.points[part.first], Units, hits, visit_any);
+      }
+      Index const tiles = part.highest_tile - part.lowest_tile + 2 * Units + 1;
       for (Index plane = -plane_rings(); plane <= plane_rings(); ++plane) {
         for (Index row = -row_rings(); row <= row_rings(); ++row) {
-          auto const first = static_cast<Index>((lowest - Units + row * row_step_ + plane * plane_step_) & last_);
-          visit_tiles(hits, first, highest - lowest + 2 * Units + 1, visit);
+          auto const first =
+              static_cast<Index>((part.lowest_tile - Units + row * row_step_ + plane * plane_step_) & last_);
+          if (TellsOwn && (row != 0 || plane != 0)) {
+            visit_tiles(hits, first, tiles, visit_other);
+          } else {
+            visit_tiles(hits, first, tiles, visit_any);
+          }
         }
       }
     }
 
    private:
-    using Real = typename Space::Real;
-
     struct Cell {
       std::uint32_t column;
       std::uint32_t row;
@@ -151,10 +142,12 @@ namespace sluice::clue {
       Cell const own = cell_of(centre);
       grid_.z.for_each_cell(own.plane, plane_rings(), [&](std::uint32_t plane) {
         grid_.y.for_each_cell(own.row, row_rings(), [&](std::uint32_t row) {
-          grid_.x.for_each_cell(own.column, units, [&](std::uint32_t column) {
-            visit_tiles(hits, tile({column, row, plane}, centre.layer), 1, [&](Index place, Point const& point) {
+          grid_.x.for_each_run(own.column, units, [&](std::uint32_t column, Index columns) {
+            visit_tiles(hits, tile({column, row, plane}, centre.layer), columns, [&](Index place, Point const& point) {
+              if (point.layer != centre.layer) return;
               Cell const cell = cell_of(point);
-              if (cell.column == column && cell.row == row && cell.plane == plane) visit(place, point);
+              bool const is_in_run = cell.column - column < static_cast<std::uint32_t>(columns);
+              if (is_in_run && cell.row == row && cell.plane == plane) visit(place, point);
             });
           });
         });
