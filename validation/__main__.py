@@ -10,23 +10,25 @@ from pathlib import Path
 
 from benchmarks.machine import Machine, describe_machine
 from benchmarks.programs import ROOT
-from validation import comparison, page, pipelines, sanitizer, speed
+from validation import comparison, page, pipelines, sanitizer, speed, verification
 from validation.findings import Section, Verdict, overall, summary
 from validation.running import RunError, Side, has_gpu, run
 
-_STAGES = ["sanitizer", "comparison", "speed"]
+_STAGES = ["verify", "sanitizer", "comparison", "speed"]
 _BACKENDS = ["cpu", "cuda", "emulated"]
 
 
 def _parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="scripts/validate",
-        description="Check the shipped pipelines, and write what was found as one HTML page.",
+        description="Check the shipped pipelines or your own, and write what was found as one HTML page.",
         epilog="The status is 0 if checks ran and none failed, 1 otherwise, and 2 for wrong usage.",
     )
     add = parser.add_argument
     data = os.environ.get("SLUICE_TEST_DATA") or ROOT.parent / "shared" / "data"
-    add("pipelines", nargs="*", metavar="PIPELINE", help=f"of {', '.join(pipelines.NAMES)} (default: all)")
+    add("pipelines", nargs="*", metavar="PIPELINE", help=f"{', '.join(pipelines.NAMES)} (default: all), or FILE.toml")
+    add("--input", action="append", type=Path, default=[], metavar="FILE", help="for FILE.toml; may be repeated")
+    add("--events", type=int, metavar="N", help="the most events for FILE.toml")
     add("-o", dest="page", type=Path, default=Path("validation.html"), metavar="FILE", help="(default: %(default)s)")
     add("--only", action="append", choices=_STAGES, help="run this stage; may be repeated (default: all)")
     add("--test", choices=_BACKENDS, help="the back end to test (default: cuda, or without a GPU emulated)")
@@ -38,7 +40,10 @@ def _parse_options() -> argparse.Namespace:
     add("--no-build", action="store_true", help="use the build and the Python packages as they are")
     options = parser.parse_intermixed_args()
 
-    if unknown := set(options.pipelines) - set(pipelines.NAMES):
+    own = [Path(name) for name in options.pipelines if name.endswith(".toml")]
+    if not own and (options.input or options.events):
+        parser.error("--input and --events are for a configuration of your own, whose name ends in .toml")
+    if unknown := {name for name in options.pipelines if not name.endswith(".toml")} - set(pipelines.NAMES):
         parser.error(f"there is no pipeline '{min(unknown)}'; choose from {', '.join(pipelines.NAMES)}")
     if options.outputs and any(
         (options.pipelines, options.only, options.test, options.reference, options.reference_build)
@@ -49,7 +54,7 @@ def _parse_options() -> argparse.Namespace:
     if options.page.suffix.lower() not in {".html", ".htm"}:
         parser.error(f"the page's name must end in .html, and {options.page} does not")
     other_program = [options.reference_build / "bin" / "sluice"] if options.reference_build else []
-    for path in [options.page.parent, *(options.outputs or []), *other_program]:
+    for path in [options.page.parent, *(options.outputs or []), *other_program, *own, *options.input]:
         if not path.exists():
             parser.error(f"there is no {path}")
     return options
@@ -63,8 +68,13 @@ def _stages(options: argparse.Namespace, build: Path, machine: Machine, scratch:
     usual_reference = test.backend if options.reference_build else "cpu"
     reference = Side(options.reference_build or build, options.reference or usual_reference)
     shipped = pipelines.shipped(options.data, scratch)
-    chosen = [shipped[name] for name in dict.fromkeys(options.pipelines or pipelines.NAMES)]
+    chosen = [
+        shipped.get(name) or pipelines.of_user(test.program, Path(name), options.input, options.events, scratch)
+        for name in dict.fromkeys(options.pipelines or pipelines.NAMES)
+    ]
     stages = options.only or _STAGES
+    if "verify" in stages:
+        yield verification.verify(build, chosen)
     if "sanitizer" in stages:
         yield sanitizer.sanitize(build, chosen, has_gpu=machine.gpu is not None)
     if "comparison" in stages:
@@ -97,7 +107,7 @@ def main() -> int:
     try:
         verdict = _validate(options, Path(os.environ.get("SLUICE_BUILD_DIR", ROOT / "build")).resolve())
     except (RunError, OSError) as error:
-        print(f"scripts/validate: {error}", file=sys.stderr)
+        print(f"scripts/validate: {error}", getattr(error, "log", ""), sep="\n", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         return 130

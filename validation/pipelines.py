@@ -1,4 +1,4 @@
-"""The shipped pipelines, each with an input."""
+"""The shipped pipelines and those of users, each with an input."""
 
 import dataclasses
 from pathlib import Path
@@ -6,29 +6,51 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.programs import ROOT
+from validation.running import RunError, run
 
 NAMES = sorted(path.stem for path in (ROOT / "config").glob("*.toml"))
 
 
 @dataclasses.dataclass(frozen=True)
 class Pipeline:
-    """It has either an input, or a source that generates `events`. One without `output` only prints."""
+    """It has either inputs, or a source that generates events. One without `output` only prints."""
 
-    name: str
-    input: Path | None = None
+    configuration: Path
+    inputs: tuple[Path, ...] = ()
     events: int | None = None
     output: str | None = None
 
     @property
+    def name(self) -> str:
+        """What the page calls it."""
+        return self.configuration.stem
+
+    @property
     def obstacle(self) -> str | None:
         """Why it cannot run."""
-        return f"there is no {self.input}" if self.input and not self.input.exists() else None
+        return next((f"there is no {path}" for path in self.inputs if not path.exists()), None)
+
+    @property
+    def job(self) -> list[str | Path]:
+        """The arguments that give it its events."""
+        return [self.configuration, *self.inputs, *(["--events", str(self.events)] if self.events else [])]
 
     def arguments(self, folder: Path) -> list[str | Path]:
         """Return those of `sluice run` that have it write into the folder."""
-        words: list[str | Path] = [ROOT / "config" / f"{self.name}.toml"]
-        words += [self.input] if self.input else ["--events", str(self.events)]
-        return [*words, "-o", f"{folder}/{self.output}"] if self.output is not None else words
+        return [*self.job, "-o", f"{folder}/{self.output}"] if self.output is not None else self.job
+
+
+def of_user(program: Path, configuration: Path, inputs: list[Path], events: int | None, scratch: Path) -> Pipeline:
+    """Return a pipeline of the user's own, whose writers are kept from their own paths."""
+    pipeline = Pipeline(configuration, tuple(inputs), events)
+    run([program, "check", *pipeline.job])
+    redirected = dataclasses.replace(pipeline, output="")
+    try:
+        run([program, "check", *redirected.arguments(scratch)])
+    except RunError:
+        # It has no writer with a path.
+        return pipeline
+    return redirected
 
 
 def _write_hits(path: Path) -> Path:
@@ -45,14 +67,15 @@ def _write_hits(path: Path) -> Path:
 def shipped(data: Path, scratch: Path) -> dict[str, Pipeline]:
     """Return them by name. Hits are made in `scratch`, and the other inputs lie in `data`."""
     hits = _write_hits(scratch / "hits.csv")
+    config = ROOT / "config"
     pipelines = [
-        Pipeline("adl", data / "cms" / "Run2012B_SingleMu-1000.parquet", output=""),
-        Pipeline("chain", events=300),
-        Pipeline("clue", hits, output="clusters.csv"),
-        Pipeline("expression", hits, output="hits.csv"),
-        Pipeline("pixel", data / "trackml", output=""),
-        Pipeline("showers", events=50),
-        Pipeline("slide", data / "tiff" / "CMU-1-Small-Region.svs", output="stains.zarr"),
-        Pipeline("trigger", events=200, output=""),
+        Pipeline(config / "adl.toml", (data / "cms" / "Run2012B_SingleMu-1000.parquet",), output=""),
+        Pipeline(config / "chain.toml", events=300),
+        Pipeline(config / "clue.toml", (hits,), output="clusters.csv"),
+        Pipeline(config / "expression.toml", (hits,), output="hits.csv"),
+        Pipeline(config / "pixel.toml", (data / "trackml",), output=""),
+        Pipeline(config / "showers.toml", events=50),
+        Pipeline(config / "slide.toml", (data / "tiff" / "CMU-1-Small-Region.svs",), output="stains.zarr"),
+        Pipeline(config / "trigger.toml", events=200, output=""),
     ]
     return {pipeline.name: pipeline for pipeline in pipelines}

@@ -41,6 +41,17 @@ def run(command: Sequence[str | Path], status: int = 0) -> str:
     return result.stdout
 
 
+def check_command(name: str, command: Sequence[str | Path], obstacle: str | None) -> Check:
+    """Return whether it succeeds, unless something keeps it from running."""
+    if obstacle:
+        return Check(name, Verdict.NOT_RUN, obstacle)
+    try:
+        run(command)
+    except RunError as error:
+        return error.as_check(name)
+    return Check(name, Verdict.PASSED)
+
+
 @dataclasses.dataclass(frozen=True)
 class Side:
     """A build folder, and one of its back ends."""

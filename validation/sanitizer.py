@@ -11,7 +11,7 @@ from pathlib import Path
 from benchmarks.programs import set_flags
 from validation.findings import Check, Section, Verdict
 from validation.pipelines import Pipeline
-from validation.running import RunError, Side, run
+from validation.running import RunError, Side, check_command, run
 
 _TOOLS = {
     "memcheck": ["--leak-check", "full", "--report-api-errors", "all"],
@@ -32,15 +32,11 @@ _METHOD = (
 )
 
 
-def _check(name: str, command: Sequence[str | Path], obstacle: str | None, status: int = 0) -> Check:
-    if obstacle:
-        return Check(name, Verdict.NOT_RUN, obstacle)
+def _check_tool(name: str, command: Sequence[str | Path]) -> Check:
     try:
-        run(command, status)
+        run(command, _FINDING)
     except RunError as error:
-        if status == _FINDING:
-            return Check(name, Verdict.FAILED, f"the tool did not report the fault: {error}", error.log)
-        return error.as_check(name)
+        return Check(name, Verdict.FAILED, f"the tool did not report the fault: {error}", error.log)
     return Check(name, Verdict.PASSED)
 
 
@@ -48,7 +44,7 @@ def _check_pipeline(pipeline: Pipeline, side: Side, launcher: list[str], name: s
     with tempfile.TemporaryDirectory(prefix="sluice-validate-") as folder:
         flags = [*_DIRECT, "--debug"] if side.backend == "emulated" else _DIRECT
         command = [*launcher, *side.command([*pipeline.arguments(Path(folder)), *flags])]
-        return _check(f"{name}: {pipeline.name}", command, pipeline.obstacle)
+        return check_command(f"{name}: {pipeline.name}", command, pipeline.obstacle)
 
 
 def _under_tools(build: Path, pipelines: list[Pipeline], *, has_gpu: bool) -> Iterator[Callable[[], Check]]:
@@ -60,12 +56,12 @@ def _under_tools(build: Path, pipelines: list[Pipeline], *, has_gpu: bool) -> It
             continue
         launcher = [str(program), "--tool", tool, *flags, "--error-exitcode", str(_FINDING)]
         broken = build / "bin" / "broken_kernels"
-        yield partial(_check, f"{tool} finds a fault", [*launcher, broken, tool], None, _FINDING)
+        yield partial(_check_tool, f"{tool} finds a fault", [*launcher, broken, tool])
         for pipeline in pipelines:
             yield partial(_check_pipeline, pipeline, Side(build, "cuda"), launcher, tool)
         tests = build / "bin" / "sluice_tests"
         missing = None if tests.exists() else "the tests are not built"
-        yield partial(_check, f"{tool}: the GPU tests", [*launcher, tests, *_LEFT_OUT.get(tool, [])], missing)
+        yield partial(check_command, f"{tool}: the GPU tests", [*launcher, tests, *_LEFT_OUT.get(tool, [])], missing)
 
 
 def sanitize(build: Path, pipelines: list[Pipeline], *, has_gpu: bool) -> Section:

@@ -77,7 +77,7 @@ def measure(sides: dict[str, Side], pipelines: list[Pipeline], threads: int, sec
         ("latency in seconds", "batch size"),
         ("peak bytes of products and scratch", "batch size"),
     ]
-    for pipeline in (pipeline for pipeline in pipelines if pipeline.events):
+    for pipeline in (pipeline for pipeline in pipelines if pipeline.events and not pipeline.inputs):
         scans = {}
         for name, side in sides.items():
             check = f"{pipeline.name} on {name}"

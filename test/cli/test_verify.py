@@ -1,6 +1,7 @@
 """sluice verify names each kind of mistake with its line, and finds none in what Sluice ships."""
 
 import json
+import random
 import re
 
 import pytest
@@ -130,7 +131,7 @@ def test_a_kernel_that_is_compiled_at_run_time_is_watched(sluice, job, tmp_path,
         input = "source"
         file = "own.cuh"
         function = "own"
-        inputs = { x = "float64" }
+        inputs = ["x"]
         outputs = { y = "float64" }
     """)
     said = sluice("verify", configuration, table, status=1 if kind else 0).stdout
@@ -163,7 +164,11 @@ def test_what_cannot_be_verified_is_refused(sluice, job, tmp_path):
 def test_nothing_is_found_in_a_shipped_pipeline(sluice, examples, tmp_path, configuration, table, events):
     arguments = ["--events", events]
     if table == "showers":
-        sluice("run", "config/showers.toml", "--events", events, "-o", tmp_path / "hits.csv")
+        dice = random.Random(1)
+        rows = [
+            f"{n // 300},{dice.gauss(0, 30)},{dice.gauss(0, 30)},{n % 3},{dice.expovariate(1)}" for n in range(6000)
+        ]
+        (tmp_path / "hits.csv").write_text("\n".join(["event,x,y,layer,weight", *rows, ""]))
         arguments.append(tmp_path / "hits.csv")
     elif table == "raw":
         (tmp_path / "data.raw").write_bytes(records(make_events(events)))
@@ -173,6 +178,14 @@ def test_nothing_is_found_in_a_shipped_pipeline(sluice, examples, tmp_path, conf
     said = sluice("verify", configuration, *arguments).stderr
     assert f"no findings in {events} events" in said
     assert "not checked" not in said
+
+
+@pytest.mark.parametrize(
+    ("name", "file"),
+    [("pixel", "trackml"), ("adl", "cms/Run2012B_SingleMu-1000.parquet"), ("slide", "tiff/CMU-1-Small-Region.svs")],
+)
+def test_nothing_is_found_in_a_shipped_pipeline_on_real_data(sluice, data, name, file):
+    assert "no findings" in sluice("verify", f"config/{name}.toml", data / file).stderr
 
 
 def test_the_report_gives_each_kernels_time(sluice, job, backend, tmp_path):

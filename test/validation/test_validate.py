@@ -67,6 +67,33 @@ def test_back_ends_agree_and_what_cannot_run_is_marked(validate, backend, tmp_pa
     assert not re.search(r'(src|href)="(?!data:)', page.text)
 
 
+@pytest.mark.parametrize(("statement", "verdict"), [("y[i] = x[i];", "passed"), ("y[0] += x[i];", "failed")])
+def test_a_users_own_pipeline_is_verified_and_compared(sluice, validate, tmp_path, statement, verdict):
+    if sluice.sanitized:
+        pytest.skip("a build with sanitizers has no watched kernels")
+    (tmp_path / "in.csv").write_text("x\n1\n2\n")
+    (tmp_path / "own.cuh").write_text(
+        f"SLUICE_KERNEL void own(sluice::Index i, sluice::View<double const> x, sluice::View<double> y) {{{statement}}}"
+    )
+    (tmp_path / "mine.toml").write_text("""
+        source.type = "TableReader"
+        modules.out = { type = "TableWriter", inputs = ["own"], path = "kept.csv" }
+        [modules.own]
+        type = "Kernel"
+        input = "source"
+        file = "own.cuh"
+        function = "own"
+        inputs = ["x"]
+        outputs = { y = "float64" }
+    """)
+    stages = ["--only", "verify", "--only", "comparison"]
+    page = validate("mine.toml", "--input", "in.csv", *stages, status=int(verdict == "failed"))
+    assert page.checks["verify: mine"][0] == verdict
+    assert len(page.checks) > 1
+    assert ("own.cuh:1: race" in page.text) == (verdict == "failed")
+    assert not (tmp_path / "kept.csv").exists()
+
+
 def test_a_run_in_which_nothing_could_be_checked_does_not_pass(validate, tmp_path):
     assert "validation: not run" in validate("pixel", "--only", "comparison", "--data", tmp_path, status=1).text
 

@@ -22,8 +22,9 @@ namespace sluice::detail {
     // Compilers spell it "... [with auto Kernel = {anonymous}::scale; ...]" or "... [Kernel = &scale]".
     auto const spelling = after(kernel.signature(), "Kernel = ");
     std::string name(bare_name(spelling));
-    auto const line = after(spelling, "sluice::detail::Lambda<");
-    if (line.empty()) return name == "call_functor" ? std::string(bare_name(after(spelling, "call_functor<"))) : name;
+    auto const line = after(spelling, "Lambda<");
+    if (line.empty() || line.front() < '0' || line.front() > '9')
+      return name == "call_functor" ? std::string(bare_name(after(spelling, "call_functor<"))) : name;
     auto const lambda = "lambda at line " + std::string(bare_name(line));
     return name == "call_functor" ? lambda : name + " with the " + lambda;
   }

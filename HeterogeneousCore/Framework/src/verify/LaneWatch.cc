@@ -11,6 +11,8 @@ namespace sluice::detail {
   LaneWatch::~LaneWatch() { batch_.recorder.watch(nullptr); }
 
   void LaneWatch::begin_stage() {
+    // The watcher goes past the stream, which may have been told to wait for conditions.
+    batch_.recorder.stream().wait();
     auto const& stage = batch_.current();
     auto const& module = *stage.module->object;
     std::array<Segment, 2> state{};
@@ -102,6 +104,7 @@ namespace sluice::detail {
   }
 
   void LaneWatch::report(Finding::Kind kind, Site const& site, Index event, std::string message) {
+    if (watcher_.has_stopped() || kind == Finding::Kind::state) trial_.is_unsafe_unwatched = true;
     Index const blamed = std::max(event, 0);
     trial_.add(batch_.stage(), batch_.place_of(blamed),
                {kind, "", site.kernel, (event == all_events ? "the batch from " : "") + batch_.describe_event(blamed),

@@ -57,6 +57,8 @@ namespace sluice::detail {
     std::uint64_t events() const { return events_; }
 
     bool lacks_device_code = false;
+    /// A finding is of a kind that could crash a run that is not watched.
+    std::atomic<bool> is_unsafe_unwatched = false;
 
    private:
     struct OfStage {

@@ -54,11 +54,6 @@ namespace sluice::detail {
       if (backend != Backend::cuda) job.settings.erase("devices");
       return configuration;
     }
-
-    /// After these a kernel may reach anywhere, and the unwatched one would crash.
-    bool is_fatal(Finding const& finding) {
-      return finding.kind == Kind::bounds || finding.kind == Kind::host_memory || finding.kind == Kind::state;
-    }
   }  // namespace
 
   Verification verify(Configuration const& configuration, std::function<void(Configuration const&)> const& run) {
@@ -93,8 +88,7 @@ namespace sluice::detail {
 
     for (auto& [backend, is_per_event, batch, way] : runs_after_the_watched()) {
       // Only `emulated` checks its indices, which a mistake may have made wild.
-      if (std::ranges::any_of(result.findings, is_fatal) || (!result.findings.empty() && backend != Backend::emulated))
-        continue;
+      if (trial.is_unsafe_unwatched || (!result.findings.empty() && backend != Backend::emulated)) continue;
       if (backend == Backend::cuda && (device_count(backend) == 0 || !why_unusable(Device(backend)).empty())) continue;
       if (backend == Backend::cuda && trial.lacks_device_code) {
         result.notes.emplace_back("the GPU was not used, since nvcc has not compiled all kernels");

@@ -39,8 +39,12 @@ namespace sluice::detail {
     std::scoped_lock const lock(mutex);
     SourceLine found;
     auto const take = [](void* result, std::uintptr_t, char const* file, int line, char const*) {
-      if (!file || is_library_code(file)) return 0;
-      *static_cast<SourceLine*>(result) = {file, line};
+      if (!file) return 0;
+      auto& source = *static_cast<SourceLine*>(result);
+      source.is_launch |= std::string_view(file).ends_with("/KernelEntry.h");
+      if (is_library_code(file)) return 0;
+      source.file = file;
+      source.line = line;
       return 1;
     };
     if (auto* const state = current_state()) ::backtrace_full(state, 0, take, ignore_error, &found);

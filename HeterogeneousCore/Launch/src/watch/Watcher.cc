@@ -7,15 +7,6 @@
 #include "HeterogeneousCore/Utilities/interface/Error.h"
 
 namespace sluice::detail {
-  namespace {
-    /// Sluice's algorithms use atomics in ways that no result shows.
-    bool is_algorithm(KernelInfo const& kernel) {
-      std::string_view const signature = kernel.signature ? kernel.signature() : "";
-      return signature.find("Kernel = sluice::detail::") != std::string_view::npos &&
-             signature.find("Kernel = sluice::detail::call_functor") == std::string_view::npos;
-    }
-  }  // namespace
-
   Watcher::Scope::Scope(Watcher* watcher, Index event) : outer_(std::exchange(active, watcher)) {
     if (watcher) watcher->event_ = event;
   }
@@ -163,12 +154,14 @@ namespace sluice::detail {
   }
 
   void Watcher::stop(Finding::Kind kind, void const* code) {
+    has_stopped_ = true;
     report(kind, code, [&] { return stop_message_; });
     std::longjmp(stopped_, 1);  // NOLINT(cert-err52-cpp)
   }
 
   void Watcher::suspect(void const* code, bool is_likely) {
-    if (!suspects_.insert({module_, kernel_, code}).second || is_algorithm(*kernel_)) return;
-    client_->suspect(site_of(code), is_likely);
+    if (!suspects_.insert({module_, kernel_, code}).second) return;
+    // Sluice's algorithms use atomics in ways that no result shows.
+    if (auto const& site = site_of(code); !site.source.is_launch) client_->suspect(site, is_likely);
   }
 }  // namespace sluice::detail

@@ -53,6 +53,9 @@ namespace sluice::detail {
     static constexpr std::size_t most_missed_bytes = 1 << 16;
     void add_scratch(void* data, std::size_t bytes, Index event);
 
+    /// Whether it has ever had to end a kernel, which would crash or run wild if it were not watched.
+    bool has_stopped() const { return has_stopped_; }
+
     /// The latest line of the present module that has written any memory. Null if there is none.
     Site const* latest_writer() const { return latest_writer_; }
 
@@ -152,6 +155,7 @@ namespace sluice::detail {
     std::uintptr_t element_stack_end_ = 0;
     std::jmp_buf stopped_{};
     std::string stop_message_;
+    bool has_stopped_ = false;
 
     Stamp next_stamp_ = 1;
     Stamp stamp_ = 0;
