@@ -15,20 +15,21 @@ namespace sluice::clue {
     SortedHits<Space> const hits{starts.data(), points};
     Coordinates<Real> const sorted(coordinates, dimensions);
     PointStrip<Space, Strip> const own(strip, points, sorted, metric);
+    // Telling a hit from itself takes vectors several steps, so they skip that in the rows where it cannot be.
+    constexpr bool spares_tests = Space::is_plain && Strip::width > 1;
     tiles.share_searches(strip, hits, false, [&](StripPart part) {
       WeightSums<Space, Strip> sums;
-      tiles.template for_each_near<1, Space::is_plain>(
-          part, hits, [&](Index place, auto const& other, auto may_be_own) {
-            Index const own_slot = place - strip.first();
-            auto const is_neighbour = [&](Index slot, Real measure) -> std::uint32_t {
-              return (measure <= reach) & (other.layer == own.layer[slot]) & (!may_be_own || slot != own_slot);
-            };
-            if constexpr (!Space::is_plain) {
-              if (weighting.shape != Weighting::Shape::flat)
-                return sums.add_share(own, place, other, is_neighbour, part.slots_in(strip), metric, weighting);
-            }
-            sums.add(own, place, other, is_neighbour);
-          });
+      tiles.template for_each_near<1, spares_tests>(part, hits, [&](Index place, auto const& other, auto may_be_own) {
+        Index const own_slot = place - strip.first();
+        auto const is_neighbour = [&](Index slot, Real measure) -> std::uint32_t {
+          return (measure <= reach) & (other.layer == own.layer[slot]) & (!may_be_own || slot != own_slot);
+        };
+        if constexpr (!Space::is_plain) {
+          if (weighting.shape != Weighting::Shape::flat)
+            return sums.add_share(own, place, other, is_neighbour, part.slots_in(strip), metric, weighting);
+        }
+        sums.add(own, place, other, is_neighbour);
+      });
       float densities[Strip::width];
       Height reached[Strip::width];
       Strip::for_each_slot([&](Index slot) {

@@ -16,7 +16,7 @@ namespace sluice::clue {
     /// Calls `f(slot)` for each of them.
     template <class Strip, class F>
     SLUICE_KERNEL void for_each_slot(Strip strip, F f) const {
-      if (end - first == Strip::width) {
+      if (Strip::width == 1 || end - first == Strip::width) {
         // A loop of known length, which the compiler unrolls.
         for (Index slot = 0; slot < Strip::width; ++slot) f(slot);
       } else {

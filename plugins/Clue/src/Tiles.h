@@ -62,6 +62,10 @@ namespace sluice::clue {
     /// `for_each_near`, or are to be searched for `singly`.
     template <class Strip, class Search>
     SLUICE_KERNEL void share_searches(Strip strip, SortedHits<Space> const& hits, bool singly, Search search) const {
+      if constexpr (Strip::width == 1) {
+        Index const own = tile(hits.points[strip.first()]);
+        return search(StripPart{strip.first(), strip.first() + 1, own, own});
+      }
       // The stretches of a search must not meet. They start over a fifth of the table apart, or in space a sixteenth.
       Index const widest = count() / (has_planes() ? 64 : 8);
       for (Index first = strip.first(), size = 0; first <= strip.last(); first += size) {
