@@ -45,7 +45,8 @@ namespace sluice::clue {
     template <bool MayWrap>
     SLUICE_KERNEL std::uint32_t cell(Real value) const {
       if (MayWrap && wraps()) return wrapped(wrapped(static_cast<std::uint32_t>(value * cells_per_unit_ + cells_)));
-      if (is_near(value)) return near_cell(value);
+      if (is_near(value)) [[likely]]
+        return near_cell(value);
       // Out here numbers lie many cells apart, so only equal ones are neighbours, and any scattering will do.
       auto const bits = bit_cast<std::conditional_t<is_wide, std::uint64_t, std::uint32_t>>(value);
       return static_cast<std::uint32_t>((is_wide ? bits ^ bits >> 31 : bits) * std::uint64_t{0x9e3779b97f4a7c15} >> 32);

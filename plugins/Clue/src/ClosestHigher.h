@@ -21,8 +21,9 @@ namespace sluice::clue {
    public:
     SLUICE_KERNEL ClosestHigher(Strip strip, Height const* heights, Real reach) {
       Strip::for_each_slot([&](Index slot) {
-        own_densities_[slot] = heights[strip[slot]].density;
-        own_indices_[slot] = heights[strip[slot]].index;
+        Height const own = heights[strip[slot]];
+        own_densities_[slot] = own.density;
+        own_indices_[slot] = own.index;
         measures_[slot] = bit_cast<Bits>(reach);
         indices_[slot] = nobody;
       });

@@ -62,7 +62,7 @@ namespace sluice::clue {
     Coordinates<Real> const sorted(coordinates, dimensions);
     PointStrip<Space, Strip> const own(strip, points, sorted, metric);
     tiles.share_searches(strip, hits, !is_first, [&](StripPart part) {
-      if (!is_first && !is_alone(part.first)) return;
+      if (strip.size() > 1 && !is_first && !is_alone(part.first)) return;
       ClosestHigher<Real, Strip> closest(strip, heights, reach);
       tiles.template for_each_near<2, false>(part, hits, [&](Index place, auto const& other, auto) {
         closest.consider(own, place, other, heights[place]);
