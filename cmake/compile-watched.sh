@@ -6,7 +6,16 @@ nvcc=$1
 cxx=$2
 shift 2
 "$@" 2>/dev/null && exit
+
 while [ "$1" != "$cxx" ]; do shift; done
 shift
-exec "$nvcc" -ccbin "$cxx" -forward-unknown-to-host-compiler -x cu --expt-relaxed-constexpr --extended-lambda \
-  -DBOOST_PP_VARIADICS=1 -DFMT_USE_CONSTEXPR=1 "$@" -std=c++20
+for argument; do
+  shift
+  case $argument in
+    -std=*) ;;
+    -[DIU]* | -isystem | -include | -[co] | -M[DFT] | [!-]*) set -- "$@" "$argument" ;;
+    *) set -- "$@" "-Xcompiler=\"$argument\"" ;;
+  esac
+done
+exec "$nvcc" -ccbin "$cxx" -x cu -std=c++20 -w --expt-relaxed-constexpr --extended-lambda -DBOOST_PP_VARIADICS=1 \
+  -DFMT_USE_CONSTEXPR=1 "$@"

@@ -12,9 +12,9 @@
 #include <sstream>
 
 #include "HeterogeneousCore/Jit/src/Compiler.h"
-#include "HeterogeneousCore/Jit/src/Subprocess.h"
 #include "HeterogeneousCore/Utilities/interface/FileDescriptor.h"
 #include "HeterogeneousCore/Utilities/interface/WholeFile.h"
+#include "HeterogeneousCore/Utilities/src/Subprocess.h"
 #include "WatchedFlags.h"
 
 namespace sluice::detail {

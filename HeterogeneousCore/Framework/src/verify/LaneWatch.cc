@@ -84,7 +84,7 @@ namespace sluice::detail {
         for (std::size_t byte = 0; byte < part.size(); byte += column.cells.bytes) {
           if (!region->is_unwritten(reinterpret_cast<std::uintptr_t>(&part[byte]), column.cells.bytes)) continue;
           auto const* const site = region->first_writer ? region->first_writer : watcher_.latest_writer();
-          return report(Finding::Kind::unwritten, site ? *site : Site(), event,
+          return report(Finding::Kind::unwritten, site ? *site : Site{"", CallStack(nullptr)}, event,
                         fmt::format("nothing has written row {} of {}", byte / column.cells.bytes, describe(*region)));
         }
       }
@@ -96,7 +96,7 @@ namespace sluice::detail {
     for (auto const* const output : batch_.current().module->object->outputs) {
       batch_.for_each_event([&](Index event) { check_written(*output, event); });
     }
-    if (auto const* const site = watcher_.latest_writer()) trial_.note_write(batch_.stage(), *site);
+    if (auto const* const site = watcher_.latest_writer()) suspect(*site, Suspect::last_write);
     if (batch_.recorder.native_calls() != native_calls_) trial_.note_native_call(batch_.stage());
     // Until the next module, there are only the framework's own copies.
     watcher_.begin_module(batch_.stage(), {});
@@ -105,10 +105,11 @@ namespace sluice::detail {
 
   void LaneWatch::report(Finding::Kind kind, Site const& site, Index event, std::string message) {
     if (watcher_.has_stopped() || kind == Finding::Kind::state) trial_.is_unsafe_unwatched = true;
+    auto const source = site.stack.users_line();
     Index const blamed = std::max(event, 0);
     trial_.add(batch_.stage(), batch_.place_of(blamed),
                {kind, "", site.kernel, (event == all_events ? "the batch from " : "") + batch_.describe_event(blamed),
-                site.source.file, site.source.line, std::move(message)});
+                source.file, source.line, std::move(message)});
   }
 
   void LaneWatch::note_unwatched(KernelInfo const& kernel) {
@@ -117,5 +118,5 @@ namespace sluice::detail {
     if (!is_sluices_own(&kernel)) trial_.note_unwatched_kernel(batch_.stage());
   }
 
-  void LaneWatch::suspect(Site const& site, bool is_likely) { trial_.suspect(batch_.stage(), site, is_likely); }
+  void LaneWatch::suspect(Site const& site, Suspect reason) { trial_.suspect(batch_.stage(), site, reason); }
 }  // namespace sluice::detail

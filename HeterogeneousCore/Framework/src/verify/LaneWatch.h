@@ -24,7 +24,7 @@ namespace sluice::detail {
    private:
     void list_outputs(Index event) override;
     void report(Finding::Kind kind, Site const& site, Index event, std::string message) override;
-    void suspect(Site const& site, bool is_likely) override;
+    void suspect(Site const& site, Suspect reason) override;
     void note_unwatched(KernelInfo const& kernel) override;
 
     void add_regions(Port const& port, Index event, Region::Role role);

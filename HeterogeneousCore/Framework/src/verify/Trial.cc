@@ -7,7 +7,6 @@
 namespace sluice::detail {
   namespace {
     constexpr int events_to_earn_trust = 2;
-    constexpr int rank_of_a_write = 2;
   }  // namespace
 
   void Trial::open(Schedule const& schedule) {
@@ -46,16 +45,10 @@ namespace sluice::detail {
     if (place < known->second.first) known->second = {place, std::move(finding)};
   }
 
-  void Trial::blame(std::size_t stage, int rank, Site const& site) {
+  void Trial::suspect(std::size_t stage, Site const& site, Suspect reason) {
     std::scoped_lock const lock(mutex_);
-    std::tuple const candidate(rank, site.source.file, site.source.line, site.kernel);
-    auto& blamed = stages_[stage].blamed;
-    if (!site.source.file.empty() && (!blamed || candidate < *blamed)) blamed = candidate;
+    stages_[stage].suspects.emplace(reason, site);
   }
-
-  void Trial::suspect(std::size_t stage, Site const& site, bool is_likely) { blame(stage, is_likely ? 0 : 1, site); }
-
-  void Trial::note_write(std::size_t stage, Site const& site) { blame(stage, rank_of_a_write, site); }
 
   void Trial::note_native_call(std::size_t stage) {
     std::scoped_lock const lock(mutex_);
@@ -97,8 +90,13 @@ namespace sluice::detail {
       if (own.differs_in ? *own.differs_in != way.name : !own.findings.empty()) return;
       if (own.makes_native_calls && way.allows_native_calls_to_differ) return;
       own.differs_in = way.name;
-      if (own.blamed && (way.kind == Finding::Kind::order || std::get<0>(*own.blamed) == rank_of_a_write)) {
-        std::tie(std::ignore, finding.file, finding.line, finding.kernel) = *own.blamed;
+      for (auto const& [reason, site] : own.suspects) {
+        if (reason != Suspect::last_write && way.kind != Finding::Kind::order) continue;
+        auto const source = site.stack.users_line();
+        // Sluice's algorithms use atomics in ways that no result shows.
+        if (reason != Suspect::last_write && source.is_launch) continue;
+        std::tie(finding.kernel, finding.file, finding.line) = std::tie(site.kernel, source.file, source.line);
+        break;
       }
     }
     add(stage, place, std::move(finding));

@@ -5,6 +5,7 @@
 #include <map>
 #include <mutex>
 #include <optional>
+#include <set>
 #include <tuple>
 
 #include "HeterogeneousCore/Framework/interface/detail/WarmJob.h"
@@ -39,8 +40,7 @@ namespace sluice::detail {
 
     /// Of those at one line, the earliest event's is kept.
     void add(std::size_t stage, std::uint64_t place, Finding finding);
-    void suspect(std::size_t stage, Site const& site, bool is_likely);
-    void note_write(std::size_t stage, Site const& site);
+    void suspect(std::size_t stage, Site const& site, Suspect reason);
     void note_native_call(std::size_t stage);
     void note_unwatched_kernel(std::size_t stage);
 
@@ -65,16 +65,13 @@ namespace sluice::detail {
       std::string name;
       std::map<std::tuple<Finding::Kind, std::string, std::string, int>, std::pair<std::uint64_t, Finding>> findings;
       std::vector<Digest> digests;
-      /// The least is blamed for a difference: first a used atomic, then another atomic, then any write.
-      std::optional<std::tuple<int, std::string, int, std::string>> blamed;
+      std::set<std::pair<Suspect, Site>> suspects;
       bool makes_native_calls = false;
       bool has_unwatched_kernels = false;
       std::optional<std::string> differs_in;  ///< The name of the way that has shown it.
       std::mutex serial;
       std::atomic<int> events_without_state = 0;
     };
-
-    void blame(std::size_t stage, int rank, Site const& site);
 
     std::optional<Way> way_;
     std::mutex mutex_;

@@ -49,7 +49,7 @@ namespace sluice::detail {
     }
 
     void note_ordered_atomic(void const* code) {
-      if (auto* const watcher = in_kernel()) watcher->suspect(code, false);
+      if (auto* const watcher = in_kernel()) watcher->suspect(code, Suspect::other_atomic);
     }
 
     void count_initialiser(int change) {
@@ -90,7 +90,7 @@ namespace sluice::detail {
 
   // Its callers are told that it is `const`, which it is as far as they can see.
   std::uint64_t watch::use_of_atomic(std::uint64_t before) noexcept {
-    if (auto* const watcher = in_kernel()) watcher->suspect(SLUICE_CALLER, true);
+    if (auto* const watcher = in_kernel()) watcher->suspect(SLUICE_CALLER, Suspect::used_atomic);
     return before;
   }
 

@@ -128,9 +128,9 @@ namespace sluice::detail {
   }
 
   Site const& Watcher::site_of(void const* code) {
-    auto const [place, is_new] = sites_.try_emplace({module_, kernel_, code});
-    if (is_new) place->second = {kernel_ ? kernel_name(*kernel_) : "", calling_line()};
-    return place->second;
+    Place const place(module_, kernel_, code);
+    if (auto const known = sites_.find(place); known != sites_.end()) return known->second;
+    return sites_.emplace(place, Site{kernel_ ? kernel_name(*kernel_) : "", CallStack(code)}).first->second;
   }
 
   bool Watcher::is_reported(Finding::Kind kind, void const* code) const {
@@ -159,9 +159,7 @@ namespace sluice::detail {
     std::longjmp(stopped_, 1);  // NOLINT(cert-err52-cpp)
   }
 
-  void Watcher::suspect(void const* code, bool is_likely) {
-    if (!suspects_.insert({module_, kernel_, code}).second) return;
-    // Sluice's algorithms use atomics in ways that no result shows.
-    if (auto const& site = site_of(code); !site.source.is_launch) client_->suspect(site, is_likely);
+  void Watcher::suspect(void const* code, Suspect reason) {
+    if (!suspects_.insert({module_, kernel_, code}).second) client_->suspect(site_of(code), reason);
   }
 }  // namespace sluice::detail

@@ -10,15 +10,20 @@
 
 #include "HeterogeneousCore/Device/interface/Stream.h"
 #include "HeterogeneousCore/Device/interface/detail/KernelInfo.h"
+#include "HeterogeneousCore/Launch/src/watch/CallStack.h"
 #include "HeterogeneousCore/Launch/src/watch/MemoryMap.h"
-#include "HeterogeneousCore/Launch/src/watch/SourceLine.h"
 
 namespace sluice::detail {
   /// Where in a module something happened.
   struct Site {
     std::string kernel;
-    SourceLine source;
+    CallStack stack;
+
+    auto operator<=>(Site const&) const = default;
   };
+
+  /// Why a line may be to blame if its module's results differ between runs, with the likeliest reason first.
+  enum class Suspect { used_atomic, other_atomic, last_write };
 
   /// Runs one lane's commands at once, element after element, and checks each access that watched code makes.
   class Watcher {
@@ -32,8 +37,7 @@ namespace sluice::detail {
       /// Adds the outputs that have been made since the last call.
       virtual void list_outputs(Index event) = 0;
       virtual void report(Finding::Kind kind, Site const& site, Index event, std::string message) = 0;
-      /// An atomic there may make a result depend on the order of elements. Of several, the likeliest is blamed.
-      virtual void suspect(Site const& site, bool is_likely) = 0;
+      virtual void suspect(Site const& site, Suspect reason) = 0;
       virtual void note_unwatched(KernelInfo const& kernel) = 0;
     };
 
@@ -94,7 +98,7 @@ namespace sluice::detail {
     /// These also end the kernel, and fail its event.
     [[noreturn]] void stop_at_index(Index index, std::optional<Index> size, void const* code);
     [[noreturn]] void stop_at_division(void const* code);
-    void suspect(void const* code, bool is_likely);
+    void suspect(void const* code, Suspect reason);
 
     void begin_phase(Index elements, void const* code);
     void end_phase();

@@ -1,4 +1,4 @@
-#include "HeterogeneousCore/Jit/src/Subprocess.h"
+#include "HeterogeneousCore/Utilities/src/Subprocess.h"
 
 #include <fcntl.h>
 #include <poll.h>
