@@ -53,6 +53,11 @@ file(CONFIGURE OUTPUT generated/WatchedFunctions.h CONTENT "@hooks@\n" @ONLY)
 file(CONFIGURE OUTPUT generated/WatchedFlags.h @ONLY
      CONTENT "#define SLUICE_WATCH_FLAGS \"@watch_flags@\"\n#define SLUICE_WATCH_LINK_FLAG \"@watch_link_flag@\"\n")
 target_include_directories(sluice_core PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/generated")
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  # Each watched access reads a thread-local variable. The definition keeps the file out of the unity build.
+  set_source_files_properties(Launch/src/watch/Hooks.cc PROPERTIES
+    COMPILE_OPTIONS -mtls-dialect=gnu2 COMPILE_DEFINITIONS SLUICE_HOOKS)
+endif()
 # Calls inside the library are on the path of every event, and need not go through the PLT.
 target_compile_options(sluice_core PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-fno-semantic-interposition>)
 target_link_options(sluice_core PRIVATE LINKER:-Bsymbolic-functions)

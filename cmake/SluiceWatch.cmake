@@ -8,9 +8,10 @@ function(sluice_list_watched_functions)
   set(unary acos acosh asin asinh atan atanh cbrt cos cosh erf erfc exp exp10 exp2 expm1 lgamma log log10 log1p log2 sin
             sinh tan tanh tgamma)
   set(binary atan2 hypot pow)
-  set(wrapped memcpy memmove memset pthread_once __cxa_guard_acquire __cxa_guard_release __cxa_guard_abort)
-  foreach(name IN LISTS unary binary ITEMS sincos)
-    list(APPEND wrapped ${name} ${name}f)
+  set(wrapped memcpy memmove memset pthread_once __cxa_guard_acquire __cxa_guard_release __cxa_guard_abort
+              sincos sincosf _ZSt21__glibcxx_assert_failPKciS0_S0_)
+  foreach(name IN LISTS unary binary)
+    list(APPEND wrapped ${name} ${name}f ${name}l)
   endforeach()
   foreach(name init vptr_update atomic_thread_fence atomic_signal_fence read_range write_range)
     list(APPEND wrapped __tsan_${name})
@@ -24,7 +25,8 @@ function(sluice_list_watched_functions)
       list(APPEND wrapped __tsan_atomic${bits}_${name})
     endforeach()
   endforeach()
-  foreach(name float_cast_overflow shift_out_of_bounds divrem_overflow out_of_bounds)
+  foreach(name float_cast_overflow shift_out_of_bounds divrem_overflow out_of_bounds add_overflow sub_overflow
+               mul_overflow negate_overflow)
     list(APPEND wrapped __ubsan_handle_${name})
   endforeach()
   list(JOIN wrapped ",--wrap=" wrapped)
@@ -32,11 +34,15 @@ function(sluice_list_watched_functions)
   set_property(GLOBAL PROPERTY SLUICE_INEXACT_UNARY ${unary})
   set_property(GLOBAL PROPERTY SLUICE_INEXACT_BINARY ${binary})
   set_property(GLOBAL PROPERTY SLUICE_WATCH_LINK_FLAG "-Wl,--wrap=${wrapped}")
-  # A variable that was never set gets a pattern, and so differs from the other build's.
   set_property(GLOBAL PROPERTY SLUICE_WATCH_COMPILE_FLAGS
-    -DSLUICE_WATCHED -O1 -finline-functions -finline-small-functions -g1 -fno-omit-frame-pointer -U_FORTIFY_SOURCE -w
-    -ftrivial-auto-var-init=pattern -fsanitize=thread --param=tsan-instrument-func-entry-exit=0
-    -fsanitize=bounds-strict -fsanitize=float-cast-overflow -fsanitize=shift-exponent -fsanitize=integer-divide-by-zero)
+    -DSLUICE_WATCHED -O1 -finline-functions -finline-small-functions -g1 -fno-omit-frame-pointer -w
+    # Each of these would let accesses escape.
+    -fno-lto -U_FORTIFY_SOURCE -fno-builtin-memcpy -fno-builtin-memmove -fno-builtin-memset
+    # A variable that was never set gets a pattern, and so differs from the other build's.
+    -ftrivial-auto-var-init=pattern
+    -fno-sanitize=all -fsanitize=thread --param=tsan-instrument-func-entry-exit=0 -D_GLIBCXX_ASSERTIONS
+    -fsanitize=bounds-strict -fsanitize=float-cast-overflow -fsanitize=shift-exponent -fsanitize=integer-divide-by-zero
+    -fsanitize=signed-integer-overflow)
 endfunction()
 sluice_list_watched_functions()
 
@@ -48,11 +54,15 @@ function(sluice_add_watched_build plugin)
   set(units "")
   foreach(source IN LISTS sources)
     if(NOT source MATCHES "^\\$<")
-      cmake_path(ABSOLUTE_PATH source BASE_DIRECTORY "${source_folder}")
+      # As for CMake itself, a source that is not there will be generated in the build folder.
+      cmake_path(ABSOLUTE_PATH source BASE_DIRECTORY "${source_folder}" OUTPUT_VARIABLE path)
+      if(NOT EXISTS "${path}")
+        cmake_path(ABSOLUTE_PATH source BASE_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}" OUTPUT_VARIABLE path)
+      endif()
+      set(source "${path}")
     endif()
     if(source MATCHES "\\.cu$")
       # A file has one language for all targets, and this build takes it as C++.
-      set(path "${source}")
       cmake_path(GET source FILENAME name)
       string(MD5 digest "${path}")
       string(SUBSTRING ${digest} 0 8 digest)
@@ -67,12 +77,15 @@ function(sluice_add_watched_build plugin)
   endforeach()
 
   add_library(${watched} MODULE ${units})
-  foreach(property LINK_LIBRARIES LINK_DIRECTORIES LINK_OPTIONS INCLUDE_DIRECTORIES COMPILE_DEFINITIONS COMPILE_OPTIONS
+  foreach(property LINK_LIBRARIES LINK_DIRECTORIES LINK_OPTIONS COMPILE_OPTIONS
                    COMPILE_FEATURES CXX_VISIBILITY_PRESET VISIBILITY_INLINES_HIDDEN PREFIX OUTPUT_NAME
                    LIBRARY_OUTPUT_DIRECTORY EXCLUDE_FROM_ALL BUILD_RPATH INSTALL_RPATH)
     get_property(value TARGET ${plugin} PROPERTY ${property})
     set_property(TARGET ${watched} PROPERTY ${property} "${value}")
   endforeach()
+  # With what other folders add later.
+  target_include_directories(${watched} PRIVATE "$<TARGET_PROPERTY:${plugin},INCLUDE_DIRECTORIES>")
+  target_compile_definitions(${watched} PRIVATE "$<TARGET_PROPERTY:${plugin},COMPILE_DEFINITIONS>")
   get_property(dependencies TARGET ${plugin} PROPERTY MANUALLY_ADDED_DEPENDENCIES)
   if(dependencies)
     add_dependencies(${watched} ${dependencies})
@@ -82,18 +95,24 @@ function(sluice_add_watched_build plugin)
   # As one group, of which CMake would otherwise drop what the plugin has already.
   list(JOIN compile_flags " " compile_flags)
   target_compile_options(${watched} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:SHELL:${compile_flags}>")
-  target_link_options(${watched} PRIVATE "${link_flag}")
+  target_link_options(${watched} PRIVATE "${link_flag}" LINKER:-z,undefs)
   set_target_properties(${watched} PROPERTIES SUFFIX ".so.watched" EXPORT_COMPILE_COMMANDS OFF
                                               INTERPROCEDURAL_OPTIMIZATION OFF)
   get_property(bundled GLOBAL PROPERTY SLUICE_BUNDLED_PLUGINS)
   if(SLUICE_UNITY AND plugin IN_LIST bundled)
     set_target_properties(${watched} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 20)
   endif()
+  set(nvcc none)
+  set(architecture all-major)
   if(SLUICE_CUDA)
-    set_property(TARGET ${watched} PROPERTY CXX_COMPILER_LAUNCHER
-      sh "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/compile-watched.sh" "${CMAKE_CUDA_COMPILER}" "${CMAKE_CXX_COMPILER}"
-      ${CMAKE_CXX_COMPILER_LAUNCHER})
+    set(nvcc "${CMAKE_CUDA_COMPILER}")
+    if(CMAKE_CUDA_ARCHITECTURES MATCHES "^[0-9]+[af]?")
+      set(architecture compute_${CMAKE_MATCH_0})
+    endif()
   endif()
+  set_property(TARGET ${watched} PROPERTY CXX_COMPILER_LAUNCHER
+    sh "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/compile-watched.sh" "${nvcc}" ${architecture} "${CMAKE_CXX_COMPILER}"
+    ${CMAKE_CXX_COMPILER_LAUNCHER})
   # So that it is never older than the plugin.
   add_dependencies(${plugin} ${watched})
 endfunction()

@@ -183,9 +183,20 @@ def test_a_new_project_builds_and_passes_as_it_is_whatever_the_flags(package, tm
         }""")
     with (project / "CMakeLists.txt").open("a") as lists:
         lists.write("target_sources(sluice_plugin_MyTracker PRIVATE Complex.cc)\n")
-    build = package.build(project, "CMAKE_CXX_FLAGS=-march=native -ffast-math", build=project / "build")
+    build = package.build(project, "CMAKE_CXX_FLAGS=-march=native -ffast-math -flto", build=project / "build")
     assert not re.search(r"\svfn?m(add|sub)", run("objdump", "-d", build / "plugins" / "MyTracker.so").stdout)
     run("ctest", "--test-dir", build, "--no-tests=error")
     shares = package.sluice("run", "job.toml", "hits.csv", cwd=project).stdout
     assert [row.split(",")[-1] for row in shares.split()] == ["share", "25", "75", "25", "25", "50"]
     assert "no findings" in package.sluice("verify", "job.toml", "hits.csv", cwd=project).stderr
+
+    module = project / "MyTracker.cu"
+    cuda_only = "__global__ void old() {}\n" if package.has_cuda else ""
+    module.write_text(cuda_only + module.read_text().replace("out.share[i] =", "out.share[0] ="))
+    run("cmake", "--build", build)
+    assert "race: module 'shares'" in package.sluice("verify", "job.toml", "hits.csv", cwd=project, status=1).stdout
+    assert "race" in run("ctest", "--test-dir", build, "--output-on-failure", status=8).stdout
+
+    (project / "Complex.cc").write_text("#ifdef SLUICE_WATCHED\n#error only here\n#endif\n")
+    assert "cannot check this plugin" in run("cmake", "--build", build).stdout
+    assert "cannot be verified" in package.sluice("verify", "job.toml", "hits.csv", cwd=project, status=2).stderr

@@ -9,14 +9,14 @@ from detector import make_events, records
 
 KINDS = {
     "race": "increment counter maximum neighbour last_writer mixed_atomic captured_variable outside_phase "
-    "within_phase across_teams nested_phase",
-    "host memory": "host_pointer host_struct local_pointer",
+    "within_phase across_teams nested_phase copied_block",
+    "host memory": "host_pointer host_struct local_pointer constant_table",
     "bounds": "past_size past_array past_pointer before_pointer past_scratch past_local_array past_shared_member "
-    "past_shared",
+    "past_shared past_std_array",
     "unwritten": "unwritten_integer unwritten_byte unzeroed unwritten_scratch unwritten_shared",
     "state": "kept_scratch static_counter",
-    "order": "placed_by_counter",
-    "bits": "library_sine library_power bare_sqrt wild_cast wide_shift zero_divisor",
+    "order": "placed_by_counter endless_wait",
+    "bits": "library_sine library_power bare_sqrt wild_cast wide_shift zero_divisor overflow",
 }
 MISTAKES = {name: kind for kind, names in KINDS.items() for name in names.split()}
 FINDING = re.compile(r"(.+):(\d+): ([a-z ]+): module '(\w+)'(?:, kernel '([^']+)')?, (event \d+) [^:]*:\d+\): (.+)")
@@ -67,7 +67,7 @@ def test_the_plugin_has_no_mistake_that_is_not_tried(source):
 
 @pytest.mark.parametrize(("mistake", "kind"), MISTAKES.items())
 def test_a_mistake_is_named_with_its_line_and_the_same_way_each_time(sluice, source, job, mistake, kind):
-    arguments = job(mistake, events=3000)
+    arguments = job(mistake, events=3 if mistake == "endless_wait" else 3000)
     said = sluice("verify", *arguments, status=1).stdout
     findings = [FINDING.fullmatch(line).groups() for line in said.splitlines()]
     assert findings

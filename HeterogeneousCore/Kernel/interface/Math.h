@@ -91,7 +91,11 @@ namespace sluice {
     requires(sizeof(To) == sizeof(From))
   SLUICE_KERNEL To bit_cast(From from) {
     To to;
+#ifdef SLUICE_WATCHED
+    __builtin_memcpy(&to, &from, sizeof(To));  // There the function is a real call.
+#else
     memcpy(&to, &from, sizeof(To));
+#endif
     return to;
   }
 

@@ -116,6 +116,8 @@ namespace sluice {
     SLUICE_KERNEL auto operand(T const& value, [[maybe_unused]] Index index) {
       if constexpr (Locates<Combine>) {
         return Combine::locate(value, index);
+      } else if constexpr (std::is_same_v<Combine, Sum> && std::is_same_v<T, bool>) {
+        return Index{value};
       } else {
         return value;
       }

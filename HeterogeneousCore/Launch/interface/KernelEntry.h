@@ -75,9 +75,7 @@ namespace sluice::detail {
   }
 
   template <auto Kernel>
-  void host_entry(void const* packed, Index begin, Index end, std::uint64_t* shuffle, bool checked) {
-    // A local copy, which the kernel's stores cannot alias, lets the compiler vectorise the loop.
-    auto const row = *static_cast<RowOf<Kernel> const*>(packed);
+  void run_items(RowOf<Kernel> const& row, Index begin, Index end, std::uint64_t* shuffle, bool checked) {
     for (Index i = begin; i < end; ++i) {
       if constexpr (TeamOf<Kernel>::value) {
         run_team<Kernel>(row, i, shuffle, checked);
@@ -103,6 +101,29 @@ namespace sluice::detail {
       }
     }
   }
+
+#ifdef SLUICE_WATCHED
+  /// Flattened, so that views and lambdas stay in registers, whose use is not reported.
+  template <auto Kernel>
+  [[gnu::flatten]] void host_entry(void const* packed, Index begin, Index end, std::uint64_t*, bool) {
+    auto const row = *static_cast<RowOf<Kernel> const*>(packed);
+    for (Index i = begin; i < end; ++i) {
+      watch::begin_item(i);
+      run_items<Kernel>(row, i, i + 1, nullptr, true);
+    }
+  }
+#else
+  template <auto Kernel>
+  void host_entry(void const* packed, Index begin, Index end, std::uint64_t* shuffle, bool checked) {
+    // A local copy, which the kernel's stores cannot alias, lets the compiler vectorise the loop.
+    auto const row = *static_cast<RowOf<Kernel> const*>(packed);
+    if (!shuffle) return run_items<Kernel>(row, begin, end, nullptr, checked);
+    for_each_shuffled(end - begin, *shuffle, [&](std::uint64_t offset) {
+      Index const item = begin + static_cast<Index>(offset);
+      run_items<Kernel>(row, item, item + 1, shuffle, checked);
+    });
+  }
+#endif
 
   /// The same loop for CPUs with AVX2, which has no fused multiply-add, and so gives the same bits.
   template <auto Kernel>

@@ -86,15 +86,16 @@ namespace sluice {
       return 61 - exponent;
     }
 
+    /// `has_bin` is null in the second pass.
     template <class Given, class Use>
-    SLUICE_KERNEL void in_its_bin(Given const& given, Index bins, Check const& has_bin, Use use) {
+    SLUICE_KERNEL void in_its_bin(Given const& given, Index bins, Check const* has_bin, Use use) {
       using std::get;
       auto const bin = static_cast<std::int64_t>(get<0>(given));
       static_assert(std::is_integral_v<std::remove_cvref_t<decltype(get<0>(given))>>, "a bin is an integer");
       if (static_cast<std::uint64_t>(bin) < static_cast<std::uint64_t>(bins)) [[likely]] {
         use(static_cast<Index>(bin), get<1>(given));
-      } else if (bin >= 0) {
-        has_bin.fail(bin);
+      } else if (has_bin && bin >= 0) {
+        has_bin->fail(bin);
       }
     }
 
@@ -105,15 +106,13 @@ namespace sluice {
 
     template <class T, class F>
     SLUICE_KERNEL void measure_bins(Index i, F f, Check has_bin, View<ScatterBin<T>> bins) {
-      in_its_bin(f(i), bins.size(), has_bin, [&](Index bin, T value) { bins[bin].template measure<true>(value); });
+      in_its_bin(f(i), bins.size(), &has_bin, [&](Index bin, T value) { bins[bin].template measure<true>(value); });
     }
 
     template <class T, class F>
     SLUICE_KERNEL void add_to_bins(Index i, Extent size, F f, View<ScatterBin<T>> bins) {
-      auto const given = f(i);
-      using std::get;
-      if (static_cast<std::int64_t>(get<0>(given)) < 0) return;
-      bins[static_cast<Index>(get<0>(given))].template add<true>(get<1>(given), bits_for_each(resolve(size)));
+      int const bits = bits_for_each(resolve(size));
+      in_its_bin(f(i), bins.size(), nullptr, [&](Index bin, T value) { bins[bin].template add<true>(value, bits); });
     }
 
     /// Both passes by one thread, which needs no atomics.
@@ -126,9 +125,9 @@ namespace sluice {
         constexpr Index unrolled = 4;
         Index i = 0;
         for (; count - i >= unrolled; i += unrolled) {
-          for (Index step = 0; step < unrolled; ++step) in_its_bin(f(i + step), room, has_bin, use);
+          for (Index step = 0; step < unrolled; ++step) in_its_bin(f(i + step), room, &has_bin, use);
         }
-        for (; i < count; ++i) in_its_bin(f(i), room, has_bin, use);
+        for (; i < count; ++i) in_its_bin(f(i), room, &has_bin, use);
       };
       pass([&](Index bin, T value) { bins[bin].template measure<false>(value); });
       pass([&](Index bin, T value) { bins[bin].template add<false>(value, bits); });

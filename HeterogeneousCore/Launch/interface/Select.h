@@ -99,11 +99,6 @@ namespace sluice {
 
     template <class Keep, class T>
     concept Predicate = std::predicate<InKernel<Keep>, T const&>;
-
-    template <class T>
-    SLUICE_KERNEL void gather_element(Index i, View<Index const> indices, View<T const> in, View<T> out) {
-      out[i] = in[indices[i]];
-    }
   }  // namespace detail
 
   /// Writes to `out` the elements of `in` that `keep` accepts, in order, and to `count[0]` their number. Returns `out`

@@ -89,11 +89,6 @@ namespace sluice {
       out[i] = in[items[i].index];
     }
 
-    template <class T>
-    SLUICE_KERNEL void write_by_order(Index i, View<Index const> order, View<T const> in, View<T> out) {
-      out[i] = in[order[i]];
-    }
-
     template <bool WithDeviceCode, class Item, class In, class T>
     void permute(Launcher& launcher, DeviceSpan<Item> const& items, DeviceSpan<In> const& in,
                  DeviceSpan<T> const& out) {
@@ -145,7 +140,7 @@ namespace sluice {
       auto const order = launcher.scratch<Index>(part.size());
       detail::sort_short(launcher, detail::as_words(part), detail::key_order<Key, Compare>,
                          detail::as_words(sorted_keys), order);
-      launcher.launch<detail::write_by_order<Value>>(part.size(), order, values, sorted_values);
+      launcher.launch<detail::gather_element<Value>>(part.size(), order, values, sorted_values);
     };
     auto const longer = [&](DeviceSpan<Key const> const& part) {
       auto const items = detail::sorted_items<WithDeviceCode, Key>(launcher, part, less);

@@ -144,11 +144,12 @@ namespace sluice::test::vocabulary {
       team.for_each(size, [&](Index i) { out[i] = in[i]; });
       team.sort(size, out, team.shared(), ByTens());
       bool const has_zero = team.any(size, [&](Index i) { return in[i] == 0; });
+      Index const zeros = team.reduce(size, [&](Index i) { return in[i] == 0; }, Sum());
       bool const are_small = team.all(size, [&](Index i) { return in[i] < 99; });
       auto const [sum, last] = team.reduce(size, [&](Index i) { return in[i]; }, Sum(), ArgMax());
       Values const found(sum, last.index);
       team.once([&] {
-        facts[0] = has_zero;
+        facts[0] = has_zero ? zeros : 0;
         facts[1] = are_small;
         facts[2] = get<0>(found);
         facts[3] = get<1>(found);
@@ -160,7 +161,7 @@ namespace sluice::test::vocabulary {
     auto const in = trial.draw(size, 0, 99);
     auto sorted = in;
     std::ranges::stable_sort(sorted, ByTens());
-    Numbers const facts{std::ranges::count(in, 0) > 0, std::ranges::count(in, 99) == 0,
+    Numbers const facts{static_cast<Index>(std::ranges::count(in, 0)), std::ranges::count(in, 99) == 0,
                         std::reduce(in.begin(), in.end()),
                         size > 0 ? Index(std::ranges::max_element(in) - in.begin()) : -1};
     trial.run([&queue = trial.queue, size, values = trial.input(in), out = trial.expect(sorted, size),

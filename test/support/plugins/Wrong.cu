@@ -1,5 +1,7 @@
 // Modules with the mistakes that `sluice verify` must name. A comment at the end of a line names the mistake in it.
+#include <array>
 #include <cmath>
+#include <cstring>
 #include <vector>
 
 #include "DataFormats/Array/interface/DeviceArray.h"
@@ -53,6 +55,11 @@ namespace {
     wild_cast,
     wide_shift,
     zero_divisor,
+    copied_block,
+    constant_table,
+    past_std_array,
+    overflow,
+    endless_wait,
     captured_variable,
     outside_phase,
     within_phase,
@@ -99,10 +106,11 @@ namespace {
       case mixed_atomic:
         sluice::atomic_add(*total, 1), out.count[i] = *total;
         break;  // mixed_atomic
+      case constant_table:
       case host_struct:
       case local_pointer:
         out.y[i] = tools.table[0];
-        break;  // host_struct local_pointer
+        break;  // constant_table host_struct local_pointer
       case past_size:
         out.y[i] = kept[i];
         break;  // past_size
@@ -121,6 +129,18 @@ namespace {
       case past_local_array:
         out.y[i] = local[i];
         break;  // past_local_array
+      case copied_block:
+        std::memcpy(out.y.data(), x.data() + i % 2, 3 * sizeof(float));
+        break;  // copied_block
+      case past_std_array:
+        out.y[i] = std::array{1.0F, 2.0F}[sluice::min(i, 2)];
+        break;  // past_std_array
+      case overflow:
+        out.count[i] = sluice::max_index - 1 + i;
+        break;  // overflow
+      case endless_wait:
+        while (sluice::atomic_load(*total) == 0);
+        break;  // endless_wait
       case unzeroed:
         sluice::atomic_add(*total, 1);
         break;  // unzeroed
@@ -212,7 +232,10 @@ namespace {
       auto kept = sluice::select(ctx, in.x, IsSmall(), room, ctx.scalar<Index>());
       sluice::DeviceArray<float const> const grid(in.x.subspan(0, 2), {2, 1});
       std::vector<float> const local{4, 5};
-      Tools const tools{*mistake == local_pointer ? local.data() : table.data()};
+      static constexpr float constants[] = {6, 7};
+      Tools const tools{*mistake == constant_table  ? constants
+                        : *mistake == local_pointer ? local.data()
+                                                    : table.data()};
       if (*mistake == kept_scratch && !kept_memory) kept_memory = spare.device_pointer();  // kept_scratch
       static Index calls = 0;
       Index const step = *mistake == static_counter ? ++calls : 0;  // static_counter

@@ -29,7 +29,13 @@ namespace sluice::detail {
       std::uint64_t const size = launch_size(extent, grid, share);
       std::uint64_t const items = kernel.items_per_block;
       for (std::uint64_t first = share.block * items; first < size; first += share.blocks * items) {
-        for_each_shuffled(std::min(items, size - first), random, [&](std::uint64_t offset) {
+        auto const count = std::min(items, size - first);
+        // Only a kernel that was compiled at run time does not shuffle its elements itself.
+        if (!kernel.name) {
+          kernel.host_entry(row, static_cast<Index>(first), static_cast<Index>(first + count), &random, true);
+          continue;
+        }
+        for_each_shuffled(count, random, [&](std::uint64_t offset) {
           auto const item = static_cast<Index>(first + offset);
           kernel.host_entry(row, item, item + 1, &random, true);
         });

@@ -129,9 +129,9 @@ namespace sluice::detail {
     loads_watched_build = true;
     try {
       load_plugin(watched);
-    } catch (...) {
+    } catch (ConfigError const& error) {
       loads_watched_build = false;
-      throw;
+      throw ConfigError("{} cannot be verified; did the build of its plugin give a warning? {}", type, error.what());
     }
     loads_watched_build = false;
     auto const found = registry().watched_types.find(type);

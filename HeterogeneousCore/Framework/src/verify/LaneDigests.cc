@@ -1,7 +1,7 @@
 #include "HeterogeneousCore/Framework/src/verify/LaneDigests.h"
 
+#include <algorithm>
 #include <cmath>
-#include <cstring>
 
 #include "HeterogeneousCore/Kernel/interface/detail/Shuffle.h"
 
@@ -18,21 +18,21 @@ namespace sluice::detail {
     }
 
     /// All NaNs count as one, since their sign and payload may differ between back ends.
-    std::uint64_t hash_of(std::span<std::byte const> bytes, ColumnType type, std::uint64_t hash) {
-      visit_type(type, [&]<class T>(std::type_identity<T>) {
-        if constexpr (std::is_arithmetic_v<T>) {
-          for (std::size_t byte = 0; byte < bytes.size(); byte += sizeof(T)) {
-            std::uint64_t bits = 0;
-            std::memcpy(&bits, &bytes[byte], sizeof(T));
-            if constexpr (std::floating_point<T>) {
-              if (std::isnan(*reinterpret_cast<T const*>(&bytes[byte]))) bits = UINT64_MAX;
-            }
-            hash ^= bits;
-            hash = next_random(hash);
-          }
-        }
-      });
-      return hash;
+    template <class T>
+    std::span<std::byte const> with_one_nan(std::span<std::byte const> bytes, std::vector<std::byte>& copy) {
+      copy.resize(bytes.size());
+      auto const* const values = reinterpret_cast<T const*>(bytes.data());
+      std::transform(values, values + bytes.size() / sizeof(T), reinterpret_cast<T*>(copy.data()),
+                     [](T value) { return std::isnan(value) ? std::numeric_limits<T>::quiet_NaN() : value; });
+      return copy;
+    }
+
+    Digest extended(Digest digest, std::span<std::byte const> bytes, ColumnType type, std::vector<std::byte>& spare) {
+      if (type == ColumnType::float32) bytes = with_one_nan<float>(bytes, spare);
+      if (type == ColumnType::float64) bytes = with_one_nan<double>(bytes, spare);
+      std::uint64_t state =
+          digest ^ std::hash<std::string_view>()({reinterpret_cast<char const*>(bytes.data()), bytes.size()});
+      return static_cast<Digest>(next_random(state)) | 1;
     }
   }  // namespace
 
@@ -73,7 +73,7 @@ namespace sluice::detail {
       // Whether a column without rows has an address depends on the back end.
       for (auto const part : used_bytes(column, store.rows(product, event), store.extent(product, event).capacity(),
                                         store.links(product, event).largest())) {
-        if (!part.empty()) digests_[event] = static_cast<Digest>(hash_of(part, type, digests_[event])) | 1;
+        if (!part.empty()) digests_[event] = extended(digests_[event], part, type, spare_);
       }
     }
     if (trial_.is_watched()) return trial_.keep_digests(stage, batch_.place_of(0), digests_);

@@ -27,6 +27,7 @@ namespace sluice::detail {
     Trial& trial_;
     std::vector<Downloaded> columns_;
     std::vector<Digest> digests_;
+    std::vector<std::byte> spare_;
     std::vector<bool> differs_;  ///< By event: an earlier stage's products did.
   };
 }  // namespace sluice::detail

@@ -11,6 +11,8 @@ namespace sluice::detail {
   namespace {
     using Kind = Finding::Kind;
 
+    constexpr int watched_batch = 61;
+
     struct Run {
       Backend backend;
       bool is_per_event;
@@ -19,20 +21,20 @@ namespace sluice::detail {
     };
 
     /// Each differs from those before it in one respect, to which it then lays a difference.
-    std::vector<Run> runs_after_the_watched() {
-      constexpr int odd_batch = 61;
+    std::vector<Run> runs_after_the_watched(std::uint64_t events) {
+      // Small enough to part even a few events, and large enough for many to take little time.
+      int const small_batch = events < 1000 ? 1 : 7;
+      std::string const on_neighbours =
+          "they depend on how often `produce` is called, or on the events beside this one";
       std::string const on_gpu = "a kernel uses something that a GPU computes otherwise";
       return {
           {Backend::cpu,
            true,
-           odd_batch,
+           watched_batch,
            {"on cpu, recorded per event", Kind::bits,
             "they depend on how the plugin was compiled, on a variable that was never set, or on an earlier event"}},
-          {Backend::cpu,
-           false,
-           {},
-           {"on cpu, recorded once for each batch", Kind::state,
-            "they depend on how often `produce` is called, or on the events beside this one"}},
+          {Backend::cpu, false, {}, {"on cpu, recorded once for each batch", Kind::state, on_neighbours}},
+          {Backend::cpu, false, small_batch, {"on cpu, in small batches", Kind::state, on_neighbours}},
           {Backend::emulated,
            false,
            {},
@@ -40,11 +42,12 @@ namespace sluice::detail {
             "they depend on the order in which elements run; place rows with a scan or `select`, and not with a "
             "counter"}},
           {Backend::cuda, false, {}, {"on cuda, recorded once for each batch", Kind::bits, on_gpu, true}},
-          {Backend::cuda, true, odd_batch, {"on cuda, recorded per event", Kind::bits, on_gpu, true}},
+          {Backend::cuda, true, watched_batch, {"on cuda, recorded per event", Kind::bits, on_gpu, true}},
       };
     }
 
-    Configuration for_run(Configuration configuration, Trial& trial, Backend backend, bool is_per_event) {
+    Configuration for_run(Configuration configuration, Trial& trial, Backend backend, bool is_per_event,
+                          std::optional<int> batch) {
       configuration.trial = &trial;
       auto& job = configuration.job;
       job.set("backend", name_of(backend));
@@ -52,6 +55,10 @@ namespace sluice::detail {
       for (auto const* const key : {"debug", "memory", "memory_limit", "memory_log", "reserve_device_bytes"})
         job.settings.erase(key);
       if (backend != Backend::cuda) job.settings.erase("devices");
+      if (!batch) return configuration;
+      job.set("batch", *batch);
+      // What the watcher keeps is three times the size of a batch, and should stay in the cache.
+      job.set("batch_bytes", 1 << 17);
       return configuration;
     }
   }  // namespace
@@ -74,11 +81,9 @@ namespace sluice::detail {
       result.findings = trial.findings();
     };
 
-    auto watched = for_run(configuration, trial, Backend::emulated, true);
+    auto watched = for_run(configuration, trial, Backend::emulated, true, watched_batch);
     // A kernel that is stopped fails its event, and other events may show other mistakes.
     watched.job.set("on_error", "skip");
-    // What the watcher keeps is three times the size of a batch, and should stay in the cache.
-    watched.job.set("batch_bytes", 1 << 17);
     attempt(watched, "with watched kernels");
     result.events = trial.events();
     for (auto const& module : trial.modules_with_unwatched_kernels()) {
@@ -86,7 +91,7 @@ namespace sluice::detail {
           fmt::format("module '{}' launches kernels from a library that has no watched build", module));
     }
 
-    for (auto& [backend, is_per_event, batch, way] : runs_after_the_watched()) {
+    for (auto& [backend, is_per_event, batch, way] : runs_after_the_watched(result.events)) {
       // Only `emulated` checks its indices, which a mistake may have made wild.
       if (trial.is_unsafe_unwatched || (!result.findings.empty() && backend != Backend::emulated)) continue;
       if (backend == Backend::cuda && (device_count(backend) == 0 || !why_unusable(Device(backend)).empty())) continue;
@@ -94,10 +99,8 @@ namespace sluice::detail {
         result.notes.emplace_back("the GPU was not used, since nvcc has not compiled all kernels");
         break;
       }
-      auto one = for_run(configuration, trial, backend, is_per_event);
-      if (batch) one.job.set("batch", *batch);
       trial.compare_from_now(way);
-      attempt(one, way.name);
+      attempt(for_run(configuration, trial, backend, is_per_event, batch), way.name);
     }
     return result;
   }

@@ -18,7 +18,7 @@ namespace sluice::detail {
 
     /// With a frame of its own, so that the watcher can tell the element's variables from those it has captured.
     template <class F, class... Args>
-    [[gnu::noipa]] auto call(F& f, Index element, Args... args) const {
+    [[gnu::noipa, gnu::flatten]] auto call(F& f, Index element, Args... args) const {
       watch::enter_element(element, __builtin_frame_address(0));
       if constexpr (std::is_void_v<decltype(f(element, args...))>) {
         f(element, args...);

@@ -8,6 +8,9 @@
 
 // What the watched build of a kernel tells the watcher, beside the accesses that the compiler reports by itself.
 namespace sluice::detail::watch {
+  /// An element of a launch starts, or a team.
+  SLUICE_API void begin_item(Index item) noexcept;
+
   /// A team's barrier, behind which that many elements run side by side.
   SLUICE_API void begin_phase(Index elements) noexcept;
   SLUICE_API void end_phase() noexcept;

@@ -82,6 +82,11 @@ namespace sluice::detail {
     return Overflow::watched(size);
   }
 
+  template <class T>
+  SLUICE_KERNEL void gather_element(Index i, View<Index const> indices, View<T const> in, View<T> out) {
+    out[i] = in[indices[i]];
+  }
+
   struct ReadElement {
     template <class T>
     SLUICE_KERNEL T operator()(Index i, View<T const> const& in) const {

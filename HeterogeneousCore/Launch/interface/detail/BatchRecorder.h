@@ -6,6 +6,7 @@
 
 #include "HeterogeneousCore/Kernel/interface/Check.h"
 #include "HeterogeneousCore/Kernel/interface/Random.h"
+#include "HeterogeneousCore/Launch/interface/detail/KernelRow.h"
 #include "HeterogeneousCore/Launch/interface/detail/Recorder.h"
 
 namespace sluice::detail {
@@ -172,6 +173,16 @@ namespace sluice::detail {
       return address;
     }
     static char const* message(Check const& check) { return check.message_; }
+  };
+
+  /// Without its message, so that no pointer in a row leads to the host.
+  template <>
+  struct Passing<Check> {
+    using Packed = Check;
+    static Check pack(Check const& check) {
+      return CheckAccess::make(static_cast<std::int64_t*>(CheckAccess::least(check).pointer));
+    }
+    SLUICE_KERNEL static Check unpack(Check const& packed, bool) { return packed; }
   };
 
   struct RandomAccess {

@@ -48,6 +48,10 @@ namespace sluice::detail {
       });
     }
 
+    void note_overflow(void const* code) {
+      note_bits(code, [] { return "a signed integer overflows, after which each compiler may do as it likes"; });
+    }
+
     void note_ordered_atomic(void const* code) {
       if (auto* const watcher = in_kernel()) watcher->suspect(code, Suspect::other_atomic);
     }
@@ -56,6 +60,10 @@ namespace sluice::detail {
       if (Watcher::active) Watcher::active->static_initialisers += change;
     }
   }  // namespace
+
+  void watch::begin_item(Index item) noexcept {
+    if (auto* const watcher = in_kernel()) watcher->begin_item(item);
+  }
 
   void watch::begin_phase(Index elements) noexcept {
     if (auto* const watcher = in_kernel()) watcher->begin_phase(elements, SLUICE_CALLER);
@@ -224,13 +232,29 @@ namespace sluice::detail {
       watcher->stop_at_index(static_cast<Index>(index), std::nullopt, SLUICE_CALLER);
   }
 
-#define SLUICE_UNARY_HOOKS(name)                                                                \
-  SLUICE_HOOK(double, name)(double x) { return note_inexact(#name, SLUICE_CALLER), ::name(x); } \
-  SLUICE_HOOK(float, name##f)(float x) { return note_inexact(#name, SLUICE_CALLER), ::name##f(x); }
+#define SLUICE_OVERFLOW_HOOK(name) \
+  SLUICE_HOOK(void, __ubsan_handle_##name##_overflow)() { note_overflow(SLUICE_CALLER); }
 
-#define SLUICE_BINARY_HOOKS(name)                                                                            \
-  SLUICE_HOOK(double, name)(double x, double y) { return note_inexact(#name, SLUICE_CALLER), ::name(x, y); } \
-  SLUICE_HOOK(float, name##f)(float x, float y) { return note_inexact(#name, SLUICE_CALLER), ::name##f(x, y); }
+  SLUICE_OVERFLOW_HOOK(add)
+  SLUICE_OVERFLOW_HOOK(sub)
+  SLUICE_OVERFLOW_HOOK(mul)
+  SLUICE_OVERFLOW_HOOK(negate)
+
+  // This is std::__glibcxx_assert_fail, by which std::array and std::span refuse an index.
+  SLUICE_HOOK(void, _ZSt21__glibcxx_assert_failPKciS0_S0_)(char const* file, int line, char const* function,
+                                                           char const* condition) {
+    if (auto* const watcher = in_kernel()) watcher->stop_at_assertion(condition, SLUICE_CALLER);
+    std::__glibcxx_assert_fail(file, line, function, condition);
+  }
+
+#define SLUICE_UNARY_HOOK(T, name, shown) \
+  SLUICE_HOOK(T, name)(T x) { return note_inexact(shown, SLUICE_CALLER), ::name(x); }
+#define SLUICE_BINARY_HOOK(T, name, shown) \
+  SLUICE_HOOK(T, name)(T x, T y) { return note_inexact(shown, SLUICE_CALLER), ::name(x, y); }
+#define SLUICE_FOR_EACH_TYPE(HOOK, name) \
+  HOOK(float, name##f, #name) HOOK(double, name, #name) HOOK(long double, name##l, #name)
+#define SLUICE_UNARY_HOOKS(name) SLUICE_FOR_EACH_TYPE(SLUICE_UNARY_HOOK, name)
+#define SLUICE_BINARY_HOOKS(name) SLUICE_FOR_EACH_TYPE(SLUICE_BINARY_HOOK, name)
 
 #include "WatchedFunctions.h"
 

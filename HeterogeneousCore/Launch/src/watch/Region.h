@@ -11,8 +11,11 @@
 namespace sluice::detail {
   struct Site;
 
-  /// Numbers the elements of all launches and phases in the order in which they ran, from 1.
+  /// Numbers the elements of all launches and phases in the order in which they ran.
   using Stamp = std::uint32_t;
+
+  /// Stands for a writer that was not watched. Those of elements are greater.
+  inline constexpr Stamp unwatched_stamp = 1;
 
   /// Who has used a word or a byte. 0 stands for nobody.
   struct Users {
@@ -34,6 +37,7 @@ namespace sluice::detail {
     };
 
     static constexpr Index any_event = -1;
+    static constexpr std::size_t word_bytes = 4;
 
     Region(void const* data, std::size_t bytes, Role its_role, Index its_event = any_event)
         : begin(reinterpret_cast<std::uintptr_t>(data)), end(begin + bytes), role(its_role), event(its_event) {}
@@ -52,6 +56,12 @@ namespace sluice::detail {
       return {users_.get() + ((address - begin) >> shift_), bytes >> shift_};
     }
 
+    /// Those of whole words, if the region has users for words. Else null.
+    Users* users_of_words(std::uintptr_t address, std::size_t bytes) const {
+      bool const are_words = users_ && shift_ > 0 && ((address - begin) | bytes) % word_bytes == 0;
+      return are_words ? users_.get() + (address - begin) / word_bytes : nullptr;
+    }
+
     /// Whether it is certain that none of those bytes was written. A struct's padding never is, so one is enough.
     bool is_unwritten(std::uintptr_t address, std::size_t bytes);
 
@@ -65,8 +75,6 @@ namespace sluice::detail {
     Site const* first_writer = nullptr;
 
    private:
-    static constexpr std::size_t word_bytes = 4;
-
     /// There is one for each word, until a smaller access comes.
     void make_users(std::uintptr_t address, std::size_t bytes);
 

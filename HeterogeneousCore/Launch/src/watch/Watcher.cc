@@ -15,7 +15,7 @@ namespace sluice::detail {
     memory.clear();
     module_ = number;
     state_ = state;
-    next_stamp_ = 1;
+    next_stamp_ = unwatched_stamp + 1;
     latest_writer_ = nullptr;
   }
 
@@ -75,17 +75,18 @@ namespace sluice::detail {
   }
 
   [[gnu::noinline]] bool Watcher::run_items(void const* row, Index items) {
-    stack_end_ = reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0));
+    element_.reset();
+    element_stack_end_ = stack_end_ = reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0));
     doubtful_write_.reset();
     // The compiler takes its hooks for functions that cannot throw. A kernel owns nothing that would leak.
     if (setjmp(stopped_) != 0) return false;  // NOLINT(cert-err52-cpp)
-    for (item_ = 0; item_ < items; ++item_) {
-      stamp_ = item_start_ = phase_start_ = next_stamp_++;
-      element_.reset();
-      element_stack_end_ = stack_end_;
-      kernel_->host_entry(row, item_, item_ + 1, nullptr, true);
-      if (doubtful_write_) settle_doubtful_write();
+    // A kernel that was compiled at run time does not tell where an element starts.
+    for (Index item = 0; kernel_->name && item < items; ++item) {
+      begin_item(item);
+      kernel_->host_entry(row, item, item + 1, nullptr, true);
     }
+    if (!kernel_->name && items > 0) kernel_->host_entry(row, 0, items, nullptr, true);
+    settle_doubtful_write();
     return true;
   }
 
@@ -103,6 +104,7 @@ namespace sluice::detail {
 
   void Watcher::enter_element(Index element, void const* frame) {
     element_ = element;
+    polls_ = 0;
     stamp_ = phase_start_ + element;
     element_stack_end_ = reinterpret_cast<std::uintptr_t>(frame);
   }
@@ -148,8 +150,15 @@ namespace sluice::detail {
     stop(Finding::Kind::bounds, code);
   }
 
+  void Watcher::stop_at_assertion(char const* condition, void const* code) {
+    stop_message_ = fmt::format("{} breaks the standard library's condition `{}`", present_element(), condition);
+    stop(Finding::Kind::bounds, code);
+  }
+
   void Watcher::stop_at_division(void const* code) {
-    stop_message_ = present_element() + " divides an integer by zero, which ends the program on a CPU and not on a GPU";
+    stop_message_ =
+        present_element() +
+        " divides an integer by zero, or the least one by -1, which ends the program on a CPU and not on a GPU";
     stop(Finding::Kind::bits, code);
   }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <csetjmp>
 #include <functional>
@@ -29,6 +30,7 @@ namespace sluice::detail {
   class Watcher {
    public:
     enum class Access { read, write, atomic_load, atomic_store, atomic_update };
+    static bool is_write(Access access) { return access != Access::read && access != Access::atomic_load; }
 
     /// What the watcher needs from the framework.
     class Client {
@@ -79,15 +81,14 @@ namespace sluice::detail {
 
     // For the hooks. `code` is the address from which they were called.
     [[gnu::always_inline]] void access(std::uintptr_t address, std::size_t bytes, Access access, void const* code) {
-      bool const writes = access != Access::read && access != Access::atomic_load;
+      bool const writes = is_write(access);
       if (!kernel_) {
         if (writes) write_on_host(address, code);
       } else if (address < stack_end_ && address >= reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0))) {
         if (writes && address >= element_stack_end_) [[unlikely]] {
           write_captured_variable(code);
         }
-      } else if (auto const* const region = cached_region(code);
-                 writes || !region || !region->is_read_only() || !region->holds(address, bytes)) {
+      } else if (access != Access::read || !is_harmless_read(address, bytes, cached_region(code))) {
         access_memory(address, bytes, access, code);
       }
     }
@@ -97,8 +98,16 @@ namespace sluice::detail {
     void report(Finding::Kind kind, void const* code, std::function<std::string()> const& describe);
     /// These also end the kernel, and fail its event.
     [[noreturn]] void stop_at_index(Index index, std::optional<Index> size, void const* code);
+    [[noreturn]] void stop_at_assertion(char const* condition, void const* code);
     [[noreturn]] void stop_at_division(void const* code);
     void suspect(void const* code, Suspect reason);
+
+    void begin_item(Index item) {
+      if (doubtful_write_) settle_doubtful_write();
+      item_ = item;
+      polls_ = 0;
+      stamp_ = item_start_ = phase_start_ = next_stamp_++;
+    }
 
     void begin_phase(Index elements, void const* code);
     void end_phase();
@@ -122,6 +131,21 @@ namespace sluice::detail {
       return cached_regions_[reinterpret_cast<std::uintptr_t>(code) / 4 % cached_regions_.size()];
     }
 
+    /// Notes the usual read, of what an earlier launch has written, without a call.
+    [[gnu::always_inline]] bool is_harmless_read(std::uintptr_t address, std::size_t bytes,
+                                                 Region const* region) const {
+      if (!region || !region->holds(address, bytes)) return false;
+      if (region->is_read_only()) return true;
+      auto* const users = region->users_of_words(address, bytes);
+      if (!users) return false;
+      for (auto& of : std::span(users, bytes / Region::word_bytes)) {
+        Stamp const latest = std::max(of.writer, of.atomic);
+        if (latest == 0 || latest >= launch_start_) return false;
+        if (!is_concurrent(of.reader)) of.reader = stamp_;
+      }
+      return true;
+    }
+
     void begin_command(Index event);
     /// False if it was stopped.
     bool run_items(void const* row, Index items);
@@ -135,6 +159,9 @@ namespace sluice::detail {
     Region& region_of(std::uintptr_t address, Access access, void const* code);
     void access_region(Region& region, std::uintptr_t address, std::size_t bytes, Access access, void const* code);
     void settle_doubtful_write();
+    /// Whether one of the launch's arguments points there, or a little before.
+    bool is_passed(std::uintptr_t address) const;
+    void count_poll(std::uintptr_t address, void const* code);
 
     /// Whether a GPU could run that element at the same time as the present one.
     bool is_concurrent(Stamp other) const {
@@ -161,11 +188,14 @@ namespace sluice::detail {
     std::string stop_message_;
     bool has_stopped_ = false;
 
-    Stamp next_stamp_ = 1;
+    Stamp next_stamp_ = unwatched_stamp + 1;
     Stamp stamp_ = 0;
     Stamp launch_start_ = 0;
     Stamp item_start_ = 0;
     Stamp phase_start_ = 0;
+
+    std::uintptr_t polled_ = 0;  ///< The address of the latest atomic load.
+    int polls_ = 0;              ///< How often the present element has loaded it since anything was written.
 
     std::optional<Region> arguments_;
     std::optional<Region> shared_;

@@ -10,10 +10,8 @@ namespace sluice::detail {
   namespace {
     using Access = Watcher::Access;
 
-    bool is_write(Access access) { return access != Access::read && access != Access::atomic_load; }
-
     std::string_view verb_for(Access access) {
-      return access == Access::atomic_update ? "updates" : is_write(access) ? "writes" : "reads";
+      return access == Access::atomic_update ? "updates" : Watcher::is_write(access) ? "writes" : "reads";
     }
 
     std::string place_in(Region const& region, std::uintptr_t address) {
@@ -42,6 +40,21 @@ namespace sluice::detail {
     });
   }
 
+  bool Watcher::is_passed(std::uintptr_t address) const {
+    constexpr std::uintptr_t longest_table = 4096;
+    auto const& row = arguments_.value();
+    std::span const words(reinterpret_cast<std::uintptr_t const*>(row.begin), (row.end - row.begin) / sizeof(void*));
+    return std::ranges::any_of(words, [&](std::uintptr_t word) { return address - word < longest_table; });
+  }
+
+  void Watcher::count_poll(std::uintptr_t address, void const* code) {
+    constexpr int most_polls = 1 << 22;
+    polls_ = std::exchange(polled_, address) == address ? polls_ + 1 : 0;
+    if (polls_ < most_polls) return;
+    stop_message_ = present_element() + " waits for another, which on a GPU may never start";
+    stop(Finding::Kind::order, code);
+  }
+
   Region& Watcher::region_of(std::uintptr_t address, Access access, void const* code) {
     auto*& cached = cached_region(code);
     if (cached && cached->holds(address, 1)) return *cached;
@@ -51,7 +64,9 @@ namespace sluice::detail {
     if (shared_ && address + most_missed_bytes > shared_->begin && address < shared_->end + most_missed_bytes) {
       stop_message_ = describe_miss(*shared_, address);
     } else if (auto* const region = memory.admit(address, event_)) {
-      return *(cached = region);
+      if (region->role != Region::Role::constant || !is_passed(address)) return *(cached = region);
+      kind = Finding::Kind::host_memory;
+      stop_message_ = "a constant of the host through a pointer, which a GPU cannot follow; pass the values themselves";
     } else {
       std::tie(kind, stop_message_) = memory.why_refused(address, event_);
     }
@@ -60,6 +75,9 @@ namespace sluice::detail {
   }
 
   void Watcher::access_memory(std::uintptr_t address, std::size_t bytes, Access access, void const* code) {
+    if (access == Access::atomic_load) count_poll(address, code);
+    // Between phases each thread of a GPU loads for itself, and they must all get the same.
+    if (access == Access::atomic_load && has_teams_ && !element_) access = Access::read;
     while (bytes > 0) {
       auto& region = region_of(address, access, code);
       auto const part = std::min(bytes, region.end - address);
@@ -82,10 +100,15 @@ namespace sluice::detail {
     };
     auto const users = region.users(address, bytes);
     if (access != Access::write && access != Access::atomic_store &&
-        (users.front().writer | users.front().atomic) == 0 && region.is_unwritten(address, bytes)) [[unlikely]] {
-      report(Finding::Kind::unwritten, code, [&] { return deed() + ", which nothing has written"; });
+        (users.front().writer | users.front().atomic) == 0) {
+      if (region.is_unwritten(address, bytes)) {
+        report(Finding::Kind::unwritten, code, [&] { return deed() + ", which nothing has written"; });
+      } else if (users.size() == 1) {
+        users.front().writer = unwatched_stamp;
+      }
     }
     if (is_write(access)) {
+      polls_ = 0;
       if (doubtful_write_) settle_doubtful_write();
       if (!region.first_writer) latest_writer_ = region.first_writer = &site_of(code);
       if (has_teams_ && !element_) [[unlikely]] {
