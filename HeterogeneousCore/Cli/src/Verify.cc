@@ -25,7 +25,7 @@ namespace sluice::cli {
         static_cast<void>(write_whole(STDERR_FILENO, text));
         ::_exit(job_failed);
       };
-      for (int const signal : {SIGSEGV, SIGBUS, SIGFPE, SIGILL}) std::signal(signal, report);
+      for (int const signal : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT}) std::signal(signal, report);
     }
 
     /// Runs jobs, and ends the process if a kernel never returns, since nothing can stop it.

@@ -6,6 +6,7 @@
 #include <pthread.h>
 
 #include <cmath>
+#include <cstdlib>
 #include <cstring>
 
 #include "HeterogeneousCore/Launch/interface/detail/KernelRow.h"
@@ -244,7 +245,8 @@ namespace sluice::detail {
   SLUICE_HOOK(void, _ZSt21__glibcxx_assert_failPKciS0_S0_)(char const* file, int line, char const* function,
                                                            char const* condition) {
     if (auto* const watcher = in_kernel()) watcher->stop_at_assertion(condition, SLUICE_CALLER);
-    std::__glibcxx_assert_fail(file, line, function, condition);
+    fmt::print(stderr, "{}:{}: {}: the condition `{}` does not hold\n", file, line, function, condition);
+    std::abort();
   }
 
 #define SLUICE_UNARY_HOOK(T, name, shown) \
