@@ -30,7 +30,7 @@ namespace sluice::detail {
       throw OutOfMemory("out of device memory: {} bytes were asked for, and {} of {} are in use", bytes,
                         device_bytes_in_use_, options_.device_bytes);
     }
-    void* const data = allocate_host(bytes);
+    void* const data = static_cast<std::byte*>(allocate_host(std::max(bytes, bytes + 2 * margin_bytes))) + margin_bytes;
     write_poison(data, bytes);
     block_sizes_[reinterpret_cast<std::uintptr_t>(data)] = bytes;
     if (kind == MemoryKind::device) device_bytes_in_use_ += bytes;
@@ -42,7 +42,7 @@ namespace sluice::detail {
     block_sizes_.erase(reinterpret_cast<std::uintptr_t>(data));
     if (kind == MemoryKind::device) device_bytes_in_use_ -= bytes;
     write_poison(data, bytes);
-    deallocate_host(data);
+    deallocate_host(static_cast<std::byte*>(data) - margin_bytes);
   }
 
   std::size_t EmulatedState::bytes_to_end_of_block(void const* data) const {

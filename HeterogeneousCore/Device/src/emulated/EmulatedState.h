@@ -13,6 +13,9 @@ namespace sluice::detail {
   /// What the streams of one emulated device share: its memory, its seed and its fault.
   class EmulatedState {
    public:
+    /// No memory of the host lies this near to a block, so that an access which misses one can be told from it.
+    static constexpr std::size_t margin_bytes = 1024;
+
     void configure(emulated::Options const& options);
 
     void* allocate(std::size_t bytes, MemoryKind kind);

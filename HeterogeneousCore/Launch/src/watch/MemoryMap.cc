@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "HeterogeneousCore/Device/interface/detail/DeviceImpl.h"
+#include "HeterogeneousCore/Device/src/emulated/EmulatedState.h"
 
 namespace sluice::detail {
   namespace {
@@ -90,7 +91,8 @@ namespace sluice::detail {
       if (region.role == Region::Role::other || region.role == Region::Role::constant || !serves(region, event))
         continue;
       auto const distance = address < begin ? begin - address : address - region.end;
-      if (distance >= least || (block == 0 ? distance >= page_bytes : end_of_block(begin) != block)) continue;
+      if (distance >= least || (block == 0 ? distance >= EmulatedState::margin_bytes : end_of_block(begin) != block))
+        continue;
       least = distance;
       nearest = &region;
     }
