@@ -53,7 +53,7 @@ add_custom_target(sluice_program)
 
 # Users need not verify Sluice's own kernels, but its tests do.
 if(SLUICE_TESTS)
-  set(SLUICE_OWN_WATCHED_PLUGINS Chain Clue Jit Pixel Slide Trigger Examples Detector Wrong)
+  set(SLUICE_OWN_WATCHED_PLUGINS Chain Clue Jit Pixel Slide Trigger Examples Detector Vocabulary Wrong)
 endif()
 
 add_subdirectory(HeterogeneousCore)

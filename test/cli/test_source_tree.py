@@ -6,7 +6,19 @@ from pathlib import PurePath
 import pytest
 
 CORE = ["Utilities", "Kernel", "Device", "Memory", "Launch", "Table", "Framework", "Jit", "Cli"]
-FRAMEWORK = ["config", "graph", "report", "products", "results", "batch", "stages", "sources", "runtime", "parts"]
+FRAMEWORK = [
+    "verify",
+    "config",
+    "graph",
+    "report",
+    "products",
+    "results",
+    "batch",
+    "stages",
+    "sources",
+    "runtime",
+    "parts",
+]
 TOP = ["HeterogeneousCore", "DataFormats", "plugins"]
 
 

@@ -3,7 +3,7 @@
 #include <deque>
 
 #include "HeterogeneousCore/Framework/src/batch/Batch.h"
-#include "HeterogeneousCore/Framework/src/verify/LaneWatch.h"
+#include "HeterogeneousCore/Framework/src/batch/LaneWatch.h"
 
 namespace sluice::detail {
   /// A `ScopedContext` for each event of a batch. It takes them through a module, each to its end or to its next

@@ -2,10 +2,10 @@
 
 #include "HeterogeneousCore/Framework/interface/BatchContext.h"
 #include "HeterogeneousCore/Framework/src/batch/EventContexts.h"
+#include "HeterogeneousCore/Framework/src/batch/LaneDigests.h"
 #include "HeterogeneousCore/Framework/src/batch/LaneProfile.h"
 #include "HeterogeneousCore/Framework/src/batch/Transfers.h"
 #include "HeterogeneousCore/Framework/src/batch/Waits.h"
-#include "HeterogeneousCore/Framework/src/verify/LaneDigests.h"
 
 namespace sluice::detail {
   /// The parts of a lane that its executors work with.

@@ -100,10 +100,13 @@ namespace sluice::detail {
       enlarge_batches(execution_);
     if (!execution_.shard.is_whole()) keep_to({});
     execution_.trial = configuration.trial;
-    if (execution_.trial) execution_.trial->open(schedule_);
     make_output_folder(configuration, graph_);
     for (std::size_t i = 0; i < schedule_.stages.size(); ++i) {
       auto const* const module = schedule_.stages[i].module;
+      if (auto* const trial = execution_.trial) {
+        trial->open(i, module->name);
+        trial->lacks_device_code |= module->lacks_device_code;
+      }
       if (!single_use_module_ && !module->object->is_reusable) single_use_module_ = module;
       if (auto const* const reporter = dynamic_cast<ReportsRoutes const*>(module->object.get())) {
         route_reporters_.emplace_back(i, reporter);

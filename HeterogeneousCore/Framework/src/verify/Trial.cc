@@ -2,21 +2,17 @@
 
 #include <algorithm>
 
-#include "HeterogeneousCore/Framework/src/graph/Schedule.h"
+#include "HeterogeneousCore/Utilities/interface/Error.h"
 
 namespace sluice::detail {
   namespace {
     constexpr int events_to_earn_trust = 2;
   }  // namespace
 
-  void Trial::open(Schedule const& schedule) {
-    for (std::size_t i = 0; i < schedule.stages.size(); ++i) {
-      auto const& module = *schedule.stages[i].module;
-      if (is_watched()) stages_.emplace_back().name = module.name;
-      if (i >= stages_.size() || stages_[i].name != module.name)
-        throw Error("module '{}' has another place in the pipeline than when it was watched", module.name);
-      if (!is_watched()) lacks_device_code |= module.lacks_device_code;
-    }
+  void Trial::open(std::size_t stage, std::string const& module) {
+    if (is_watched()) stages_.emplace_back().name = module;
+    if (stage >= stages_.size() || stages_[stage].name != module)
+      throw Error("module '{}' has another place in the pipeline than when it was watched", module);
   }
 
   void Trial::close(std::uint64_t events, ExactSums const& sums) {

@@ -12,8 +12,6 @@
 #include "HeterogeneousCore/Launch/src/watch/Watcher.h"
 
 namespace sluice::detail {
-  struct Schedule;
-
   /// What one module has made of one event. 0 stands for an event that it has not kept.
   using Digest = std::uint32_t;
 
@@ -31,8 +29,8 @@ namespace sluice::detail {
     bool is_watched() const { return !way_; }
     void compare_from_now(Way way) { way_ = std::move(way); }
 
-    /// For each run, before its first event.
-    void open(Schedule const& schedule);
+    /// For each stage of each run, before the first event.
+    void open(std::size_t stage, std::string const& module);
     /// After its last event, with the exact sums of its accumulators.
     void close(std::uint64_t events, ExactSums const& sums);
 

@@ -1,4 +1,4 @@
-#include "HeterogeneousCore/Framework/src/verify/LaneDigests.h"
+#include "HeterogeneousCore/Framework/src/batch/LaneDigests.h"
 
 #include <algorithm>
 #include <cmath>

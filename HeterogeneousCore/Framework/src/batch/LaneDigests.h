@@ -1,7 +1,7 @@
 #pragma once
 
 #include "HeterogeneousCore/Framework/src/batch/Batch.h"
-#include "HeterogeneousCore/Framework/src/verify/ProductColumns.h"
+#include "HeterogeneousCore/Framework/src/batch/ProductColumns.h"
 #include "HeterogeneousCore/Framework/src/verify/Trial.h"
 
 namespace sluice::detail {

@@ -1,6 +1,6 @@
-#include "HeterogeneousCore/Framework/src/verify/LaneWatch.h"
+#include "HeterogeneousCore/Framework/src/batch/LaneWatch.h"
 
-#include "HeterogeneousCore/Framework/src/verify/ProductColumns.h"
+#include "HeterogeneousCore/Framework/src/batch/ProductColumns.h"
 
 namespace sluice::detail {
   LaneWatch::LaneWatch(Batch& batch, Trial& trial)
