@@ -38,7 +38,7 @@ def test_the_results_are_right_and_those_of_one_event_at_a_time(sluice, job, bac
     assert np.array_equal(ranked["positives_before"], np.concatenate([np.cumsum(x > 0) - (x > 0) for x in events]))
     summary = np.genfromtxt(tmp_path / "once" / "summary.csv", delimiter=",", names=True)
     wide = [x.astype(float) for x in events]
-    assert summary["binned"] == pytest.approx([x[first::3].sum() for x in wide for first in range(3)], abs=1e-6)
+    assert summary["binned"] == pytest.approx([x[first::3].sum() for x in wide for first in range(3)], rel=2e-7)
     expected = {
         "square": lambda x: x @ x,
         "most": np.max,
