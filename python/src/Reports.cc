@@ -1,5 +1,6 @@
 #include "python/src/Reports.h"
 
+#include <nanobind/stl/map.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/variant.h>
@@ -55,6 +56,7 @@ namespace sluice::python {
       entry["rejected"] = module.rejected;
       entry["host_seconds"] = module.host_seconds;
       entry["device_seconds"] = module.device_seconds;
+      entry["kernel_seconds"] = module.kernel_seconds;
       entry["recording"] = module.recording();
       modules.append(entry);
     }

@@ -175,7 +175,8 @@ def test_a_new_project_builds_and_passes_as_it_is_whatever_the_flags(package, tm
         pytest.skip("a build with sanitizers has no watched plugins")
     # Complex products are where g++ 12 fuses operations even with contraction off.
     (project / "Complex.cc").write_text("""
-        extern "C" [[gnu::visibility("default")]] void multiply(double const* a, double const* b, double* __restrict c) {
+        extern "C" [[gnu::visibility("default")]]
+        void multiply(double const* a, double const* b, double* __restrict c) {
           for (int i = 0; i < 64; i += 2) {
             c[i] = a[i] * b[i] - a[i + 1] * b[i + 1];
             c[i + 1] = a[i] * b[i + 1] + a[i + 1] * b[i];

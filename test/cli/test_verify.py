@@ -80,7 +80,7 @@ def test_a_mistake_is_named_with_its_line_and_the_same_way_each_time(sluice, sou
 
 
 def test_a_right_module_passes_and_nothing_is_written(sluice, job, tmp_path):
-    result = sluice("verify", *job("none"))
+    result = sluice("verify", *job("none"), "-o", f"{tmp_path}/results/")
     assert not result.stdout
     assert "no findings in 40 events" in result.stderr
     assert "shuffled" in result.stderr
@@ -188,8 +188,9 @@ def test_nothing_is_found_in_a_shipped_pipeline_on_real_data(sluice, data, name,
     assert "no findings" in sluice("verify", f"config/{name}.toml", data / file).stderr
 
 
-def test_the_report_gives_each_kernels_time(sluice, job, backend, tmp_path):
-    sluice("run", *job("none"), "--backend", backend, "--report", tmp_path / "report.json")
+@pytest.mark.parametrize("flags", [[], ["--resume"]])
+def test_the_report_gives_each_kernels_time(sluice, job, backend, flags, tmp_path):
+    sluice("run", *job("none"), *flags, "--backend", backend, "--report", tmp_path / "report.json")
     module = next(
         each for each in json.loads((tmp_path / "report.json").read_text())["modules"] if each["name"] == "wrong"
     )

@@ -10,6 +10,7 @@
 #include "HeterogeneousCore/Cli/src/Commands.h"
 #include "HeterogeneousCore/Cli/src/Findings.h"
 #include "HeterogeneousCore/Cli/src/Signals.h"
+#include "HeterogeneousCore/Framework/interface/detail/RunJob.h"
 #include "HeterogeneousCore/Utilities/interface/Error.h"
 #include "HeterogeneousCore/Utilities/interface/Interrupt.h"
 #include "HeterogeneousCore/Utilities/interface/OutputFile.h"

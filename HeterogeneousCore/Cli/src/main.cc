@@ -75,6 +75,9 @@ namespace sluice::cli {
       auto* const verify_command =
           app.add_subcommand("verify", "Find what a pipeline's modules would get wrong on a GPU");
       add_job_files(*verify_command, options);
+      verify_command
+          ->add_option("-o,--output", options.output, "As for run, where a writer needs it; nothing is written")
+          ->type_name("PATH");
       add_job_flags(*verify_command, options, false);
       std::string project;
       auto* const new_command =

@@ -19,7 +19,8 @@ namespace sluice::detail {
     if (kind_of(module) == "producer" && !stage.is_serial) {
       auto const [known, is_new] = variables_.try_emplace(&module);
       if (is_new) known->second = variables_beside(&typeid(module));
-      auto const object = reinterpret_cast<std::uintptr_t>(dynamic_cast<void const*>(&module));
+      auto const* const whole = dynamic_cast<void const*>(&module);
+      auto const object = reinterpret_cast<std::uintptr_t>(whole);
       state = {{{object, object + module.object_bytes}, known->second}};
     }
     watcher_.begin_module(batch_.stage(), state);

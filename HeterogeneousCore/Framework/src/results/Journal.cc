@@ -96,10 +96,16 @@ namespace sluice::detail {
         return event_ = {id, id};
       }
 
+      std::string const& take_bytes() {
+        bytes_.resize(take_below(size_));
+        if (std::fread(bytes_.data(), 1, bytes_.size(), file_.get()) != bytes_.size()) fail();
+        return bytes_;
+      }
+
       void pass_bytes() {
         auto const& stage = schedule_.stages[take_below(schedule_.stages.size())];
-        bytes_.resize(take_below(size_));
-        if (!stage.writer || std::fread(bytes_.data(), 1, bytes_.size(), file_.get()) != bytes_.size()) fail();
+        take_bytes();
+        if (!stage.writer) fail();
         in_module(*stage.module, [&] { stage.writer->take(bytes_); });
       }
 
@@ -120,6 +126,11 @@ namespace sluice::detail {
           module.took_whole_batches |= part.took_whole_batches;
           if (module.why_per_event.empty())
             module.why_per_event.assign(part.why_per_event.begin(), std::ranges::find(part.why_per_event, 0));
+          for (auto kernels = take_below(size_); kernels > 0; --kernels) {
+            auto const& name = take_bytes();
+            auto const seconds = take<double>();
+            if (is_fresh) module.kernel_seconds[name] += seconds;
+          }
           if (!is_fresh) continue;
           module.host_seconds += part.host_seconds;
           module.device_seconds += part.device_seconds;
@@ -186,6 +197,12 @@ namespace sluice::detail {
           module.counts, module.peak_device_bytes, module.peak_pinned_bytes, module.took_whole_batches};
       module.why_per_event.copy(figures.why_per_event.data(), figures.why_per_event.size());
       put(figures);
+      put(module.kernel_seconds.size());
+      for (auto const& [name, seconds] : module.kernel_seconds) {
+        put(name.size());
+        put_bytes(name.data(), name.size());
+        put(seconds);
+      }
     }
     file_.write(buffer_);
     file_.stage(publication);

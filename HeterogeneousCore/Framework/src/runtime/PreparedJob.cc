@@ -100,7 +100,7 @@ namespace sluice::detail {
       enlarge_batches(execution_);
     if (!execution_.shard.is_whole()) keep_to({});
     execution_.trial = configuration.trial;
-    make_output_folder(configuration, graph_);
+    if (!execution_.trial) make_output_folder(configuration, graph_);
     for (std::size_t i = 0; i < schedule_.stages.size(); ++i) {
       auto const* const module = schedule_.stages[i].module;
       if (auto* const trial = execution_.trial) {

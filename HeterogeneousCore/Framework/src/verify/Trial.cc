@@ -76,7 +76,7 @@ namespace sluice::detail {
   }
 
   void Trial::add_difference(std::size_t stage, std::uint64_t place, std::string event) {
-    auto const& way = way_.value();
+    auto const& way = way_;
     Finding finding{
         way.kind, "", "", std::move(event), "", 0, fmt::format("its results differ {}: {}", way.name, way.cause)};
     {
@@ -110,6 +110,7 @@ namespace sluice::detail {
     std::vector<Finding> all;
     for (auto const& stage : stages_) {
       std::vector<std::pair<std::uint64_t, Finding>> own;
+      own.reserve(stage.findings.size());
       for (auto const& [line, found] : stage.findings) own.push_back(found);
       // What else a module with state does wrong depends on which event came before.
       auto const is_state = [](auto const& found) { return found.second.kind == Finding::Kind::state; };

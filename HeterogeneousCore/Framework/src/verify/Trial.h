@@ -26,7 +26,7 @@ namespace sluice::detail {
       bool allows_native_calls_to_differ = false;
     };
 
-    bool is_watched() const { return !way_; }
+    bool is_watched() const { return way_.name.empty(); }
     void compare_from_now(Way way) { way_ = std::move(way); }
 
     /// For each stage of each run, before the first event.
@@ -71,7 +71,7 @@ namespace sluice::detail {
       std::atomic<int> events_without_state = 0;
     };
 
-    std::optional<Way> way_;
+    Way way_{};
     std::mutex mutex_;
     std::deque<OfStage> stages_;
     ExactSums sums_;

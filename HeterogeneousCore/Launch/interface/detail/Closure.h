@@ -22,7 +22,7 @@ namespace sluice::detail {
     static_assert(!std::is_array_v<T>, "a lambda cannot take a C array; use a std::array");
     if constexpr (requires { typename T::CapturedAs; }) {
       return typename T::CapturedAs(*value);
-    } else if constexpr (!SpanLike<T>) {
+    } else if constexpr (!SpanLike<T>) {  // NOLINT(bugprone-branch-clone): the next tests need a span
       return value;
     } else if constexpr (std::is_base_of_v<DeviceScalar<typename T::value_type>, T>) {
       return DeviceScalar<typename T::value_type>(value);

@@ -42,7 +42,8 @@ namespace sluice::detail {
 
   bool Watcher::is_passed(std::uintptr_t address) const {
     constexpr std::uintptr_t longest_table = 4096;
-    auto const& row = arguments_.value();
+    if (!arguments_) return false;
+    auto const& row = *arguments_;
     std::span const words(reinterpret_cast<std::uintptr_t const*>(row.begin), (row.end - row.begin) / sizeof(void*));
     return std::ranges::any_of(words, [&](std::uintptr_t word) { return address - word < longest_table; });
   }
