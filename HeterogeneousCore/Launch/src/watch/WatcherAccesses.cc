@@ -135,8 +135,7 @@ namespace sluice::detail {
     }
     if (rival == 0 || is_reported(Finding::Kind::race, code)) return;
 
-    auto const message =
-        fmt::format("{}, which {} {} at the same time on a GPU", deed(), other_element(rival), rivals_deed);
+    auto message = fmt::format("{}, which {} {} at the same time on a GPU", deed(), other_element(rival), rivals_deed);
     if (access != Access::write) return report(Finding::Kind::race, code, [&] { return message; });
     auto const* const first = reinterpret_cast<std::byte const*>(address);
     doubtful_write_ = {address, {first, first + bytes}, code, message};
