@@ -169,6 +169,6 @@ namespace sluice::detail {
   }
 
   void Watcher::suspect(void const* code, Suspect reason) {
-    if (!suspects_.insert({module_, kernel_, code}).second) client_->suspect(site_of(code), reason);
+    if (suspects_.insert({module_, kernel_, code}).second) client_->suspect(site_of(code), reason);
   }
 }  // namespace sluice::detail
