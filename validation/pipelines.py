@@ -47,8 +47,10 @@ def of_user(program: Path, configuration: Path, inputs: list[Path], events: int 
     redirected = dataclasses.replace(pipeline, output="")
     try:
         run([program, "check", *redirected.arguments(scratch)])
-    except RunError:
-        # It has no writer with a path.
+    except RunError as error:
+        # After any other refusal its writers would overwrite the user's files.
+        if "-o needs a writer with a path" not in error.log:
+            raise
         return pipeline
     return redirected
 

@@ -27,11 +27,11 @@ def validate(sluice, tmp_path, monkeypatch):
     monkeypatch.setenv("SLUICE_BUILD_DIR", str(sluice.build))
     monkeypatch.setenv("PYTHONPATH", str(sluice.root))
 
-    def run(*arguments, status=0):
+    def run(*arguments, status=0, has_page=True):
         command = [sys.executable, "-m", "validation", "-o", tmp_path / "page.html", *arguments]
         result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=600, check=False)
         assert result.returncode == status, result.stderr
-        return result.stderr if status == 2 else Page(tmp_path / "page.html")
+        return Page(tmp_path / "page.html") if has_page and status != 2 else result.stderr
 
     return run
 
@@ -92,6 +92,28 @@ def test_a_users_own_pipeline_is_verified_and_compared(sluice, validate, tmp_pat
     assert len(page.checks) > 1
     assert ("own.cuh:1: race" in page.text) == (verdict == "failed")
     assert not (tmp_path / "kept.csv").exists()
+
+
+def test_writers_that_cannot_be_redirected_leave_their_files_alone(validate, tmp_path):
+    (tmp_path / "other").mkdir()
+    (tmp_path / "in.csv").write_text("x\n1\n")
+    (tmp_path / "kept.csv").write_text("earlier")
+    (tmp_path / "mine.toml").write_text("""
+        source.type = "TableReader"
+        modules.one = { type = "TableWriter", inputs = ["source"], path = "kept.csv" }
+        modules.two = { type = "TableWriter", inputs = ["source"], path = "other/kept.csv" }
+    """)
+    message = validate("mine.toml", "--input", "in.csv", "--only", "comparison", status=1, has_page=False)
+    assert "both write to" in message
+    assert (tmp_path / "kept.csv").read_text() == "earlier"
+
+
+def test_a_pipeline_without_writers_is_verified(sluice, validate, tmp_path):
+    if sluice.sanitized:
+        pytest.skip("a build with sanitizers has no watched kernels")
+    (tmp_path / "in.csv").write_text("x\n1\n")
+    (tmp_path / "mine.toml").write_text("source.type = 'TableReader'")
+    assert validate("mine.toml", "--input", "in.csv", "--only", "verify").checks["verify: mine"][0] == "passed"
 
 
 def test_a_run_in_which_nothing_could_be_checked_does_not_pass(validate, tmp_path):
