@@ -17,11 +17,6 @@ namespace sluice::detail {
   namespace {
     namespace fs = std::filesystem;
 
-    /// Null unless the module is a writer that has one.
-    ParameterState const* path_parameter(GraphModule const& module) {
-      return kind_of(*module.object) == "writer" ? find_parameter(*module.object, "path") : nullptr;
-    }
-
     std::string text_of(ParameterState const& path) {
       auto const texts = path.texts();
       return texts.empty() ? "" : texts.front();
@@ -98,6 +93,10 @@ namespace sluice::detail {
       std::map<std::pair<dev_t, ino_t>, std::string> by_inode_;
     };
   }  // namespace
+
+  ParameterState const* path_parameter(GraphModule const& module) {
+    return kind_of(*module.object) == "writer" ? find_parameter(*module.object, "path") : nullptr;
+  }
 
   void set_inputs(std::vector<std::string> const& inputs, GraphModule const& source, Section& section) {
     if (!find_parameter(*source.object, "files")) {

@@ -3,6 +3,9 @@
 #include "HeterogeneousCore/Framework/src/graph/Graph.h"
 
 namespace sluice::detail {
+  /// Null unless the module is a writer that has one.
+  ParameterState const* path_parameter(GraphModule const& module);
+
   /// Puts the command's inputs into the source's section.
   void set_inputs(std::vector<std::string> const& inputs, GraphModule const& source, Section& section);
 

@@ -57,8 +57,7 @@ namespace sluice::detail {
     /// A verification runs no writer, so none needs a path.
     void give_writers_paths(std::vector<GraphModule> const& modules, std::vector<Section>& sections) {
       for (std::size_t i = 0; i < modules.size(); ++i) {
-        auto const* const path =
-            kind_of(*modules[i].object) == "writer" ? find_parameter(*modules[i].object, "path") : nullptr;
+        auto const* const path = path_parameter(modules[i]);
         if (path && path->required && !sections[i].settings.contains("path")) sections[i].set("path", modules[i].name);
       }
     }

@@ -76,18 +76,17 @@ namespace sluice::detail {
   }
 
   void Trial::add_difference(std::size_t stage, std::uint64_t place, std::string event) {
-    auto const& way = way_;
     Finding finding{
-        way.kind, "", "", std::move(event), "", 0, fmt::format("its results differ {}: {}", way.name, way.cause)};
+        way_.kind, "", "", std::move(event), "", 0, fmt::format("its results differ {}: {}", way_.name, way_.cause)};
     {
       std::scoped_lock const lock(mutex_);
       auto& own = stages_[stage];
       // An earlier finding explains it.
-      if (own.differs_in ? *own.differs_in != way.name : !own.findings.empty()) return;
-      if (own.makes_native_calls && way.allows_native_calls_to_differ) return;
-      own.differs_in = way.name;
+      if (own.differs_in ? *own.differs_in != way_.name : !own.findings.empty()) return;
+      if (own.makes_native_calls && way_.allows_native_calls_to_differ) return;
+      own.differs_in = way_.name;
       for (auto const& [reason, site] : own.suspects) {
-        if (reason != Suspect::last_write && way.kind != Finding::Kind::order) continue;
+        if (reason != Suspect::last_write && way_.kind != Finding::Kind::order) continue;
         auto const source = site.stack.users_line();
         // Sluice's algorithms use atomics in ways that no result shows.
         if (reason != Suspect::last_write && source.is_launch) continue;
