@@ -28,6 +28,7 @@ option(SLUICE_PYTHON "Build the Python package, for the interpreter Python_EXECU
 option(SLUICE_MPI "Let mpirun share a job out, if MPI is found" ON)
 set(SLUICE_PYARROW "" CACHE PATH "The folder of the package pyarrow, whose libraries read and write Arrow and Parquet")
 set(SLUICE_NVIDIA_WHEELS "" CACHE PATH "The folder nvidia of a Python environment, where cuFile, nvJPEG and nvCOMP are looked for")
+set(SLUICE_OPENSLIDE_WHEEL "" CACHE PATH "The folder openslide_bin of a Python environment, where OpenSlide is looked for first")
 option(SLUICE_WERROR "Treat warnings as errors" OFF)
 set(SLUICE_SANITIZE "" CACHE STRING "Sanitizers for a build without CUDA: address,undefined or thread")
 if(SLUICE_SANITIZE)

@@ -25,7 +25,9 @@ dependencies:
   - isa-l
   - liblzma-devel
   - libtiff >=4.5
+  - libjpeg-turbo
   - openjpeg
+  - openslide
   - blosc
   - zstd
   - catch2

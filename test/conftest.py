@@ -3,6 +3,7 @@ import signal
 import subprocess
 import sys
 import textwrap
+from itertools import pairwise
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -26,6 +27,18 @@ def pytest_report_header():
     return f"the Python package: {PACKAGE if PACKAGE.is_dir() else 'not in this build, so its tests are left out'}"
 
 
+def validate_stores(arguments, folder):
+    """Each OME-Zarr store that a command has written must pass ome-zarr-models, with its labels."""
+    words = list(map(str, arguments))
+    names = words[2:3] if words[0] == "convert" else [name for flag, name in pairwise(words) if flag == "-o"]
+    for output in (Path(folder, name) for name in names):
+        stores = [output] if output.suffix == ".zarr" else output.glob("*.zarr") if output.is_dir() else []
+        for store in stores:
+            import slides
+
+            slides.validate(store.parent.parent if store.parent.name == "labels" else store)
+
+
 class Sluice:
     """Runs the command from the repository's root, and checks its exit status."""
 
@@ -47,6 +60,8 @@ class Sluice:
             [self.program, *map(str, arguments)], capture_output=True, text=True, timeout=300, check=False, **options
         )
         assert result.returncode == status, result.stderr
+        if status == 0 and arguments and arguments[0] in {"convert", "run"}:
+            validate_stores(arguments, options["cwd"])
         return result
 
     def start(self, *arguments, **options):

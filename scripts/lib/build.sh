@@ -11,10 +11,13 @@ choose_compilers() {
 find_libraries() {
   local pyarrow=("$build_dir"/venv/lib/python*/site-packages/pyarrow) mpi=OFF
   local nvidia=("$build_dir"/venv/lib/python*/site-packages/nvidia)
+  local openslide=("$build_dir"/venv/lib/python*/site-packages/openslide_bin)
+  [[ -d ${openslide[0]} ]] || openslide=("")
   [[ -d ${pyarrow[0]} ]] || pyarrow=("")
   [[ -d ${nvidia[0]} ]] || nvidia=("")
   ! has_command mpicxx || mpi=ON
-  found_libraries=("SLUICE_PYARROW=${pyarrow[0]}" "SLUICE_NVIDIA_WHEELS=${nvidia[0]}" "SLUICE_MPI=$mpi")
+  found_libraries=("SLUICE_PYARROW=${pyarrow[0]}" "SLUICE_NVIDIA_WHEELS=${nvidia[0]}" "SLUICE_MPI=$mpi"
+    "SLUICE_OPENSLIDE_WHEEL=${openslide[0]}")
 }
 
 is_configured() {

@@ -17,6 +17,7 @@ declare -rA library_headers=(
   [libisal-dev]=isa-l/igzip_lib.h
   [liblzma-dev]=lzma.h
   [libtiff-dev]=libtiff-4.pc
+  [libjpeg-dev]=libjpeg.pc
   [libopenjp2-7-dev]=libopenjp2.pc
   [libblosc-dev]=blosc.h
   [libzstd-dev]=zstd.h
@@ -82,9 +83,9 @@ missing_for_tests() {
   has_command ccache || echo ccache
   has_command mpicxx || echo libopenmpi-dev
   has_command mpirun || echo openmpi-bin
-  has_header jpeglib.h || echo libjpeg-dev
   has_header eigen3/Eigen/Core || echo libeigen3-dev
   has_header lz4.h || echo liblz4-dev
+  has_header openslide/openslide.h || echo libopenslide-dev
   has_header catch2/catch.hpp || has_header catch2/catch_test_macros.hpp || echo catch2
   [[ -e $(python3 -c 'import sysconfig; print(sysconfig.get_path("include"))' 2>/dev/null)/Python.h ]] || echo python3-dev
 }

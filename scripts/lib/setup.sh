@@ -15,6 +15,7 @@ set_up() {
   install_missing build venv "$@"
   # A machine that cannot reach PyPI can still run every job without Arrow and Parquet.
   (install_python_tools arrow) || say "going on without Arrow and Parquet"
+  (install_python_tools openslide) || say "going on without OpenSlide's wheel"
   if [[ " $* " == *" tests "* ]] || has_gpu; then
     (install_python_tools nvidia) || say "going on without NVIDIA's wheels for cuFile, nvJPEG and nvCOMP"
   fi

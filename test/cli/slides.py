@@ -39,6 +39,31 @@ def scale(store, number=0):
     return ome(store)["multiscales"][0]["datasets"][number]["coordinateTransformations"][0]["scale"]
 
 
+def translation(store, number=0):
+    steps = ome(store)["multiscales"][0]["datasets"][number]["coordinateTransformations"]
+    return steps[1]["translation"] if len(steps) > 1 else [0] * len(steps[0]["scale"])
+
+
+def channels(store):
+    """Their names and colours, as ome-zarr-py reads them."""
+    from ome_zarr.io import parse_url
+    from ome_zarr.reader import Reader
+
+    found = next(iter(Reader(parse_url(store))())).metadata
+    colours = ["".join(f"{round(255 * part):02X}" for part in ramp[1]) for ramp in found["colormap"]]
+    return list(zip(found["channel_names"], colours, strict=True))
+
+
+def validate(store):
+    from ome_zarr_models.v04 import Image as ImageInZarr2
+    from ome_zarr_models.v05 import Image as ImageInZarr3
+
+    group = zarr.open_group(store, mode="r")
+    image = (ImageInZarr3 if group.metadata.zarr_format == 3 else ImageInZarr2).from_zarr(group)
+    if (store / "labels").is_dir():
+        assert image.labels is not None
+
+
 def files(store):
     return {path.relative_to(store): path.read_bytes() for path in store.rglob("*") if path.is_file()}
 

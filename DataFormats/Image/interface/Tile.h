@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "DataFormats/Array/interface/DeviceArray.h"
+#include "DataFormats/Image/interface/ImageTraits.h"
 #include "DataFormats/Image/interface/Tiling.h"
 #include "HeterogeneousCore/Framework/interface/ScopedContext.h"
 
@@ -21,10 +22,24 @@ namespace sluice {
 
     std::size_t bytes() const { return size_of(type) * channels * place.size().x * place.size().y; }
 
+    /// Null if there are none, or if the type or the number of channels has changed since they were set.
+    ImageTraits const* traits() const {
+      bool const fits =
+          described.traits && described.type == type && std::ssize(described.traits->channels) == channels;
+      return fits ? described.traits : nullptr;
+    }
+
+    /// They must last until the job ends, as a member of the module does.
+    void set_traits(ImageTraits const* traits) { described = {traits, type}; }
+
     TilePlace place;
     ColumnType type = ColumnType::uint8;
     Index channels = 1;
     PixelOrder order = PixelOrder::planar;
+    struct Described {
+      ImageTraits const* traits;
+      ColumnType type;
+    } described = {};
   };
 
   /// Pixels are held in words, which are aligned for each type.

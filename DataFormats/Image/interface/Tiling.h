@@ -14,10 +14,50 @@ namespace sluice {
     bool operator==(PixelSize const&) const = default;
   };
 
+  /// Where an image lies over the one that it was cut or reduced from.
+  ///
+  /// Along an axis with a pixel size its lengths are in micrometres, and otherwise in that image's pixels.
+  struct Placement {
+    struct Axis {
+      bool operator==(Axis const&) const = default;
+
+      double origin = 0;  ///< Of the centre of the first pixel.
+      double step = 1;    ///< From pixel to pixel, where there is no pixel size.
+    };
+
+    bool operator==(Placement const&) const = default;
+
+    Axis x;
+    Axis y;
+    Axis z;
+    bool is_known = false;  ///< False if nothing says that the image is a part or a reduction of another.
+  };
+
   /// How an image is cut into tiles.
   struct Tiling {
     std::int64_t columns() const { return divide_up<std::int64_t>(width, tile_width); }
     std::int64_t rows() const { return divide_up<std::int64_t>(height, tile_height); }
+
+    /// From pixel to pixel, in the units of the placement.
+    double step_x() const { return pixel_size.x > 0 ? pixel_size.x : placement.x.step; }
+    double step_y() const { return pixel_size.y > 0 ? pixel_size.y : placement.y.step; }
+    double step_z() const { return pixel_size.z > 0 ? pixel_size.z : placement.z.step; }
+
+    /// Places the first pixel where the one at `x`, `y` has been.
+    void move_origin(double x, double y) {
+      placement.x.origin += x * step_x();
+      placement.y.origin += y * step_y();
+      placement.is_known = true;
+    }
+
+    /// Has each pixel stand for a block of the present ones, and lie at its centre. The sides are left to the caller.
+    void enlarge_pixels(double factor_x, double factor_y) {
+      move_origin((factor_x - 1) / 2, (factor_y - 1) / 2);
+      pixel_size.x *= factor_x;
+      pixel_size.y *= factor_y;
+      placement.x.step *= factor_x;
+      placement.y.step *= factor_y;
+    }
 
     bool operator==(Tiling const&) const = default;
 
@@ -29,6 +69,8 @@ namespace sluice {
     Index tile_height = 0;
     Index halo = 0;  ///< How many of its neighbours' pixels a tile has on each side.
     PixelSize pixel_size = {};
+    Placement placement = {};
+    double frame_seconds = 0;  ///< From one time to the next; 0 if it is not known.
   };
 
   /// The pixels from `first` up to `end`.

@@ -37,7 +37,11 @@ namespace sluice::cli {
     }
   }  // namespace
 
-  void inspect(std::string const& path) { fmt::print("{}", table_functions(path).inspect(path)); }
+  void inspect(std::string const& path) {
+    auto const& table = table_functions(path);
+    auto const* const format = find_input_format(path);
+    fmt::print("{}", (format && format->inspect ? format->inspect : table.inspect)(path));
+  }
 
   void merge(std::vector<std::string> const& parts, std::string const& output) {
     table_functions(output).merge(parts, output);

@@ -102,7 +102,8 @@ namespace sluice::cli {
       compare_command->add_option("A", left, "A table, or a folder of them")->required()->type_name("");
       compare_command->add_option("B", right, "Another")->required()->type_name("");
       std::string table;
-      auto* const inspect_command = app.add_subcommand("inspect", "Print a table's columns, counts and provenance");
+      auto* const inspect_command =
+          app.add_subcommand("inspect", "Print a table's columns, counts and provenance, or a slide's images");
       inspect_command->add_option("FILE", table)->required()->type_name("");
       std::vector<std::string> parts;
       auto* const merge_command = app.add_subcommand("merge", "Join the outputs of shards");

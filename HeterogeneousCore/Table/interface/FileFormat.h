@@ -81,6 +81,11 @@ namespace sluice {
     bool (*is_folder_of)(std::string const& path) = nullptr;
     std::string_view products = "source";   ///< What the writer of `sluice convert` reads, as on the command line.
     std::string_view converting_flag = {};  ///< A parameter of the reader that `sluice convert` sets to true.
+
+    /// Whether a file or a folder is of this kind by its content, whatever its name. It is not asked about a pipe.
+    bool (*recognises)(std::string const& path) = nullptr;
+    /// What `sluice inspect` prints, for a format that holds no table.
+    std::string (*inspect)(std::string const& path) = nullptr;
   };
 
   /// For a plugin's static initialiser.
@@ -94,6 +99,9 @@ namespace sluice {
 
   /// The same, if it holds a table.
   SLUICE_API FileFormat const* find_table_format(std::string_view path);
+
+  /// The format that recognises the content of an input, or else the one that its name gives, or null.
+  SLUICE_API FileFormat const* find_input_format(std::string const& path);
 
   SLUICE_API std::vector<std::string_view> table_extensions();
 }  // namespace sluice

@@ -2,6 +2,7 @@
 
 #include <boost/algorithm/string/predicate.hpp>
 #include <deque>
+#include <filesystem>
 #include <mutex>
 
 namespace sluice {
@@ -39,6 +40,16 @@ namespace sluice {
   FileFormat const* find_table_format(std::string_view path) {
     auto const* const format = find_file_format(path);
     return format && format->table ? format : nullptr;
+  }
+
+  FileFormat const* find_input_format(std::string const& path) {
+    std::error_code missing;
+    if (std::filesystem::is_regular_file(path, missing) || std::filesystem::is_directory(path, missing)) {
+      for (auto const* const format : file_formats()) {
+        if (format->recognises && format->recognises(path)) return format;
+      }
+    }
+    return find_file_format(std::string_view(path).substr(0, path.find_last_not_of('/') + 1));
   }
 
   std::vector<std::string_view> table_extensions() {

@@ -1,5 +1,6 @@
 #include "plugins/Slide/src/CopyPixels.h"
 
+#include <algorithm>
 #include <cstring>
 
 namespace sluice::slide {
@@ -56,9 +57,10 @@ namespace sluice::slide {
                       : cell_bytes == 2 ? copy_row<2>
                       : cell_bytes == 4 ? copy_row<4>
                                         : copy_row<8>;
+    auto const cell = static_cast<std::int64_t>(cell_bytes);  // A stride may be negative.
     for (Index y = 0; y < size.y; ++y) {
-      auto* const target = to + y * to_strides.y * cell_bytes;
-      auto const* const source = from + y * from_strides.y * cell_bytes;
+      auto* const target = to + y * to_strides.y * cell;
+      auto const* const source = from + y * from_strides.y * cell;
       if (is_packed(to_strides) && is_packed(from_strides)) {
         std::memcpy(target, source, cell_bytes * channels * size.x);
       } else if (is_rgb && has_vectors()) {
@@ -66,6 +68,13 @@ namespace sluice::slide {
       } else {
         copy(target, to_strides, source, from_strides, channels, size.x);
       }
+    }
+  }
+
+  void repeat_into(std::span<std::byte> to, std::span<std::byte const> pattern) {
+    std::ranges::copy(pattern, to.begin());
+    for (auto done = pattern.size(); done < to.size(); done *= 2) {
+      std::memcpy(&to[done], to.data(), std::min(done, to.size() - done));
     }
   }
 }  // namespace sluice::slide

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
 
 #include "HeterogeneousCore/Kernel/interface/Index.h"
 
@@ -25,4 +26,7 @@ namespace sluice::slide {
   /// Copies a box of pixels on the host, between any two layouts.
   void copy_pixels(std::byte* to, Strides to_strides, std::byte const* from, Strides from_strides, Index channels,
                    Index2 size, std::size_t cell_bytes);
+
+  /// Fills `to`, whose size is a multiple of the pattern's.
+  void repeat_into(std::span<std::byte> to, std::span<std::byte const> pattern);
 }  // namespace sluice::slide

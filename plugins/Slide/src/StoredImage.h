@@ -1,10 +1,12 @@
 #pragma once
 
 #include <cstddef>
+#include <filesystem>
 #include <optional>
 #include <span>
 #include <vector>
 
+#include "DataFormats/Image/interface/ImageTraits.h"
 #include "DataFormats/Image/interface/Tiling.h"
 #include "HeterogeneousCore/Table/interface/ColumnType.h"
 #include "plugins/Slide/src/CopyPixels.h"
@@ -16,6 +18,10 @@ namespace sluice::slide {
   /// One level of an image in a file, which holds it in pieces of one size.
   struct StoredForm {
     std::size_t piece_bytes() const { return size_of(type) * piece_channels * pieces.tile_width * pieces.tile_height; }
+    Index groups() const { return divide_up(channels, piece_channels); }
+    std::int64_t piece_count() const {
+      return pieces.columns() * pieces.rows() * pieces.planes * pieces.times * groups();
+    }
     Strides strides(bool interleaved) const {
       return Strides::of(interleaved, piece_channels, {pieces.tile_width, pieces.tile_height});
     }
@@ -28,6 +34,7 @@ namespace sluice::slide {
     Index channels = 1;
     Index piece_channels = 1;
     bool is_interleaved = false;  ///< Within a piece.
+    Index2 margin = {};           ///< How many pixels of the first piece lie before the image.
   };
 
   struct PieceId {
@@ -40,6 +47,9 @@ namespace sluice::slide {
     std::int64_t column;
   };
 
+  /// Pieces run along x, y, z, channels and time.
+  PieceId piece_numbered(StoredForm const& form, std::int64_t number);
+
   /// What a device could make the pieces from, with nothing left to convert.
   enum class Coding { other, raw, plain_jpeg, ycbcr_jpeg };
 
@@ -47,11 +57,19 @@ namespace sluice::slide {
    public:
     virtual ~StoredImage() = default;
 
-    virtual StoredForm const& form() const = 0;
+    StoredForm const& form() const { return form_; }
+    /// With an entry for each channel.
+    ImageTraits const& traits() const { return traits_; }
 
     /// Fills at least the part of `to` that lies in the image. Runs on many threads at once.
     /// Throws an `Error` that names the file and the piece.
     virtual void decode(PieceId const& piece, std::span<std::byte> to) const = 0;
+
+    /// The file that changes if the image is made anew. Unless their coding is `other`, it holds the pieces.
+    virtual std::filesystem::path defining_file() const = 0;
+
+    /// False for a piece that the file is known to leave out, which `decode` fills with the background.
+    virtual bool has(PieceId const& /*piece*/) const { return true; }
 
     virtual Coding coding() const { return Coding::other; }
 
@@ -59,5 +77,19 @@ namespace sluice::slide {
     virtual std::optional<std::uint64_t> raw_offset(PieceId const& /*piece*/) const { return std::nullopt; }
     /// With the tables that the pieces share.
     virtual std::vector<std::byte> jpeg_stream(PieceId const& /*piece*/) const { return {}; }
+
+   protected:
+    StoredForm form_;
+    ImageTraits traits_;
   };
+
+  /// The channels of a photograph, whose samples go up to `white`, or to an unknown value if that is 0.
+  std::vector<ImageChannel> rgb_channels(double white);
+
+  /// The largest value of an integer type, and 0 for floats.
+  double largest_integer(ColumnType type);
+
+  /// The least and the largest finite value in the part of a piece that lies in the image, for each of its channels.
+  /// Of a channel without any, the least is above the largest.
+  std::vector<std::array<double, 2>> ranges_in(StoredImage const& image, PieceId const& piece);
 }  // namespace sluice::slide

@@ -1,37 +1,73 @@
 #include "plugins/Slide/src/TileCutter.h"
 
 #include <algorithm>
+#include <future>
 
 namespace sluice::slide {
   namespace {
     constexpr std::size_t most_cache_bytes = std::size_t{384} << 20;
 
-    /// Enough for a row of tiles, if the limit allows.
+    /// Enough for two rows of tiles, if the limit allows.
     std::size_t pieces_to_keep(StoredForm const& stored, Region const& region, TilePlace const& place) {
-      auto const groups = divide_up<std::size_t>(stored.channels, stored.piece_channels);
+      std::size_t const groups = stored.groups();
       std::size_t const rows = 2 * place.size().y / stored.pieces.tile_height + 2;
       std::size_t const columns = region.width / stored.pieces.tile_width + 2;
+      // A strip serves all tiles of a row, so decoding it again for each would take quadratic time.
+      if (stored.pieces.columns() == 1) return groups * rows;
+      if (stored.pieces.rows() == 1) return groups * columns;
       // Less than the pieces under one corner would have each tile decode them anew.
       return max(min(groups * rows * columns, most_cache_bytes / stored.piece_bytes()), 2 * groups);
     }
+
+    double brightest_in_sample(StoredImage const& image) {
+      constexpr std::int64_t most_pieces = 64;
+      constexpr double golden_ratio = 0.6180339887498949;
+      auto const count = image.form().piece_count();
+      double brightest = 0;
+      for (std::int64_t i = 0; i < min(count, most_pieces); ++i) {
+        // Even steps could all fall into one column of pieces.
+        auto const spread = std::fmod(golden_ratio * static_cast<double>(i), 1) * static_cast<double>(count);
+        auto const piece = piece_numbered(image.form(), count <= most_pieces ? i : static_cast<std::int64_t>(spread));
+        try {
+          if (!image.has(piece)) continue;
+          for (auto const& range : ranges_in(image, piece)) brightest = max(brightest, range[1]);
+        } catch (Error const&) {  // NOLINT(bugprone-empty-catch): the tile that needs this piece reports it
+        }
+      }
+      return brightest;
+    }
   }  // namespace
 
-  TileCutter::TileCutter(std::unique_ptr<StoredImage> image, Region region, Index2 tile_size, Index halo)
-      : image_(std::move(image)), region_(region) {
+  TileCutter::TileCutter(std::unique_ptr<StoredImage> image, std::optional<Region> const& region, Index2 tile_size,
+                         Index halo)
+      : image_(std::move(image)), traits_(image_->traits()) {
     auto const& stored = image_->form();
     auto const& pieces = stored.pieces;
-    first_.place.tiling = {region.width, region.height, pieces.planes, pieces.times,
-                           tile_size.x,  tile_size.y,   halo,          pieces.pixel_size};
+    region_ = region.value_or(Region{0, 0, pieces.width, pieces.height});
+    auto& tiling = first_.place.tiling = pieces;
+    if (region) tiling.move_origin(static_cast<double>(region->x), static_cast<double>(region->y));
+    tiling.width = region_.width;
+    tiling.height = region_.height;
+    tiling.tile_width = tile_size.x;
+    tiling.tile_height = tile_size.y;
+    tiling.halo = halo;
+    region_.x += stored.margin.x;
+    region_.y += stored.margin.y;
     first_.type = stored.type;
     first_.channels = stored.channels;
     first_.order = stored.is_interleaved && stored.piece_channels == stored.channels ? PixelOrder::interleaved
                                                                                      : PixelOrder::planar;
+    if (traits_.white == 0) traits_.white = largest_integer(stored.type);
+    traits_.brightest = [found = std::async(std::launch::deferred, brightest_in_sample, std::cref(*image_)).share()] {
+      return found.get();
+    };
+    first_.set_traits(&traits_);
     auto const lines_up = [](std::int64_t start, std::int64_t length, Index tile, Index piece) {
       return tile >= length || (start % piece == 0 && tile % piece == 0);
     };
-    if (halo > 0 || !lines_up(region.x, region.width, tile_size.x, pieces.tile_width) ||
-        !lines_up(region.y, region.height, tile_size.y, pieces.tile_height)) {
-      cache_.emplace(*image_, pieces_to_keep(stored, region, first_.place));
+    if (halo > 0 || !lines_up(region_.x, region_.width, tile_size.x, pieces.tile_width) ||
+        !lines_up(region_.y, region_.height, tile_size.y, pieces.tile_height)) {
+      cache_.emplace(*image_, pieces_to_keep(stored, region_, first_.place));
     }
   }
 
@@ -92,7 +128,11 @@ namespace sluice::slide {
 
   void TileCutter::fill(Tile& tile) const {
     if (!tile.place.lies_in_image()) std::memset(tile.data(), 0, tile.bytes());
-    for (auto const& part : parts_of(tile)) add_part(tile, part);
+    auto parts = parts_of(tile);
+    // Neighbours need the same strips. If all began with the first, one thread would decode while the others wait.
+    constexpr std::size_t starts = 16;
+    if (cache_) std::ranges::rotate(parts, parts.begin() + tile.place.column * 7 % starts * parts.size() / starts);
+    for (auto const& part : parts) add_part(tile, part);
   }
 
   void TileCutter::add_part(Tile& tile, TilePart const& part) const {

@@ -13,6 +13,15 @@ namespace sluice::slide {
     std::int64_t height;
   };
 
+  inline constexpr Index usual_tile_side = 512;
+
+  /// A whole number of the file's tiles near the usual side, so that none is decoded twice, but at most `length`.
+  inline Index usual_side_for(Index piece, std::int64_t length) {
+    Index const side =
+        piece > 4 * usual_tile_side ? usual_tile_side : piece * max(1, (usual_tile_side + piece / 2) / piece);
+    return static_cast<Index>(min<std::int64_t>(side, length));
+  }
+
   inline Strides strides_of(TileForm const& tile) {
     return Strides::of(tile.order == PixelOrder::interleaved, tile.channels, tile.place.size());
   }
@@ -33,7 +42,7 @@ namespace sluice::slide {
   /// Cuts a region of a stored image into tiles of another size. To the tiles, the region is the whole image.
   class TileCutter {
    public:
-    TileCutter(std::unique_ptr<StoredImage> image, Region region, Index2 tile_size, Index halo);
+    TileCutter(std::unique_ptr<StoredImage> image, std::optional<Region> const& region, Index2 tile_size, Index halo);
 
     StoredImage const& image() const { return *image_; }
     std::uint64_t count() const;
@@ -50,7 +59,8 @@ namespace sluice::slide {
     void add_part(Tile& tile, TilePart const& part) const;
 
     std::unique_ptr<StoredImage> image_;
-    Region region_;
+    ImageTraits traits_;
+    Region region_{};  ///< From the corner of the first piece.
     TileForm first_;
     mutable std::optional<PieceCache> cache_;  ///< None if each piece serves one tile.
   };

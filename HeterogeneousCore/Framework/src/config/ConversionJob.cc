@@ -23,6 +23,7 @@ namespace sluice::detail {
     }
 
     FileFormat format_to_read(std::string const& path, FileFormat const& written) {
+      if (auto const* const found = find_input_format(path); found && found->recognises) return *found;
       if (std::error_code missing; std::filesystem::is_directory(path, missing)) {
         for (auto const* const format : file_formats()) {
           if (format->is_folder_of && format->is_folder_of(path)) return *format;

@@ -14,7 +14,7 @@ namespace sluice::slide {
     };
 
     enum Status { success = 0, not_initialised = 1, out_of_memory = 5, execution_failed = 6, wrong_architecture = 7 };
-    enum Output { unchanged = 0, planar_rgb = 3 };
+    enum OutputFormat { unchanged = 0, planar_rgb = 3 };
     constexpr int huffman_on_gpu = 2;
     constexpr int full_chroma = 0;
     // Both as the host does.

@@ -31,10 +31,9 @@ namespace sluice::slide {
     return {};
   }
 
-  TileLoader::TileLoader(TileCutter const& cutter, std::filesystem::path const& path, Backend backend)
-      : cutter_(cutter), image_(cutter.image()) {
+  TileLoader::TileLoader(TileCutter const& cutter, Backend backend) : cutter_(cutter), image_(cutter.image()) {
     if (image_.coding() == Coding::raw) {
-      raw_file_.emplace(backend, path);
+      raw_file_.emplace(backend, image_.defining_file());
     } else {
       decoder_.emplace(backend);
     }

@@ -16,7 +16,7 @@ namespace sluice::slide {
     /// Why it would be slower than the host; empty if it would not.
     static std::string obstacle(TileCutter const& cutter);
 
-    TileLoader(TileCutter const& cutter, std::filesystem::path const& path, Backend backend);
+    TileLoader(TileCutter const& cutter, Backend backend);
 
     std::size_t wanted_batch_bytes() const;
 

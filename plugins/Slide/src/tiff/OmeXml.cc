@@ -1,144 +1,170 @@
 #include "plugins/Slide/src/tiff/OmeXml.h"
 
 #include <algorithm>
-#include <boost/property_tree/xml_parser.hpp>
-#include <charconv>
 #include <map>
 #include <set>
-#include <sstream>
 
-#include "HeterogeneousCore/Utilities/interface/Error.h"
-#include "plugins/Slide/src/Micrometres.h"
+#include "HeterogeneousCore/Utilities/interface/Excerpt.h"
+#include "HeterogeneousCore/Utilities/interface/FileDescriptor.h"
+#include "HeterogeneousCore/Utilities/interface/WholeFile.h"
+#include "plugins/Slide/src/Colours.h"
+#include "plugins/Slide/src/Units.h"
+#include "plugins/Slide/src/tiff/Xml.h"
 
 namespace sluice::slide {
   namespace {
-    using Element = boost::property_tree::ptree;
+    namespace fs = std::filesystem;
 
-    constexpr char const* several_files = "an OME-TIFF that is spread over several files is not supported";
-
-    /// Whatever their namespace.
-    std::vector<Element const*> children(Element const& parent, std::string_view name) {
-      std::vector<Element const*> found;
-      for (auto const& [key, child] : parent) {
-        if (std::string_view(key).substr(key.find(':') + 1) == name) found.push_back(&child);
-      }
-      return found;
-    }
-
-    Element const& first_child(Element const& parent, std::string_view name) {
+    XmlElement const& first_child(XmlElement const& parent, std::string_view name) {
       auto const found = children(parent, name);
       if (found.empty()) throw Error("its OME-XML has no {}", name);
       return *found.front();
     }
 
-    template <class T>
-    T attribute(Element const& element, std::string const& name, T const& otherwise) {
-      auto const found = element.get_child_optional("<xmlattr>." + name);
-      if (!found) return otherwise;
-      auto const& text = found->data();
-      if constexpr (std::is_arithmetic_v<T>) {
-        T number{};
-        if (std::from_chars(text.data(), text.data() + text.size(), number).ec == std::errc()) return number;
-        throw Error("in its OME-XML, {} is no number", name);
-      } else {
-        return text;
-      }
+    double number(XmlElement const& element, std::string const& name, double otherwise) {
+      auto const text = attribute(element, name);
+      if (text.empty()) return otherwise;
+      if (auto const found = leading_number(text)) return *found;
+      throw Error("in its OME-XML, {} is no number", name);
     }
 
-    /// Its parser would overflow the stack.
-    void check_depth(std::string_view xml) {
-      constexpr int deepest = 200;
-      int depth = 0;
-      for (std::size_t i = 0; i + 1 < xml.size(); ++i) {
-        if (xml[i] == '<' && xml[i + 1] != '?' && xml[i + 1] != '!') depth += xml[i + 1] == '/' ? -1 : 1;
-        if (xml[i] == '/' && xml[i + 1] == '>') --depth;
-        if (depth > deepest) throw Error("its OME-XML nests more than {} deep", deepest);
-      }
+    std::int64_t whole_number(XmlElement const& element, std::string const& name, Index otherwise) {
+      return saturating_cast<Index>(number(element, name, otherwise));
     }
 
-    void require_one_file(Element const& ome, Element const& pixels) {
-      auto const own = attribute<std::string>(ome, "UUID", "");
-      std::set<std::string> files;
-      for (auto const* const data : children(pixels, "TiffData")) {
-        for (auto const* const uuid : children(*data, "UUID")) files.insert(uuid->data());
-      }
-      if (files.size() > 1 || (!own.empty() && !files.empty() && *files.begin() != own)) throw Error(several_files);
-    }
-
-    /// Numbers the planes of channels, z and time in two orders: the file's, and that of a `TiffLevel`.
-    class Dimensions {
+    /// The files of one data set, which name each other by UUID and by their names.
+    class FileSet {
      public:
-      Dimensions(Element const& pixels, Index samples, std::size_t pages) {
-        order_ = attribute<std::string>(pixels, "DimensionOrder", "XYCZT");
-        if (!order_.starts_with("XY") || !std::ranges::is_permutation(order_, std::string_view("XYCZT"))) {
-          throw Error("its OME-XML has no valid DimensionOrder");
+      explicit FileSet(std::vector<TiffPage> const& own)
+          : own_(own), path_(own.front().file->path), document_(parse_xml(*own.front().description, "OME-XML")) {
+        own_uuid_ = attribute(ome(), "UUID");
+        if (auto const link = children(ome(), "BinaryOnly"); !link.empty()) {
+          auto const name = attribute(*link.front(), "MetadataFile");
+          document_ = parse_xml(
+              name.ends_with(".ome") || name.ends_with(".xml") ? text_of(name) : *pages_of(name).front().description,
+              "OME-XML");
         }
-        order_.erase(0, 2);
-        for (char const axis : order_) {
-          auto const size = attribute<std::int64_t>(pixels, std::string("Size") + axis, 1);
-          sizes[axis] = std::clamp<std::int64_t>(axis == 'C' ? size / samples : size, 1, max_index);
-          count *= sizes[axis];
-          if (std::cmp_greater(count, pages)) throw Error("its OME-XML describes more planes than its {} pages", pages);
+        // A file that was renamed, and has no UUID, can only mean itself if it names no other.
+        for (auto const* const image : children(ome(), "Image")) {
+          for (auto const* const data : children(first_child(*image, "Pixels"), "TiffData")) {
+            for (auto const* const uuid : children(*data, "UUID")) uuids_.insert(uuid->data());
+          }
         }
       }
 
-      std::int64_t first_of(Element const& data) const {
-        std::int64_t number = 0;
-        for (auto axis = order_.rbegin(); axis != order_.rend(); ++axis) {
-          auto const first = attribute<std::int64_t>(data, std::string("First") + *axis, 0);
-          if (first < 0 || first >= sizes.at(*axis)) throw Error("its OME-XML names a plane outside the image");
-          number = number * sizes.at(*axis) + first;
-        }
-        return number;
-      }
+      XmlElement const& ome() const { return first_child(document_, "OME"); }
 
-      std::int64_t in_level(std::int64_t number) const {
-        std::map<char, std::int64_t> at;
-        for (char const axis : order_) at[axis] = std::exchange(number, number / sizes.at(axis)) % sizes.at(axis);
-        return (at['T'] * sizes.at('Z') + at['Z']) * sizes.at('C') + at['C'];
+      /// Those of the file that an element `TiffData` names.
+      std::vector<TiffPage> const& pages_for(XmlElement const& data) {
+        auto const uuid = children(data, "UUID");
+        if (uuid.empty() || uuid.front()->data() == own_uuid_ || (own_uuid_.empty() && uuids_.size() == 1)) return own_;
+        return pages_of(attribute(*uuid.front(), "FileName"));
       }
-
-      std::map<char, std::int64_t> sizes;
-      std::int64_t count = 1;
 
      private:
-      std::string order_;
+      fs::path beside(std::string const& name) const {
+        if (name.empty() || fs::path(name).is_absolute() || std::ranges::count(fs::path(name), "..") > 0) {
+          throw Error("its OME-XML names the file {}, which lies outside its folder", excerpt(name));
+        }
+        auto path = path_.parent_path() / name;
+        if (std::error_code missing; !fs::is_regular_file(path, missing)) {
+          throw Error("it is a part of an OME-TIFF in several files, of which {} is missing", excerpt(name));
+        }
+        return path;
+      }
+
+      std::string text_of(std::string const& name) const {
+        auto text = read_whole(beside(name), most_piece_bytes);
+        if (!text) throw Error("cannot read {}: {}", excerpt(name), system_failure());
+        return std::move(*text);
+      }
+
+      std::vector<TiffPage> const& pages_of(std::string const& name) {
+        if (name == path_.filename()) return own_;
+        if (auto const found = others_.find(name); found != others_.end()) return found->second;
+        auto const path = beside(name);
+        return others_[name] = naming_file(path, [&] { return read_pages(path); });
+      }
+
+      std::vector<TiffPage> const& own_;
+      fs::path path_;
+      XmlElement document_;
+      std::string own_uuid_;
+      std::set<std::string> uuids_;
+      std::map<std::string, std::vector<TiffPage>> others_;
     };
 
-    TiffLevel level_of(Element const& ome, std::vector<TiffPage> const& pages) {
-      if (!children(ome, "BinaryOnly").empty()) throw Error(several_files);
-      auto const& pixels = first_child(first_child(ome, "Image"), "Pixels");
-      require_one_file(ome, pixels);
-      Element const all_pages;
+    /// The fastest comes first.
+    std::vector<TiffSeries::Axis> axes_of(XmlElement const& pixels, Index samples) {
+      auto const order = attribute(pixels, "DimensionOrder", "XYCZT");
+      if (!order.starts_with("XY") || !std::ranges::is_permutation(order, std::string_view("XYCZT"))) {
+        throw Error("its OME-XML has no valid DimensionOrder");
+      }
+      std::vector<TiffSeries::Axis> axes;
+      for (char const letter : order.substr(2)) {
+        auto const size = whole_number(pixels, std::string("Size") + letter, 1);
+        axes.push_back({letter, max<std::int64_t>(letter == 'C' ? size / samples : size, 1)});
+      }
+      return axes;
+    }
+
+    std::int64_t first_plane_of(XmlElement const& data, std::span<TiffSeries::Axis const> axes) {
+      std::int64_t plane = 0;
+      for (auto axis = axes.rbegin(); axis != axes.rend(); ++axis) {
+        auto const first = whole_number(data, std::string("First") + axis->letter, 0);
+        if (first < 0 || first >= axis->size) throw Error("its OME-XML names a plane outside the image");
+        plane = plane * axis->size + first;
+      }
+      return plane;
+    }
+
+    void place_pages(TiffSeries& series, XmlElement const& pixels, FileSet& files) {
+      XmlElement const all_pages;
       auto blocks = children(pixels, "TiffData");
       if (blocks.empty()) blocks.push_back(&all_pages);
-      auto const page = [&](std::int64_t number) -> TiffPage const& {
-        if (number < 0 || number >= std::ssize(pages)) throw Error("its OME-XML names page {}, which it lacks", number);
-        return pages[number];
+      auto const page = [&](XmlElement const& data, std::int64_t later) -> TiffPage const& {
+        auto const& pages = files.pages_for(data);
+        auto const place = whole_number(data, "IFD", 0) + later;
+        if (place < 0 || place >= std::ssize(pages)) throw Error("its OME-XML names page {}, which it lacks", place);
+        return pages[place];
       };
-      Dimensions const dimensions(pixels, max<Index>(page(attribute<Index>(*blocks[0], "IFD", 0)).samples, 1),
-                                  pages.size());
-      std::vector<TiffPage const*> placed(dimensions.count);
+      auto const axes = axes_of(pixels, max<Index>(page(*blocks[0], 0).samples, 1));
+      std::int64_t planes = 1;
+      for (auto const& axis : axes) {
+        planes *= axis.size;
+        if (std::cmp_greater(planes, most_pages)) throw Error("it is past the limit of {} planes", most_pages);
+      }
+      std::vector<TiffPage const*> placed(planes);
       for (auto const* const data : blocks) {
-        std::int64_t const first_page = attribute<Index>(*data, "IFD", -1);
-        auto const first = dimensions.first_of(*data);
-        auto const count = attribute<std::int64_t>(*data, "PlaneCount", first_page < 0 ? dimensions.count : 1);
-        for (std::int64_t i = 0; i < min(count, dimensions.count - first); ++i) {
-          placed[dimensions.in_level(first + i)] = &page(max<std::int64_t>(first_page, 0) + i);
-        }
+        auto const first = first_plane_of(*data, axes);
+        auto const usual = attribute(*data, "IFD").empty() ? static_cast<Index>(files.pages_for(*data).size()) : 1;
+        auto const count =
+            whole_number(*data, attribute(*data, "NumPlanes").empty() ? "PlaneCount" : "NumPlanes", usual);
+        for (std::int64_t i = 0; i < min(count, planes - first); ++i) placed[first + i] = &page(*data, i);
       }
+      if (std::ranges::count(placed, nullptr) > 0)
+        throw Error("its OME-XML gives some of its {} planes no page", planes);
+      auto& pages = series.levels.emplace_back();
+      for (auto const* const found : placed) pages.push_back(*found);
+      series.set_axes(axes);
+    }
+
+    void describe(TiffSeries& series, XmlElement const& pixels) {
       auto const size = [&](std::string const& name) {
-        return in_micrometres(attribute(pixels, name, 0.0), attribute<std::string>(pixels, name + "Unit", "µm"));
+        return sound_size(in_micrometres(number(pixels, name, 0), attribute(pixels, name + "Unit", "µm")));
       };
-      TiffLevel level{{},
-                      static_cast<Index>(dimensions.sizes.at('Z')),
-                      static_cast<Index>(dimensions.sizes.at('T')),
-                      {size("PhysicalSizeX"), size("PhysicalSizeY"), size("PhysicalSizeZ")}};
-      for (auto const* const found : placed) {
-        if (!found) throw Error("its OME-XML gives some planes no page");
-        level.pages.push_back(*found);
+      series.pixel_size = {size("PhysicalSizeX"), size("PhysicalSizeY"), size("PhysicalSizeZ")};
+      series.frame_seconds =
+          sound_size(in_seconds(number(pixels, "TimeIncrement", 0), attribute(pixels, "TimeIncrementUnit", "s")));
+      series.significant_bits = static_cast<int>(whole_number(pixels, "SignificantBits", 0));
+      for (auto const* const element : children(pixels, "Channel")) {
+        auto& channel =
+            series.channels.emplace_back(ImageChannel{attribute(*element, "Name", attribute(*element, "Fluor"))});
+        if (attribute(*element, "Color").empty()) continue;
+        // RGBA, which most programs write as a signed number.
+        channel.colour = rgb_from_bits(
+            static_cast<std::uint32_t>(saturating_cast<std::int64_t>(number(*element, "Color", 0))) >> 8U);
       }
-      return level;
     }
   }  // namespace
 
@@ -147,15 +173,23 @@ namespace sluice::slide {
            description.find("OME>") != std::string_view::npos;
   }
 
-  TiffLevel ome_level(std::string const& xml, std::vector<TiffPage> const& pages) {
-    check_depth(xml);
-    try {
-      std::istringstream text(xml);
-      Element document;
-      read_xml(text, document, boost::property_tree::xml_parser::trim_whitespace);
-      return level_of(first_child(document, "OME"), pages);
-    } catch (boost::property_tree::ptree_error const& error) {
-      throw Error("its OME-XML is damaged: {}", error.what());
+  std::vector<TiffSeries> ome_series(std::vector<TiffPage> const& pages) {
+    FileSet files(pages);
+    std::vector<TiffSeries> all;
+    for (auto const* const image : children(files.ome(), "Image")) {
+      auto const& pixels = first_child(*image, "Pixels");
+      // Only the first image may leave it unsaid where its pages are.
+      if (!all.empty() && children(pixels, "TiffData").empty()) continue;
+      auto const name = attribute(*image, "Name");
+      auto& series = all.emplace_back(TiffSeries{{}, name, names_associated_image(name)});
+      try {
+        describe(series, pixels);
+        place_pages(series, pixels, files);
+      } catch (Error const& error) {
+        series.failure = error.what();
+      }
     }
+    if (all.empty()) throw Error("its OME-XML has no Image");
+    return all;
   }
 }  // namespace sluice::slide

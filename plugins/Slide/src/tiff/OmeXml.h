@@ -1,12 +1,10 @@
 #pragma once
 
-#include <string>
-
-#include "plugins/Slide/src/tiff/TiffImage.h"
+#include "plugins/Slide/src/tiff/TiffSeries.h"
 
 namespace sluice::slide {
   bool is_ome_xml(std::string_view description);
 
-  /// The largest level of the first image that the XML describes. `pages` are the file's, in order.
-  TiffLevel ome_level(std::string const& xml, std::vector<TiffPage> const& pages);
+  /// The images that the XML in the first of a file's pages describes. Their pages may lie in files beside it.
+  std::vector<TiffSeries> ome_series(std::vector<TiffPage> const& pages);
 }  // namespace sluice::slide

@@ -36,21 +36,6 @@ namespace sluice::slide {
       return half >> 15 != 0 ? -size : size;
     }
 
-    std::vector<std::array<std::uint8_t, 3>> palette_of(TiffHandle const& handle, unsigned bits) {
-      std::array<std::uint16_t*, 3> maps{};
-      if (TIFFGetField(handle.get(), TIFFTAG_COLORMAP, &maps[0], &maps[1], &maps[2]) != 1)
-        throw Error("its palette is missing");
-      std::vector<std::array<std::uint8_t, 3>> colours(std::size_t{1} << bits);
-      // Some programs write 8-bit colours, against the standard.
-      bool const is_wide = std::ranges::any_of(
-          maps, [&](auto const* map) { return *std::max_element(map, map + colours.size()) > 255; });
-      for (std::size_t i = 0; i < colours.size(); ++i) {
-        for (std::size_t channel = 0; channel < 3; ++channel)
-          colours[i][channel] = maps[channel][i] >> (is_wide ? 8 : 0);
-      }
-      return colours;
-    }
-
     template <class Convert>
     void convert_each(TiffPage const& page, Index rows, std::byte const* from, std::byte* to, Convert convert) {
       for (Index row = 0; row < rows; ++row, from += stored_row_bytes(page)) {
@@ -62,6 +47,20 @@ namespace sluice::slide {
       }
     }
   }  // namespace
+
+  std::vector<Rgb> palette_of(TiffHandle const& handle, unsigned bits) {
+    std::array<std::uint16_t*, 3> maps{};
+    if (TIFFGetField(handle.get(), TIFFTAG_COLORMAP, &maps[0], &maps[1], &maps[2]) != 1)
+      throw Error("its palette is missing");
+    std::vector<Rgb> colours(std::size_t{1} << bits);
+    // Some programs write 8-bit colours, against the standard.
+    bool const is_wide =
+        std::ranges::any_of(maps, [&](auto const* map) { return *std::max_element(map, map + colours.size()) > 255; });
+    for (std::size_t i = 0; i < colours.size(); ++i) {
+      for (std::size_t channel = 0; channel < 3; ++channel) colours[i][channel] = maps[channel][i] >> (is_wide ? 8 : 0);
+    }
+    return colours;
+  }
 
   std::size_t stored_row_bytes(TiffPage const& page) {
     return divide_up<std::size_t>(samples_in_row(page) * page.bits, 8);
@@ -94,11 +93,13 @@ namespace sluice::slide {
 
   void convert_samples(TiffHandle const& handle, TiffPage const& page, Index rows, std::byte const* from,
                        std::byte* to) {
-    if (page.photometric == PHOTOMETRIC_PALETTE) {
+    if (page.shows_palette()) {
       convert_each(page, rows, from, to,
                    [colours = palette_of(handle, page.bits)](std::uint16_t index) { return colours[index]; });
     } else if (page.sample_format == SAMPLEFORMAT_IEEEFP) {
       convert_each(page, rows, from, to, from_half);
+    } else if (page.bits < 8 && !page.is_rendered) {
+      convert_each(page, rows, from, to, [](std::uint16_t value) { return static_cast<std::uint8_t>(value); });
     } else if (page.bits < 8) {
       convert_each(page, rows, from, to, [most = (1 << page.bits) - 1](std::uint16_t value) {
         return static_cast<std::uint8_t>((value * 255 + most / 2) / most);

@@ -1,51 +1,60 @@
 #include "plugins/Slide/src/tiff/TiffImage.h"
 
 #include <algorithm>
-#include <mutex>
 
+#include "DataFormats/Image/interface/Tile.h"
 #include "HeterogeneousCore/Utilities/interface/Error.h"
-#include "plugins/Slide/src/tiff/Jpeg2000.h"
+#include "plugins/Slide/src/jpeg/Jpeg.h"
+#include "plugins/Slide/src/jpeg/Jpeg2000.h"
+#include "plugins/Slide/src/jpeg/JpegScan.h"
+#include "plugins/Slide/src/tiff/HandlePool.h"
 #include "plugins/Slide/src/tiff/Samples.h"
-#include "plugins/Slide/src/tiff/WholeJpeg.h"
 
 namespace sluice::slide {
   namespace {
+    std::span<std::byte const> jpeg_tables(TiffHandle const& handle) {
+      std::uint32_t bytes = 0;
+      std::byte const* start = nullptr;
+      if (TIFFGetField(handle.get(), TIFFTAG_JPEGTABLES, &bytes, &start) != 1) return {};
+      return {start, bytes};
+    }
+
     class TiffImage final : public StoredImage {
      public:
-      TiffImage(std::filesystem::path path, TiffLevel level)
-          : path_(std::move(path)), level_(std::move(level)), file_bytes_(std::filesystem::file_size(path_)) {
-        auto const& first = level_.pages.front();
+      TiffImage(TiffLevel level, bool renders) : pages_(std::move(level.pages)), no_data_(level.no_data) {
+        for (auto& page : pages_) page.is_rendered = renders;
+        auto const& first = pages_.front();
         form_ = first.form();
         coding_ = first.coding();
-        for (auto const& page : level_.pages) {
+        for (auto const& page : pages_) {
           auto const own = page.form();
-          if (page.coding() != coding_) coding_ = Coding::other;
+          if (page.coding() != coding_ || page.file != first.file) coding_ = Coding::other;
           if (own.pieces != form_.pieces || own.type != form_.type || own.channels != form_.channels ||
               own.piece_channels != form_.piece_channels) {
             throw Error(
                 "the pages of one level differ in their size, their tiles or their samples, which is not supported");
           }
         }
-        groups_in_page_ = form_.channels / form_.piece_channels;
-        pages_in_plane_ = static_cast<Index>(level_.pages.size()) / level_.planes / level_.times;
+        page_grid_ = std::exchange(form_.pieces, level.image);
+        form_.pieces.tile_width = page_grid_.tile_width;
+        form_.pieces.tile_height = page_grid_.tile_height;
+        groups_in_page_ = form_.groups();
+        pages_in_plane_ = static_cast<Index>(pages_.size()) / level.image.planes / level.image.times;
         form_.channels =
             static_cast<Index>(min<std::int64_t>(std::int64_t{form_.channels} * pages_in_plane_, max_index));
-        form_.pieces.planes = level_.planes;
-        form_.pieces.times = level_.times;
-        form_.pieces.pixel_size = level_.pixel_size;
         form_.check(first.is_tiled ? "tile" : "strip");
+        traits_ = std::move(level.traits);
+        traits_.channels.resize(form_.channels);
       }
-
-      StoredForm const& form() const override { return form_; }
 
       void decode(PieceId const& piece, std::span<std::byte> to) const override {
         auto const& page = page_of(piece);
         try {
-          with_handle(page, [&](TiffHandle& handle) { decode(handle, page, piece, to); });
+          handles_.on_page(page, [&](TiffHandle& handle) { decode(handle, page, piece, to); });
         } catch (Error const& error) {
-          throw Error("{}: the {} at x = {}, y = {}{}: {}", path_.string(), page.is_tiled ? "tile" : "strip",
+          throw Error("{}: the {} at x = {}, y = {}{}: {}", page.file->path.string(), page.is_tiled ? "tile" : "strip",
                       piece.column * page.piece_width, piece.row * page.piece_height,
-                      level_.pages.size() * groups_in_page_ == 1
+                      pages_.size() * groups_in_page_ == 1
                           ? ""
                           : fmt::format(", channel {}, z = {}, t = {}", piece.group * form_.piece_channels, piece.plane,
                                         piece.time),
@@ -53,7 +62,14 @@ namespace sluice::slide {
         }
       }
 
+      bool has(PieceId const& piece) const override {
+        bool is_there = false;
+        handles_.on_page(page_of(piece), [&](TiffHandle& handle) { is_there = find(handle, piece).has_value(); });
+        return is_there;
+      }
+
       Coding coding() const override { return coding_; }
+      std::filesystem::path defining_file() const override { return pages_.front().file->path; }
 
       std::optional<std::uint64_t> raw_offset(PieceId const& piece) const override {
         std::optional<std::uint64_t> offset;
@@ -66,7 +82,7 @@ namespace sluice::slide {
       std::vector<std::byte> jpeg_stream(PieceId const& piece) const override {
         std::vector<std::byte> stream;
         if_sound(piece, [&](TiffHandle& handle, Stored const& stored) {
-          stream = read_whole_jpeg(handle, stored.number, stored.bytes);
+          stream = as_one_whole_scan(jpeg_tables(handle), read(handle, stored));
         });
         return stream;
       }
@@ -79,115 +95,113 @@ namespace sluice::slide {
       };
 
       TiffPage const& page_of(PieceId const& piece) const {
-        return level_
-            .pages[(piece.time * level_.planes + piece.plane) * pages_in_plane_ + piece.group / groups_in_page_];
+        return pages_[(piece.time * form_.pieces.planes + piece.plane) * pages_in_plane_ +
+                      piece.group / groups_in_page_];
       }
 
       /// None if the file leaves it out.
-      std::optional<Stored> find(TiffHandle const& handle, PieceId const& piece) const {
-        auto const& pieces = form_.pieces;
+      std::optional<Stored> find(TiffHandle& handle, PieceId const& piece) const {
+        auto const& page = page_of(piece);
         auto const number = static_cast<std::uint32_t>(
-            (piece.group % groups_in_page_ * pieces.rows() + piece.row) * pieces.columns() + piece.column);
-        auto const bytes = TIFFGetStrileByteCount(handle.get(), number);
-        auto const offset = TIFFGetStrileOffset(handle.get(), number);
+            (piece.group % groups_in_page_ * page_grid_.rows() + piece.row) * page_grid_.columns() + piece.column);
+        std::array<int, 2> failures{};
+        auto const bytes = TIFFGetStrileByteCountWithErr(handle.get(), number, &failures[0]);
+        auto const offset = TIFFGetStrileOffsetWithErr(handle.get(), number, &failures[1]);
+        handle.check(failures == std::array{0, 0});
         if (bytes == 0 || offset == 0) return std::nullopt;
-        if (offset > file_bytes_ || bytes > file_bytes_ - offset)
+        auto const file_bytes = page.file->bytes - page.shift;
+        if (offset > file_bytes || bytes > file_bytes - offset)
           throw Error("it lies past the end of the file, which is cut short");
         if (bytes > 2 * most_piece_bytes) throw Error("it is past the limit of 1 GiB");
-        return Stored{number, offset, bytes};
+        return Stored{number, offset + page.shift, bytes};
       }
 
-      template <class Work>
-      void with_handle(TiffPage const& page, Work work) const {
-        auto handle = take_handle(page.offset);
-        work(*handle);
-        // After a failure its decoder may be in any state, and it is dropped.
-        std::scoped_lock const lock(mutex_);
-        idle_.push_back(std::move(handle));
+      static std::vector<std::byte> read(TiffHandle const& handle, Stored const& stored) {
+        std::vector<std::byte> bytes;
+        bytes.reserve(stored.bytes + jpeg_padding_bytes);
+        bytes.resize(stored.bytes);
+        handle.read(stored.offset, bytes);
+        return bytes;
       }
 
       template <class Work>
       void if_sound(PieceId const& piece, Work work) const {
         try {
-          with_handle(page_of(piece), [&](TiffHandle& handle) {
+          handles_.on_page(page_of(piece), [&](TiffHandle& handle) {
             if (auto const stored = find(handle, piece)) work(handle, *stored);
           });
         } catch (Error const&) {  // NOLINT(bugprone-empty-catch): `decode` meets it again, and reports it
         }
       }
 
-      /// Going to another page reads all of its tables, so a few handles stay on each.
-      std::unique_ptr<TiffHandle> take_handle(std::uint64_t offset) const {
-        constexpr std::size_t most_idle = 64;
-        std::unique_ptr<TiffHandle> handle;
-        {
-          std::scoped_lock const lock(mutex_);
-          auto found = std::ranges::find(idle_, offset, &TiffHandle::directory);
-          if (found == idle_.end() && idle_.size() >= most_idle) found = idle_.begin();
-          if (found != idle_.end()) {
-            handle = std::move(*found);
-            idle_.erase(found);
+      /// A scanner leaves out bare glass. That is white in a photograph, and dark in a channel of fluorescence.
+      void fill_background(TiffPage const& page, PieceId const& piece, std::span<std::byte> to) const {
+        auto const white = traits_.white > 0 ? traits_.white : max(largest_integer(form_.type), 1.0);
+        visit_pixel_type(form_.type, [&]<class T>(std::type_identity<T>) {
+          std::vector<T> pixel(form_.piece_channels);
+          for (Index channel = 0; channel < form_.piece_channels; ++channel) {
+            auto const sample = piece.group % groups_in_page_ + channel;
+            auto const value = no_data_.value_or((page.is_rgb() && sample < 3) || page.inverts() ? white : 0);
+            if constexpr (std::integral<T>) {
+              pixel[channel] = saturating_cast<T>(value);
+            } else {
+              pixel[channel] = static_cast<T>(value);
+            }
           }
-        }
-        if (!handle) handle = std::make_unique<TiffHandle>(path_);
-        handle->go_to(offset);
-        return handle;
+          repeat_into(to, std::as_bytes(std::span(pixel)));
+        });
       }
 
       void decode(TiffHandle& handle, TiffPage const& page, PieceId const& piece, std::span<std::byte> to) const {
         auto const& pieces = form_.pieces;
         auto const stored = find(handle, piece);
-        if (!stored) return void(std::ranges::fill(to, std::byte{0}));
-        auto const number = stored->number;
+        if (!stored) return fill_background(page, piece, to);
         Index2 const inside{
             static_cast<Index>(min<std::int64_t>(pieces.tile_width, pieces.width - piece.column * pieces.tile_width)),
             static_cast<Index>(min<std::int64_t>(pieces.tile_height, pieces.height - piece.row * pieces.tile_height))};
+        bool const is_ycbcr = page.compression == aperio_ycbcr_compression || page.photometric == PHOTOMETRIC_YCBCR;
         if (page.is_jpeg_2000()) {
-          std::vector<std::byte> coded(stored->bytes);
-          auto const read = page.is_tiled ? TIFFReadRawTile : TIFFReadRawStrip;
-          handle.check(read(handle.get(), number, coded.data(), std::ssize(coded)) == std::ssize(coded));
-          decode_jpeg_2000(coded, form_, inside,
-                           page.compression == aperio_ycbcr_compression || page.photometric == PHOTOMETRIC_YCBCR, to);
+          decode_jpeg_2000(read(handle, *stored), form_, inside, is_ycbcr, to);
+        } else if (page.compression == COMPRESSION_JPEG) {
+          decode_jpeg(jpeg_tables(handle), read(handle, *stored), form_, inside, is_ycbcr, !page.is_tiled, to);
         } else {
-          read_samples(handle, page, number, page.is_tiled ? pieces.tile_height : inside.y, to);
+          read_samples(handle, page, *stored, page.is_tiled ? pieces.tile_height : inside.y, to);
         }
-        if (page.photometric == PHOTOMETRIC_MINISWHITE && piece.group % groups_in_page_ == 0) invert_grey(page, to);
+        if (page.inverts() && piece.group % groups_in_page_ == 0) invert_grey(page, to);
       }
 
-      static void read_samples(TiffHandle& handle, TiffPage const& page, std::uint32_t number, Index rows,
+      static void read_samples(TiffHandle& handle, TiffPage const& page, Stored const& stored, Index rows,
                                std::span<std::byte> to) {
-        if (page.photometric == PHOTOMETRIC_YCBCR) TIFFSetField(handle.get(), TIFFTAG_JPEGCOLORMODE, JPEGCOLORMODE_RGB);
         auto const size = static_cast<tmsize_t>(stored_row_bytes(page) * rows);
         // libtiff would take the bytes of whatever follows.
-        if (page.compression == COMPRESSION_NONE && std::cmp_less(TIFFGetStrileByteCount(handle.get(), number), size)) {
+        if (page.compression == COMPRESSION_NONE && std::cmp_less(stored.bytes, size)) {
           throw Error("it has fewer bytes than its pixels need");
         }
-        std::vector<std::byte> stored(page.needs_conversion() ? size : 0);
-        auto const read = page.is_tiled ? TIFFReadEncodedTile : TIFFReadEncodedStrip;
-        auto* const samples = stored.empty() ? to.data() : stored.data();
-        handle.check(read(handle.get(), number, samples, size) == size);
+        std::vector<std::byte> unconverted(page.needs_conversion() ? size : 0);
+        auto* const samples = unconverted.empty() ? to.data() : unconverted.data();
+        if (page.shift > 0) {
+          auto bytes = read(handle, stored);
+          handle.check(TIFFReadFromUserBuffer(handle.get(), stored.number, bytes.data(), size, samples, size) == 1);
+        } else {
+          auto const decode = page.is_tiled ? TIFFReadEncodedTile : TIFFReadEncodedStrip;
+          handle.check(decode(handle.get(), stored.number, samples, size) == size);
+        }
         if (page.own_predictor > PREDICTOR_NONE)
           undo_predictor(page, TIFFIsByteSwapped(handle.get()) != 0, rows, samples);
-        if (!stored.empty()) convert_samples(handle, page, rows, stored.data(), to.data());
+        if (!unconverted.empty()) convert_samples(handle, page, rows, samples, to.data());
       }
 
-      std::filesystem::path path_;
-      TiffLevel level_;
-      std::uint64_t file_bytes_;
-      StoredForm form_;
+      std::vector<TiffPage> pages_;
+      std::optional<double> no_data_;
+      Tiling page_grid_;
       Coding coding_ = Coding::other;
       Index groups_in_page_ = 1;
       Index pages_in_plane_ = 1;
-      mutable std::mutex mutex_;
-      mutable std::vector<std::unique_ptr<TiffHandle>> idle_;
+      mutable HandlePool handles_;
     };
   }  // namespace
 
-  std::unique_ptr<StoredImage> open_tiff_level(std::filesystem::path const& path, TiffLevel level) {
-    try {
-      return std::make_unique<TiffImage>(path, std::move(level));
-    } catch (Error const& error) {
-      throw Error("{}: {}", path.string(), error.what());
-    }
+  std::unique_ptr<StoredImage> open_tiff_level(TiffLevel level, bool renders) {
+    return std::make_unique<TiffImage>(std::move(level), renders);
   }
 }  // namespace sluice::slide

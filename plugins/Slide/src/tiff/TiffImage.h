@@ -1,7 +1,7 @@
 #pragma once
 
-#include <filesystem>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "plugins/Slide/src/tiff/TiffPage.h"
@@ -10,12 +10,13 @@ namespace sluice::slide {
   struct TiffLevel {
     /// They run along channels, z and time. A page may have several channels.
     std::vector<TiffPage> pages;
-    Index planes = 1;
-    Index times = 1;
-    PixelSize pixel_size = {};
+    /// The pages may be padded to more than its size. The sides of its tiles are ignored.
+    Tiling image;
+    ImageTraits traits;
+    /// What a tile that the file leaves out stands for, if the file says so.
+    std::optional<double> no_data = {};
   };
 
-  /// The largest comes first. These throw an `Error` that names the file.
-  std::vector<TiffLevel> find_tiff_levels(std::filesystem::path const& path);
-  std::unique_ptr<StoredImage> open_tiff_level(std::filesystem::path const& path, TiffLevel level);
+  /// `renders` is as in `ReadOptions`. Throws an `Error` that does not name the file.
+  std::unique_ptr<StoredImage> open_tiff_level(TiffLevel level, bool renders);
 }  // namespace sluice::slide

@@ -4,7 +4,8 @@
 #include <array>
 
 #include "HeterogeneousCore/Utilities/interface/Error.h"
-#include "plugins/Slide/src/tiff/Jpeg2000.h"
+#include "plugins/Slide/src/jpeg/Jpeg2000.h"
+#include "plugins/Slide/src/tiff/Samples.h"
 
 namespace sluice::slide {
   namespace {
@@ -44,13 +45,16 @@ namespace sluice::slide {
       if (page.own_predictor > PREDICTOR_FLOATINGPOINT || (page.own_predictor > PREDICTOR_NONE && page.bits % 8 != 0)) {
         throw Error("the predictor {} is not supported for samples of {} bits", page.own_predictor, page.bits);
       }
+      if (is_jpeg && page.shows_palette()) throw Error("a palette is not applied to JPEG");
       if (is_jpeg && page.bits != 8) throw Error("JPEG with {} bits is not supported", page.bits);
       if (page.depth > 1) throw Error("pages with a depth are not supported");
     }
   }  // namespace
 
-  TiffPage::TiffPage(TiffHandle const& handle)
-      : offset(handle.directory()),
+  TiffPage::TiffPage(TiffHandle const& handle, std::shared_ptr<TiffFile const> in_file)
+      : file(std::move(in_file)),
+        description(std::make_shared<std::string>(handle.tag<char const*>(TIFFTAG_IMAGEDESCRIPTION).value_or(""))),
+        offset(handle.directory()),
         width(handle.tag<std::uint32_t>(TIFFTAG_IMAGEWIDTH).value_or(0)),
         height(handle.tag<std::uint32_t>(TIFFTAG_IMAGELENGTH).value_or(0)),
         is_tiled(TIFFIsTiled(handle.get()) != 0),
@@ -67,9 +71,9 @@ namespace sluice::slide {
         has_reversed_bits(handle.tag<std::uint16_t>(TIFFTAG_FILLORDER) == FILLORDER_LSB2MSB),
         depth(handle.tag<std::uint32_t>(TIFFTAG_IMAGEDEPTH).value_or(1)),
         subfile_type(handle.tag<std::uint32_t>(TIFFTAG_SUBFILETYPE).value_or(0)) {
-    auto const predictor = handle.entry(TIFFTAG_PREDICTOR);
-    if (predictor && (compression == COMPRESSION_NONE || compression == COMPRESSION_PACKBITS))
-      own_predictor = predictor->first_short;
+    if (compression == COMPRESSION_NONE || compression == COMPRESSION_PACKBITS) {
+      own_predictor = max<std::uint16_t>(handle.number_in(handle.bytes_of(TIFFTAG_PREDICTOR)), PREDICTOR_NONE);
+    }
     auto const tiles = handle.entry(TIFFTAG_TILEOFFSETS);
     has_spare_tiles = tiles && tiles->count > TIFFNumberOfTiles(handle.get());
     std::uint16_t count = 0;
@@ -82,13 +86,11 @@ namespace sluice::slide {
            compression == COMPRESSION_JP2000;
   }
 
-  bool TiffPage::needs_conversion() const {
-    return photometric == PHOTOMETRIC_PALETTE || bits != 8 * size_of(type_of(*this));
-  }
+  bool TiffPage::needs_conversion() const { return shows_palette() || bits != 8 * size_of(type_of(*this)); }
 
   Coding TiffPage::coding() const {
-    if (!is_tiled || needs_conversion() || photometric == PHOTOMETRIC_MINISWHITE || own_predictor > PREDICTOR_NONE ||
-        has_swapped_bytes || has_reversed_bits) {
+    if (!is_tiled || needs_conversion() || inverts() || own_predictor > PREDICTOR_NONE || has_swapped_bytes ||
+        has_reversed_bits) {
       return Coding::other;
     }
     if (compression == COMPRESSION_NONE) return Coding::raw;
@@ -106,19 +108,46 @@ namespace sluice::slide {
                     true};
     form.check(is_tiled ? "tile" : "strip");
     if (has_spare_tiles) throw Error("it lists more tiles than its size needs");
-    if (photometric == PHOTOMETRIC_PALETTE) {
+    if (shows_palette()) {
       if (samples != 1 || (form.type != uint8 && form.type != uint16))
         throw Error("a palette is supported only for one sample of up to 16 bits");
       form = {form.pieces, uint8, 3, 3, true};
       form.check(is_tiled ? "tile" : "strip");
     }
-    if (photometric == PHOTOMETRIC_MINISWHITE && sample_format == SAMPLEFORMAT_IEEEFP) {
+    if (inverts() && sample_format == SAMPLEFORMAT_IEEEFP) {
       throw Error("min-is-white is not supported for floats, which have no largest value");
     }
-    if (is_jpeg_2000() && (needs_conversion() &&
-                           (bits < 8 || photometric == PHOTOMETRIC_PALETTE || sample_format == SAMPLEFORMAT_IEEEFP))) {
+    if (is_jpeg_2000() &&
+        (needs_conversion() && (bits < 8 || shows_palette() || sample_format == SAMPLEFORMAT_IEEEFP))) {
       throw Error("JPEG 2000 is supported only for integers of 8 bits or more");
     }
     return form;
+  }
+
+  std::vector<TiffPage> read_pages(std::filesystem::path const& path) {
+    TiffHandle handle(path);
+    auto const file = std::make_shared<TiffFile const>(TiffFile{path, std::filesystem::file_size(path)});
+    std::vector<TiffPage> pages;
+    do {
+      if (pages.size() == most_pages) throw Error("it is past the limit of {} pages", most_pages);
+      pages.emplace_back(handle, file);
+    } while (handle.go_to_next());
+    return pages;
+  }
+
+  std::vector<TiffPage> planes_behind(TiffPage const& first, std::int64_t count) {
+    if (std::cmp_greater(count, most_pages)) throw Error("it is past the limit of {} planes", most_pages);
+    if (first.compression != COMPRESSION_NONE)
+      throw Error("it describes {} planes, but has a page for only one", count);
+    auto const pieces = first.form().pieces;
+    auto const rows = first.is_tiled ? pieces.rows() * pieces.columns() * pieces.tile_height : pieces.height;
+    auto const plane_bytes = stored_row_bytes(first) * rows * (first.is_planar ? first.samples : 1);
+    if (plane_bytes > first.file->bytes / count) throw Error("it describes {} planes, but is cut short", count);
+    std::vector planes(count, first);
+    for (std::int64_t plane = 0; plane < count; ++plane) {
+      planes[plane].shift = plane * plane_bytes;
+      planes[plane].sub_pages.clear();
+    }
+    return planes;
   }
 }  // namespace sluice::slide

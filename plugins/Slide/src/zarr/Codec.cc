@@ -1,11 +1,16 @@
 #include "plugins/Slide/src/zarr/Codec.h"
 
 #include <blosc.h>
+#include <isa-l/crc.h>
 #include <zlib.h>
 #include <zstd.h>
 
 #include <algorithm>
+#include <array>
+#include <climits>
+#include <cstdint>
 #include <utility>
+#include <vector>
 
 #include "HeterogeneousCore/Utilities/interface/Error.h"
 
@@ -36,22 +41,76 @@ namespace sluice::slide {
       if (bytes.size() == to.size()) std::ranges::copy(bytes, to.begin());
       return bytes.size() == to.size();
     }
+
+    std::string_view as_text(std::span<std::byte const> bytes) {
+      return {reinterpret_cast<char const*>(bytes.data()), bytes.size()};
+    }
+
+    std::size_t with_blosc(std::span<std::byte const> bytes, std::size_t cell_bytes, std::vector<std::byte>& room) {
+      // With more room than this, Blosc might decide otherwise whether to store a chunk as it is.
+      auto const size = blosc_compress_ctx(blosc_level, BLOSC_SHUFFLE, cell_bytes, bytes.size(), bytes.data(),
+                                           room.data(), bytes.size() + BLOSC_MAX_OVERHEAD, BLOSC_LZ4_COMPNAME, 0, 1);
+      if (size <= 0) throw Error("Blosc failed with status {}", size);
+      return size;
+    }
+
+    /// LZ4 takes a fifth of the time of a conversion, and saves next to nothing in the noise of tissue.
+    bool is_worth_compressing(std::span<std::byte const> bytes, std::size_t cell_bytes, std::vector<std::byte>& room) {
+      // An odd number of stretches, so that they lie at other heights in each channel.
+      constexpr std::size_t stretches = 13;
+      constexpr std::size_t stretch_bytes = 2048;
+      constexpr std::size_t sample_bytes = stretches * stretch_bytes;
+      if (bytes.size() < 8 * sample_bytes) return true;
+      std::array<std::byte, sample_bytes> sample;  // NOLINT(cppcoreguidelines-pro-type-member-init): filled below
+      for (std::size_t i = 0; i < stretches; ++i) {
+        auto const start = (bytes.size() - stretch_bytes) * i / (stretches - 1) / cell_bytes * cell_bytes;
+        std::ranges::copy(bytes.subspan(start, stretch_bytes), &sample.at(i * stretch_bytes));
+      }
+      return with_blosc(sample, cell_bytes, room) < sample_bytes * 7 / 8;
+    }
+
+    /// The header of a frame of Blosc whose bytes are not compressed.
+    void append_plain_header(std::size_t bytes, std::size_t cell_bytes, std::string& to) {
+      to += {BLOSC_VERSION_FORMAT, BLOSC_LZ4_VERSION_FORMAT, BLOSC_LZ4_FORMAT << 5 | BLOSC_MEMCPYED,
+             static_cast<char>(cell_bytes)};
+      constexpr std::size_t block_bytes = 1 << 16;
+      for (auto const number : {bytes, std::min(bytes, block_bytes), bytes + BLOSC_MAX_OVERHEAD}) {
+        to += as_text(std::as_bytes(std::span(&number, 1)).first(sizeof(std::int32_t)));
+      }
+    }
+
+    std::uint32_t checksum_of(std::span<std::byte const> bytes) {
+      auto* const start = reinterpret_cast<unsigned char*>(const_cast<std::byte*>(bytes.data()));
+      return ~crc32_iscsi(start, static_cast<int>(bytes.size()), UINT32_MAX);
+    }
   }  // namespace
 
-  std::span<std::byte const> compress(Codec codec, std::span<std::byte const> bytes, std::size_t cell_bytes,
-                                      std::vector<std::byte>& room) {
-    if (codec == Codec::none) return bytes;
-    room.resize(std::max(room.size(), ZSTD_compressBound(bytes.size()) + BLOSC_MAX_OVERHEAD));
+  void append_compressed(Codec codec, std::span<std::byte const> bytes, std::size_t cell_bytes, std::string& to) {
+    thread_local std::vector<std::byte> room;
+    if (codec != Codec::none) room.resize(std::max(room.size(), ZSTD_compressBound(bytes.size()) + BLOSC_MAX_OVERHEAD));
     if (codec == Codec::zstd) {
       auto const size = ZSTD_compress(room.data(), room.size(), bytes.data(), bytes.size(), zstd_level);
       if (ZSTD_isError(size) != 0) throw Error("Zstandard failed: {}", ZSTD_getErrorName(size));
-      return std::span(room).first(size);
+      bytes = std::span(room).first(size);
+    } else if (codec == Codec::blosc && is_worth_compressing(bytes, cell_bytes, room)) {
+      bytes = std::span(room).first(with_blosc(bytes, cell_bytes, room));
+    } else if (codec == Codec::blosc) {
+      append_plain_header(bytes.size(), cell_bytes, to);
     }
-    // With more room than this, Blosc might decide otherwise whether to store a chunk as it is.
-    auto const size = blosc_compress_ctx(blosc_level, BLOSC_SHUFFLE, cell_bytes, bytes.size(), bytes.data(),
-                                         room.data(), bytes.size() + BLOSC_MAX_OVERHEAD, BLOSC_LZ4_COMPNAME, 0, 1);
-    if (size <= 0) throw Error("Blosc failed with status {}", size);
-    return std::span(room).first(size);
+    // Appending the checksum must not copy it all again.
+    if (auto const needed = to.size() + bytes.size() + checksum_bytes; needed > to.capacity()) to.reserve(needed);
+    to += as_text(bytes);
+  }
+
+  void append_checksum(std::string& bytes, std::size_t start) {
+    auto const checksum = checksum_of(std::as_bytes(std::span(bytes)).subspan(start));
+    bytes += as_text(std::as_bytes(std::span(&checksum, 1)));
+  }
+
+  bool has_right_checksum(std::span<std::byte const> bytes) {
+    if (bytes.size() < checksum_bytes || bytes.size() > INT_MAX) return false;
+    auto const checksum = checksum_of(bytes.first(bytes.size() - checksum_bytes));
+    return std::ranges::equal(bytes.last(checksum_bytes), std::as_bytes(std::span(&checksum, 1)));
   }
 
   void decompress(Codec codec, std::span<std::byte const> bytes, std::span<std::byte> to) {

@@ -36,15 +36,16 @@ namespace sluice::slide {
             (member(image, "type") == "mean" || member(image, "type") == "nearest");
         auto const levels = is_ours ? member(image, "datasets").size() : 0;
         auto const check_entry = [&](fs::directory_entry const& entry, std::string const& name) {
-          if (is_index(name, levels)) return check_level(entry);
+          if (is_index(name, levels) || member(member(attributes, "sluice"), "icc_profile") == name)
+            return check_level(entry);
           return (entry == file || (!is_v3_ && name == ".zgroup")) && check_file(entry);
         };
         bool const has_only_ours = check_folder(store_, check_entry);
         if (!is_ours) return fmt::format("{}metadata that Sluice did not write", foreign_ ? *foreign_ + ", and " : "");
         if (!has_only_ours) return foreign_;
-        bool const is_plain = (!is_v3_ || check_keys(attributes, {"ome"}, file)) &&
-                              check_keys(ome, {"multiscales", "image-label", "version"}, file) &&
-                              check_keys(member(ome, "image-label"), {"version"}, file) &&
+        bool const is_plain = (!is_v3_ || check_keys(attributes, {"ome", "sluice"}, file)) &&
+                              check_keys(ome, {"multiscales", "image-label", "omero", "sluice", "version"}, file) &&
+                              check_keys(member(ome, "image-label"), {"version", "colors", "source"}, file) &&
                               check_keys(image, {"name", "type", "axes", "datasets", "version"}, file) &&
                               check_spelling(document, file);
         return is_plain ? std::nullopt : foreign_;

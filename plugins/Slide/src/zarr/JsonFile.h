@@ -9,13 +9,16 @@
 
 namespace sluice::slide {
   /// Every release spells its metadata so, and knows its own stores by that.
-  inline std::string metadata_text(nlohmann::json const& document) { return document.dump(2) + '\n'; }
+  inline std::string metadata_text(nlohmann::json const& document) {
+    // A channel's name may be in any encoding.
+    return document.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) + '\n';
+  }
 
   /// Calls `use` with a file of Zarr metadata, and adds the file's name to what that throws.
   template <class Use>
   auto with_json(std::filesystem::path const& path, Use use) {
     using nlohmann::json;
-    constexpr std::size_t most_bytes = std::size_t{16} << 20;
+    constexpr std::size_t most_bytes = std::size_t{64} << 20;
     static constexpr int deepest = 100;
     try {
       auto const text = read_whole(path, most_bytes);

@@ -1,31 +1,35 @@
 #pragma once
 
-#include <memory>
 #include <vector>
 
-#include "HeterogeneousCore/Utilities/interface/Publication.h"
-#include "plugins/Slide/src/zarr/ZarrArray.h"
+#include "plugins/Slide/src/ImageFile.h"
+#include "plugins/Slide/src/zarr/ZarrLayout.h"
 
 // The metadata of OME-Zarr: version 0.4 on Zarr 2, and 0.5 on Zarr 3.
 
 namespace sluice::slide {
-  struct ZarrLevel {
-    std::filesystem::path folder;
-    std::string axes;  ///< Empty if only their number tells.
-    PixelSize pixel_size;
+  /// Of an image with its labels, of the series that bioformats2raw writes, or of a bare array.
+  ImageFile list_zarr_images(std::filesystem::path const& store, ReadOptions const& options);
+
+  /// Where the levels of a store's image lie.
+  struct ZarrFrame {
+    std::vector<Tiling> levels;       ///< None if the store is no OME image.
+    std::string unit = "micrometer";  ///< In which its metadata give lengths.
   };
 
-  /// Of an image, or of a bare array. These throw an `Error` that names the file.
-  std::vector<ZarrLevel> find_zarr_levels(std::filesystem::path const& store);
-  std::unique_ptr<StoredImage> open_zarr_level(ZarrLevel const& level);
+  ZarrFrame read_zarr_frame(std::filesystem::path const& store);
 
-  /// Each level has half the size of the one before, and lies in the folder of its number.
-  void write_zarr_metadata(std::filesystem::path const& store, std::vector<ZarrArray> const& levels, int format,
-                           bool are_labels);
+  struct WrittenImage {
+    std::vector<ZarrLayout> levels;  ///< Each lies in the folder of its number.
+    ImageTraits traits;
+    int format = 3;
+    std::string unit = "micrometer";
+    bool lies_in_image = false;  ///< In the folder "labels" of one.
+  };
 
-  /// If the store lies in a folder named "labels", has that group list it when it is published.
-  void list_among_labels(std::filesystem::path const& store, int format, Publication& publication);
+  /// When the chunks are there.
+  void write_zarr_metadata(std::filesystem::path const& store, WrittenImage const& image);
 
   /// Like "u2", which is how Zarr 2 spells a type after its byte order.
-  std::string type_code(ColumnType type);
+  inline std::string type_code(ColumnType type) { return fmt::format("{}{}", name_of(type).front(), size_of(type)); }
 }  // namespace sluice::slide

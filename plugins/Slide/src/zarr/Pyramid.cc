@@ -1,124 +1,102 @@
 #include "plugins/Slide/src/zarr/Pyramid.h"
 
 #include <algorithm>
+#include <atomic>
+#include <cmath>
+#include <condition_variable>
 
 #include "DataFormats/Image/interface/Tile.h"
 #include "HeterogeneousCore/Utilities/interface/Interrupt.h"
 #include "HeterogeneousCore/Utilities/interface/Tasks.h"
-#include "plugins/Slide/src/Mean.h"
+#include "plugins/Slide/src/zarr/ChunkWriter.h"
+#include "plugins/Slide/src/zarr/Reducers.h"
 
 namespace sluice::slide {
   namespace {
-    template <class T>
-    void halve_row(T* __restrict to, T const* upper, T const* lower, std::int64_t width, bool are_labels) {
-      if (are_labels) {
-        for (std::int64_t x = 0; 2 * x < width; ++x) to[x] = upper[2 * x];
-        return;
-      }
-      auto const mean = [&](std::int64_t left, std::int64_t right) {
-        return mean_of<T>(SumOf<T>{upper[left]} + upper[right] + lower[left] + lower[right], 4);
-      };
-      for (std::int64_t x = 0; x < width / 2; ++x) to[x] = mean(2 * x, 2 * x + 1);
-      if (width % 2 != 0) to[width / 2] = mean(width - 1, width - 1);
-    }
-
-    /// Makes one chunk from the two by two under it.
-    template <class T>
-    class Halver {
+    /// Lets threads do one step in the order of their numbers.
+    class Turns {
      public:
-      Halver(ZarrArray const& larger, bool are_labels)
-          : larger_(larger),
-            are_labels_(are_labels),
-            cells_(larger.stored.piece_bytes() / sizeof(T)),
-            four_(std::make_unique_for_overwrite<T[]>(4 * cells_)),
-            joined_(std::size_t{4} * larger.stored.pieces.tile_width),
-            made_(cells_) {}
+      /// Does nothing once `cancel` was called.
+      template <class Step>
+      void take(std::int64_t number, Step step) {
+        std::unique_lock lock(mutex_);
+        moved_on_.wait(lock, [&] { return next_ == number || is_cancelled_; });
+        if (is_cancelled_) return;
+        step();
+        ++next_;
+        moved_on_.notify_all();
+      }
 
-      void write(ZarrArray const& smaller, PieceId const& chunk) {
-        if (!load(chunk)) return;
-        auto const& pieces = larger_.stored.pieces;
-        std::int64_t const side_x = pieces.tile_width;
-        std::int64_t const side_y = pieces.tile_height;
-        auto const width = min(2 * side_x, pieces.width - 2 * chunk.column * side_x);
-        auto const height = min(2 * side_y, pieces.height - 2 * chunk.row * side_y);
-        if (width < 2 * side_x || height < 2 * side_y) std::ranges::fill(made_, T{});
-        for (Index channel = 0; channel < larger_.stored.piece_channels; ++channel) {
-          for (std::int64_t y = 0; y < height; y += 2) {
-            halve_row(&made_[(channel * side_y + y / 2) * side_x], join(channel, y, 0),
-                      join(channel, min(y + 1, height - 1), 1), width, are_labels_);
-          }
-        }
-        smaller.write(chunk, std::as_bytes(std::span(made_)));
+      void cancel() {
+        std::scoped_lock const lock(mutex_);
+        is_cancelled_ = true;
+        moved_on_.notify_all();
       }
 
      private:
-      /// Returns whether any of the four exists.
-      bool load(PieceId const& chunk) {
-        auto const part = [&](int i) {
-          return PieceId{chunk.time, chunk.plane, chunk.group, 2 * chunk.row + i / 2, 2 * chunk.column + i % 2};
-        };
-        if (std::ranges::none_of(std::array{0, 1, 2, 3}, [&](int i) { return larger_.has(part(i)); })) return false;
-        auto const& pieces = larger_.stored.pieces;
-        for (int i = 0; i < 4; ++i) {
-          if (part(i).row >= pieces.rows() || part(i).column >= pieces.columns()) continue;
-          larger_.decode(part(i), std::as_writable_bytes(std::span(&four_[i * cells_], cells_)));
-        }
-        return true;
-      }
-
-      /// A row across two chunks, in one of two places. With odd sides, a pair of pixels lies in both.
-      T const* join(Index channel, std::int64_t y, std::int64_t place) {
-        std::int64_t const side_x = larger_.stored.pieces.tile_width;
-        std::int64_t const side_y = larger_.stored.pieces.tile_height;
-        auto const* const left = &four_[y / side_y * 2 * cells_ + (channel * side_y + y % side_y) * side_x];
-        auto* const row = &joined_[2 * place * side_x];
-        std::copy_n(left + cells_, side_x, std::copy_n(left, side_x, row));
-        return row;
-      }
-
-      ZarrArray const& larger_;
-      bool are_labels_;
-      std::size_t cells_;
-      std::unique_ptr<T[]> four_;
-      std::vector<T> joined_;
-      std::vector<T> made_;
+      std::mutex mutex_;
+      std::condition_variable moved_on_;
+      std::int64_t next_ = 0;
+      bool is_cancelled_ = false;
     };
 
-    template <class T>
-    void write_level(ZarrArray const& larger, ZarrArray const& smaller, bool are_labels) {
-      auto const& pieces = smaller.stored.pieces;
-      auto const groups = divide_up(smaller.stored.channels, smaller.stored.piece_channels);
-      auto const count = pieces.columns() * pieces.rows() * pieces.planes * groups * pieces.times;
-      parallel_for(count, 1, [&](std::size_t begin, std::size_t end) {
-        Halver<T> halver(larger, are_labels);
-        for (auto i = begin; i < end; ++i) {
+    template <class Reducer>
+    void write_with(ZarrArray const& larger, ZarrLayout const& smaller) {
+      ChunkWriter writer(smaller);
+      Turns turns;
+      std::atomic<std::int64_t> next = 0;
+      auto const count = smaller.stored.piece_count();
+      auto const work = [&] {
+        Reducer reducer(larger, smaller.stored.pieces);
+        std::string bytes;
+        for (auto number = next++; number < count; number = next++) {
           if (interrupted()) throw Error("the pyramid was not finished");
-          auto number = static_cast<std::int64_t>(i);
-          auto const take = [&](std::int64_t length) { return std::exchange(number, number / length) % length; };
-          PieceId chunk{};
-          chunk.column = take(pieces.columns());
-          chunk.row = take(pieces.rows());
-          chunk.plane = static_cast<Index>(take(pieces.planes));
-          chunk.group = static_cast<Index>(take(groups));
-          chunk.time = static_cast<Index>(number);
-          halver.write(smaller, chunk);
+          auto const chunk = piece_numbered(smaller.stored, number);
+          bytes.clear();
+          if (auto const cells = reducer.make(chunk); !cells.empty()) writer.encode(cells, bytes);
+          std::optional<ChunkWriter::Spot> spot;
+          auto const reserve = [&] {
+            if (!bytes.empty()) spot = writer.reserve(chunk, bytes.size());
+          };
+          smaller.sharding ? turns.take(number, reserve) : reserve();
+          if (spot) ChunkWriter::write(*spot, bytes);
+        }
+      };
+      parallel_for_each(min<std::int64_t>(thread_count(), count), [&](std::size_t) {
+        try {
+          work();
+        } catch (...) {
+          next = count;
+          turns.cancel();
+          throw;
         }
       });
+      writer.finish();
     }
   }  // namespace
 
-  std::vector<ZarrArray> write_pyramid(ZarrArray const& full, bool are_labels) {
+  std::vector<Tiling> halved_levels(Tiling const& full, bool are_labels) {
     std::vector levels{full};
-    while (levels.back().stored.pieces.columns() * levels.back().stored.pieces.rows() > 1) {
-      auto smaller = levels.back();
-      smaller.folder.replace_filename(std::to_string(levels.size()));
-      auto& pieces = smaller.stored.pieces;
-      pieces.width = divide_up(pieces.width, 2);
-      pieces.height = divide_up(pieces.height, 2);
-      visit_pixel_type(full.stored.type,
-                       [&]<class T>(std::type_identity<T>) { write_level<T>(levels.back(), smaller, are_labels); });
-      levels.push_back(std::move(smaller));
+    for (std::int64_t factor = 2; levels.back().columns() * levels.back().rows() > 1; factor *= 2) {
+      auto level = full;
+      level.width = divide_up(full.width, factor);
+      level.height = divide_up(full.height, factor);
+      level.enlarge_pixels(static_cast<double>(factor), static_cast<double>(factor));
+      // A mean lies at the centre of its pixels, and a label at the first of them.
+      if (are_labels) {
+        level.placement.x.origin = full.placement.x.origin;
+        level.placement.y.origin = full.placement.y.origin;
+        level.placement.is_known = full.placement.is_known;
+      }
+      levels.push_back(level);
     }
     return levels;
+  }
+
+  void write_level(ZarrLayout const& larger, ZarrLayout const& smaller, bool are_labels) {
+    ZarrArray const array(larger);
+    if (are_labels) return write_with<Sampler>(array, smaller);
+    visit_pixel_type(larger.stored.type,
+                     [&]<class T>(std::type_identity<T>) { write_with<Halver<T>>(array, smaller); });
   }
 }  // namespace sluice::slide

@@ -1,10 +1,12 @@
 #pragma once
 
-#include "plugins/Slide/src/zarr/ZarrArray.h"
+#include "plugins/Slide/src/zarr/ZarrLayout.h"
 
 namespace sluice::slide {
-  /// Writes levels of half the size beside the first, until one chunk holds a plane. Returns all.
-  ///
-  /// Each is made from the chunks of the one before, so the memory needed is the same for any image.
-  std::vector<ZarrArray> write_pyramid(ZarrArray const& full, bool are_labels);
+  /// The image, and levels of half the size until one chunk holds a plane.
+  std::vector<Tiling> halved_levels(Tiling const& full, bool are_labels);
+
+  /// Makes a level from the chunks of a larger one, so the memory needed is the same for any image. Labels take the
+  /// nearest value, at any scale. Other images take means, and must be halved.
+  void write_level(ZarrLayout const& larger, ZarrLayout const& smaller, bool are_labels);
 }  // namespace sluice::slide

@@ -2,6 +2,9 @@
 
 #include <fcntl.h>
 
+#include <algorithm>
+#include <array>
+
 #include "HeterogeneousCore/Utilities/interface/Error.h"
 #include "HeterogeneousCore/Utilities/interface/FileDescriptor.h"
 #include "HeterogeneousCore/Utilities/interface/Paths.h"
@@ -12,10 +15,6 @@ namespace sluice::slide {
   namespace fs = std::filesystem;
 
   namespace {
-    bool is_store(fs::path const& folder) {
-      return fs::exists(folder / "zarr.json") || fs::exists(folder / ".zgroup") || fs::exists(folder / ".zarray");
-    }
-
     void require_replaceable(fs::path const& target) {
       if (!fs::exists(target) || (fs::is_directory(target) && fs::is_empty(target))) return;
       if (!fs::is_directory(target) || !is_store(target)) {
@@ -29,9 +28,15 @@ namespace sluice::slide {
     }
   }  // namespace
 
-  void write_file(fs::path const& path, std::string_view bytes) {
+  bool is_store(fs::path const& folder) {
+    std::error_code missing;
+    return std::ranges::any_of(std::array{"zarr.json", ".zgroup", ".zarray"},
+                               [&](auto name) { return fs::exists(folder / name, missing); });
+  }
+
+  void write_file(fs::path const& path, std::string_view bytes, std::optional<std::uint64_t> offset) {
     auto const create = [&] {
-      return FileDescriptor(::open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
+      return FileDescriptor(::open(path.c_str(), O_WRONLY | O_CREAT | (offset ? 0 : O_TRUNC) | O_CLOEXEC, 0666));
     };
     auto file = create();
     if (!file.is_open() && errno == ENOENT) {
@@ -40,7 +45,8 @@ namespace sluice::slide {
       if (failure) throw Error("cannot make the folder '{}': {}", path.parent_path().string(), failure.message());
       file = create();
     }
-    if (!file.is_open() || !write_whole(file.number(), bytes) || !file.close()) {
+    if (!file.is_open() || (offset && ::lseek(file.number(), static_cast<off_t>(*offset), SEEK_SET) < 0) ||
+        !write_whole(file.number(), bytes) || !file.close()) {
       throw Error("cannot write '{}': {}", path.string(), system_failure());
     }
   }

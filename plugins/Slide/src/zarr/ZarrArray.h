@@ -1,40 +1,43 @@
 #pragma once
 
-#include <array>
-#include <filesystem>
-#include <string>
+#include <mutex>
+#include <set>
 
-#include "plugins/Slide/src/StoredImage.h"
-#include "plugins/Slide/src/zarr/Codec.h"
+#include "HeterogeneousCore/Utilities/interface/FileDescriptor.h"
+#include "plugins/Slide/src/zarr/ZarrLayout.h"
 
 namespace sluice::slide {
-  /// One level of an image as a Zarr array, whose chunks are its pieces.
+  /// Reads one level of an image from a Zarr array.
   class ZarrArray final : public StoredImage {
    public:
-    StoredForm const& form() const override { return stored; }
+    explicit ZarrArray(ZarrLayout layout, ImageTraits traits = {});
 
     /// A chunk that is missing has the fill value.
-    void decode(PieceId const& chunk, std::span<std::byte> to) const override;
+    void decode(PieceId const& piece, std::span<std::byte> to) const override;
+    bool has(PieceId const& piece) const override;
 
-    bool has(PieceId const& chunk) const;
-
-    /// Runs on many threads at once.
-    void write(PieceId const& chunk, std::span<std::byte const> bytes) const;
-    void write_compressed(PieceId const& chunk, std::string_view bytes) const;
-
-    /// Takes a chunk back, with the folders that were made for it alone.
-    void remove(PieceId const& chunk) const;
-
-    std::filesystem::path folder;
-    StoredForm stored;
-    std::string axes;  ///< Some of "tczyx", in that order.
-    Codec codec = Codec::blosc;
-    std::string key_start;  ///< "c" in Zarr 3's own naming of chunks.
-    char key_separator = '/';
-    bool is_big_endian = false;
-    std::array<std::byte, 8> fill{};
+    /// A chunk that has gone reads as empty, so only the metadata show that the array was removed or made anew.
+    std::filesystem::path defining_file() const override { return layout_.metadata; }
 
    private:
-    std::filesystem::path path_of(PieceId const& chunk) const;
+    struct Stored {
+      FileDescriptor file;
+      std::uint64_t offset;
+      std::uint64_t bytes;
+    };
+
+    std::optional<Stored> find(ZarrLayout::Place const& place) const;
+    void check_index_once(std::filesystem::path const& shard, int file, std::uint64_t offset) const;
+    void decode_chunk(Stored const& stored, std::span<std::byte> to) const;
+
+    template <class Work>
+    auto at_chunk(PieceId const& piece, Work work) const;
+
+    ZarrLayout layout_;
+    AlongAxes strides_{};  ///< In a chunk, in cells.
+    std::size_t chunk_bytes_ = 0;
+    bool is_chunk_a_piece_ = false;
+    mutable std::mutex mutex_;
+    mutable std::set<std::string> sound_shards_;
   };
 }  // namespace sluice::slide
