@@ -6,6 +6,7 @@
 
 #include "python/src/AnyArray.h"
 #include "python/src/BorrowedQueue.h"
+#include "python/src/HostCopy.h"
 
 namespace sluice::python {
   namespace {
@@ -144,10 +145,9 @@ namespace sluice::python {
   }  // namespace
 
   void AnyArray::copy_to(AnyArray const& target) const {
-    if (device().backend() == Backend::cpu && type == target.type && layout.is_contiguous() &&
-        target.layout.is_contiguous()) {
-      if (layout.size() > 0) std::memcpy(target.data(), data(), layout.size() * type->bytes);
-      return;
+    if (device().backend() == Backend::cpu && type == target.type &&
+        std::ranges::equal(layout.shape, target.layout.shape)) {
+      return copy_on_host(target, *this);
     }
     run(target, *this, [&](Queue& queue) {
       type == target.type ? copy_same_type(queue, target, *this) : convert(queue, target, *this);

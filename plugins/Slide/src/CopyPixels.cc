@@ -3,8 +3,11 @@
 #include <algorithm>
 #include <cstring>
 
+#include "plugins/Slide/src/Vectorised.h"
+
 namespace sluice::slide {
   namespace {
+    /// Nearly all slides are 8-bit RGB, which needs byte shuffles to be fast.
     [[gnu::always_inline]] inline void split(std::byte* __restrict red, std::byte* __restrict green,
                                              std::byte* __restrict blue, std::byte const* __restrict from,
                                              std::int64_t count) {
@@ -13,23 +16,6 @@ namespace sluice::slide {
         green[i] = from[3 * i + 1];
         blue[i] = from[3 * i + 2];
       }
-    }
-
-    /// Nearly all slides are 8-bit RGB, which needs byte shuffles to be fast.
-#ifdef __x86_64__
-    __attribute__((target("avx2")))
-#endif
-    void
-    split_with_vectors(std::byte* to, std::int64_t channel_stride, std::byte const* from, std::int64_t count) {
-      split(to, to + channel_stride, to + 2 * channel_stride, from, count);
-    }
-
-    bool has_vectors() {
-#ifdef __x86_64__
-      return __builtin_cpu_supports("avx2");
-#else
-      return true;
-#endif
     }
 
     template <std::int64_t Bytes>
@@ -63,8 +49,8 @@ namespace sluice::slide {
       auto const* const source = from + y * from_strides.y * cell;
       if (is_packed(to_strides) && is_packed(from_strides)) {
         std::memcpy(target, source, cell_bytes * channels * size.x);
-      } else if (is_rgb && has_vectors()) {
-        split_with_vectors(target, to_strides.channel, source, size.x);
+      } else if (is_rgb) {
+        vectorised<split>(target, target + to_strides.channel, target + 2 * to_strides.channel, source, size.x);
       } else {
         copy(target, to_strides, source, from_strides, channels, size.x);
       }

@@ -37,6 +37,13 @@ namespace sluice::slide {
     Index2 margin = {};           ///< How many pixels of the first piece lie before the image.
   };
 
+  struct Region {
+    std::int64_t x;
+    std::int64_t y;
+    std::int64_t width;
+    std::int64_t height;
+  };
+
   struct PieceId {
     auto operator<=>(PieceId const&) const = default;
 
@@ -64,6 +71,9 @@ namespace sluice::slide {
     /// Fills at least the part of `to` that lies in the image. Runs on many threads at once.
     /// Throws an `Error` that names the file and the piece.
     virtual void decode(PieceId const& piece, std::span<std::byte> to) const = 0;
+
+    /// Only this region will be read. An image that is drawn on demand then changes its pieces to fit it.
+    virtual void keep_to(Region const& /*region*/) {}
 
     /// The file that changes if the image is made anew. Unless their coding is `other`, it holds the pieces.
     virtual std::filesystem::path defining_file() const = 0;

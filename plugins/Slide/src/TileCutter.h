@@ -6,13 +6,6 @@
 #include "plugins/Slide/src/PieceCache.h"
 
 namespace sluice::slide {
-  struct Region {
-    std::int64_t x;
-    std::int64_t y;
-    std::int64_t width;
-    std::int64_t height;
-  };
-
   inline constexpr Index usual_tile_side = 512;
 
   /// A whole number of the file's tiles near the usual side, so that none is decoded twice, but at most `length`.

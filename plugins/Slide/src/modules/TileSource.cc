@@ -76,6 +76,7 @@ namespace sluice::slide {
     auto image = open_image(files_->front(), *image_, *level_, options());
     stamp_ = stamp_of(image->defining_file());
     auto const region = region_in(image->form().pieces);
+    if (region) image->keep_to(*region);
     auto const size = tile_size_for(image->form(), region);
     cutter_ = std::make_unique<TileCutter>(std::move(image), region, size, *halo_);
     if (auto const form = cutter_->form_of(0); form.bytes() > most_piece_bytes) {

@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "DataFormats/Image/interface/ImageTraits.h"
-#include "plugins/Slide/src/TileCutter.h"
+#include "plugins/Slide/src/StoredImage.h"
 #include "plugins/Slide/src/openslide/Library.h"
 
 namespace sluice::slide {

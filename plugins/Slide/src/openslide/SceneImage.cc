@@ -4,17 +4,16 @@
 #include <cmath>
 
 #include "HeterogeneousCore/Utilities/interface/Error.h"
+#include "plugins/Slide/src/TileCutter.h"
+#include "plugins/Slide/src/Vectorised.h"
 
 namespace sluice::slide {
   namespace {
     constexpr double white = 255;
 
     /// Lays premultiplied ARGB over the background, into three planes of `count` pixels.
-#ifdef __x86_64__
-    __attribute__((target_clones("avx2", "default")))
-#endif
-    void
-    flatten(std::uint32_t const* __restrict from, std::size_t count, Rgb background, std::uint8_t* __restrict to) {
+    [[gnu::always_inline]] inline void flatten(std::uint32_t const* __restrict from, std::size_t count, Rgb background,
+                                               std::uint8_t* __restrict to) {
       for (std::size_t i = 0; i < count; ++i) {
         std::uint32_t const pixel = from[i];
         std::uint32_t const clear = 255 - (pixel >> 24U);
@@ -38,9 +37,10 @@ namespace sluice::slide {
           draw(piece, argb);
         } catch (Error const& error) {
           throw Error("{}: the tile at x = {}, y = {}: {}", slide_->path().string(),
-                      piece.column * form_.pieces.tile_width, piece.row * form_.pieces.tile_height, error.what());
+                      piece.column * form_.pieces.tile_width - form_.margin.x,
+                      piece.row * form_.pieces.tile_height - form_.margin.y, error.what());
         }
-        flatten(argb.data(), argb.size(), background_, reinterpret_cast<std::uint8_t*>(to.data()));
+        vectorised<flatten>(argb.data(), argb.size(), background_, reinterpret_cast<std::uint8_t*>(to.data()));
       }
 
       std::filesystem::path defining_file() const final { return slide_->path(); }
@@ -61,10 +61,14 @@ namespace sluice::slide {
       Rgb background_;
     };
 
-    /// Whole tiles of the file where it has usable ones, so that OpenSlide decodes each of them once.
+    /// Whole tiles of the file where they lie on a grid, so that OpenSlide decodes each once. Elsewhere it decodes a
+    /// tile again for each row of pieces that touches it, which large pieces make rare.
     Tiling in_pieces(Tiling level) {
-      level.tile_width = usual_side_for(max(level.tile_width, 1), level.width);
-      level.tile_height = usual_side_for(max(level.tile_height, 1), level.height);
+      auto const side = [](Index tile, std::int64_t length) {
+        return usual_side_for(tile > 0 ? tile : 2 * usual_tile_side, length);
+      };
+      level.tile_width = side(level.tile_width, level.width);
+      level.tile_height = side(level.tile_height, level.height);
       return level;
     }
 
@@ -83,11 +87,22 @@ namespace sluice::slide {
 
       bool has(PieceId const& piece) const override { return !bounds_ || touches(piece, *bounds_); }
 
+      void keep_to(Region const& region) override {
+        auto const fit = [](Index& side, Index& margin, std::int64_t start, std::int64_t length, bool has_grid) {
+          if (has_grid && length > side) return;
+          side = static_cast<Index>(min<std::int64_t>(side, length));
+          margin = static_cast<Index>((side - start % side) % side);
+        };
+        auto const& level = slide_->levels()[level_].tiling;
+        fit(form_.pieces.tile_width, form_.margin.x, region.x, region.width, level.tile_width > 0);
+        fit(form_.pieces.tile_height, form_.margin.y, region.y, region.height, level.tile_height > 0);
+      }
+
      private:
       /// Where it starts, in the pixels of level 0.
       std::array<double, 2> corner_of(PieceId const& piece) const {
-        return {static_cast<double>(piece.column * form_.pieces.tile_width) * downsample_,
-                static_cast<double>(piece.row * form_.pieces.tile_height) * downsample_};
+        return {static_cast<double>(piece.column * form_.pieces.tile_width - form_.margin.x) * downsample_,
+                static_cast<double>(piece.row * form_.pieces.tile_height - form_.margin.y) * downsample_};
       }
 
       /// `box` is in the pixels of level 0. Smaller levels are placed only roughly, so this errs towards true.

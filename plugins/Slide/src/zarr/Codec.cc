@@ -7,7 +7,6 @@
 
 #include <algorithm>
 #include <array>
-#include <climits>
 #include <cstdint>
 #include <utility>
 #include <vector>
@@ -78,11 +77,6 @@ namespace sluice::slide {
         to += as_text(std::as_bytes(std::span(&number, 1)).first(sizeof(std::int32_t)));
       }
     }
-
-    std::uint32_t checksum_of(std::span<std::byte const> bytes) {
-      auto* const start = reinterpret_cast<unsigned char*>(const_cast<std::byte*>(bytes.data()));
-      return ~crc32_iscsi(start, static_cast<int>(bytes.size()), UINT32_MAX);
-    }
   }  // namespace
 
   void append_compressed(Codec codec, std::span<std::byte const> bytes, std::size_t cell_bytes, std::string& to) {
@@ -107,10 +101,19 @@ namespace sluice::slide {
     bytes += as_text(std::as_bytes(std::span(&checksum, 1)));
   }
 
-  bool has_right_checksum(std::span<std::byte const> bytes) {
-    if (bytes.size() < checksum_bytes || bytes.size() > INT_MAX) return false;
-    auto const checksum = checksum_of(bytes.first(bytes.size() - checksum_bytes));
-    return std::ranges::equal(bytes.last(checksum_bytes), std::as_bytes(std::span(&checksum, 1)));
+  std::uint32_t checksum_of(std::span<std::byte const> bytes, std::uint32_t before) {
+    if (bytes.empty()) return before;
+    auto* const start = reinterpret_cast<unsigned char*>(const_cast<std::byte*>(bytes.data()));
+    return ~crc32_iscsi(start, static_cast<int>(bytes.size()), ~before);
+  }
+
+  bool is_plain_blosc(std::span<std::byte const> header) {
+    static_assert(blosc_header_bytes == BLOSC_MIN_HEADER_LENGTH);
+    if (header.size() != blosc_header_bytes) return false;
+    std::size_t cell_bytes = 0;
+    int flags = 0;
+    blosc_cbuffer_metainfo(header.data(), &cell_bytes, &flags);
+    return (flags & BLOSC_MEMCPYED) != 0;
   }
 
   void decompress(Codec codec, std::span<std::byte const> bytes, std::span<std::byte> to) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <span>
 #include <string>
 
@@ -12,14 +13,18 @@ namespace sluice::slide {
   inline constexpr int zstd_level = 3;
 
   inline constexpr std::size_t checksum_bytes = 4;
+  inline constexpr std::size_t blosc_header_bytes = 16;
 
   /// Blosc is with LZ4, and shuffles the bytes of cells. It stores as they are those that would shrink by little.
   void append_compressed(Codec codec, std::span<std::byte const> bytes, std::size_t cell_bytes, std::string& to);
 
-  /// Appends the CRC-32C of the bytes from `start` on.
+  /// Whether the header is that of a frame of Blosc which holds its bytes as they are.
+  bool is_plain_blosc(std::span<std::byte const> header);
+
+  /// CRC-32C. `before` is that of the bytes before these.
+  std::uint32_t checksum_of(std::span<std::byte const> bytes, std::uint32_t before = 0);
+  /// Appends that of the bytes from `start` on.
   void append_checksum(std::string& bytes, std::size_t start);
-  /// Of bytes that end in theirs.
-  bool has_right_checksum(std::span<std::byte const> bytes);
 
   /// Throws unless the data is sound, and fills `to` exactly.
   void decompress(Codec codec, std::span<std::byte const> bytes, std::span<std::byte> to);

@@ -1,6 +1,27 @@
 #include "plugins/Slide/src/zarr/Reducers.h"
 
+#include "plugins/Slide/src/Vectorised.h"
+
 namespace sluice::slide {
+  namespace {
+    [[gnu::always_inline]] inline void halve_bytes(std::uint8_t* __restrict to, std::uint8_t const* upper,
+                                                   std::uint8_t const* lower, std::int64_t pairs) {
+      auto const sum = [](std::uint8_t const* pair) {
+        std::uint16_t both = 0;
+        std::memcpy(&both, pair, sizeof both);
+        return static_cast<std::uint16_t>((both & 255U) + (both >> 8U));
+      };
+      for (std::int64_t x = 0; x < pairs; ++x) {
+        to[x] =
+            static_cast<std::uint8_t>(static_cast<std::uint16_t>(sum(upper + 2 * x) + sum(lower + 2 * x) + 2) >> 2U);
+      }
+    }
+  }  // namespace
+
+  void halve_pairs(std::uint8_t* to, std::uint8_t const* upper, std::uint8_t const* lower, std::int64_t pairs) {
+    vectorised<halve_bytes>(to, upper, lower, pairs);
+  }
+
   Sampler::Sampler(ZarrArray const& larger, Tiling const& smaller)
       : larger_(larger), smaller_(smaller), source_(larger.form().piece_bytes()), made_(source_.size()) {}
 

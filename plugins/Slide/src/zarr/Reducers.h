@@ -12,6 +12,16 @@
 // Each makes the planar chunks of a smaller level, on one thread. `make` gives nothing where the larger has no chunk.
 
 namespace sluice::slide {
+  template <class T>
+  void halve_pairs(T* __restrict to, T const* upper, T const* lower, std::int64_t pairs) {
+    for (std::int64_t x = 0; x < pairs; ++x) {
+      to[x] = mean_of<T>(SumOf<T>{upper[2 * x]} + upper[2 * x + 1] + lower[2 * x] + lower[2 * x + 1], 4);
+    }
+  }
+
+  /// The same for the usual type, in a form that needs no shuffles.
+  void halve_pairs(std::uint8_t* to, std::uint8_t const* upper, std::uint8_t const* lower, std::int64_t pairs);
+
   /// Takes the means of 2 x 2 pixels.
   template <class T>
   class Halver {
@@ -20,7 +30,6 @@ namespace sluice::slide {
         : larger_(larger),
           cells_(larger.form().piece_bytes() / sizeof(T)),
           four_(std::make_unique_for_overwrite<T[]>(4 * cells_)),
-          joined_(std::size_t{4} * larger.form().pieces.tile_width),
           made_(cells_) {}
 
     std::span<std::byte const> make(PieceId const& chunk) {
@@ -33,20 +42,29 @@ namespace sluice::slide {
       if (width < 2 * side_x || height < 2 * side_y) std::ranges::fill(made_, T{});
       for (Index channel = 0; channel < larger_.form().piece_channels; ++channel) {
         for (std::int64_t y = 0; y < height; y += 2) {
-          halve_row(&made_[(channel * side_y + y / 2) * side_x], join(channel, y, 0),
-                    join(channel, min(y + 1, height - 1), 1), width);
+          halve_row(&made_[(channel * side_y + y / 2) * side_x], row(channel, y), row(channel, min(y + 1, height - 1)),
+                    width);
         }
       }
       return std::as_bytes(std::span(made_));
     }
 
    private:
-    static void halve_row(T* __restrict to, T const* upper, T const* lower, std::int64_t width) {
-      auto const mean = [&](std::int64_t left, std::int64_t right) {
-        return mean_of<T>(SumOf<T>{upper[left]} + upper[right] + lower[left] + lower[right], 4);
+    /// The rows go on in the next chunk. With an odd side, a pair of pixels lies in both.
+    void halve_row(T* to, T const* upper, T const* lower, std::int64_t width) const {
+      std::int64_t const side = larger_.form().pieces.tile_width;
+      auto const place = [&](std::int64_t x) { return x < side ? x : x - side + cells_; };
+      auto const halve_one = [&](std::int64_t x) {
+        auto const left = place(2 * x);
+        auto const right = place(min(2 * x + 1, width - 1));
+        to[x] = mean_of<T>(SumOf<T>{upper[left]} + upper[right] + lower[left] + lower[right], 4);
       };
-      for (std::int64_t x = 0; x < width / 2; ++x) to[x] = mean(2 * x, 2 * x + 1);
-      if (width % 2 != 0) to[width / 2] = mean(width - 1, width - 1);
+      halve_pairs(to, upper, lower, min(side, width) / 2);
+      auto const second = divide_up<std::int64_t>(side, 2);
+      if (width / 2 > second)
+        halve_pairs(to + second, upper + place(2 * second), lower + place(2 * second), width / 2 - second);
+      if (side % 2 != 0 && width > side) halve_one(side / 2);
+      if (width % 2 != 0) halve_one(width / 2);
     }
 
     /// Returns whether any of the four exists.
@@ -64,20 +82,15 @@ namespace sluice::slide {
       return true;
     }
 
-    /// A row across two chunks, in one of two places. With odd sides, a pair of pixels lies in both.
-    T const* join(Index channel, std::int64_t y, std::int64_t place) {
-      std::int64_t const side_x = larger_.form().pieces.tile_width;
+    /// In the left of two chunks.
+    T const* row(Index channel, std::int64_t y) const {
       std::int64_t const side_y = larger_.form().pieces.tile_height;
-      auto const* const left = &four_[y / side_y * 2 * cells_ + (channel * side_y + y % side_y) * side_x];
-      auto* const row = &joined_[2 * place * side_x];
-      std::copy_n(left + cells_, side_x, std::copy_n(left, side_x, row));
-      return row;
+      return &four_[y / side_y * 2 * cells_ + (channel * side_y + y % side_y) * larger_.form().pieces.tile_width];
     }
 
     ZarrArray const& larger_;
     std::size_t cells_;
     std::unique_ptr<T[]> four_;
-    std::vector<T> joined_;
     std::vector<T> made_;
   };
 

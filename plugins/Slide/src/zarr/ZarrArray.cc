@@ -67,23 +67,33 @@ namespace sluice::slide {
 
   void ZarrArray::check_index_once(std::filesystem::path const& shard, int file, std::uint64_t offset) const {
     if (std::scoped_lock const lock(mutex_); sound_shards_.contains(shard)) return;
-    std::vector<std::byte> index(layout_.sharding.value().index_bytes());
-    read(file, offset, index);
-    if (!has_right_checksum(index)) throw Error("the index of its shard is damaged: the checksum is wrong");
+    std::vector<std::uint32_t> index(layout_.sharding.value().index_bytes() / checksum_bytes);
+    read(file, offset, std::as_writable_bytes(std::span(index)));
+    if (index.back() != checksum_of(std::as_bytes(std::span(index).first(index.size() - 1))))
+      throw Error("the index of its shard is damaged: the checksum is wrong");
     std::scoped_lock const lock(mutex_);
     sound_shards_.insert(shard);
   }
 
   void ZarrArray::decode_chunk(Stored const& stored, std::span<std::byte> to) const {
-    if (stored.bytes > 2 * to.size() + (1U << 16U)) throw Error("it is far larger than a chunk");
-    auto const room = std::make_unique_for_overwrite<std::byte[]>(stored.bytes);
-    std::span bytes(room.get(), stored.bytes);
-    read(stored.file.number(), stored.offset, bytes);
-    if (layout_.has_checksum) {
-      if (!has_right_checksum(bytes)) throw Error("it is damaged: the checksum is wrong");
-      bytes = bytes.first(bytes.size() - checksum_bytes);
+    if (stored.bytes > to.size() + to.size() / 2 + (1U << 16U)) throw Error("it is far larger than a chunk");
+    auto const tail = layout_.has_checksum ? checksum_bytes : 0;
+    if (stored.bytes < tail) throw Error("it is cut short");
+    auto const coded = stored.bytes - tail;
+    std::vector<std::byte> header(layout_.codec == Codec::blosc ? min(blosc_header_bytes, coded) : 0);
+    read(stored.file.number(), stored.offset, header);
+    // Cells that are not compressed go straight to their place.
+    bool const is_plain =
+        coded == header.size() + to.size() && (layout_.codec == Codec::none || is_plain_blosc(header));
+    auto const room = std::make_unique_for_overwrite<std::byte[]>(is_plain ? 0 : coded);
+    auto const body = is_plain ? to : std::span(room.get(), coded);
+    read(stored.file.number(), stored.offset + coded - body.size(), body);
+    std::uint32_t checksum = 0;
+    read(stored.file.number(), stored.offset + coded, std::as_writable_bytes(std::span(&checksum, 1)).first(tail));
+    if (layout_.has_checksum && checksum != checksum_of(body, is_plain ? checksum_of(header) : 0)) {
+      throw Error("it is damaged: the checksum is wrong");
     }
-    decompress(layout_.codec, bytes, to);
+    if (!is_plain) decompress(layout_.codec, body, to);
     auto const cell = size_of(form_.type);
     for (std::size_t at = 0; layout_.is_big_endian && at < to.size(); at += cell)
       std::ranges::reverse(to.subspan(at, cell));
