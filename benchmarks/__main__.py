@@ -20,6 +20,7 @@ from benchmarks import (
     python_package,
     rerun_jobs,
     scaling,
+    scanners,
     slide,
     small_kernels,
     triad,
@@ -43,6 +44,7 @@ _SUITES = {
     "rerun": rerun_jobs.jobs,
     "scaling": scaling.jobs,
     "slide": slide.jobs,
+    "scanners": scanners.jobs,
     "triad": triad.jobs,
 }
 

@@ -33,7 +33,8 @@ def jobs(context: Context) -> list[Job]:
     return [*rows, _reading(context, "jpeg"), _reading(context, "jpeg", "nvJPEG"), _reading_from_disk(context)]
 
 
-def _drive(context: Context, driver: str, *arguments: str | Path) -> float:
+def drive(context: Context, driver: str, *arguments: str | Path) -> float:
+    """Run a command of a driver, and return its seconds."""
     return float(run_driver(context.build, _FOLDER / f"{driver}_driver.py", *arguments)["seconds"])
 
 
@@ -45,14 +46,31 @@ def _flags(libraries: Sequence[str]) -> list[str]:
     return [word for library in libraries for word in set_flags(_ON_GPU[library])]
 
 
-def _slide(context: Context, compression: str, side: int) -> Path:
-    path = context.scratch / f"{compression}-{side}.tif"
+def real_slide(context: Context) -> Path:
+    """Return the slide whose tissue the made ones repeat."""
     sample = context.data / "tiff" / "CMU-1-Small-Region.svs"
     if not sample.exists():
         raise BenchmarkError(f"there is no {sample}; name the test data with --data")
+    return sample
+
+
+def _slide(context: Context, compression: str, side: int) -> Path:
+    path = context.scratch / f"{compression}-{side}.tif"
     if not path.exists():
-        _drive(context, "convert", "make", sample, path, str(side), compression)
+        drive(context, "convert", "make", real_slide(context), path, str(side), compression)
     return path
+
+
+def time_conversion(context: Context, slide: Path, backend: str, *flags: str) -> tuple[float, str, Report]:
+    """Return the seconds of the whole process, a note of them and of its memory, and its report."""
+    command: list[str | Path] = [context.build / "bin" / "sluice", "convert", slide]
+    with tempfile.TemporaryDirectory(dir=context.scratch) as folder:
+        report_file = Path(folder) / "report.json"
+        start = time.perf_counter()
+        run_program([*command, f"{folder}/a.zarr", "--backend", backend, "--report", report_file, *flags])
+        seconds = time.perf_counter() - start
+        report = json.loads(report_file.read_text())
+    return seconds, f"{seconds:.3g} s, {report['peak_host_bytes'] / 2**20:.0f} MiB", report
 
 
 def _conversion_by_peer(context: Context, compression: str, way: str) -> Job:
@@ -60,7 +78,7 @@ def _conversion_by_peer(context: Context, compression: str, way: str) -> Job:
 
     def measure() -> list[Sample]:
         with tempfile.TemporaryDirectory(dir=context.scratch) as folder:
-            seconds = _drive(context, "convert", way, _slide(context, compression, _SIDE), Path(folder) / "out")
+            seconds = drive(context, "convert", way, _slide(context, compression, _SIDE), Path(folder) / "out")
         return [Sample(work, _PEERS[way], _SIDE**2 / 1e6 / seconds, "", {"seconds": seconds})]
 
     return Job(f"{work}: {_PEERS[way]}", "cpu", measure)
@@ -72,16 +90,8 @@ def _conversion(context: Context, compression: str, side: int, *libraries: str) 
     way = sluice_way(backend, " and ".join(libraries))
 
     def measure() -> list[Sample]:
-        command: list[str | Path] = [context.build / "bin" / "sluice", "convert", _slide(context, compression, side)]
-        with tempfile.TemporaryDirectory(dir=context.scratch) as folder:
-            report_file = Path(folder) / "report.json"
-            start = time.perf_counter()
-            run_program(
-                [*command, f"{folder}/a.zarr", "--backend", backend, "--report", report_file, *_flags(libraries)]
-            )
-            seconds = time.perf_counter() - start
-            report = json.loads(report_file.read_text())
-        note = f"{seconds:.3g} s, {report['peak_host_bytes'] / 2**20:.0f} MiB"
+        slide = _slide(context, compression, side)
+        seconds, note, report = time_conversion(context, slide, backend, *_flags(libraries))
         peers = (sluice_way("cpu", ""),) if libraries else tuple(_PEERS.values())
         return [Sample(work, way, side**2 / 1e6 / seconds, note, report, peers)]
 
@@ -92,7 +102,7 @@ def _reading_by_peer(context: Context, compression: str, way: str) -> Job:
     work = _work(compression, _LARGE_SIDE, ", to the GPU")
 
     def measure() -> list[Sample]:
-        seconds = _drive(context, "read", way, _slide(context, compression, _LARGE_SIDE))
+        seconds = drive(context, "read", way, _slide(context, compression, _LARGE_SIDE))
         return [Sample(work, _READERS[way], _LARGE_SIDE**2 / 1e6 / seconds, "", {"seconds": seconds})]
 
     return Job(f"{work}: {_READERS[way]}", "cuda", measure)
@@ -123,8 +133,8 @@ def _reading_from_disk(context: Context) -> Job:
 
     def measure() -> list[Sample]:
         slide = _slide(context, "raw", _LARGE_SIDE)
-        seconds = _drive(context, "read", "disk", slide)
-        _drive(context, "read", "evict", slide)
+        seconds = drive(context, "read", "disk", slide)
+        drive(context, "read", "evict", slide)
         return [
             Sample(work, peer, _LARGE_SIDE**2 / 1e6 / seconds, "", {"seconds": seconds}),
             Sample(work, sluice_way("cuda", ""), *_to_device(context, slide), (peer,)),

@@ -1,4 +1,4 @@
-"""Makes the slides of the benchmark, and runs its peers: convert_driver.py make|zarr|vips ARGUMENTS..."""
+"""Makes the slides of the benchmark, and runs its peers: convert_driver.py make|make_vendor|zarr|vips ARGUMENTS..."""
 
 import itertools
 import json
@@ -6,16 +6,28 @@ import os
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import tifffile
+import vendor_slides
 import zarr
 from zarr.codecs import BloscCodec
 
 _TILE = 256
 _CHUNK = 512
 _BLOCK = 2048
+# The side of a tile, and its overlap, of the order that each maker has.
+_VENDOR_TILES = {
+    "philips": (512,),
+    "ventana": (1024, 96),
+    "trestle": (512, 64),
+    "leica": (512,),
+    "hamamatsu": (512,),
+    "mirax": (336, 16),
+    "dicom": (256,),
+}
 
 
 def make(sample: str, path: str, side: str, compression: str) -> None:
@@ -31,6 +43,17 @@ def make(sample: str, path: str, side: str, compression: str) -> None:
         coded = [data for data, _ in file.filehandle.read_segments(page.dataoffsets, page.databytecounts)]
     tiles: Any = itertools.islice(itertools.cycle(coded), (int(side) // _TILE) ** 2)
     tifffile.imwrite(path, tiles, shape=(int(side), int(side), 3), dtype="uint8", bigtiff=True, **options)
+
+
+def make_vendor(sample: str, folder: str, side: str, vendor: str) -> None:
+    """Repeat the middle third of a real slide, as the file slide.* in a new folder."""
+    image = tifffile.imread(sample)
+    height, width = (length // 3 for length in image.shape[:2])
+    middle = image[height : 2 * height, width : 2 * width]
+    scene = np.pad(middle, [(0, int(side)), (0, int(side)), (0, 0)], "wrap")[: int(side), : int(side)]
+    write, extension = vendor_slides.WRITERS[vendor]
+    Path(folder).mkdir()
+    write(Path(folder, f"slide{extension}"), scene, *_VENDOR_TILES[vendor])
 
 
 def _halve(block: Any) -> Any:
@@ -79,7 +102,7 @@ def with_vips(path: str, output: str) -> None:
 
 
 if __name__ == "__main__":
-    commands: dict[str, Any] = {"make": make, "zarr": with_zarr, "vips": with_vips}
+    commands: dict[str, Any] = {"make": make, "make_vendor": make_vendor, "zarr": with_zarr, "vips": with_vips}
     start = time.perf_counter()
     commands[sys.argv[1]](*sys.argv[2:])
     print(json.dumps({"seconds": time.perf_counter() - start}))

@@ -25,6 +25,10 @@ def planar(image):
     return image[None] if image.ndim == 2 else np.moveaxis(image, -1, 0)
 
 
+def assert_same(found, expected):
+    np.testing.assert_array_equal(found, expected, strict=True)
+
+
 def level(store, number=0):
     return zarr.open_group(store, mode="r")[str(number)][...]
 

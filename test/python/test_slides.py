@@ -5,6 +5,7 @@ import pytest
 import tifffile
 import zarr
 from scipy import ndimage
+from slides import noise, planar
 
 import sluice
 
@@ -24,6 +25,19 @@ def through(backend, slide, function, **options):
     pipeline.add("out", "ZarrWriter", input="f", path=slide.parent / "out.zarr")
     assert len(list(pipeline.run(outputs=[]))) == 12
     return zarr.open_group(slide.parent / "out.zarr")["0"][...]
+
+
+def test_read_slide_takes_the_readers_keys(tmp_path):
+    images = [noise((700, 600, 3)), noise((20, 30)) > 99]
+    with tifffile.TiffWriter(tmp_path / "in.tif") as file:
+        for image in images:
+            file.write(image, photometric="rgb" if image.ndim == 3 else "minisblack")
+    with pytest.raises(sluice.ConfigError, match="holds 2 images"):
+        sluice.read_slide(tmp_path / "in.tif")
+    np.testing.assert_array_equal(sluice.read_slide(tmp_path / "in.tif", image=0), planar(images[0]))
+    np.testing.assert_array_equal(sluice.read_slide(tmp_path / "in.tif", image=1, render=True)[0], 255 * images[1])
+    zarr.create_array(tmp_path / "in.zarr", data=images[0])
+    np.testing.assert_array_equal(sluice.read_slide(tmp_path / "in.zarr", axes="yxc"), planar(images[0]))
 
 
 def test_a_region_or_a_level_arrives_on_the_device(backend, slide):

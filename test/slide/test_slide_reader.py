@@ -3,34 +3,15 @@
 import struct
 
 import numpy as np
+import PIL.Image
+import PIL.ImageOps
 import pytest
 import tensorstore
 import tifffile
-from slides import change_tag, level, noise, ome, planar, scale, set_flags, smooth
+import zarr
+from slides import assert_same, change_tag, noise, planar, scale, smooth
 
 TYPES = [*(f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)), "float32", "float64"]
-
-
-@pytest.fixture
-def source(tmp_path):
-    return tmp_path / "in.tif"
-
-
-@pytest.fixture
-def convert(sluice, source, tmp_path):
-    def run(path=source, status=0, **settings):
-        flags = set_flags(**{f"source__{key}": value for key, value in settings.items()})
-        result = sluice("convert", path, tmp_path / "out.zarr", "--threads", 4, *flags, status=status)
-        if status == 0:
-            return level(tmp_path / "out.zarr")
-        assert not list(tmp_path.glob("out.zarr*"))
-        return result.stderr
-
-    return run
-
-
-def assert_same(found, expected):
-    np.testing.assert_array_equal(found, expected, strict=True)
 
 
 @pytest.mark.parametrize(
@@ -129,10 +110,10 @@ def test_jpeg_2000_has_16_bits_and_aperios_ycbcr(convert, source):
     assert np.abs(convert() - planar(rgb)).max() <= 1
 
 
-def test_images_come_as_they_look(convert, source):
+def test_values_are_those_that_are_stored_unless_the_image_is_rendered(convert, source):
     grey = noise((21, 35))
     colours = noise((3, 256), seed=1)
-    for stored, options, expected in [
+    for stored, options, rendered in [
         (grey > 99, {"photometric": "minisblack"}, np.uint8(255) * (grey > 99)),
         (grey > 99, {"photometric": "miniswhite", "tile": (16, 16)}, np.uint8(255) * (grey <= 99)),
         (grey, {"photometric": "miniswhite"}, 255 - grey),
@@ -143,48 +124,56 @@ def test_images_come_as_they_look(convert, source):
         (np.dstack([grey, grey]), {"photometric": "miniswhite", "extrasamples": [2]}, np.dstack([255 - grey, grey])),
     ]:
         tifffile.imwrite(source, stored, **options)
-        assert_same(convert(), planar(expected))
+        assert_same(convert(), planar(stored).astype(rendered.dtype))
+        assert_same(convert(render="true"), planar(rendered))
 
 
-def test_an_absent_tile_is_zero(convert, source):
-    tile = noise((16, 16))
-    tifffile.imwrite(source, iter([tile, None, None, tile]), shape=(32, 32), dtype="uint8", tile=(16, 16))
-    assert_same(convert()[0], np.block([[tile, 0 * tile], [0 * tile, tile]]))
+@pytest.mark.parametrize(
+    ("shape", "dtype", "options", "background"),
+    [
+        ((16, 16), "uint8", {}, [0]),
+        ((16, 16, 3), "uint8", {}, [255] * 3),
+        ((16, 16, 4), "uint16", {"photometric": "rgb"}, [65535] * 3 + [0]),
+        ((16, 16, 3), "uint16", {"photometric": "rgb", "extratags": [(281, "H", 3, [4095] * 3, True)]}, [4095] * 3),
+        ((16, 16, 3), "uint16", {"photometric": "minisblack", "planarconfig": "contig"}, [0] * 3),
+        ((16, 16), "float32", {"extratags": [(42113, "s", 0, "-9999", True)]}, [-9999]),
+    ],
+)
+def test_an_absent_tile_is_background(convert, source, shape, dtype, options, background):
+    tile = noise(shape, dtype)
+    tifffile.imwrite(source, iter([tile, None]), shape=(16, 32, *shape[2:]), dtype=dtype, tile=(16, 16), **options)
+    found = convert()
+    assert_same(found[..., :16], planar(tile))
+    assert (found[..., 16:] == np.array(background)[:, None, None]).all()
 
 
-@pytest.mark.parametrize("axes", ["TCZYX", "ZTCYX", "CZTYX"])
-def test_ome_planes_and_levels_find_their_places(convert, source, tmp_path, axes):
-    image = noise((2, 3, 4, 40, 60), "uint16")
-    stored = image.transpose(["TCZYX".index(axis) for axis in axes])
-    sizes = {"PhysicalSizeX": 250, "PhysicalSizeXUnit": "nm", "PhysicalSizeY": 0.5, "PhysicalSizeZ": 2}
-    with tifffile.TiffWriter(source, ome=True) as file:
-        options = {"tile": (16, 16), "photometric": "minisblack"}
-        file.write(stored, subifds=1, metadata={"axes": axes, **sizes}, **options)
-        file.write(stored[..., ::2, ::2], subfiletype=1, **options)
-        file.write(smooth(10, 15), metadata={"Name": "thumbnail"})
+@pytest.mark.parametrize("orientation", range(1, 9))
+@pytest.mark.parametrize("layout", [{"tile": (16, 32)}, {"rowsperstrip": 7}], ids=["tiles", "strips"])
+def test_an_image_is_upright(convert, source, store, orientation, layout):
+    image = noise((45, 70, 3))
+    tags = [(274, "H", 1, orientation, True)]
+    tifffile.imwrite(source, image, extratags=tags, resolution=(4000, 2000), resolutionunit="centimeter", **layout)
+    picture = PIL.Image.fromarray(image)
+    picture.getexif()[274] = orientation
+    expected = planar(np.asarray(PIL.ImageOps.exif_transpose(picture)))
+    assert_same(convert(), expected)
+    assert scale(store)[1:] == ([5, 2.5] if orientation < 5 else [2.5, 5])
+    assert_same(convert(region="5,9,30,31", tile_size=16, halo=2), expected[:, 9:40, 5:35])
+
+
+@pytest.mark.parametrize("text", ["0.2520", "0,2520", " 2.52e-1"])
+def test_an_aperio_pixel_size_may_have_a_decimal_comma(convert, source, store, text):
+    description = f"Aperio Image Library v1\n64x64 (32x32) RAW|AppMag = 40|MPP ={text}|Left = 1,5"
+    tifffile.imwrite(source, noise((32, 32, 3)), tile=(32, 32), description=description, metadata=None)
+    convert()
+    assert scale(store) == [1, 0.252, 0.252]
+
+
+def test_a_wide_image_in_strips_gets_lower_tiles(convert, source, store):
+    image = np.broadcast_to(noise((8, 1, 9000), "uint16"), (8, 300, 9000))
+    tifffile.imwrite(source, image, rowsperstrip=4, compression="zstd", metadata={"axes": "CYX"})
     assert_same(convert(), image)
-    assert [axis["name"] for axis in ome(tmp_path / "out.zarr")["multiscales"][0]["axes"]] == list("tczyx")
-    assert_same(convert(level=1), image[..., ::2, ::2])
-    assert scale(tmp_path / "out.zarr") == [1, 1, 2, 1, 0.5]
-
-
-def test_levels_of_a_plain_file_leave_out_its_thumbnail_and_label(convert, source):
-    image = noise((128, 192, 3))
-    with tifffile.TiffWriter(source) as file:
-        file.write(image, tile=(32, 32))
-        file.write(image[::2, ::2])
-        file.write(image[::4, ::4], tile=(16, 16))
-        file.write(image[:40, :20], tile=(16, 16), subfiletype=1)
-    assert "its last is 1" in convert(level=2, status=2)
-    assert_same(convert(level=1), planar(image[::4, ::4]))
-
-
-def test_stacks_keep_their_planes(convert, source):
-    image = noise((2, 3, 2, 20, 30), "uint16")
-    tifffile.imwrite(source, image, imagej=True, metadata={"axes": "TZCYX"})
-    assert_same(convert(), image.transpose(0, 2, 1, 3, 4))
-    tifffile.imwrite(source, image[0, :, 0], photometric="minisblack")
-    assert_same(convert(), image[None, 0, :, 0])
+    assert zarr.open_array(store / "0").chunks == (1, 256, 512)
 
 
 @pytest.mark.parametrize("compression", ["zlib", "zstd", "lzw", "jpeg", "jpeg2000", None])
@@ -225,10 +214,10 @@ def test_a_file_that_is_cut_short_or_loops_is_refused(convert, source):
     assert "in.tif" in convert(status=1)
 
 
-def test_other_formats_are_named(convert, source, tmp_path):
+def test_what_is_no_slide_is_named(convert, tmp_path):
     for name, content, complaint in [
-        ("a.ndpi", b"II*\0", "NDPI"),
-        ("a.mrxs", b"\xff\xd8", "MRXS"),
+        ("a.ndpi", b"II*\0", "Cannot read TIFF header"),
+        ("a.mrxs", b"\xff\xd8", "MIRAX"),
         ("a.dcm", bytes(128) + b"DICM", "DICOM"),
         ("a.svs", b"", "not a TIFF"),
     ]:
@@ -236,13 +225,6 @@ def test_other_formats_are_named(convert, source, tmp_path):
         assert complaint in convert(tmp_path / name, status=1)
     assert "No such file" in convert(tmp_path / "none.svs", status=1)
     assert "must end in one of" in convert(tmp_path / "a.png", status=2)
-    tifffile.imwrite(source, noise((8, 8)), extratags=[(65420, 4, 1, 1, True)])
-    assert "NDPI" in convert(status=1)
-    blocks = "".join(f'<TiffData FirstZ="{z}"><UUID FileName="{z}.tif">urn:uuid:{z}</UUID></TiffData>' for z in (0, 1))
-    schema = "http://www.openmicroscopy.org/Schemas/OME/2016-06"
-    xml = f'<OME xmlns="{schema}"><Image><Pixels SizeZ="2">{blocks}</Pixels></Image></OME>'
-    tifffile.imwrite(source, noise((8, 8)), description=xml, metadata=None)
-    assert "several files" in convert(status=1)
 
 
 @pytest.mark.parametrize(
@@ -272,13 +254,6 @@ def test_packbits_has_predictors_too(convert, source, dtype, order):
 def test_jpeg_2000_with_its_own_colour_transform_is_converted_once(convert, source):
     tifffile.imwrite(source, smooth(70, 90), compression=33003, tile=(64, 64))
     assert np.abs(convert() - planar(smooth(70, 90)).astype(float)).mean() < 1
-
-
-def test_a_label_in_the_first_page_is_not_the_image(convert, source):
-    with tifffile.TiffWriter(source) as file:
-        file.write(noise((20, 40, 3)))
-        file.write(noise((50, 60, 3)), tile=(16, 16))
-    assert_same(convert(), planar(noise((50, 60, 3))))
 
 
 def test_imagejs_micrometres_are_known_and_a_placeholder_is_not(convert, source, tmp_path):

@@ -32,11 +32,6 @@ def drawn(slide, number=0):
     return planar((rgba[..., :3] * alpha + background * (1 - alpha)).round())
 
 
-@pytest.fixture
-def store(tmp_path):
-    return tmp_path / "out.zarr"
-
-
 @pytest.mark.parametrize(
     ("vendor", "options"),
     [*((vendor, {}) for vendor in WRITERS), ("ventana", {"overlap": 0}), ("trestle", {"overlap": 0})],
@@ -183,7 +178,7 @@ def test_a_damaged_tile_fails_alone(sluice, tmp_path, store):
     report = tmp_path / "report.json"
     sluice("convert", path, store, "--set", "job.on_error=skip", "--threads", 4, "--report", report)
     assert json.loads(report.read_text())["events_skipped"] == 1
-    expected[:, :512, :512] = 0
+    expected[:, :1024, :1024] = 0
     np.testing.assert_array_equal(level(store), expected)
 
 

@@ -10,7 +10,7 @@ import PIL.Image
 import pytest
 import tensorstore
 import tifffile
-from slides import change_tag, files, level, noise, planar, set_flags, smooth
+from slides import assert_same, change_tag, files, level, noise, planar, set_flags, smooth
 
 ON_HOST = {"way": "host", "reason": ""}
 BY_NVJPEG = {"way": "nvjpeg", "reason": ""}
@@ -58,10 +58,6 @@ def device(request, has_gpu):
     if request.param == "cuda" and not has_gpu:
         pytest.skip("no GPU")
     return request.param
-
-
-def assert_same(found, expected):
-    np.testing.assert_array_equal(found, expected, strict=True)
 
 
 def assert_close(found, expected):
@@ -126,7 +122,7 @@ def test_tiles_that_only_the_host_reads_stay_there(sluice, job, backend):
 
 @pytest.mark.usefixtures("nvidia_libraries")
 @pytest.mark.parametrize("compression", [None, "jpeg"])
-def test_an_empty_tile_is_zeros_and_a_damaged_one_fails_alone(job, device, compression):
+def test_an_empty_tile_is_white_and_a_damaged_one_fails_alone(job, device, compression):
     tifffile.imwrite(job.source, smooth(64, 64), tile=(32, 32), compression=compression)
     expected = planar(tifffile.imread(job.source))
     expected[:, 32:, :32] = 0
@@ -138,6 +134,7 @@ def test_an_empty_tile_is_zeros_and_a_damaged_one_fails_alone(job, device, compr
     assert_close(job.run(device, job__on_error="skip", **settings), expected)
     assert json.loads(job.report.read_text())["events_skipped"] == 1
     job.change_byte_count(2, lambda _: 0)
+    expected[:, 32:, :32] = 255
     assert_close(job.run(device, **settings), expected)
     assert "some of the file's tiles are empty" in job.route("decode" if compression else "read")["reason"]
 
@@ -287,6 +284,26 @@ def test_a_batch_is_bounded_by_what_it_loads_and_not_by_what_it_keeps(job, devic
     assert_same(found, stack[None, :, :8, :8])
     assert job.route("read")["way"] == "pinned"
     assert json.loads(job.report.read_text())["peak_device_bytes"] < stack.nbytes / 2
+
+
+@pytest.mark.usefixtures("nvidia_libraries")
+@pytest.mark.parametrize("seed", range(6))
+def test_a_scan_that_stops_early_fails_as_on_the_host(job, device, seed):
+    generator = np.random.default_rng(seed)
+    options = {"level": int(generator.integers(30, 101)), "optimize": seed % 2 == 0}
+    tiles = [imagecodecs.jpeg8_encode(noise((32, 32), seed=tile) >> seed, **options) for tile in range(64)]
+    write_row_of_jpegs(job.source, tiles)
+    job.run(device, source__decoder="gpu")
+    assert job.route("decode") == BY_NVJPEG
+    cuts = {3: 1, 20: 2, 41: len(tiles[41]) - tiles[41].index(b"\xff\xda") - 14}
+    for tile, lost in cuts.items():
+        tiles[tile] = tiles[tile][: -2 - lost] + b"\xff\xd9"
+    write_row_of_jpegs(job.source, tiles)
+    settings = {"source__tile_size": 32, "job__on_error": "skip"}
+    expected = job.run(device, **settings)
+    assert json.loads(job.report.read_text())["events_skipped"] >= 2
+    found = job.run(device, source__decoder="gpu", **settings)
+    assert np.abs(found.astype(int) - expected).max() <= 1
 
 
 @pytest.mark.usefixtures("nvidia_libraries")
