@@ -32,7 +32,13 @@ def validate_stores(arguments, folder):
     words = list(map(str, arguments))
     names = words[2:3] if words[0] == "convert" else [name for flag, name in pairwise(words) if flag == "-o"]
     for output in (Path(folder, name) for name in names):
-        stores = [output] if output.suffix == ".zarr" else output.glob("*.zarr") if output.is_dir() else []
+        stores = (
+            [output]
+            if output.suffix == ".zarr" or output.parent.name == "labels"
+            else output.glob("*.zarr")
+            if output.is_dir()
+            else []
+        )
         for store in stores:
             import slides
 

@@ -102,6 +102,11 @@ missing_for_fuzz() {
   has_command clang++-19 && [[ -e $(clang++-19 "-print-file-name=libclang_rt.fuzzer-$(uname -m).a") ]] || echo libclang-rt-19-dev
 }
 
+# The wheel of libvips lacks OpenSlide.
+missing_for_vips() {
+  has_command vips || echo libvips-tools
+}
+
 list_missing() {
   local group
   for group in "$@"; do
@@ -126,7 +131,7 @@ apt_install() {
   logged "$build_dir/apt.log" "${apt[@]}" install --yes --no-install-recommends "${packages[@]}"
 }
 
-# install_missing GROUP...: the groups are build, python, venv, tests, lint and fuzz.
+# install_missing GROUP...: the groups are build, python, venv, tests, lint, fuzz and vips.
 install_missing() {
   local missing
   if in_conda_environment; then

@@ -104,3 +104,12 @@ def test_a_profile_is_kept_and_the_manual_applies_it(sluice, source, tmp_path, m
     srgb = imagecodecs.cms_profile("srgb")
     expected = imagecodecs.cms_transform(pixels, profile, srgb, colorspace="rgb", outcolorspace="rgb")
     np.testing.assert_allclose(np.asarray(names["in_srgb"]), expected, atol=1)
+
+
+def test_the_end_of_a_viewers_slider_is_not_white(sluice, stains, source, tmp_path):
+    tifffile.imwrite(source, tissue_beside_glass(65535), photometric="rgb")
+    expected = stains()
+    sluice("convert", source, tmp_path / "a.zarr", "--set", "modules.output.zarr_format=2")
+    attributes = tmp_path / "a.zarr" / ".zattrs"
+    attributes.write_text(attributes.read_text().replace("65535", "255"))
+    np.testing.assert_array_equal(stains(tmp_path / "a.zarr"), expected)

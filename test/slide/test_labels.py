@@ -106,7 +106,9 @@ def test_labels_that_cannot_join_their_image_are_refused(sluice, image, source):
     store = image()
     command = ["convert", source, store / "labels" / "cells.zarr"]
     tifffile.imwrite(source, MASK[:9])
-    assert "no pixel size or region tells where they lie" in sluice(*command, status=1).stderr
+    assert "nothing tells where they lie" in sluice(*command, status=1).stderr
+    tifffile.imwrite(source, np.stack([MASK] * 5))
+    assert "the labels have 5 planes" in sluice(*command, status=1).stderr
     tifffile.imwrite(source, MASK.astype("float32"))
     assert "labels are whole numbers" in sluice(*command, status=1).stderr
     assert not (store / "labels").exists()
@@ -132,3 +134,38 @@ def test_a_palette_makes_labels_with_its_colours_which_stay_labels(sluice, backe
     assert_same(level(tmp_path / "small.zarr")[0], mask[::2, ::2])
     found = [entry["rgba"] for entry in ome(tmp_path / "small.zarr")["image-label"]["colors"]]
     assert found == [[255, 255, 255, 255], [200, 0, 0, 255], [0, 150, 0, 255]]
+
+
+@pytest.mark.parametrize("has_size", [True, False])
+def test_a_mask_on_a_region_keeps_its_own_place_or_is_refused(sluice, source, store, tmp_path, has_size):
+    size = {"resolution": (2e4, 2e4), "resolutionunit": "centimeter"}
+    tifffile.imwrite(tmp_path / "image.tif", MASK, **size)
+    sluice("convert", tmp_path / "image.tif", store, "--set", "source.region=8,4,32,32")
+    tifffile.imwrite(source, MASK, **(size if has_size else {}))
+    labels = store / "labels" / "cells"
+    sluice("convert", source, labels, "--set", "source.region=8,4,32,32")
+    assert datasets(labels) == datasets(store)
+    sluice("convert", source, labels, "--set", "source.region=40,4,32,32", status=0 if has_size else 1)
+    assert translation(labels) == [0, 2, 20 if has_size else 4]
+    assert "nothing tells where" in sluice("convert", source, labels, status=1).stderr
+
+
+def test_a_plain_mask_that_the_reader_calls_labels_is_not_averaged(sluice, backend, source, store, tmp_path):
+    tifffile.imwrite(source, MASK)
+    (tmp_path / "job.toml").write_text("""
+        source = {type = 'SlideReader', labels = true}
+        modules.small = {type = 'Downsample', input = 'source'}
+        modules.output = {type = 'ZarrWriter', input = 'small'}
+    """)
+    sluice("run", tmp_path / "job.toml", source, "-o", store, "--backend", backend)
+    assert_same(level(store)[0], MASK[::2, ::2])
+    assert "image-label" in ome(store)
+
+
+def test_levels_without_a_scale_go_by_their_shapes(convert, store, tmp_path):
+    group = zarr.open_group(tmp_path / "old.zarr", mode="w", zarr_format=2)
+    group.create_array("0", data=MASK)
+    group.create_array("1", data=MASK[::4, ::4])
+    group.attrs["multiscales"] = [{"version": "0.3", "axes": ["y", "x"], "datasets": [{"path": "0"}, {"path": "1"}]}]
+    convert(tmp_path / "old.zarr", level=1)
+    assert (scale(store), translation(store)) == ([1, 4, 4], [0, 1.5, 1.5])

@@ -70,6 +70,8 @@ def test_an_ome_tiff_in_several_files_is_one_image(convert, tmp_path, has_compan
         xml = f'<OME xmlns="{SCHEMA}" UUID="urn:uuid:{c}">{content}</OME>'
         tifffile.imwrite(tmp_path / f"{c}.tif", image[c], description=xml, metadata=None, tile=(16, 16))
     assert_same(convert(tmp_path / "1.tif"), image)
+    tifffile.imwrite(tmp_path / "2.tif", image[2], ome=True, tile=(16, 16))
+    assert "belongs to another image" in convert(tmp_path / "1.tif", status=1)
     (tmp_path / "2.tif").unlink()
     assert "of which '2.tif' is missing" in convert(tmp_path / "1.tif", status=1)
     xml = f'<OME xmlns="{SCHEMA}" UUID="urn:uuid:1">{whole.replace("0.tif", "../0.tif")}</OME>'
@@ -157,16 +159,18 @@ def test_imagej_gives_its_units_labels_tables_and_ranges(convert, source, store,
     assert [entry["window"]["end"] for entry in ome(store)["omero"]["channels"]] == [900, 40]
 
 
-def test_imagejs_tables_change_no_value_and_make_no_labels(convert, source, store):
+def test_imagejs_tables_change_no_value(convert, source, store):
     image = np.full((8, 8), 100, "uint16")
     tifffile.imwrite(
         source, image, photometric="miniswhite", description="ImageJ=1.54f\nmin=0\nmax=200\n", metadata=None
     )
     assert_same(convert()[0], image)
     assert ome(store)["omero"]["channels"][0]["inverted"]
-    tifffile.imwrite(source, noise((8, 8)), imagej=True, colormap=noise((3, 256), "uint16"))
-    assert_same(convert()[0], noise((8, 8)))
-    assert "image-label" not in ome(store)
+    bands = np.tile(np.arange(256, dtype="uint16") // 32 * 9000, (3, 1))
+    for table, are_labels in [(bands, False), (noise((3, 256), "uint16"), True)]:
+        tifffile.imwrite(source, noise((8, 8)), imagej=True, colormap=table)
+        assert_same(convert()[0], noise((8, 8)))
+        assert ("image-label" in ome(store)) == are_labels
 
 
 def test_a_qptiff_has_channels_levels_and_no_label(sluice, convert, source, store):
@@ -201,3 +205,37 @@ def test_a_qptiff_has_channels_levels_and_no_label(sluice, convert, source, stor
     assert scale(store) == [1, 2, 2]
     assert channels(store) == [("DAPI", "0000FF"), ("CD8", "FF8000"), ("CD4", "00FF00")]
     assert "image 3, 'Label', read only if" in sluice("inspect", source).stdout
+
+
+def test_named_axes_count_within_a_page_too(convert, source):
+    image = noise((2, 3, 20, 30))
+    tifffile.imwrite(source, image, photometric="rgb", planarconfig="separate", metadata={"axes": "CZYX"})
+    assert_same(convert(), image)
+    for shape, axes in [((20, 30, 8), "YXC"), ((20, 30), "XY")]:
+        tifffile.imwrite(source, noise(shape), metadata={"axes": axes})
+        assert "the pages are not the Y and X" in convert(status=1)
+
+
+def test_a_smaller_page_with_a_description_of_its_own_is_no_level(convert, source):
+    with tifffile.TiffWriter(source) as file:
+        for side, name in [(64, "sample A"), (32, "sample B")]:
+            file.write(noise((side, side)), description=name, metadata=None)
+    assert "holds 2 images" in convert(status=2)
+
+
+def test_a_file_without_a_uuid_does_not_stand_for_the_one_that_it_names(convert, source, tmp_path):
+    image = noise((2, 8, 8))
+    blocks = '<TiffData IFD="0"/><TiffData FirstC="1"><UUID FileName="b.tif">urn:uuid:b</UUID></TiffData>'
+    xml = f'<OME xmlns="{SCHEMA}"><Image><Pixels SizeC="2">{blocks}</Pixels></Image></OME>'
+    tifffile.imwrite(source, image[0], description=xml, metadata=None)
+    tifffile.imwrite(tmp_path / "b.tif", image[1])
+    assert_same(convert(), image)
+
+
+@pytest.mark.parametrize("tag", ['<a b="/>">', "<a>/>", "<a><!-- </a> -->", "<a><![CDATA[</a>]]>", '<a=">'])
+def test_xml_that_is_too_deep_or_cut_is_refused(convert, source, tag):
+    start = f'<OME xmlns="{SCHEMA}">'
+    tifffile.imwrite(source, noise((8, 8)), description=start + tag * 200_000 + "</OME>", metadata=None)
+    assert "nests more than 200 deep" in convert(status=1)
+    tifffile.imwrite(source, noise((8, 8)), description=start + "<Image><Pix", metadata=None)
+    assert "its OME-XML is damaged" in convert(status=1)

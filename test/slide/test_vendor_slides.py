@@ -161,9 +161,17 @@ def test_a_makers_file_that_openslide_does_not_take_is_no_plain_tiff(sluice, tmp
 
 def test_focal_planes_that_openslide_leaves_out_are_not_lost_silently(sluice, tmp_path, store):
     path = make("hamamatsu", tmp_path, planes=3)
-    assert "has several focal planes" in sluice("convert", path, store, status=2).stderr
+    assert "has further focal planes" in sluice("convert", path, store, status=2).stderr
     sluice("convert", path, store, "--set", "source.image=0")
     np.testing.assert_array_equal(level(store), drawn(openslide.OpenSlide(path)))
+
+
+def test_a_leica_area_in_fluorescence_is_not_lost_silently(sluice, tmp_path, store):
+    path = make("leica", tmp_path)
+    text = tifffile.tiffcomment(path)
+    area = text[text.rindex("<image>") : text.index("</collection>")]
+    tifffile.tiffcomment(path, text.replace(area, area + area.replace("brightfield", "fluorescence")))
+    assert "has areas in fluorescence" in sluice("convert", path, store, status=2).stderr
 
 
 def test_a_damaged_tile_fails_alone(sluice, tmp_path, store):

@@ -126,6 +126,12 @@ def test_a_bare_arrays_own_names_of_axes_count(sluice, store, tmp_path):
     assert "its axes must be" in sluice("convert", tmp_path / "in.zarr", store, status=1).stderr
 
 
+@pytest.mark.parametrize("version", [2, 3])
+def test_booleans_become_bytes(convert, tmp_path, version):
+    zarr.create_array(tmp_path / "in.zarr", data=np.eye(20, dtype=bool), chunks=(8, 8), zarr_format=version)
+    assert_same(convert(tmp_path / "in.zarr")[0], np.eye(20, dtype="uint8"))
+
+
 def test_unnamed_axes_that_may_end_in_the_colours_are_asked_for(convert, tmp_path):
     zarr.create_array(tmp_path / "in.zarr", data=noise((40, 50, 3)), chunks=(16, 16, 3))
     assert "the last may be x or the colours" in convert(tmp_path / "in.zarr", status=1)

@@ -2,9 +2,7 @@
 
 #include <fmt/ranges.h>
 
-#include <bit>
 #include <charconv>
-#include <cmath>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -32,12 +30,6 @@ namespace sluice::slide {
     auto const brightness = [](Rgb const& colour) { return colour[0] + colour[1] + colour[2]; };
     channel.is_inverted = brightness(first) > brightness(last);
     if (auto const bright = channel.is_inverted ? first : last; brightness(bright) > 0) channel.colour = bright;
-  }
-
-  /// Whether a stated maximum is that of a number of bits, and not just the largest value that happens to occur.
-  inline bool is_white_level(double most) {
-    return most >= 255 && most < 0x1p32 && most == std::floor(most) &&
-           std::has_single_bit(static_cast<std::uint64_t>(most) + 1);
   }
 
   inline std::string hex_of(Rgb const& colour) { return fmt::format("{:02X}", fmt::join(colour, "")); }

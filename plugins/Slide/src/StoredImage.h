@@ -93,11 +93,22 @@ namespace sluice::slide {
     ImageTraits traits_;
   };
 
+  /// Enlarges the pixels of a level, so that it covers an image of that many of the present ones.
+  inline void cover(Tiling& level, std::int64_t width, std::int64_t height) {
+    level.enlarge_pixels(static_cast<double>(width) / static_cast<double>(level.width),
+                         static_cast<double>(height) / static_cast<double>(level.height));
+  }
+
   /// The channels of a photograph, whose samples go up to `white`, or to an unknown value if that is 0.
   std::vector<ImageChannel> rgb_channels(double white);
 
   /// The largest value of an integer type, and 0 for floats.
   double largest_integer(ColumnType type);
+
+  /// What the image says, or else the largest value of an integer type, and 1 for floats. `traits` may be null.
+  inline double white_level(ImageTraits const* traits, ColumnType type) {
+    return traits && traits->white > 0 ? traits->white : max(largest_integer(type), 1.0);
+  }
 
   /// The least and the largest finite value in the part of a piece that lies in the image, for each of its channels.
   /// Of a channel without any, the least is above the largest.

@@ -15,7 +15,7 @@ namespace sluice::slide {
       // A strip serves all tiles of a row, so decoding it again for each would take quadratic time.
       if (stored.pieces.columns() == 1) return groups * rows;
       if (stored.pieces.rows() == 1) return groups * columns;
-      // Less than the pieces under one corner would have each tile decode them anew.
+      // Less than two pieces side by side would have each tile decode them anew.
       return max(min(groups * rows * columns, most_cache_bytes / stored.piece_bytes()), 2 * groups);
     }
 

@@ -37,6 +37,8 @@ namespace sluice::slide {
    public:
     TileCutter(std::unique_ptr<StoredImage> image, std::optional<Region> const& region, Index2 tile_size, Index halo);
 
+    void set_are_labels(bool are_labels) { traits_.are_labels = are_labels; }
+
     StoredImage const& image() const { return *image_; }
     std::uint64_t count() const;
 

@@ -22,6 +22,16 @@ namespace sluice::detail {
                         fmt::join(extensions, ", "));
     }
 
+    FileFormat const& format_to_write(std::string const& path) {
+      // A part of a store is of its kind, whatever its own name.
+      for (std::filesystem::path part = without_end_slash(path); part.has_relative_path(); part = part.parent_path()) {
+        auto const* const found = find_file_format(part.string());
+        if (found && found->recognises && !found->writer.empty()) return *found;
+        if (found) break;
+      }
+      return format_for(path, &FileFormat::writer, "write");
+    }
+
     FileFormat format_to_read(std::string const& path, FileFormat const& written) {
       if (auto const* const found = find_input_format(path); found && found->recognises) return *found;
       if (std::error_code missing; std::filesystem::is_directory(path, missing)) {
@@ -43,7 +53,7 @@ namespace sluice::detail {
         {"job", origin, {}}, {"source", origin, {}}, {{"output", origin, {}}}, {from}, to, std::nullopt, {}};
     // No module of it has a kernel, and opening a GPU takes longer than many a file does.
     job.job.set("backend", "cpu");
-    auto const& written = format_for(to, &FileFormat::writer, "write");
+    auto const& written = format_to_write(to);
     auto const& read = format_to_read(from, written);
     if (read.writer_key != written.writer_key)
       throw ConfigError("'{}' and '{}' cannot hold the same kind of data", from, to);

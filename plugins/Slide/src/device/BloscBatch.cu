@@ -4,6 +4,7 @@
 
 #include "plugins/Slide/src/TileCutter.h"
 #include "plugins/Slide/src/device/NvComp.h"
+#include "plugins/Slide/src/zarr/Codec.h"
 
 namespace sluice::slide {
   namespace {
@@ -115,11 +116,9 @@ namespace sluice::slide {
       if (bytes <= 0) throw Error("nvCOMP has failed on this tile");
       starts.push_back(starts.back() + number_bytes + bytes);
     }
-    std::string frame{BLOSC_VERSION_FORMAT, BLOSC_LZ4_VERSION_FORMAT,
-                      BLOSC_LZ4_FORMAT << 5 | blocks_are_not_split | BLOSC_DOSHUFFLE,
-                      static_cast<char>(size_of(form_.type))};
+    auto frame = blosc_header(blocks_are_not_split | BLOSC_DOSHUFFLE, size_of(form_.type), chunk_bytes_, block_bytes_,
+                              starts.back());
     frame.reserve(starts.back());
-    for (auto const number : {chunk_bytes_, block_bytes_, starts.back()}) append(frame, number);
     for (Index block = 0; block < blocks_per_chunk_; ++block) append(frame, starts[block]);
     for (Index block = 0; block < blocks_per_chunk_; ++block) {
       append(frame, sizes[block]);

@@ -79,6 +79,7 @@ namespace sluice::slide {
     if (region) image->keep_to(*region);
     auto const size = tile_size_for(image->form(), region);
     cutter_ = std::make_unique<TileCutter>(std::move(image), region, size, *halo_);
+    if (labels_.is_set()) cutter_->set_are_labels(*labels_);
     if (auto const form = cutter_->form_of(0); form.bytes() > most_piece_bytes) {
       throw ConfigError("a tile of {} x {} pixels and {} channels is past the limit of 1 GiB; lower tile_size or halo",
                         form.place.size().x, form.place.size().y, form.channels);

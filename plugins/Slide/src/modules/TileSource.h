@@ -40,6 +40,7 @@ namespace sluice::slide {
     Parameter<std::vector<Index>> tile_size_{this, "tile_size", std::nullopt,
                                              "The width and the height; by default they suit the file"};
     Parameter<Index> halo_{this, "halo", 0, "How many of its neighbours' pixels a tile has on each side"};
+    Parameter<bool> labels_{this, "labels", std::nullopt, "The pixels name objects; by default as the file says"};
     std::unique_ptr<TileCutter> cutter_;
     std::unique_ptr<TileLoader> loader_;  ///< If the tiles are made on the device.
     std::string why_not_nvjpeg_;

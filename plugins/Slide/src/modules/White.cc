@@ -5,7 +5,7 @@
 namespace sluice::slide {
   float white_of(TileForm const& tile) {
     auto const* const traits = tile.traits();
-    auto const white = traits && traits->white > 0 ? traits->white : max(largest_integer(tile.type), 1.0);
+    auto const white = white_level(traits, tile.type);
     // Whole numbers of bytes are what files state when they know no better.
     bool const is_guess = white == 1 || white == INT16_MAX || white >= UINT16_MAX;
     if (!traits || !traits->brightest || !is_guess) return static_cast<float>(white);
@@ -13,7 +13,7 @@ namespace sluice::slide {
     if (white == 1 ? brightest > 2 : brightest > 0 && brightest < white / 4) {
       throw Error(
           "the image does not say which value is white, and {} is in doubt, since a sample of its pixels goes up "
-          "to {}; set the key `white`, as to 4095 for 12 bits",
+          "to {}; set the key `white`, which is 255 for 8 bits and 4095 for 12",
           white, brightest);
     }
     return static_cast<float>(white);

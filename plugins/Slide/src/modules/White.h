@@ -3,7 +3,6 @@
 #include "DataFormats/Image/interface/Tile.h"
 
 namespace sluice::slide {
-  /// The value of bare glass: what the image says, or else the largest of an integer type, and 1 for floats.
-  /// Throws if the pixels suggest another, as 12 bits in 16 do.
+  /// The value of bare glass. Throws if the pixels suggest another, as 12 bits in 16 do.
   float white_of(TileForm const& tile);
 }  // namespace sluice::slide

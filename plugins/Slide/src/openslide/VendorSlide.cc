@@ -45,14 +45,16 @@ namespace sluice::slide {
       return found;
     }
 
-    bool has_focal_planes(OpenSlide const& slide, std::string const& vendor, std::vector<TiffPage> const& pages) {
-      if (vendor == "leica") return !pages.empty() && contains(*pages.front().description, " z=\"1\"");
+    /// What the file holds besides OpenSlide's scene, as far as that shows.
+    std::string left_out(OpenSlide const& slide, std::string const& vendor, std::vector<TiffPage> const& pages) {
+      auto const description = vendor == "leica" && !pages.empty() ? *pages.front().description : "";
+      if (contains(description, ">fluorescence<")) return "areas in fluorescence";
+      if (slide.number("dicom.NumberOfOpticalPaths") > 1) return "further optical paths";
       auto const& full = slide.levels().front().tiling;
-      return slide.number("hamamatsu.NoLayers") > 1 || slide.number("ventana.Z-layers") > 1 ||
-             slide.number("dicom.TotalPixelMatrixFocalPlanes") > 1 ||
-             std::ranges::count_if(pages, [&](TiffPage const& page) {
-               return page.width == full.width && page.height == full.height;
-             }) > 1;
+      auto const is_full = [&](TiffPage const& page) { return page.width == full.width && page.height == full.height; };
+      bool const has_planes = contains(description, " z=\"1\"") || slide.number("hamamatsu.NoLayers") > 1 ||
+                              slide.number("ventana.Z-layers") > 1 || std::ranges::count_if(pages, is_full) > 1;
+      return has_planes ? "further focal planes" : "";
     }
   }  // namespace
 
@@ -83,8 +85,8 @@ namespace sluice::slide {
       file.facts.emplace_back("scanned region",
                               fmt::format("{},{},{},{}", bounds->x, bounds->y, bounds->width, bounds->height));
     }
-    if (has_focal_planes(*slide, vendor, pages))
-      file.reservation = "has several focal planes, of which OpenSlide reads only one";
+    if (auto const more = left_out(*slide, vendor, pages); !more.empty())
+      file.reservation = fmt::format("has {}, which OpenSlide does not read", more);
     return file;
   }
 

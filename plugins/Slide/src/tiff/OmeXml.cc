@@ -45,11 +45,14 @@ namespace sluice::slide {
               "OME-XML");
         }
         // A file that was renamed, and has no UUID, can only mean itself if it names no other.
+        std::set<std::string> named;
         for (auto const* const image : children(ome(), "Image")) {
           for (auto const* const data : children(first_child(*image, "Pixels"), "TiffData")) {
-            for (auto const* const uuid : children(*data, "UUID")) uuids_.insert(uuid->data());
+            auto const uuid = children(*data, "UUID");
+            named.insert(uuid.empty() ? "" : uuid.front()->data() + attribute(*uuid.front(), "FileName"));
           }
         }
+        is_alone_ = own_uuid_.empty() && named.size() == 1;
       }
 
       XmlElement const& ome() const { return first_child(document_, "OME"); }
@@ -57,8 +60,20 @@ namespace sluice::slide {
       /// Those of the file that an element `TiffData` names.
       std::vector<TiffPage> const& pages_for(XmlElement const& data) {
         auto const uuid = children(data, "UUID");
-        if (uuid.empty() || uuid.front()->data() == own_uuid_ || (own_uuid_.empty() && uuids_.size() == 1)) return own_;
-        return pages_of(attribute(*uuid.front(), "FileName"));
+        if (uuid.empty() || is_alone_) return own_;
+        auto const& wanted = uuid.front()->data();
+        if (!wanted.empty() && wanted == own_uuid_) return own_;
+        auto const name = attribute(*uuid.front(), "FileName");
+        auto const& pages = pages_of(name);
+        // Parsing the whole XML of each file would take quadratic time.
+        auto const start = std::string_view(*pages.front().description).substr(0, 2000);
+        auto const root = start.substr(0, start.find('>', start.find("/Schemas/OME")));
+        auto const at = root.find(" UUID=\"");
+        if (at != std::string_view::npos && !wanted.empty() && !root.substr(at + 7).starts_with(wanted + '"')) {
+          throw Error("the file {} beside it has another UUID than its OME-XML names, so it belongs to another image",
+                      excerpt(name));
+        }
+        return pages;
       }
 
      private:
@@ -90,7 +105,7 @@ namespace sluice::slide {
       fs::path path_;
       XmlElement document_;
       std::string own_uuid_;
-      std::set<std::string> uuids_;
+      bool is_alone_ = false;
       std::map<std::string, std::vector<TiffPage>> others_;
     };
 
@@ -132,7 +147,7 @@ namespace sluice::slide {
       std::int64_t planes = 1;
       for (auto const& axis : axes) {
         planes *= axis.size;
-        if (std::cmp_greater(planes, most_pages)) throw Error("it is past the limit of {} planes", most_pages);
+        if (std::cmp_greater(planes, most_planes)) throw Error("it is past the limit of {} planes", most_planes);
       }
       std::vector<TiffPage const*> placed(planes);
       for (auto const* const data : blocks) {
@@ -140,7 +155,8 @@ namespace sluice::slide {
         auto const usual = attribute(*data, "IFD").empty() ? static_cast<Index>(files.pages_for(*data).size()) : 1;
         auto const count =
             whole_number(*data, attribute(*data, "NumPlanes").empty() ? "PlaneCount" : "NumPlanes", usual);
-        for (std::int64_t i = 0; i < min(count, planes - first); ++i) placed[first + i] = &page(*data, i);
+        for (std::int64_t i = 0; i < min<std::int64_t>(count > 0 ? count : usual, planes - first); ++i)
+          placed[first + i] = &page(*data, i);
       }
       if (std::ranges::count(placed, nullptr) > 0)
         throw Error("its OME-XML gives some of its {} planes no page", planes);
@@ -170,12 +186,13 @@ namespace sluice::slide {
 
   bool is_ome_xml(std::string_view description) {
     return description.find("openmicroscopy.org/Schemas/OME") != std::string_view::npos &&
-           description.find("OME>") != std::string_view::npos;
+           (description.find("<OME") != std::string_view::npos || description.find(":OME ") != std::string_view::npos);
   }
 
   std::vector<TiffSeries> ome_series(std::vector<TiffPage> const& pages) {
     FileSet files(pages);
     std::vector<TiffSeries> all;
+    std::size_t planes = 0;
     for (auto const* const image : children(files.ome(), "Image")) {
       auto const& pixels = first_child(*image, "Pixels");
       // Only the first image may leave it unsaid where its pages are.
@@ -188,6 +205,8 @@ namespace sluice::slide {
       } catch (Error const& error) {
         series.failure = error.what();
       }
+      planes += series.levels.empty() ? 0 : series.levels.front().size();
+      if (planes > most_planes) throw Error("it is past the limit of {} planes", most_planes);
     }
     if (all.empty()) throw Error("its OME-XML has no Image");
     return all;

@@ -1,6 +1,7 @@
 #include "plugins/Slide/src/tiff/OpenSeries.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
 #include "plugins/Slide/src/Colours.h"
@@ -30,10 +31,9 @@ namespace sluice::slide {
         size = {size_from_resolution(handle, TIFFTAG_XRESOLUTION), size_from_resolution(handle, TIFFTAG_YRESOLUTION),
                 size.z};
       }
-      if (auto const& full = series.first(); !page.has_size_of(full)) {
-        image.enlarge_pixels(static_cast<double>(full.width) / page.width,
-                             static_cast<double>(full.height) / page.height);
-      }
+      // A file that gives one side of a pixel means a square.
+      if (size.x == 0 || size.y == 0) size.x = size.y = max(size.x, size.y);
+      if (auto const& full = series.first(); !page.has_size_of(full)) cover(image, full.width, full.height);
       return image;
     }
 
@@ -44,18 +44,36 @@ namespace sluice::slide {
       if (renders && (page.bits < 8 || page.photometric == PHOTOMETRIC_PALETTE)) return 0;
       auto white =
           std::ldexp(1.0, series.significant_bits > 0 ? min<int>(series.significant_bits, page.bits) : page.bits) - 1;
+      // Some programs state the largest value that happens to occur.
       std::uint16_t most = 0;
-      if (TIFFGetField(handle.get(), TIFFTAG_MAXSAMPLEVALUE, &most) == 1 && is_white_level(most))
+      if (TIFFGetField(handle.get(), TIFFTAG_MAXSAMPLEVALUE, &most) == 1 && most >= 255 &&
+          std::has_single_bit(most + 1U))
         white = min<double>(white, most);
       return white < largest_integer(type) ? white : 0;
     }
 
-    /// Whether each entry is near the one before, as in a table that only tints grey values.
-    bool is_ramp(std::vector<Rgb> const& palette) {
-      return std::ranges::adjacent_find(palette, [](Rgb const& before, Rgb const& next) {
-               return !std::ranges::equal(before, next,
-                                          [](int left, int right) { return std::abs(left - right) <= 4; });
-             }) == palette.end();
+    /// Whether its colours are there to tell values apart, and not to tint grey ones.
+    bool names_objects(std::vector<Rgb> const& palette, bool is_lookup_table) {
+      auto const tolerance = max<std::ptrdiff_t>(16, 512 / std::ssize(palette));
+      std::size_t jumps = 0;
+      for (std::size_t value = 1; value < palette.size(); ++value) {
+        auto const is_near = [&](int left, int right) { return std::abs(left - right) <= tolerance; };
+        if (!std::ranges::equal(palette[value - 1], palette[value], is_near)) ++jumps;
+      }
+      // A table for measured values may have a few steps, to mark saturation or to show contours.
+      return palette.size() <= 4 || jumps > (is_lookup_table ? palette.size() / 2 : 0);
+    }
+
+    /// Names the sample behind the colours, if it is alpha.
+    void name_alpha(std::vector<ImageChannel>& channels, TiffHandle const& handle) {
+      std::uint16_t count = 0;
+      std::uint16_t const* kinds = nullptr;
+      if (TIFFGetField(handle.get(), TIFFTAG_EXTRASAMPLES, &count, &kinds) != 1 || count != 1 || channels.size() < 2 ||
+          *kinds == EXTRASAMPLE_UNSPECIFIED || !channels.back().name.empty()) {
+        return;
+      }
+      channels.back().name = "Alpha";
+      if (channels.size() == 2) channels.front().colour = Rgb{255, 255, 255};
     }
 
     ImageTraits traits_of(TiffSeries const& series, TiffHandle const& handle, bool renders) {
@@ -77,10 +95,13 @@ namespace sluice::slide {
       }
       if (series.channels.size() == in_plane * page.samples) traits.channels = series.channels;
       traits.channels.resize(in_plane * page.samples);
-      if (page.photometric == PHOTOMETRIC_MINISWHITE && !renders) traits.channels.front().is_inverted = true;
+      for (std::size_t number = 0; number < in_plane && !renders; ++number) {
+        if (series.levels.front()[number].photometric == PHOTOMETRIC_MINISWHITE)
+          traits.channels[number * page.samples].is_inverted = true;
+      }
       if (has_palette && in_plane == 1) {
         traits.palette = palette_of(handle, page.bits);
-        traits.are_labels = !series.has_lookup_table && !is_ramp(traits.palette);
+        traits.are_labels = names_objects(traits.palette, series.has_lookup_table);
         if (!traits.are_labels)
           set_colour_from_ramp(traits.channels.front(), traits.palette.front(), traits.palette.back());
       }
@@ -92,7 +113,9 @@ namespace sluice::slide {
     TiffHandle handle(series.first().file->path, true);
     handle.go_to(series.first().offset);
     auto const& pages = series.levels[level];
-    auto image = open_tiff_level({pages, geometry_of(series, pages.front(), handle), traits_of(series, handle, renders),
+    auto traits = traits_of(series, handle, renders);
+    if (std::ssize(traits.channels) == series.first().samples) name_alpha(traits.channels, handle);
+    auto image = open_tiff_level({pages, geometry_of(series, pages.front(), handle), std::move(traits),
                                   leading_number(handle.text(TIFFTAG_GDAL_NODATA))},
                                  renders);
     return upright(std::move(image),

@@ -57,7 +57,8 @@ namespace sluice::slide {
       if (writer == Writer::scanner || page.is_marked(FILETYPE_REDUCEDIMAGE)) return true;
       // Without a mark, only the usual steps tell a level from another image of the same shape.
       auto const step = std::lround(static_cast<double>(image.levels.back().front().width) / page.width);
-      return writer == Writer::unknown && step >= 2 && step <= 4;
+      bool const has_own_description = !page.description->empty() && *page.description != *image.first().description;
+      return writer == Writer::unknown && !has_own_description && step >= 2 && step <= 4;
     }
 
     bool is_preview(TiffSeries const& candidate, TiffSeries const* image, Writer writer) {

@@ -65,7 +65,11 @@ namespace sluice::slide {
 
   bool TiffHandle::go_to_next() {
     if (TIFFLastDirectory(tiff_) != 0) return false;
-    check(TIFFReadDirectory(tiff_) == 1);
+    try {
+      check(TIFFReadDirectory(tiff_) == 1);
+    } catch (Error const& error) {
+      throw Error("its chain of pages is cut short or damaged: {}", error.what());
+    }
     return true;
   }
 

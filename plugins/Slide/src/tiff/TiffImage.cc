@@ -103,7 +103,9 @@ namespace sluice::slide {
       std::optional<Stored> find(TiffHandle& handle, PieceId const& piece) const {
         auto const& page = page_of(piece);
         auto const number = static_cast<std::uint32_t>(
-            (piece.group % groups_in_page_ * page_grid_.rows() + piece.row) * page_grid_.columns() + piece.column);
+            ((page.first_sample + piece.group % groups_in_page_) * page_grid_.rows() + piece.row) *
+                page_grid_.columns() +
+            piece.column);
         std::array<int, 2> failures{};
         auto const bytes = TIFFGetStrileByteCountWithErr(handle.get(), number, &failures[0]);
         auto const offset = TIFFGetStrileOffsetWithErr(handle.get(), number, &failures[1]);
@@ -136,7 +138,7 @@ namespace sluice::slide {
 
       /// A scanner leaves out bare glass. That is white in a photograph, and dark in a channel of fluorescence.
       void fill_background(TiffPage const& page, PieceId const& piece, std::span<std::byte> to) const {
-        auto const white = traits_.white > 0 ? traits_.white : max(largest_integer(form_.type), 1.0);
+        auto const white = white_level(&traits_, form_.type);
         visit_pixel_type(form_.type, [&]<class T>(std::type_identity<T>) {
           std::vector<T> pixel(form_.piece_channels);
           for (Index channel = 0; channel < form_.piece_channels; ++channel) {
@@ -179,9 +181,11 @@ namespace sluice::slide {
         }
         std::vector<std::byte> unconverted(page.needs_conversion() ? size : 0);
         auto* const samples = unconverted.empty() ? to.data() : unconverted.data();
-        if (page.shift > 0) {
+        // libtiff would keep its own buffer for as long as the handle lives.
+        if (page.shift > 0 || page.compression != COMPRESSION_NONE) {
           auto bytes = read(handle, stored);
-          handle.check(TIFFReadFromUserBuffer(handle.get(), stored.number, bytes.data(), size, samples, size) == 1);
+          handle.check(
+              TIFFReadFromUserBuffer(handle.get(), stored.number, bytes.data(), std::ssize(bytes), samples, size) == 1);
         } else {
           auto const decode = page.is_tiled ? TIFFReadEncodedTile : TIFFReadEncodedStrip;
           handle.check(decode(handle.get(), stored.number, samples, size) == size);

@@ -130,13 +130,16 @@ namespace sluice::slide {
     std::vector<TiffPage> pages;
     do {
       if (pages.size() == most_pages) throw Error("it is past the limit of {} pages", most_pages);
-      pages.emplace_back(handle, file);
+      auto& page = pages.emplace_back(handle, file);
+      // All pages may point at one long text.
+      if (pages.size() > 1 && *page.description == *pages.end()[-2].description)
+        page.description = pages.end()[-2].description;
     } while (handle.go_to_next());
     return pages;
   }
 
   std::vector<TiffPage> planes_behind(TiffPage const& first, std::int64_t count) {
-    if (std::cmp_greater(count, most_pages)) throw Error("it is past the limit of {} planes", most_pages);
+    if (std::cmp_greater(count, most_planes)) throw Error("it is past the limit of {} planes", most_planes);
     if (first.compression != COMPRESSION_NONE)
       throw Error("it describes {} planes, but has a page for only one", count);
     auto const pieces = first.form().pieces;

@@ -8,6 +8,8 @@
 
 namespace sluice::slide {
   inline constexpr std::size_t most_pages = 100'000;
+  /// In all images of a file, which may have planes without pages of their own.
+  inline constexpr std::size_t most_planes = 400'000;
 
   struct TiffFile {
     std::filesystem::path path;
@@ -60,7 +62,8 @@ namespace sluice::slide {
     std::vector<std::uint64_t> sub_pages;
     /// For a plane without a directory of its own: how many bytes its pixels lie behind those of this one.
     std::uint64_t shift = 0;
-    bool is_rendered = false;  ///< As `ReadOptions::renders` says.
+    std::uint16_t first_sample = 0;  ///< If this stands for only some planes of a planar page.
+    bool is_rendered = false;        ///< As `ReadOptions::renders` says.
   };
 
   /// Those of the file's main chain.

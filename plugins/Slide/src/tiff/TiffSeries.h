@@ -29,9 +29,9 @@ namespace sluice::slide {
     double frame_seconds = 0;
     std::vector<ImageChannel> channels = {};  ///< One for each page of a plane, or none.
     int significant_bits = 0;
-    bool has_lookup_table = false;  ///< A palette only shows measured values, and does not name objects.
+    bool has_lookup_table = false;  ///< A palette usually shows measured values, and does not name objects.
     bool may_be_turned = true;      ///< Whether the orientation tag counts.
-    std::string failure = {};       ///< Why it cannot be read; then it has no levels.
+    std::string failure = {};       ///< Why it cannot be read; empty if it can.
   };
 
   /// Whether the name is one that scanners give to a label, a thumbnail or the like.

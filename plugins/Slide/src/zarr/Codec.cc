@@ -67,16 +67,6 @@ namespace sluice::slide {
       }
       return with_blosc(sample, cell_bytes, room) < sample_bytes * 7 / 8;
     }
-
-    /// The header of a frame of Blosc whose bytes are not compressed.
-    void append_plain_header(std::size_t bytes, std::size_t cell_bytes, std::string& to) {
-      to += {BLOSC_VERSION_FORMAT, BLOSC_LZ4_VERSION_FORMAT, BLOSC_LZ4_FORMAT << 5 | BLOSC_MEMCPYED,
-             static_cast<char>(cell_bytes)};
-      constexpr std::size_t block_bytes = 1 << 16;
-      for (auto const number : {bytes, std::min(bytes, block_bytes), bytes + BLOSC_MAX_OVERHEAD}) {
-        to += as_text(std::as_bytes(std::span(&number, 1)).first(sizeof(std::int32_t)));
-      }
-    }
   }  // namespace
 
   void append_compressed(Codec codec, std::span<std::byte const> bytes, std::size_t cell_bytes, std::string& to) {
@@ -89,7 +79,8 @@ namespace sluice::slide {
     } else if (codec == Codec::blosc && is_worth_compressing(bytes, cell_bytes, room)) {
       bytes = std::span(room).first(with_blosc(bytes, cell_bytes, room));
     } else if (codec == Codec::blosc) {
-      append_plain_header(bytes.size(), cell_bytes, to);
+      constexpr std::size_t block_bytes = 1 << 16;
+      to += blosc_header(BLOSC_MEMCPYED, cell_bytes, bytes.size(), block_bytes, bytes.size() + BLOSC_MAX_OVERHEAD);
     }
     // Appending the checksum must not copy it all again.
     if (auto const needed = to.size() + bytes.size() + checksum_bytes; needed > to.capacity()) to.reserve(needed);
@@ -105,6 +96,16 @@ namespace sluice::slide {
     if (bytes.empty()) return before;
     auto* const start = reinterpret_cast<unsigned char*>(const_cast<std::byte*>(bytes.data()));
     return ~crc32_iscsi(start, static_cast<int>(bytes.size()), ~before);
+  }
+
+  std::string blosc_header(int flags, std::size_t cell_bytes, std::size_t bytes, std::size_t block_bytes,
+                           std::size_t frame_bytes) {
+    std::string header{BLOSC_VERSION_FORMAT, BLOSC_LZ4_VERSION_FORMAT, static_cast<char>(BLOSC_LZ4_FORMAT << 5 | flags),
+                       static_cast<char>(cell_bytes)};
+    for (auto const number : {bytes, block_bytes, frame_bytes}) {
+      header += as_text(std::as_bytes(std::span(&number, 1)).first(sizeof(std::int32_t)));
+    }
+    return header;
   }
 
   bool is_plain_blosc(std::span<std::byte const> header) {

@@ -18,6 +18,10 @@ namespace sluice::slide {
   /// Blosc is with LZ4, and shuffles the bytes of cells. It stores as they are those that would shrink by little.
   void append_compressed(Codec codec, std::span<std::byte const> bytes, std::size_t cell_bytes, std::string& to);
 
+  /// Of a frame with LZ4, which holds `bytes` in blocks.
+  std::string blosc_header(int flags, std::size_t cell_bytes, std::size_t bytes, std::size_t block_bytes,
+                           std::size_t frame_bytes);
+
   /// Whether the header is that of a frame of Blosc which holds its bytes as they are.
   bool is_plain_blosc(std::span<std::byte const> header);
 

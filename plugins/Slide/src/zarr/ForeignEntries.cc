@@ -27,9 +27,9 @@ namespace sluice::slide {
       std::optional<std::string> first_foreign() {
         auto const file = store_ / (is_v3_ ? "zarr.json" : ".zattrs");
         auto const document = read(file);
-        auto const attributes = is_v3_ ? member(document, "attributes") : document;
-        auto const ome = is_v3_ ? member(attributes, "ome") : attributes;
-        auto const images = member(ome, "multiscales");
+        auto const& attributes = is_v3_ ? member(document, "attributes") : document;
+        auto const& ome = is_v3_ ? member(attributes, "ome") : attributes;
+        auto const& images = member(ome, "multiscales");
         auto const image = images.is_array() && images.size() == 1 ? images[0] : json();
         bool const is_ours =
             member(image, "name") == "" &&  // NOLINT(readability-container-size-empty): null is empty too
@@ -59,8 +59,6 @@ namespace sluice::slide {
           return {};  // Then nothing that it describes is known to be ours.
         }
       }
-
-      static json member(json const& object, char const* key) { return object.contains(key) ? object[key] : json(); }
 
       static bool check_file(fs::directory_entry const& entry) {
         return !entry.is_symlink() && entry.is_regular_file();
@@ -98,9 +96,9 @@ namespace sluice::slide {
       bool check_level(fs::path const& level) {
         auto const file = level / (is_v3_ ? "zarr.json" : ".zarray");
         auto const document = read(file);
-        auto const shape = member(document, "shape");
-        auto const chunk = is_v3_ ? member(member(member(document, "chunk_grid"), "configuration"), "chunk_shape")
-                                  : member(document, "chunks");
+        auto const& shape = member(document, "shape");
+        auto const& chunk = is_v3_ ? member(member(member(document, "chunk_grid"), "configuration"), "chunk_shape")
+                                   : member(document, "chunks");
         if (!shape.is_array() || !chunk.is_array() || shape.empty() || shape.size() != chunk.size()) return false;
         std::vector<std::uint64_t> grid;
         for (std::size_t axis = 0; axis < shape.size(); ++axis) {

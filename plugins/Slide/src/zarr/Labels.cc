@@ -36,50 +36,72 @@ namespace sluice::slide {
              (!are_sizes_known || std::abs(mask.pixel_size.x / image.pixel_size.x - across) <= slack + 0.01 * across);
     }
 
-    void place(Tiling& mask, std::vector<Tiling> const& levels) {
+    /// Whether both start at the same pixel of their sources. That holds also if only one has a pixel size.
+    bool is_cut_alike(Tiling const& mask, Tiling const& image) {
+      auto const is_near = [](double left, double right) { return std::abs(left - right) < 0.01; };
+      bool const has_other_unit = (mask.pixel_size.x > 0) != (image.pixel_size.x > 0);
+      return is_near(mask.placement.x.origin / mask.step_x(), image.placement.x.origin / image.step_x()) &&
+             is_near(mask.placement.y.origin / mask.step_y(), image.placement.y.origin / image.step_y()) &&
+             (has_other_unit || is_near(mask.step_x() / image.step_x(), 1));
+    }
+
+    void take_planes_and_times(Tiling& mask, Tiling const& image) {
+      if ((mask.planes > 1 && mask.planes != image.planes) || (mask.times > 1 && mask.times != image.times)) {
+        throw Error(
+            "the labels have {} planes and {} times, and their image {} and {}; save the mask with its axes named",
+            mask.planes, mask.times, image.planes, image.times);
+      }
+      mask.pixel_size.z = image.pixel_size.z;
+      mask.placement.z = image.placement.z;
+      mask.frame_seconds = image.frame_seconds;
+    }
+
+    /// Returns false if nothing tells where the mask lies.
+    bool place(Tiling& mask, std::vector<Tiling> const& levels) {
       auto const& image = levels.front();
-      if (mask.planes == image.planes) {
-        mask.pixel_size.z = image.pixel_size.z;
-        mask.placement.z = image.placement.z;
-      }
-      if (mask.times == image.times) mask.frame_seconds = image.frame_seconds;
+      auto const own = mask.placement;
       bool const has_size = mask.pixel_size.x > 0;
-      if (has_size_of(mask, image)) return lay_over(mask, image);
-      if (mask.placement.is_known && has_size == (image.pixel_size.x > 0)) return;
-      if (mask.placement.is_known && !has_size) {
-        // Its place is in the pixels of the image.
-        auto const own = mask.placement;
+      bool const has_same_unit = has_size == (image.pixel_size.x > 0);
+      // A place that counts from the corner of a source could also count from that of such an image.
+      bool const is_image_moved = image.placement.x.origin != 0 || image.placement.y.origin != 0;
+      if (has_size_of(mask, image) && (!own.is_known || is_cut_alike(mask, image))) {
         lay_over(mask, image);
+      } else if (own.is_known && !has_same_unit) {
+        if (has_size || is_image_moved) return false;
+        lay_over(mask, image);
+        mask.move_origin(own.x.origin - (own.x.step - 1) / 2, own.y.origin - (own.y.step - 1) / 2);
         mask.enlarge_pixels(own.x.step, own.y.step);
-        mask.placement.x.origin = image.placement.x.origin + own.x.origin * image.step_x();
-        mask.placement.y.origin = image.placement.y.origin + own.y.origin * image.step_y();
-        return;
-      }
-      if (covers(mask, image)) {
+      } else if (!own.is_known) {
+        if (!covers(mask, image)) return has_size && has_same_unit && !is_image_moved;
         auto const level = std::ranges::find_if(levels, [&](Tiling const& known) { return has_size_of(mask, known); });
         lay_over(mask, level == levels.end() ? image : *level);
-        if (level == levels.end())
-          mask.enlarge_pixels(ratio(image.width, mask.width), ratio(image.height, mask.height));
-      } else if (!has_size || image.pixel_size.x == 0) {
-        throw Error(
-            "the labels have {} x {} pixels and their image {} x {}, and no pixel size or region tells where they lie",
-            mask.width, mask.height, image.width, image.height);
+        if (level == levels.end()) cover(mask, image.width, image.height);
       }
+      return true;
     }
   }  // namespace
 
   std::vector<Tiling> levels_over_image(Tiling mask, std::vector<Tiling> const& image) {
-    place(mask, image);
+    auto const& full = image.front();
+    take_planes_and_times(mask, full);
+    if (!place(mask, image)) {
+      throw Error(
+          "the labels have {} x {} pixels and their image {} x {}, and nothing tells where they lie; give the mask "
+          "the image's pixel size and the reader a region",
+          mask.width, mask.height, full.width, full.height);
+    }
+    bool const has_same_grid = has_size_of(mask, full) && mask.placement.x == full.placement.x &&
+                               mask.placement.y == full.placement.y && mask.step_x() == full.step_x();
     std::vector levels{mask};
     for (auto const& of_image : std::span(image).subspan(1)) {
       auto level = mask;
-      if (has_size_of(mask, image.front())) {
+      if (has_same_grid) {
         lay_over(level, of_image);
         level.width = of_image.width;
         level.height = of_image.height;
       } else {
-        auto const across = of_image.step_x() / image.front().step_x();
-        auto const down = of_image.step_y() / image.front().step_y();
+        auto const across = of_image.step_x() / full.step_x();
+        auto const down = of_image.step_y() / full.step_y();
         level.enlarge_pixels(across, down);
         level.width = saturating_cast<std::int64_t>(std::ceil(static_cast<double>(mask.width) / max(across, 1.0)));
         level.height = saturating_cast<std::int64_t>(std::ceil(static_cast<double>(mask.height) / max(down, 1.0)));

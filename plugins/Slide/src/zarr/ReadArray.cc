@@ -82,6 +82,10 @@ namespace sluice::slide {
     }
 
     void read_fill(ZarrLayout& array, json const& fill) {
+      if (fill.is_string() && fill.get<std::string>().starts_with("0x")) {
+        auto const bits = std::strtoull(fill.get<std::string>().c_str(), nullptr, 16);
+        return void(std::memcpy(array.fill.data(), &bits, sizeof bits));
+      }
       visit_type(array.stored.type, [&]<class T>(std::type_identity<T>) {
         if constexpr (std::is_arithmetic_v<T>) {
           using Limits = std::numeric_limits<T>;
@@ -98,6 +102,7 @@ namespace sluice::slide {
     /// `spell` gives a type's name in the store.
     template <class Spell>
     ColumnType type_named(std::string const& name, Spell spell) {
+      if (name == "bool" || name == "b1") return ColumnType::uint8;
       for (auto type = static_cast<int>(ColumnType::int8); type <= static_cast<int>(ColumnType::float64); ++type) {
         if (spell(static_cast<ColumnType>(type)) == name) return static_cast<ColumnType>(type);
       }

@@ -74,15 +74,22 @@ namespace sluice::slide {
       for (auto const& dataset : image.at("datasets")) {
         auto place = place_of(image, dataset);
         place.placement.is_known |= !found.levels.empty();
-        found.levels.emplace_back(
-            [folder = within(group.folder, dataset.at("path").get<std::string>()), axes, place, traits] {
-              auto layout = read_array_layout(folder, axes);
-              auto& pieces = layout.stored.pieces;
-              pieces.pixel_size = place.pixel_size;
-              pieces.placement = place.placement;
-              pieces.frame_seconds = place.frame_seconds;
-              return std::make_unique<ZarrArray>(std::move(layout), *traits);
-            });
+        auto const folder = within(group.folder, dataset.at("path").get<std::string>());
+        // Before version 0.4, only its shape tells how much a level is reduced.
+        auto const full =
+            found.levels.empty() || dataset.contains("coordinateTransformations") ? nullptr : found.levels.front();
+        found.levels.emplace_back([folder, axes, place, traits, full] {
+          auto layout = read_array_layout(folder, axes);
+          auto& pieces = layout.stored.pieces;
+          pieces.pixel_size = place.pixel_size;
+          pieces.placement = place.placement;
+          pieces.frame_seconds = place.frame_seconds;
+          if (full) {
+            auto const whole = full()->form().pieces;
+            cover(pieces, whole.width, whole.height);
+          }
+          return std::make_unique<ZarrArray>(std::move(layout), *traits);
+        });
       }
       if (found.levels.empty()) throw Error("it lists no level");
       return found;

@@ -26,27 +26,23 @@ namespace sluice::slide {
       return fits ? std::optional(value.get<T>()) : std::nullopt;
     }
 
-    json member(json const& object, char const* key) { return object.contains(key) ? object[key] : json(); }
-
     void read_channels(ImageTraits& traits, json const& omero) {
       for (auto const& entry : member(omero, "channels")) {
-        auto const window = member(entry, "window");
+        auto const& window = member(entry, "window");
         auto const start = field<double>(window, "start");
         auto const end = field<double>(window, "end");
         traits.channels.push_back({field<std::string>(entry, "label").value_or(""),
                                    rgb_from_hex(field<std::string>(entry, "color").value_or("")),
                                    start && end ? std::optional(Range{*start, *end}) : std::nullopt,
                                    field<bool>(entry, "inverted").value_or(false)});
-        traits.white = max(traits.white, field<double>(window, "max").value_or(0));
       }
-      if (!is_white_level(traits.white)) traits.white = 0;
     }
 
     void read_palette(ImageTraits& traits, json const& labels) {
       constexpr double most_entries = 1 << 16;
       for (auto const& entry : member(labels, "colors")) {
         auto const value = field<double>(entry, "label-value").value_or(-1);
-        auto const rgba = member(entry, "rgba");
+        auto const& rgba = member(entry, "rgba");
         if (value < 0 || value >= most_entries || !rgba.is_array()) continue;
         auto const place = static_cast<std::size_t>(value);
         traits.palette.resize(max(traits.palette.size(), place + 1));
@@ -124,6 +120,8 @@ namespace sluice::slide {
   ImageTraits read_rendering(Group const& group) {
     ImageTraits traits;
     read_channels(traits, member(group.ome(), "omero"));
+    // The `max` of a window is only the end of a slider.
+    traits.white = max(field<double>(member(group.attributes, "sluice"), "white").value_or(0), 0.0);
     traits.are_labels = group.ome().contains("image-label");
     read_palette(traits, member(group.ome(), "image-label"));
     if (member(member(group.attributes, "sluice"), "icc_profile") == profile_array) {
@@ -136,9 +134,13 @@ namespace sluice::slide {
   void add_rendering(Group& group, WrittenImage const& image) {
     if (image.traits.are_labels) return group.update_ome({{"image-label", labels_of(image)}});
     group.update_ome({{"omero", omero_of(image)}});
+    if (auto const white = image.traits.white;
+        white > 0 && white != largest_integer(image.levels.front().stored.type)) {
+      group.attributes["sluice"]["white"] = white;
+    }
     auto const& profile = image.traits.icc_profile;
     if (profile.empty()) return;
-    group.attributes["sluice"] = {{"icc_profile", profile_array}};
+    group.attributes["sluice"]["icc_profile"] = profile_array;
     ZarrLayout bytes;
     bytes.folder = group.folder / profile_array;
     bytes.stored.pieces = {std::ssize(profile), 1, 1, 1, static_cast<Index>(profile.size()), 1};

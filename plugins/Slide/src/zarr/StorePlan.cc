@@ -14,11 +14,12 @@ namespace sluice::slide {
       constexpr std::size_t most_shard_bytes = std::size_t{1} << 30;
       constexpr Index largest = 64;
       if (form.piece_count() <= most_files || form.pieces.columns() * form.pieces.rows() == 1) return 0;
-      Index size = 4;
-      while (size < largest && form.piece_count() / size / size > most_files &&
-             form.piece_bytes() * 4 * size * size <= most_shard_bytes)
-        size *= 2;
-      return size;
+      Index size = 1;
+      auto const is_too_small = [&] {
+        return size < 4 || (size < largest && form.piece_count() / size / size > most_files);
+      };
+      while (is_too_small() && form.piece_bytes() * 4 * size * size <= most_shard_bytes) size *= 2;
+      return size > 1 ? size : 0;
     }
 
     ImageTraits traits_of(TileForm const& tile, StoreOptions const& options) {
