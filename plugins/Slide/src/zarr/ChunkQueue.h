@@ -5,6 +5,7 @@
 #include <exception>
 #include <memory>
 #include <mutex>
+#include <set>
 
 #include "plugins/Slide/src/zarr/ChunkWriter.h"
 
@@ -36,6 +37,8 @@ namespace sluice::slide {
     bool finish();
 
    private:
+    static constexpr std::size_t most_waiting_bytes = std::size_t{32} << 20;
+
     using Header = std::array<std::int64_t, 6>;
 
     struct Waiting {
@@ -46,7 +49,9 @@ namespace sluice::slide {
 
     std::mutex mutex_;
     std::deque<Waiting> waiting_;
-    std::vector<std::string> spare_;  ///< Their memory is handed back, since fresh pages cost more than the copy.
+    std::size_t waiting_bytes_ = 0;
+    std::multiset<std::string> busy_;  ///< The files that are being written.
+    std::vector<std::string> spare_;   ///< Their memory is handed back, since fresh pages cost more than the copy.
     std::exception_ptr failure_;
     bool has_had_any_ = false;
   };

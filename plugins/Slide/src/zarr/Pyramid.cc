@@ -40,18 +40,30 @@ namespace sluice::slide {
       bool is_cancelled_ = false;
     };
 
+    /// Neighbours in this order lie in different shards, since threads that write to one file wait for each other.
+    std::vector<std::int64_t> columns_in_turn(ZarrLayout const& level) {
+      auto const in_shard = level.sharding ? level.sharding->chunks.back() : 1;
+      std::vector<std::int64_t> columns;
+      for (std::int64_t first = 0; first < in_shard; ++first) {
+        for (auto column = first; column < level.stored.pieces.columns(); column += in_shard) columns.push_back(column);
+      }
+      return columns;
+    }
+
     template <class Reducer>
     void write_with(ZarrArray const& larger, ZarrLayout const& smaller) {
       ChunkWriter writer(smaller);
       Turns turns;
       std::atomic<std::int64_t> next = 0;
       auto const count = smaller.stored.piece_count();
+      auto const columns = columns_in_turn(smaller);
       auto const work = [&] {
         Reducer reducer(larger, smaller.stored.pieces);
         std::string bytes;
         for (auto number = next++; number < count; number = next++) {
           if (interrupted()) throw Error("the pyramid was not finished");
-          auto const chunk = piece_numbered(smaller.stored, number);
+          auto chunk = piece_numbered(smaller.stored, number);
+          chunk.column = columns[chunk.column];
           bytes.clear();
           if (auto const cells = reducer.make(chunk); !cells.empty()) writer.encode(cells, bytes);
           std::optional<ChunkWriter::Spot> spot;
