@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 import tifffile
-import vendor_slides
+import vendor_slides  # type: ignore[import-not-found]  # It lies beside this script.
 import zarr
 from zarr.codecs import BloscCodec
 

@@ -233,7 +233,8 @@ def dicom(path: Path, scene: Pixels, tile: int, profile: bytes = b"a profile") -
 
     def item(**fields: Any) -> list[pydicom.Dataset]:
         made = pydicom.Dataset()
-        made.update(fields)
+        for keyword, value in fields.items():
+            setattr(made, keyword, value)
         return [made]
 
     for factor, name in ((1, path), (2, path.with_name(f"half-{path.name}"))):

@@ -145,7 +145,11 @@ def test_imagej_gives_its_units_labels_tables_and_ranges(convert, source, store,
     ramp, dark = np.arange(256, dtype="uint8"), np.zeros(256, "uint8")
     metadata = {
         "axes": "TZCYX",
-        **{"unit": "nm", "spacing": 3, "zunit": "um", "finterval": 2, "tunit": "min"},
+        "unit": "nm",
+        "spacing": 3,
+        "zunit": "um",
+        "finterval": 2,
+        "tunit": "min",
         "Labels": ["Kern\nmore", "Aktin µ"] * 6,
         "LUTs": [np.stack([dark, ramp, ramp]), np.stack([ramp, dark, ramp])],
         "Ranges": (10.0, 900.0, 0.0, 40.0),

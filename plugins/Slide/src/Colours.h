@@ -20,8 +20,7 @@ namespace sluice::slide {
   inline std::optional<Rgb> rgb_from_hex(std::string_view text) {
     if (text.starts_with('#')) text.remove_prefix(1);
     std::uint32_t bits = 0;
-    auto const* const end = text.data() + text.size();
-    if (text.size() != 6 || std::from_chars(text.data(), end, bits, 16).ptr != end) return std::nullopt;
+    if (text.size() != 6 || std::from_chars(text.begin(), text.end(), bits, 16).ptr != text.end()) return std::nullopt;
     return rgb_from_bits(bits);
   }
 

@@ -130,8 +130,8 @@ namespace sluice::slide {
     if (!tile.place.lies_in_image()) std::memset(tile.data(), 0, tile.bytes());
     auto parts = parts_of(tile);
     // Neighbours need the same strips. If all began with the first, one thread would decode while the others wait.
-    constexpr std::size_t starts = 16;
-    if (cache_) std::ranges::rotate(parts, parts.begin() + tile.place.column * 7 % starts * parts.size() / starts);
+    constexpr std::int64_t starts = 16;
+    if (cache_) std::ranges::rotate(parts, parts.begin() + tile.place.column * 7 % starts * std::ssize(parts) / starts);
     for (auto const& part : parts) add_part(tile, part);
   }
 

@@ -17,10 +17,10 @@ namespace sluice::slide {
       auto count = most_levels;
       for (auto const& page : full) count = min(count, page.sub_pages.size());
       std::vector<std::vector<TiffPage>> found(count);
-      std::optional<TiffHandle> handle;
+      std::unique_ptr<TiffHandle> handle;
       for (std::size_t number = 0; count > 0 && number < full.size(); ++number) {
         auto const& page = full[number];
-        if (number == 0 || page.file != full[number - 1].file) handle.emplace(page.file->path);
+        if (number == 0 || page.file != full[number - 1].file) handle = std::make_unique<TiffHandle>(page.file->path);
         for (std::size_t level = 0; level < count; ++level) {
           handle->go_to(page.sub_pages[level]);
           found[level].emplace_back(*handle, page.file);

@@ -56,7 +56,7 @@ namespace sluice::slide {
     auto const& sharding = *layout_.sharding;
     if (file_bytes < sharding.index_bytes()) throw Error("its shard is cut short");
     auto const index = sharding.is_index_first ? 0 : file_bytes - sharding.index_bytes();
-    if (sharding.has_checksum) check_index_once(place.file, file.number(), index);
+    if (sharding.has_checksum) check_index_once(place.file, file.number(), index, sharding.index_bytes());
     Sharding::Entry entry{};
     read(file.number(), index + place.slot * sizeof entry, std::as_writable_bytes(std::span(entry)));
     if (entry == Sharding::missing) return std::nullopt;
@@ -65,9 +65,10 @@ namespace sluice::slide {
     return Stored{std::move(file), offset, bytes};
   }
 
-  void ZarrArray::check_index_once(std::filesystem::path const& shard, int file, std::uint64_t offset) const {
+  void ZarrArray::check_index_once(std::filesystem::path const& shard, int file, std::uint64_t offset,
+                                   std::uint64_t bytes) const {
     if (std::scoped_lock const lock(mutex_); sound_shards_.contains(shard)) return;
-    std::vector<std::uint32_t> index(layout_.sharding.value().index_bytes() / checksum_bytes);
+    std::vector<std::uint32_t> index(bytes / checksum_bytes);
     read(file, offset, std::as_writable_bytes(std::span(index)));
     if (index.back() != checksum_of(std::as_bytes(std::span(index).first(index.size() - 1))))
       throw Error("the index of its shard is damaged: the checksum is wrong");

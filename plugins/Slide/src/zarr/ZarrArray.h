@@ -27,7 +27,8 @@ namespace sluice::slide {
     };
 
     std::optional<Stored> find(ZarrLayout::Place const& place) const;
-    void check_index_once(std::filesystem::path const& shard, int file, std::uint64_t offset) const;
+    void check_index_once(std::filesystem::path const& shard, int file, std::uint64_t offset,
+                          std::uint64_t bytes) const;
     void decode_chunk(Stored const& stored, std::span<std::byte> to) const;
 
     template <class Work>
