@@ -22,7 +22,7 @@ def read_slide(
     render: bool = False,
     axes: str | None = None,
 ) -> Array:
-    """Return a level of a slide, a TIFF or an OME-Zarr image, or its `region` (x, y, width, height), in that level's pixels.
+    """Return a level of a slide or an OME-Zarr image, or its `region` (x, y, width, height), in that level's pixels.
 
     The axes are c, y and x, with t before c and z after it where the image has several. The other arguments are the
     keys of SlideReader and ZarrReader.

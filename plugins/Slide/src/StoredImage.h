@@ -72,6 +72,11 @@ namespace sluice::slide {
     /// Throws an `Error` that names the file and the piece.
     virtual void decode(PieceId const& piece, std::span<std::byte> to) const = 0;
 
+    /// Decodes a piece that lies wholly in the image straight into the rows of a wider one, if the coding allows that.
+    virtual bool decode_in_place(PieceId const& /*piece*/, std::byte* /*to*/, std::size_t /*row_bytes*/) const {
+      return false;
+    }
+
     /// Only this region will be read. An image that is drawn on demand then changes its pieces to fit it.
     virtual void keep_to(Region const& /*region*/) {}
 

@@ -142,6 +142,14 @@ namespace sluice::slide {
     if (fills_tile && stored.piece_bytes() == tile.bytes())
       return image_->decode(part.piece, {tile.data(), tile.bytes()});
 
+    auto const to = strides_of(tile);
+    auto const cell = size_of(tile.type);
+    auto* const target = tile.data() + cell * part.place_in_tile(to);
+    bool const is_whole = part.size.x == stored.pieces.tile_width && part.size.y == stored.pieces.tile_height;
+    if (is_whole && !cache_ && to.x == stored.piece_channels &&
+        image_->decode_in_place(part.piece, target, cell * to.y))
+      return;
+
     std::shared_ptr<std::byte const[]> decoded;
     if (cache_) {
       decoded = cache_->get(part.piece);
@@ -151,9 +159,6 @@ namespace sluice::slide {
       decoded = std::move(own);
     }
     auto const from = stored.strides(stored.is_interleaved);
-    auto const to = strides_of(tile);
-    auto const cell = size_of(tile.type);
-    copy_pixels(tile.data() + cell * part.place_in_tile(to), to, decoded.get() + cell * part.place_in_piece(from), from,
-                part.channels, part.size, cell);
+    copy_pixels(target, to, decoded.get() + cell * part.place_in_piece(from), from, part.channels, part.size, cell);
   }
 }  // namespace sluice::slide

@@ -90,7 +90,7 @@ namespace sluice::slide {
   }
 
   void decode_jpeg(Bytes tables, std::vector<std::byte> stream, StoredForm const& form, Index2 needed, bool is_ycbcr,
-                   bool is_strip, std::span<std::byte> to) {
+                   bool is_strip, std::byte* to, std::size_t row_bytes) {
     // Without an end marker, the padding would pass for data.
     if (jpeg_body(stream)) stream.resize(stream.size() + jpeg_padding_bytes);
     Decompressor decompressor;
@@ -103,7 +103,7 @@ namespace sluice::slide {
     state.out_color_space = is_ycbcr ? JCS_RGB : JCS_UNKNOWN;
     std::vector<JSAMPROW> rows(min<std::size_t>(state.image_height, form.pieces.tile_height));
     for (std::size_t row = 0; row < rows.size(); ++row) {
-      rows[row] = reinterpret_cast<JSAMPROW>(&to[row * form.pieces.tile_width * form.piece_channels]);
+      rows[row] = reinterpret_cast<JSAMPROW>(to + row * row_bytes);
     }
     decompressor.guarded([&] {
       jpeg_start_decompress(&state);

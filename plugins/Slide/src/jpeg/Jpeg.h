@@ -15,5 +15,5 @@ namespace sluice::slide {
   /// Decodes into an interleaved piece, of which the stream must cover the size `needed`. `tables` may be empty.
   /// Only the last strip of an image may have more rows than a piece.
   void decode_jpeg(std::span<std::byte const> tables, std::vector<std::byte> stream, StoredForm const& form,
-                   Index2 needed, bool is_ycbcr, bool is_strip, std::span<std::byte> to);
+                   Index2 needed, bool is_ycbcr, bool is_strip, std::byte* to, std::size_t row_bytes);
 }  // namespace sluice::slide

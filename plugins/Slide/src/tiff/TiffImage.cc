@@ -62,6 +62,18 @@ namespace sluice::slide {
         }
       }
 
+      bool decode_in_place(PieceId const& piece, std::byte* to, std::size_t row_bytes) const override {
+        if (coding_ != Coding::plain_jpeg && coding_ != Coding::ycbcr_jpeg) return false;
+        bool is_done = false;
+        if_sound(piece, [&](TiffHandle& handle, Stored const& stored) {
+          decode_jpeg(jpeg_tables(handle), read(handle, stored), form_,
+                      {form_.pieces.tile_width, form_.pieces.tile_height}, coding_ == Coding::ycbcr_jpeg, false, to,
+                      row_bytes);
+          is_done = true;
+        });
+        return is_done;
+      }
+
       bool has(PieceId const& piece) const override {
         bool is_there = false;
         handles_.on_page(page_of(piece), [&](TiffHandle& handle) { is_there = find(handle, piece).has_value(); });
@@ -165,7 +177,8 @@ namespace sluice::slide {
         if (page.is_jpeg_2000()) {
           decode_jpeg_2000(read(handle, *stored), form_, inside, is_ycbcr, to);
         } else if (page.compression == COMPRESSION_JPEG) {
-          decode_jpeg(jpeg_tables(handle), read(handle, *stored), form_, inside, is_ycbcr, !page.is_tiled, to);
+          decode_jpeg(jpeg_tables(handle), read(handle, *stored), form_, inside, is_ycbcr, !page.is_tiled, to.data(),
+                      to.size() / pieces.tile_height);
         } else {
           read_samples(handle, page, *stored, page.is_tiled ? pieces.tile_height : inside.y, to);
         }

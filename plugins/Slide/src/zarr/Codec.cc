@@ -65,7 +65,7 @@ namespace sluice::slide {
         auto const start = (bytes.size() - stretch_bytes) * i / (stretches - 1) / cell_bytes * cell_bytes;
         std::ranges::copy(bytes.subspan(start, stretch_bytes), &sample.at(i * stretch_bytes));
       }
-      return with_blosc(sample, cell_bytes, room) < sample_bytes * 7 / 8;
+      return with_blosc(sample, cell_bytes, room) < sample_bytes * 3 / 4;
     }
   }  // namespace
 
