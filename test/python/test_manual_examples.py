@@ -9,6 +9,8 @@ PAGES = [Path(__file__).parents[2] / "README.md", *sorted((Path(__file__).parent
 EXAMPLES = [
     pytest.param(code, id=f"{page.stem}-{number}")
     for page in PAGES
+    # test_colours.py runs this page's example, on a store with a profile.
+    if page.name != "zarr.md"
     for number, code in enumerate(re.findall(r"```python\n(.*?)```", page.read_text(), re.DOTALL))
 ]
 INPUTS = {

@@ -1,14 +1,11 @@
 """White, windows and ICC profiles."""
 
-import io
 import re
 
 import imagecodecs
 import numpy as np
 import pytest
 import tifffile
-import zarr
-from PIL import Image, ImageCms
 from slides import channels, files, level, noise, ome, planar, set_flags, smooth
 
 
@@ -99,7 +96,7 @@ def test_a_profile_is_kept_and_the_manual_applies_it(sluice, source, tmp_path, m
     assert files(tmp_path / "slide.zarr") == files(tmp_path / "first.zarr")
     np.testing.assert_array_equal(level(tmp_path / "slide.zarr"), planar(pixels))
     monkeypatch.chdir(tmp_path)
-    names = {"io": io, "np": np, "zarr": zarr, "Image": Image, "ImageCms": ImageCms}
+    names = {}
     exec(re.search(r"```python\n(.*?)```", (sluice.root / "docs" / "zarr.md").read_text(), re.DOTALL)[1], names)
     srgb = imagecodecs.cms_profile("srgb")
     expected = imagecodecs.cms_transform(pixels, profile, srgb, colorspace="rgb", outcolorspace="rgb")

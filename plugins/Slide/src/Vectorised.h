@@ -1,16 +1,14 @@
 #pragma once
 
 namespace sluice::slide {
-  namespace detail {
-    template <auto loop, class... Arguments>
+  template <auto loop, class... Arguments>
 #ifdef __x86_64__
-    __attribute__((target("avx2")))
+  __attribute__((target("avx2")))
 #endif
-    void
-    with_wide_vectors(Arguments... arguments) {
-      loop(arguments...);
-    }
-  }  // namespace detail
+  void
+  with_wide_vectors(Arguments... arguments) {
+    loop(arguments...);
+  }
 
   /// Calls a loop over bytes that is always inlined, compiled for AVX2 if the processor has that.
   template <auto loop, class... Arguments>
@@ -18,6 +16,6 @@ namespace sluice::slide {
 #ifdef __x86_64__
     if (!__builtin_cpu_supports("avx2")) return loop(arguments...);
 #endif
-    detail::with_wide_vectors<loop>(arguments...);
+    with_wide_vectors<loop>(arguments...);
   }
 }  // namespace sluice::slide
