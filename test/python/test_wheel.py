@@ -5,7 +5,9 @@ import subprocess
 import sys
 import venv
 
+import numpy as np
 import pytest
+import vendor_slides
 
 
 @pytest.mark.skipif(not os.environ.get("SLUICE_TEST_WHEEL"), reason="it takes minutes; use scripts/test --wheel")
@@ -45,6 +47,9 @@ def test_the_wheel_runs_the_main_job_from_python_and_from_the_command_line(sluic
     for name in ("hits.parquet", "hits.root"):
         run(programs / "sluice", "convert", "hits.csv", name)
         assert run(programs / "sluice", "run", config, name) == sluice("run", config, "-", input=hits).stdout
+
+    vendor_slides.dicom(tmp_path / "slide.dcm", np.zeros((64, 64, 3), "uint8"), 32)
+    assert "dicom, with pixels from OpenSlide 4" in run(programs / "sluice", "inspect", "slide.dcm")
 
     [package] = (tmp_path / "fresh").glob("lib/*/site-packages/sluice")
     assert {"py.typed", "_core.pyi"} <= {path.name for path in package.iterdir()}
