@@ -66,6 +66,8 @@ def validate(store):
     image = (ImageInZarr3 if group.metadata.zarr_format == 3 else ImageInZarr2).from_zarr(group)
     if (store / "labels").is_dir():
         assert image.labels is not None
+    if omero := ome(store).get("omero"):
+        assert channels(store) == [(entry["label"], entry["color"]) for entry in omero["channels"]]
 
 
 def files(store):

@@ -5,7 +5,7 @@ import pytest
 import tifffile
 import zarr
 from scipy import ndimage
-from slides import noise, planar
+from slides import noise, planar, validate
 
 import sluice
 
@@ -24,6 +24,7 @@ def through(backend, slide, function, **options):
     pipeline.add_producer("f", function, inputs={"tiles": "source"}, returns=sluice.Tile, host=True, **options)
     pipeline.add("out", "ZarrWriter", input="f", path=slide.parent / "out.zarr")
     assert len(list(pipeline.run(outputs=[]))) == 12
+    validate(slide.parent / "out.zarr")
     return zarr.open_group(slide.parent / "out.zarr")["0"][...]
 
 
