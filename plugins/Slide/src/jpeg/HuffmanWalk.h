@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-// Walks through the Huffman codes of a JPEG scan without decoding their values, which is several times faster.
+// Walks through the Huffman codes of a JPEG scan without decoding their values.
 
 namespace sluice::slide {
   /// One Huffman table, as how far each code moves through the bits and through a block's coefficients.

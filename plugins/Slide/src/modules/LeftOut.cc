@@ -8,8 +8,7 @@ namespace sluice::slide {
     Module* refuse() {
       throw ConfigError(
           "this build of Sluice has no slides; install libtiff 4.5, libjpeg, OpenJPEG, c-blosc and Zstandard "
-          "(libtiff-dev, "
-          "libjpeg-dev, libopenjp2-7-dev, libblosc-dev and libzstd-dev), and build it again");
+          "(libtiff-dev, libjpeg-dev, libopenjp2-7-dev, libblosc-dev and libzstd-dev), and build it again");
     }
 
     bool register_modules() noexcept {

@@ -10,7 +10,6 @@ namespace sluice::slide {
   /// They are declared here because its makers' wheel has no header, and so that one build serves with any version.
   struct OpenSlideLibrary {
     struct Slide;
-    struct Cache;
 
     /// Null if it is not installed. Throws `ConfigError` if `SLUICE_OPENSLIDE` names one that cannot be loaded.
     static OpenSlideLibrary const* find();
