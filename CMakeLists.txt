@@ -13,7 +13,7 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
 set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
 
 include(GNUInstallDirs)
-include(cmake/SluiceCuda.cmake)
+include(cmake/SluiceDevice.cmake)
 include(cmake/SluiceTargets.cmake)
 include(cmake/SluiceBridge.cmake)
 include(cmake/SluiceBuildSpeed.cmake)

@@ -2,15 +2,34 @@ file(GLOB core_sources CONFIGURE_DEPENDS
      Utilities/src/*.cc Device/src/*.cc Device/src/cpu/*.cc Device/src/emulated/*.cc Memory/src/*.cc
      Launch/src/*.cc Launch/src/*.cu Launch/src/watch/*.cc Table/src/*.cc Table/src/*.cu Framework/src/*/*.cc Jit/src/*.cc Jit/src/expression/*.cc
      Jit/src/lists/*.cc Jit/src/analysis/*.cc)
+
+# A build takes the folders of one back end of GPUs, and from the folders none what that one lacks.
+set(without_cuda Device/src/none/NoCudaDriver.cc Launch/src/none/NoCudaSort.cc)
 if(SLUICE_CUDA)
-  file(GLOB cuda_sources CONFIGURE_DEPENDS Device/src/cuda/*.cc Device/src/cuda/*.cu Launch/src/cuda/*.cu
-       Jit/src/cuda/*.cc)
-  list(FILTER core_sources EXCLUDE REGEX "/NoCuda[A-Za-z]+\\.cc$")
+  file(GLOB gpu_sources CONFIGURE_DEPENDS Device/src/cuda/*.cc Device/src/cuda/*.cu Device/src/cuda/driver/*.cc
+       Launch/src/cuda/*.cu Jit/src/cuda/*.cc)
+  set(architectures sm_90)
   if(CMAKE_CUDA_ARCHITECTURES MATCHES "^[0-9]+")
-    set_source_files_properties(Jit/src/cuda/CudaCompiler.cc PROPERTIES
-      COMPILE_DEFINITIONS SLUICE_CUDA_ARCHITECTURE=${CMAKE_MATCH_0})
+    set(architectures sm_${CMAKE_MATCH_0})
   endif()
+elseif(SLUICE_HIP)
+  file(GLOB gpu_sources CONFIGURE_DEPENDS Device/src/cuda/*.cc Device/src/cuda/*.cu Device/src/hip/*.cc Jit/src/hip/*.cc)
+  set_source_files_properties(${gpu_sources} PROPERTIES
+    COMPILE_DEFINITIONS "SLUICE_HIP_RUNTIME;__HIP_PLATFORM_AMD__" COMPILE_OPTIONS "-idirafter${SLUICE_HIP_HEADERS}")
+  list(APPEND gpu_sources ${without_cuda})
+  set(architectures ${SLUICE_HIP_ARCHITECTURES})
+elseif(SLUICE_SYCL)
+  file(GLOB gpu_sources CONFIGURE_DEPENDS Device/src/sycl/*.cu Jit/src/sycl/*.cc)
+  list(APPEND gpu_sources ${without_cuda} Device/src/none/NoCapture.cc)
+else()
+  file(GLOB gpu_sources CONFIGURE_DEPENDS */src/none/*.cc)
 endif()
+get_property(exact_flags GLOBAL PROPERTY SLUICE_EXACT_DEVICE_FLAGS)
+string(JOIN "\",\"" exact_flags ${exact_flags})
+string(JOIN "\",\"" architectures ${architectures})
+set_property(SOURCE Jit/src/cuda/CudaCompiler.cc Jit/src/hip/HipCompiler.cc Jit/src/sycl/SyclCompiler.cc APPEND PROPERTY
+  COMPILE_DEFINITIONS SLUICE_ARCHITECTURES="${architectures}" SLUICE_DEVICE_FLAGS="${exact_flags}"
+                      SLUICE_BUILT_WITH="${SLUICE_DEVICE_COMPILER}")
 
 # Code that is compiled at run time has element kernels only, and no random streams.
 file(GLOB embedded_headers CONFIGURE_DEPENDS
@@ -22,7 +41,7 @@ add_custom_command(OUTPUT EmbeddedHeaders.cc DEPENDS ${embedded_headers} "${embe
   COMMAND "${CMAKE_COMMAND}" "-DROOT=${PROJECT_SOURCE_DIR}" "-DHEADERS=${embedded_headers}"
           -DOUTPUT=EmbeddedHeaders.cc -P "${embedder}")
 
-add_library(sluice_core SHARED ${core_sources} ${cuda_sources} "${CMAKE_CURRENT_BINARY_DIR}/EmbeddedHeaders.cc")
+add_library(sluice_core SHARED ${core_sources} ${gpu_sources} "${CMAKE_CURRENT_BINARY_DIR}/EmbeddedHeaders.cc")
 add_library(Sluice::Core ALIAS sluice_core)
 set_target_properties(sluice_core PROPERTIES OUTPUT_NAME sluice EXPORT_NAME Core)
 sluice_compile_options(sluice_core)
@@ -78,6 +97,15 @@ if(SLUICE_CUDA)
   target_compile_definitions(sluice_core INTERFACE LIBCUDACXX_ENABLE_EXPERIMENTAL_MEMORY_RESOURCE)
   # An outside project may lack the toolkit, so the package adds this only where it is found.
   target_link_libraries(sluice_core PUBLIC "$<BUILD_INTERFACE:CUDA::cudart>")
+elseif(SLUICE_HIP OR SLUICE_SYCL)
+  target_link_libraries(sluice_core PUBLIC "${SLUICE_DEVICE_RUNTIME}")
+  # The runtime may bring a newer C++ library than the compiler's, which the linker does not look at.
+  target_link_options(sluice_core PUBLIC LINKER:--allow-shlib-undefined)
+endif()
+if(SLUICE_HIP)
+  cmake_path(GET SLUICE_DEVICE_RUNTIME PARENT_PATH hip_libraries)
+  find_library(SLUICE_HIPRTC hiprtc HINTS "${hip_libraries}" REQUIRED)
+  target_link_libraries(sluice_core PRIVATE "${SLUICE_HIPRTC}")
 endif()
 
 # For programs that want only resources, queues and containers. They run no event loop, and load no plugin.

@@ -18,10 +18,13 @@ install(DIRECTORY config DESTINATION "${CMAKE_INSTALL_DATADIR}/sluice")
 file(GLOB interfaces CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}"
      HeterogeneousCore/*/interface DataFormats/*/interface)
 if(NOT SLUICE_CUDA)
-  set(without_cuda_headers PATTERN "Cuda*.h" EXCLUDE)
+  list(APPEND unusable_headers PATTERN "Cuda*.h" EXCLUDE)
+endif()
+if(NOT SLUICE_SYCL)
+  list(APPEND unusable_headers PATTERN "Sycl*.h" EXCLUDE)
 endif()
 foreach(interface IN LISTS interfaces)
-  install(DIRECTORY "${interface}/" DESTINATION "${header_folder}/${interface}" ${without_cuda_headers})
+  install(DIRECTORY "${interface}/" DESTINATION "${header_folder}/${interface}" ${unusable_headers})
 endforeach()
 
 set(package_folder "${CMAKE_INSTALL_LIBDIR}/cmake/Sluice")
@@ -30,5 +33,6 @@ write_basic_package_version_file(package/SluiceConfigVersion.cmake COMPATIBILITY
 install(EXPORT SluiceCore NAMESPACE Sluice:: DESTINATION "${package_folder}")
 install(FILES "${PROJECT_BINARY_DIR}/package/SluiceConfig.cmake"
               "${PROJECT_BINARY_DIR}/package/SluiceConfigVersion.cmake"
-              cmake/SluiceCuda.cmake cmake/SluiceTargets.cmake cmake/SluiceWatch.cmake cmake/compile-watched.sh
+              cmake/SluiceCuda.cmake cmake/SluiceDevice.cmake cmake/SluiceTargets.cmake cmake/SluiceWatch.cmake
+              cmake/compile-device.sh cmake/compile-watched.sh
         DESTINATION "${package_folder}")

@@ -6,6 +6,9 @@ function(sluice_compile_options target)
   if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
     # These win over a user's -march=native, under which g++ 12 fuses some operations even with contraction off.
     list(APPEND host -mno-fma -mno-fma4 -mno-avx512f)
+  else()
+    # As on x86, so that a `char` widens alike.
+    list(APPEND host -fsigned-char)
   endif()
   if(SLUICE_WERROR)
     list(APPEND host -Werror)
@@ -28,6 +31,10 @@ function(sluice_compile_options target)
   set_target_properties(${target} PROPERTIES
     CXX_VISIBILITY_PRESET hidden CUDA_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON
     CUDA_RUNTIME_LIBRARY Shared POSITION_INDEPENDENT_CODE ON)
+  get_property(device_launcher GLOBAL PROPERTY SLUICE_DEVICE_LAUNCHER)
+  if(device_launcher)
+    set_property(TARGET ${target} PROPERTY CXX_COMPILER_LAUNCHER ${device_launcher} ${CMAKE_CXX_COMPILER_LAUNCHER})
+  endif()
   if(NOT SLUICE_CUDA)
     get_target_property(sources ${target} SOURCES)
     list(FILTER sources INCLUDE REGEX "\\.cu$")

@@ -15,6 +15,11 @@ target_link_libraries(sluice_tests PRIVATE Sluice::Core sluice_tables Catch2::Ca
 add_dependencies(sluice_tests sluice_program)
 add_test(NAME sluice_tests COMMAND sluice_tests)
 set_tests_properties(sluice_tests PROPERTIES ENVIRONMENT SLUICE_ASSERTIONS=1)
+if(NOT SLUICE_SANITIZE AND NOT SLUICE_HIP AND NOT SLUICE_SYCL AND NOT CMAKE_CROSSCOMPILING)
+  add_test(NAME sluice_tests_in_wide_warps COMMAND sluice_tests)
+  set_tests_properties(sluice_tests_in_wide_warps PROPERTIES
+    ENVIRONMENT "SLUICE_ASSERTIONS=1;SLUICE_EMULATED_WARP=64;CUDA_VISIBLE_DEVICES=")
+endif()
 
 # scripts/fuzz has a build of its own. This one is for clang-tidy.
 add_library(fuzz_target OBJECT EXCLUDE_FROM_ALL fuzz/Csv.cc)

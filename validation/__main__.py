@@ -15,7 +15,7 @@ from validation.findings import Section, Verdict, overall, summary
 from validation.running import RunError, Side, has_gpu, run
 
 _STAGES = ["verify", "sanitizer", "comparison", "speed"]
-_BACKENDS = ["cpu", "cuda", "emulated"]
+_BACKENDS = ["cpu", "cuda", "hip", "sycl", "emulated"]
 
 
 def _parse_options() -> argparse.Namespace:

@@ -203,7 +203,7 @@ class Array(_core.Array):
             given = self.copy()
         if given is not self and copy is False:
             raise BufferError("the array must be copied: it is read-only, has a negative stride, or is elsewhere")
-        if given._device.backend != "cuda":
+        if not given._device._has_cuda_streams:
             if stream not in {None, _NO_SYNCHRONIZATION}:
                 raise BufferError("an array that is on no GPU takes no stream")
         elif stream == 0:
@@ -214,7 +214,7 @@ class Array(_core.Array):
 
     @property
     def __cuda_array_interface__(self) -> dict[str, Any]:
-        if self._device.backend != "cuda" or self._dtype == "bfloat16":
+        if not self._device._has_cuda_streams or self._dtype == "bfloat16":
             raise AttributeError("only an array of a NumPy type on a GPU has __cuda_array_interface__")
         return {
             "version": 3,

@@ -66,7 +66,7 @@ def to_device_capsules(node: Node, options: Mapping[str, object]) -> tuple[Any, 
     if unknown := [key for key, value in options.items() if value is not None]:
         raise NotImplementedError(f"the option {unknown[0]} is not supported")
     device = _device_of(node)
-    if device.backend == "cuda":
+    if device._has_cuda_streams:
         for array in node.arrays():
             array._hand_out(_core.current_stream(device))  # There its event is recorded.
             array._hand_out(None)

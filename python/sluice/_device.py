@@ -7,7 +7,7 @@ from sluice import _core
 
 
 class Device(_core.Device):
-    """A device of one back end, named like "cpu", "cuda", "cuda:1" or "emulated"."""
+    """A device of one back end, named like "cpu", "cuda", "cuda:1", "hip", "sycl" or "emulated"."""
 
     def __init__(self, name: "DeviceLike" = "cpu") -> None:
         if isinstance(name, _core.Device):
@@ -33,7 +33,7 @@ class Device(_core.Device):
             scope.close()
 
     def __str__(self) -> str:
-        return "cpu" if self.backend == "cpu" else f"{self.backend}:{self.index}"
+        return self.backend if self._is_host else f"{self.backend}:{self.index}"
 
     def __repr__(self) -> str:
         return f"sluice.Device('{self}')"
@@ -54,7 +54,8 @@ CPU = Device("cpu")
 
 def devices() -> list[Device]:
     """Return the GPUs, and then the CPU."""
-    return [*(Device(f"cuda:{index}") for index in range(_core.device_count("cuda"))), CPU]
+    backend = _core.gpu_backend()
+    return [*(Device(f"{backend}:{index}") for index in range(_core.device_count(backend))), CPU]
 
 
 def current_stream(device: DeviceLike = "cuda") -> int:

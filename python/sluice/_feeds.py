@@ -186,7 +186,7 @@ def _plan_of(
     return (
         name,
         [(column, cells._dtype) for column, cells in product] + [(column, "unusable") for column in left_out],
-        all(cells._device.backend == "cpu" for _, cells in product),
+        all(cells._device._is_host for _, cells in product),
         [column for column, cells in product if column and _has_long_numbers(cells)],
     )
 

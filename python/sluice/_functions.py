@@ -185,7 +185,7 @@ class ColumnarProducer:
 @contextlib.contextmanager
 def _libraries_on_current_stream(device: _core.Device) -> Iterator[None]:
     with contextlib.ExitStack() as scopes:
-        if device.backend == "cuda":
+        if device._has_cuda_streams:
             stream = _core.current_stream(device)
             if (torch := sys.modules.get("torch")) and torch.cuda.is_available():
                 scopes.enter_context(torch.cuda.stream(torch.cuda.ExternalStream(stream, device.index)))

@@ -25,7 +25,7 @@ def export_ipc(data: Any) -> bytes:
     """
     if not isinstance(data, Array):
         raise TypeError("export a sluice.Array, and keep it alive: wrap the data with sluice.asarray first")
-    if data.device.backend != "cuda":
+    if not data.device._has_cuda_streams:
         raise ValueError(f"only memory on a GPU can be shared, and the array is on {data.device}")
     memory, event, offset = data._export_to_processes() if data.size else (b"", b"", 0)
     fields = {
@@ -51,7 +51,7 @@ def open_ipc(handle: bytes) -> Array:
     fields = json.loads(text)
     if fields["process"] == _this_process():
         raise ValueError("a process cannot open its own handle; use the array itself")
-    device = next((gpu for gpu in devices() if gpu.backend == "cuda" and gpu._bus_id == fields["gpu"]), None)
+    device = next((gpu for gpu in devices() if gpu._has_cuda_streams and gpu._bus_id == fields["gpu"]), None)
     if device is None:
         raise _core.DeviceError(f"the handle is for the GPU at {fields['gpu']}, which this process does not see")
     whole = _open(device, fields) if fields["memory"] else None

@@ -29,7 +29,7 @@ namespace sluice::python {
 
     /// One of the two is on `cpu`, where its memory need not be pinned.
     void copy_across(AnyArray const& to, AnyArray const& from) {
-      bool const is_upload = from.device().backend() == Backend::cpu;
+      bool const is_upload = from.device().capabilities().is_host;
       auto const& far = is_upload ? to : from;
       auto const& stream = current_stream(far.device());
       ContextGuard const guard(far.device());
@@ -50,7 +50,7 @@ namespace sluice::python {
 
   Storage::~Storage() {
     auto const gpu = pinned_by.value_or(device);
-    if (!is_used_outside || gpu.backend() != Backend::cuda) return;
+    if (!is_used_outside || !gpu.capabilities().has_cuda_streams) return;
     auto const others = shares_wait ? wait_in_company(gpu, std::move(owner)) : Owners();
     if (shares_wait && others.empty()) return;
     std::optional<GilRelease> unlocked;
@@ -74,7 +74,7 @@ namespace sluice::python {
     std::shared_ptr<void> const block(resource->allocate(bytes, stream),
                                       detail::ReturnToResource{resource, stream, bytes});
     auto const storage = resource->kind() == MemoryKind::pinned
-                             ? std::make_shared<Storage>(Device(Backend::cpu), block, device)
+                             ? std::make_shared<Storage>(Device::host(), block, device)
                              : std::make_shared<Storage>(device, block);
     return {storage, current_stream(storage->device), static_cast<std::byte*>(block.get()), layout, &type};
   }
@@ -104,8 +104,7 @@ namespace sluice::python {
 
   AnyArray AnyArray::to(Device target) const {
     if (device() == target) return *this;
-    if (device().backend() != Backend::cpu && target.backend() != Backend::cpu)
-      return to(Device(Backend::cpu)).to(target);
+    if (!device().capabilities().is_host && !target.capabilities().is_host) return to(Device::host()).to(target);
     auto made = empty(layout.shape, *type, target);
     copy_across(made, packed(*type));
     return made;

@@ -145,7 +145,7 @@ namespace sluice::python {
   }  // namespace
 
   void AnyArray::copy_to(AnyArray const& target) const {
-    if (device().backend() == Backend::cpu && type == target.type &&
+    if (device().capabilities().is_host && type == target.type &&
         std::ranges::equal(layout.shape, target.layout.shape)) {
       return copy_on_host(target, *this);
     }

@@ -143,12 +143,12 @@ namespace sluice::python {
     nb::tuple from_arrow(nb::handle schema_capsule, nb::handle array_capsule) {
       auto const& schema = content<ArrowSchema>(schema_capsule, "arrow_schema");
       if (PyCapsule_IsValid(array_capsule.ptr(), "arrow_array")) {
-        return take(schema, content<ArrowArray>(array_capsule, "arrow_array"), Device(Backend::cpu));
+        return take(schema, content<ArrowArray>(array_capsule, "arrow_array"), Device::host());
       }
       auto& array = content<ArrowDeviceArray>(array_capsule, "arrow_device_array");
       auto const device = device_of_code(array.device_type, array.device_id);
       if (array.array.release && array.sync_event && array.device_type != ARROW_DEVICE_CPU) {
-        Device const gpu(Backend::cuda, static_cast<int>(max<std::int64_t>(array.device_id, 0)));
+        auto const gpu = device_of_code(ARROW_DEVICE_CUDA, max<std::int64_t>(array.device_id, 0));
         detail::wait_for_cuda_event(current_stream(gpu), *static_cast<void**>(array.sync_event));
         if (gpu != device) current_stream(gpu).wait();  // The host is about to read pinned memory.
       }
@@ -171,9 +171,9 @@ namespace sluice::python {
         Owned<ArrowArray> chunk;
         check(stream.get_next(&stream, &chunk.value));
         if (!chunk.value.release) break;
-        chunks.append(take(schema.value, chunk.value, Device(Backend::cpu)));
+        chunks.append(take(schema.value, chunk.value, Device::host()));
       }
-      if (chunks.empty()) chunks.append(nb::make_tuple(empty_node(schema.value), Device(Backend::cpu), nb::none()));
+      if (chunks.empty()) chunks.append(nb::make_tuple(empty_node(schema.value), Device::host(), nb::none()));
       return chunks;
     }
   }  // namespace

@@ -16,7 +16,7 @@ namespace sluice::python {
       auto const asks = [&](int flag) { return (flags & flag) == flag; };
       bool const is_c = array.layout.is_contiguous();
       bool const is_fortran = array.layout.is_contiguous(Order::fortran);
-      if (array.device().backend() != Backend::cpu) return "the array is on a device; bring it here with .to('cpu')";
+      if (!array.device().capabilities().is_host) return "the array is on a device; bring it here with .to('cpu')";
       if (!array.type->buffer_format) return "Python's buffers have no format for this type";
       if (asks(PyBUF_WRITABLE) && array.is_read_only) return "the array is read-only";
       bool const suits = asks(PyBUF_F_CONTIGUOUS)     ? is_fortran
@@ -62,7 +62,7 @@ namespace sluice::python {
       delete buffer;
     });
     auto const& type = DType::of_buffer(held->format ? held->format : "B", held->itemsize);
-    return wrap(std::make_shared<Storage>(Device(Backend::cpu), held), held->buf, type,
+    return wrap(std::make_shared<Storage>(Device::host(), held), held->buf, type,
                 to_shape({held->shape, held->shape + held->ndim}), held->strides, held->readonly != 0);
   }
 

@@ -119,7 +119,7 @@ namespace sluice::python {
       struct Ready {
         Ready(Call const& call, Product const& table) : device(table.front().second.device()) {
           for (auto const& [name, cells] : table) plan.emplace_back(name, cells.type->name);
-          source = std::make_shared<OneTable>(plan, device.backend() == Backend::cpu ? Side::host : Side::device);
+          source = std::make_shared<OneTable>(plan, device.capabilities().is_host ? Side::host : Side::device);
           sink = std::make_shared<OneResult>(call.columns_);
           auto configuration = call.configuration_;
           configuration.job.set("backend", std::string(name_of(device.backend())));

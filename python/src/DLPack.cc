@@ -3,6 +3,7 @@
 
 #include <array>
 
+#include "HeterogeneousCore/Device/interface/detail/Interop.h"
 #include "python/src/Bindings.h"
 #include "python/src/Objects.h"
 
@@ -98,14 +99,14 @@ namespace sluice::python {
       if (!place.is_valid()) throw nb::python_error();
       auto const device =
           device_of_code(nb::cast<std::int32_t>(nb::int_(place[0])), nb::cast<std::int64_t>(nb::int_(place[1])));
-      if (device.backend() != Backend::cuda) return nb::none();
+      if (!device.capabilities().has_cuda_streams) return nb::none();
       return nb::int_(reinterpret_cast<std::uintptr_t>(current_stream(device).cuda_handle()));
     }
   }  // namespace
 
   Device device_of_code(std::int32_t type, std::int64_t id) {
-    if (type == kDLCPU || type == kDLCUDAHost) return Device(Backend::cpu);
-    if (type == kDLCUDA || type == kDLCUDAManaged) return Device(Backend::cuda, static_cast<int>(id));
+    if (type == kDLCPU || type == kDLCUDAHost) return Device::host();
+    if (type == kDLCUDA || type == kDLCUDAManaged) return detail::cuda_device(static_cast<int>(id));
     throw nb::buffer_error(
         fmt::format("the memory is on a device of type {}, which is no CPU or CUDA GPU", type).c_str());
   }
@@ -131,8 +132,12 @@ namespace sluice::python {
   }
 
   std::int32_t code_of(Device device) {
-    if (device.backend() != Backend::emulated) return device.backend() == Backend::cuda ? kDLCUDA : kDLCPU;
-    throw nb::buffer_error("no other library can reach an emulated device; bring the array here with .to('cpu')");
+    if (device.capabilities().is_host) return kDLCPU;
+    if (device.capabilities().has_cuda_streams) return kDLCUDA;
+    throw nb::buffer_error(
+        fmt::format("no other library can reach a device of the {} back end; bring the array here with .to('cpu')",
+                    name_of(device.backend()))
+            .c_str());
   }
 
   void bind_dlpack(nb::module_& module) {

@@ -9,11 +9,9 @@
 
 namespace sluice::python {
   namespace {
-    Backend backend_named(std::string_view name) {
-      for (auto const backend : {Backend::cpu, Backend::cuda, Backend::emulated}) {
-        if (name == name_of(backend)) return backend;
-      }
-      throw ValueError("there is no back end '{}'; choose cpu, cuda or emulated", name);
+    Backend backend_of(std::string_view name) {
+      if (auto const backend = backend_named(name)) return *backend;
+      throw ValueError("there is no back end '{}'; choose cpu, cuda, hip, sycl or emulated", name);
     }
 
     std::uintptr_t handle_of(Stream const& stream) { return reinterpret_cast<std::uintptr_t>(stream.cuda_handle()); }
@@ -26,14 +24,17 @@ namespace sluice::python {
 
   void bind_devices(nb::module_& module) {
     nb::class_<Device>(module, "Device")
-        .def("__init__", [](Device* self, std::string_view backend,
-                            int index) { new (self) Device(backend_named(backend), index); })
+        .def("__init__",
+             [](Device* self, std::string_view backend, int index) { new (self) Device(backend_of(backend), index); })
         .def_prop_ro("backend", [](Device device) { return name_of(device.backend()); })
         .def_prop_ro("index", &Device::index)
+        .def_prop_ro("_is_host", [](Device device) { return device.capabilities().is_host; })
+        .def_prop_ro("_has_cuda_streams", [](Device device) { return device.capabilities().has_cuda_streams; })
         .def_prop_ro("_bus_id", [](Device device) { return device.impl().bus_id(); })
         .def_prop_ro("description", &Device::description);
     module.def(
-        "device_count", [](std::string_view backend) { return device_count(backend_named(backend)); }, WithoutGil());
+        "device_count", [](std::string_view backend) { return device_count(backend_of(backend)); }, WithoutGil());
+    module.def("gpu_backend", [] { return name_of(gpu_backend()); });
     module.def("primary_context", &primary_context, WithoutGil());
     module.def("gpu_of", [](std::uintptr_t address) { return detail::gpu_of(to_pointer(address)); });
     module.def("current_stream", [](Device device) { return handle_of(current_stream(device)); });

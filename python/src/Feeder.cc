@@ -91,7 +91,7 @@ namespace sluice::python {
         found = std::ranges::find(product, column.name, &Product::value_type::first);
       if (found == product.end()) return false;
       auto const& cells = found->second;
-      if (cells.device().backend() != Backend::cpu || cells.type->column != column.type || cells.layout.rank() != 1)
+      if (!cells.device().capabilities().is_host || cells.type->column != column.type || cells.layout.rank() != 1)
         return false;
       columns_.push_back({cells.data(), cells.layout.size(), cells.layout.strides[0] * cells.type->bytes});
     }

@@ -32,7 +32,7 @@ namespace sluice::python {
 
     void add_column(std::size_t column);
     void copy_on_host() noexcept;
-    bool is_on_host() const { return whole_.columns.front().second.device().backend() == Backend::cpu; }
+    bool is_on_host() const { return whole_.columns.front().second.device().capabilities().is_host; }
 
     std::vector<Part> parts_;
     ProductColumns whole_;

@@ -13,7 +13,7 @@ namespace sluice::python {
     }
 
     std::string device_name(Device device) {
-      return device.backend() == Backend::cpu ? "cpu" : fmt::format("{}:{}", name_of(device.backend()), device.index());
+      return device.capabilities().is_host ? "cpu" : fmt::format("{}:{}", name_of(device.backend()), device.index());
     }
   }  // namespace
 
@@ -48,14 +48,14 @@ namespace sluice::python {
   Device KernelCall::common_device(bool moves_singles) const {
     std::optional<Device> common;
     for (auto const& input : inputs) {
-      if (moves_singles && input.layout.rank() == 0 && input.device().backend() == Backend::cpu) continue;
+      if (moves_singles && input.layout.rank() == 0 && input.device().capabilities().is_host) continue;
       if (common && *common != input.device()) {
         throw ValueError("the arrays are on {} and on {}; bring them together with `to`", device_name(*common),
                          device_name(input.device()));
       }
       common = input.device();
     }
-    return common.value_or(Device(Backend::cpu));
+    return common.value_or(Device::host());
   }
 
   KernelCall::Few<nb::object> KernelCall::run(JitKernel const& kernel, Device device, Shape const& shape) {

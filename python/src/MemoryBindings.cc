@@ -6,6 +6,7 @@
 #include <mutex>
 
 #include "HeterogeneousCore/Device/interface/Context.h"
+#include "HeterogeneousCore/Device/interface/detail/Interop.h"
 #include "HeterogeneousCore/Memory/interface/ArenaResource.h"
 #include "HeterogeneousCore/Memory/interface/AsyncResource.h"
 #include "HeterogeneousCore/Memory/interface/BinningResource.h"
@@ -59,7 +60,7 @@ namespace sluice::python {
     };
 
     Block allocate_block(int gpu, std::size_t bytes, cudaStream_t stream) {
-      Device const device(Backend::cuda, gpu);
+      auto const device = detail::cuda_device(gpu);
       return {device_memory(device), bytes, Stream(device, stream)};
     }
 

@@ -50,7 +50,7 @@ namespace sluice::python {
   NewArray::NewArray(Shape const& shape, DType const& type, Device device) {
     // NumPy gets a larger one from the system, a page at a time, where the pool has it ready.
     constexpr std::int64_t most_bytes_from_numpy = 64 << 10;
-    bool const on_host = device.backend() == Backend::cpu;
+    bool const on_host = device.capabilities().is_host;
     if (!on_host || Layout::contiguous(shape).size() > most_bytes_from_numpy / type.bytes) {
       auto const array = AnyArray::empty(shape, type, device);
       cells = array.data();
@@ -74,7 +74,7 @@ namespace sluice::python {
       auto array = import_dlpack(object, false);
       auto const [known, is_new] = dlpack_types.try_emplace(object.type().ptr(), true);
       if (is_new) object.type().inc_ref();
-      known->second &= array.device().backend() == Backend::cuda;
+      known->second &= array.device().capabilities().has_cuda_streams;
       return to_object(array);
     });
   }

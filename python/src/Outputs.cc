@@ -64,7 +64,7 @@ namespace sluice::python {
 
     void put_column(detail::ProductStore& store, Index event, int slot, Side side, AnyArray const& cells,
                     Stream const& lane) {
-      Device const host(Backend::cpu);
+      auto const host = Device::host();
       if (side == Side::host && lane.device() != host) {
         std::size_t const bytes = cells.layout.size() * cells.type->bytes;
         std::copy_n(cells.to(host).data(), bytes,
@@ -164,9 +164,8 @@ namespace sluice::python {
       auto const cells =
           is_table ? as_column(*table.find(output, place), output, place)
                    : product.front().second.packed(DType::of(element_type(output.type).value_or(ColumnType::text)));
-      order_after(
-          lane,
-          columns.emplace_back(cells.to(output.side == Side::host ? Device(Backend::cpu) : lane.device())).stream);
+      order_after(lane,
+                  columns.emplace_back(cells.to(output.side == Side::host ? Device::host() : lane.device())).stream);
     }
     // An event that lacks an input gets no rows, whatever the function has made for it.
     std::vector<Index> kept{0};

@@ -98,7 +98,7 @@ namespace sluice::python {
     auto storage = owner ? known.lock() : nullptr;
     if (storage) return storage;
     known = storage = side == Side::device ? std::make_shared<Storage>(device, owner)
-                                           : std::make_shared<Storage>(Device(Backend::cpu), owner, device);
+                                           : std::make_shared<Storage>(Device::host(), owner, device);
     storage->shares_wait = side == Side::host;
     return storage;
   }
@@ -107,7 +107,7 @@ namespace sluice::python {
     auto& store = store_of(ctx);
     Index const event = place_in_batch(ctx);
     if (!store.is_made(input.product, event)) return std::nullopt;
-    Side const side = ctx.device().backend() == Backend::cpu ? Side::device : input.side;
+    Side const side = ctx.device().capabilities().is_host ? Side::device : input.side;
     Product product;
     auto const add = [&](std::string const& name, int slot, void* base, Layout const& layout, ColumnType type) {
       auto* const bytes = static_cast<std::byte*>(base);
@@ -126,7 +126,7 @@ namespace sluice::python {
                            adopted && adopted->is_read_only};
       if (owner || layout.size() == 0) return void(product.emplace_back(name, array));
       // Conditions, and what a source has lent, go when they please.
-      if (!is_in_lane && storage->device.backend() != Backend::cpu) {
+      if (!is_in_lane && !storage->device.capabilities().is_host) {
         throw Error("'{}' lies outside the memory of its event, so Python cannot keep it",
                     std::get<std::string>(input.reads.value));
       }
@@ -170,7 +170,7 @@ namespace sluice::python {
     bool const is_scalar = is_table && input.type.columns[column].shape == ColumnShape::scalar;
     auto const [cells, owner] = batch.share(input, column);
     auto const storage =
-        storage_of(owner, batch.device(), batch.device().backend() == Backend::cpu ? Side::device : input.side);
+        storage_of(owner, batch.device(), batch.device().capabilities().is_host ? Side::device : input.side);
     return {
         storage, lane && lane->device() == storage->device ? *lane : default_stream(storage->device),
         static_cast<std::byte*>(cells), Layout::contiguous({is_scalar ? batch.size() : batch.offsets(input).back()}),

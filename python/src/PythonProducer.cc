@@ -116,7 +116,7 @@ namespace sluice::python {
     auto const* const made = std::get_if<Made>(&answer);
     auto const fault = !made ? std::get<std::string>(answer) : fault_in([&] {
       if (!made->first) return put(batch, output_, batch.offsets(inputs_.front()), made->second, stream);
-      auto const own = made->first->packed(DType::of(ColumnType::int32)).to(Device(Backend::cpu));
+      auto const own = made->first->packed(DType::of(ColumnType::int32)).to(Device::host());
       std::span const offsets(reinterpret_cast<Index const*>(own.data()), own.layout.size());
       if (std::ssize(offsets) != batch.size() + 1 || offsets.front() != 0 || !std::ranges::is_sorted(offsets))
         throw Error("the offsets must start at 0, never fall, and be one more than the {} events", batch.size());

@@ -81,7 +81,7 @@ namespace sluice::python {
   }
 
   Product PythonSource::to_product(FedEvent const& event) const {
-    Device const host(Backend::cpu);
+    auto const host = Device::host();
     auto const storage = std::make_shared<Storage>(host, event.gathered);
     Product product;
     for (auto const& [place, type] : gathered_) {
@@ -116,7 +116,7 @@ namespace sluice::python {
     for (std::size_t column = 0; column < columns.size(); ++column) {
       auto const origin = origins_[column];
       if (!origin || gathered_[*origin].type->column == columns[column].type) continue;
-      auto const joined = AnyArray::empty({offsets.back()}, *gathered_[*origin].type, Device(Backend::cpu));
+      auto const joined = AnyArray::empty({offsets.back()}, *gathered_[*origin].type, Device::host());
       join(*origin, joined.data());
       converted.emplace(column, as_column(joined, output, column));
     }

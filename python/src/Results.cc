@@ -84,7 +84,7 @@ namespace sluice::python {
 
     template <class T>
     AnyArray host_array(std::span<T const> values, ColumnType type) {
-      auto made = AnyArray::empty({std::ssize(values)}, DType::of(type), Device(Backend::cpu));
+      auto made = AnyArray::empty({std::ssize(values)}, DType::of(type), Device::host());
       std::ranges::copy(values, reinterpret_cast<T*>(made.data()));
       return made;
     }

@@ -155,7 +155,7 @@ namespace sluice::python {
       std::shared_ptr<PythonSource> source_;
       ChunkSource* chunks_ = nullptr;
       std::shared_ptr<PythonSink> sink_;
-      Device device_{Backend::cpu};
+      Device device_ = Device::host();
       detail::StopScope::Flag stop_flag_ = false;
       std::mutex stopping_;
       std::thread thread_;

@@ -18,8 +18,8 @@ namespace sluice::python {
     std::atomic<bool> used_devices = false;
 
     Stream make_default_stream(Device device) {
-      if (device.backend() != Backend::cpu) used_devices = true;
-      if (device.backend() != Backend::cuda) return Stream(device);
+      if (!device.capabilities().is_host) used_devices = true;
+      if (!device.capabilities().has_cuda_streams) return Stream(device);
       ContextGuard const guard(device);
       return {device, reinterpret_cast<cudaStream_t>(1)};  // NOLINT(performance-no-int-to-ptr): cudaStreamLegacy
     }

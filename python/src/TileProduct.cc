@@ -38,14 +38,14 @@ namespace sluice::python {
   bool is_tile(detail::ProductType const& type) { return type.identity && *type.identity == typeid(Tile); }
 
   AnyArray to_array(TilePlace const& place) {
-    auto array = AnyArray::empty({sizeof place}, DType::of(ColumnType::uint8), Device(Backend::cpu));
+    auto array = AnyArray::empty({sizeof place}, DType::of(ColumnType::uint8), Device::host());
     std::memcpy(array.data(), &place, sizeof place);
     return array;
   }
 
   TilePlace to_place(AnyArray const& array) {
     TilePlace place;
-    if (array.device().backend() != Backend::cpu || array.layout.size() != sizeof place ||
+    if (!array.device().capabilities().is_host || array.layout.size() != sizeof place ||
         !array.layout.is_contiguous()) {
       throw ValueError("this is not the place of a tile");
     }

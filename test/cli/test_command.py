@@ -64,7 +64,7 @@ def test_the_default_thread_count_follows_the_cpu_mask(sluice, tmp_path):
         ([*CHAIN, "--thread", "2"], "--thread"),
         ([*CHAIN, "--threads", "0"], "threads is 0"),
         ([*CHAIN, "--batch", "many"], "batch must be a whole number"),
-        ([*CHAIN, "--backend", "gpu"], "auto, cpu, cuda or emulated"),
+        ([*CHAIN, "--backend", "gpu"], "auto, cpu, cuda, hip, sycl or emulated"),
         ([*CHAIN, "--backend", "emulated", "--devices", "0,99"], "the last emulated device is 7"),
         ([*CHAIN, "--set", "oops"], "KEY=VALUE"),
         ([*CHAIN, "hits.csv"], "reads none"),

@@ -4,19 +4,27 @@
 
 #include "HeterogeneousCore/Device/interface/Device.h"
 #include "HeterogeneousCore/Device/interface/Emulated.h"
+#include "HeterogeneousCore/Device/interface/NativeCall.h"
 #include "test/support/Catch.h"
 
 namespace sluice::test {
   /// Those whose commands run later than they are given.
   inline std::vector<Backend> asynchronous_backends() {
-    if (device_count(Backend::cuda) == 0) return {Backend::emulated};
-    return {Backend::emulated, Backend::cuda};
+    if (device_count(gpu_backend()) == 0) return {Backend::emulated};
+    return {Backend::emulated, gpu_backend()};
   }
 
   inline std::vector<Backend> available_backends() {
     auto backends = asynchronous_backends();
     backends.push_back(Backend::cpu);
     return backends;
+  }
+
+  inline bool is_gpu(Backend backend) { return capabilities_of(backend).runs_device_code; }
+
+  /// A native call that runs host code on every back end.
+  inline NativeCall everywhere(std::function<void()> const& call) {
+    return {[=](cudaStream_t) { call(); }, call, [=](hipStream_t) { call(); }, [=](SyclQueue&) { call(); }};
   }
 
   /// Sets the emulated back end's options for one scope.

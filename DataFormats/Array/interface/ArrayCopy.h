@@ -58,7 +58,7 @@ namespace sluice {
     }
 
     /// Calls `visit(place_in_to, place_in_from)` in a kernel, for each element of two layouts of one shape.
-    template <bool WithDeviceCode = compiled_by_nvcc, class Visit, int MaxRank>
+    template <bool WithDeviceCode = compiles_device_code, class Visit, int MaxRank>
     void for_each_pair(Launcher& launcher, ArrayLayout<MaxRank> const& to, ArrayLayout<MaxRank> const& from,
                        Visit visit) {
       if (!std::ranges::equal(to.shape, from.shape)) {
@@ -99,7 +99,7 @@ namespace sluice {
   }  // namespace detail
 
   /// Between arrays of one shape, which must not overlap.
-  template <class T, class From, int MaxRank, bool WithDeviceCode = detail::compiled_by_nvcc>
+  template <class T, class From, int MaxRank, bool WithDeviceCode = detail::compiles_device_code>
     requires detail::CopyableTo<T, From>
   void copy_array(Launcher& launcher, DeviceArray<T, MaxRank> const& to, DeviceArray<From, MaxRank> const& from) {
     detail::for_each_pair<WithDeviceCode>(launcher, to.layout(), from.layout(),
@@ -107,7 +107,7 @@ namespace sluice {
   }
 
   /// A view wherever NumPy gives one, and otherwise a copy in scratch memory. One length may be -1.
-  template <class T, int MaxRank, bool WithDeviceCode = detail::compiled_by_nvcc>
+  template <class T, int MaxRank, bool WithDeviceCode = detail::compiles_device_code>
   DeviceArray<T, MaxRank> reshape(Launcher& launcher, DeviceArray<T, MaxRank> const& array,
                                   std::type_identity_t<Axes<MaxRank>> const& shape, Order order = Order::c,
                                   CopyMode copy = CopyMode::if_needed) {
@@ -120,7 +120,7 @@ namespace sluice {
     return packed.reshape(shape, order);
   }
 
-  template <class T, int MaxRank, bool WithDeviceCode = detail::compiled_by_nvcc>
+  template <class T, int MaxRank, bool WithDeviceCode = detail::compiles_device_code>
   DeviceArray<T, MaxRank> ravel(Launcher& launcher, DeviceArray<T, MaxRank> const& array, Order order = Order::c,
                                 CopyMode copy = CopyMode::if_needed) {
     if (!detail::needs_copy(array.layout().ravel(order), copy)) return array.ravel(order);

@@ -28,13 +28,14 @@ namespace sluice {
     SLUICE_KERNEL T& operator()(Indices... indices) const {
       std::int64_t place = layout_.offset;
       [[maybe_unused]] int axis = 0;
-      ((check(indices, layout_.shape[axis]), place += indices * layout_.strides[axis++]), ...);
-      return base_[place];
+      ((place += check(indices, layout_.shape[axis]) * layout_.strides[axis], ++axis), ...);
+      return detail::checked_cell(base_, place, checked_ && size() == 0);
     }
 
     /// By an element's number in C order.
     SLUICE_KERNEL T& flat(std::int64_t number) const {
-      if (checked_) check(number, size());
+      if (checked_) number = check(number, size());
+      if (checked_ && size() == 0) return detail::checked_cell(base_, 0, true);
       return base_[is_small_ ? layout_.place_of(static_cast<std::int32_t>(number)) : layout_.place_of(number)];
     }
 
@@ -75,11 +76,13 @@ namespace sluice {
     template <class, int>
     friend class ArrayView;
 
-    SLUICE_KERNEL void check(std::int64_t index, std::int64_t length) const {
-      if (!checked_ || (index >= 0 && index < length)) return;
+    /// Returns what `check_bounds` does.
+    SLUICE_KERNEL std::int64_t check(std::int64_t index, std::int64_t length) const {
+      if (!checked_ || (index >= 0 && index < length)) return index;
       // The report holds 32 bits, and clamping leaves the index outside.
-      detail::check_bounds(static_cast<Index>(max<std::int64_t>(min<std::int64_t>(index, max_index), -max_index)),
-                           static_cast<Index>(min<std::int64_t>(length, max_index)));
+      return detail::check_bounds(
+          static_cast<Index>(max<std::int64_t>(min<std::int64_t>(index, max_index), -max_index)),
+          static_cast<Index>(min<std::int64_t>(length, max_index)));
     }
 
     T* base_;

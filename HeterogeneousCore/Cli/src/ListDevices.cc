@@ -19,7 +19,7 @@ namespace sluice::cli {
     void print_properties(Device device) {
       auto const properties = device.properties();
       print_row("memory", size_text(properties.memory_bytes));
-      if (device.backend() == Backend::cuda) {
+      if (device.capabilities().runs_device_code) {
         print_row("multiprocessors", fmt::format("{}, each with {} threads in warps of {}", properties.multiprocessors,
                                                  properties.threads_per_multiprocessor, properties.warp_size));
         print_row("block", fmt::format("up to {} threads", properties.threads_per_block));
@@ -27,7 +27,9 @@ namespace sluice::cli {
                   fmt::format("{} per block, {} per multiprocessor", size_text(properties.shared_bytes_per_block),
                               size_text(properties.shared_bytes_per_multiprocessor)));
         print_row("L2 cache", size_text(properties.l2_cache_bytes));
-        print_row("PCI bus", properties.bus_id);
+        if (!properties.bus_id.empty()) print_row("PCI bus", properties.bus_id);
+      } else if (properties.warp_size > 1) {
+        print_row("warp", fmt::format("{} threads", properties.warp_size));
       }
       auto const& limits = properties.limits;
       if (limits.stack_bytes) print_row("stack_bytes", size_text(*limits.stack_bytes));
@@ -37,18 +39,27 @@ namespace sluice::cli {
   }  // namespace
 
   void list_devices() {
-    Device const cpu(Backend::cpu);
-    fmt::print("{:<12}{}\n", "cpu", cpu.description());
-    print_properties(cpu);
-    if (device_count(Backend::cuda) == 0) fmt::print("{:<12}none: {}\n", "cuda", why_unavailable(Backend::cuda));
-    for (int index = 0; index < device_count(Backend::cuda); ++index) {
-      Device const device(Backend::cuda, index);
-      auto const why = detail::why_unusable(device);
-      fmt::print("cuda {:<7}{}{}\n", index, device.description(), why.empty() ? "" : "; unusable: " + why);
-      if (why.empty()) print_properties(device);
+    for (auto const backend : all_backends) {
+      auto const name = name_of(backend);
+      auto const capabilities = capabilities_of(backend);
+      int const count = device_count(backend);
+      if (!capabilities.runs_device_code) {
+        Device const device(backend);
+        fmt::print("{:<12}{}{}\n", name, count > 1 ? fmt::format("{} devices, each ", count) : "",
+                   device.description());
+        print_properties(device);
+        continue;
+      }
+      if (count == 0) fmt::print("{:<12}none: {}\n", name, why_unavailable(backend));
+      for (int index = 0; index < count; ++index) {
+        Device const device(backend, index);
+        auto const why = detail::why_unusable(device);
+        fmt::print("{:<12}{}{}\n", fmt::format("{} {}", name, index), device.description(),
+                   why.empty() ? "" : "; unusable: " + why);
+        if (why.empty()) print_properties(device);
+      }
+      if (auto const caveat = caveat_of(backend); backend == gpu_backend() && !caveat.empty())
+        print_row("note", std::string(caveat));
     }
-    Device const emulated(Backend::emulated);
-    fmt::print("{:<12}{} devices, each {}\n", "emulated", device_count(Backend::emulated), emulated.description());
-    print_properties(emulated);
   }
 }  // namespace sluice::cli

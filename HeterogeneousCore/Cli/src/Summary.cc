@@ -24,7 +24,7 @@ namespace sluice::cli {
     }
 
     void print_modules(detail::Report const& report) {
-      bool const on_cpu = report.execution.devices.front().backend() == Backend::cpu;
+      bool const on_cpu = report.execution.devices.front().capabilities().is_host;
       using Row = std::array<std::string, 8>;
       std::vector<Row> rows{{"module", "events", "rejected", "host s", "device s", "launches", "issued", "memory"}};
       for (auto const& module : report.modules) {
@@ -61,13 +61,11 @@ namespace sluice::cli {
 
   void print_start(detail::Execution const& execution) {
     auto const device = execution.devices.front();
-    std::string where = device.backend() == Backend::cuda ? fmt::format(" ({})", device.description()) : "";
+    std::string where = device.capabilities().runs_device_code ? fmt::format(" ({})", device.description()) : "";
     if (execution.is_too_small_for_gpu) {
       where = " (a GPU would not be faster)";
-    } else if (execution.backend_was_automatic && device.backend() == Backend::cpu) {
-      where =
-          fmt::format(" (no GPU: {})", device_count(Backend::cuda) == 0 ? why_unavailable(Backend::cuda)
-                                                                        : detail::why_unusable(Device(Backend::cuda)));
+    } else if (execution.backend_was_automatic && device.capabilities().is_host) {
+      where = fmt::format(" (no GPU: {})", detail::why_no_automatic_gpu());
     }
     fmt::print(stderr, "sluice: running on {}{} with {}{}\n", name_of(device.backend()), where,
                execution.devices.size() > 1 ? counted(execution.devices.size(), "device") + " and " : "",

@@ -25,7 +25,7 @@ namespace sluice::cli {
     write(naming("process_name", host_process, 0, "host"));
     for (std::size_t place = 0; place < execution.devices.size(); ++place) {
       auto const device = execution.devices[place];
-      if (device.backend() == Backend::cpu) continue;
+      if (device.capabilities().is_host) continue;
       write(naming("process_name", host_process + 1 + place, 0,
                    fmt::format("{} device {}", name_of(device.backend()), device.index())));
     }

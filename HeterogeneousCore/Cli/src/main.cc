@@ -16,7 +16,8 @@ namespace sluice::cli {
             ->type_name(form)
             ->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
       };
-      if (sets_way) job_flag("backend", "NAME", "auto, cpu, cuda or emulated; auto takes the faster of cpu and cuda");
+      if (sets_way)
+        job_flag("backend", "NAME", "auto, cpu, cuda, hip, sycl or emulated; auto takes the faster of cpu and cuda");
       job_flag("devices", "LIST", "The devices to use, like 0,1,2");
       job_flag("threads", "N", "Host threads; all that the process may use by default");
       if (sets_way) job_flag("batch", "N", "The most events whose work is merged; 1 for the lowest latency");

@@ -1,6 +1,9 @@
 #pragma once
 
+// The core of the hip back end has mapped CUDA's names to HIP's by now.
+#ifndef SLUICE_HIP_RUNTIME
 #include <cuda_runtime_api.h>
+#endif
 
 #include "HeterogeneousCore/Utilities/interface/Export.h"
 

@@ -16,8 +16,16 @@ namespace sluice {
     /// Throws `DeviceError`, with the reason, if there is no such device.
     explicit Device(Backend backend, int index = 0);
 
+    /// The one device of the `cpu` back end.
+    static Device host() { return Device(Backend::cpu); }
+
     Backend backend() const { return backend_; }
     int index() const { return index_; }
+
+    Capabilities capabilities() const { return capabilities_of(backend_); }
+
+    /// The threads that run in lockstep, as in `properties()`. It makes no device call after the first.
+    int warp_size() const;
 
     /// Its model and size, for people to read.
     std::string description() const;
@@ -39,18 +47,24 @@ namespace sluice {
     detail::DeviceImpl* impl_ = nullptr;
   };
 
-  /// 0 for `cuda` on a machine without a driver or a GPU, and in a build without the toolkit.
+  /// 0 for a back end of GPUs on a machine without a driver or a card, and in a build without its compiler.
   SLUICE_API int device_count(Backend backend);
 
   /// Why `device_count` is 0; empty if it is not.
   SLUICE_API std::string why_unavailable(Backend backend);
 
-  /// The first GPU that works, or else the CPU.
+  /// The first GPU that works, if its back end `is_automatic`, or else the CPU.
   SLUICE_API Device default_device();
 
   namespace detail {
     /// Why kernels cannot run on a device that exists; empty if they can.
     SLUICE_API std::string why_unusable(Device device);
+
+    /// Why `default_device` is the CPU.
+    SLUICE_API std::string why_no_automatic_gpu();
+
+    /// For messages: what compiles the kernels of `gpu_backend`.
+    SLUICE_API std::string_view device_compiler_name();
 
     /// For a job's threads. Otherwise their guards would go back to device 0, and so open a context on it.
     SLUICE_API void make_current(Device device) noexcept;

@@ -24,7 +24,8 @@ namespace sluice {
     int warp_size = 1;
 
     // Only a GPU has these; elsewhere they are 0 or empty.
-    int compute_capability = 0;  ///< 90 for 9.0.
+    std::string architecture = {};  ///< What its code is compiled for, such as "sm_90" or "gfx942".
+    int compute_capability = 0;     ///< Of an NVIDIA GPU: 90 for 9.0.
     std::size_t shared_bytes_per_block = 0;
     std::size_t shared_bytes_per_multiprocessor = 0;
     std::size_t l2_cache_bytes = 0;

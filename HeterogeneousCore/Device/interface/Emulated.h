@@ -18,6 +18,8 @@ namespace sluice::emulated {
     std::size_t device_bytes = std::numeric_limits<std::size_t>::max();
     /// After this many more launches, one fails, and so does every later call on its device, as after a real fault.
     std::optional<std::uint64_t> launches_before_fault = std::nullopt;
+    /// 32 as on NVIDIA's cards, or 64 as on AMD's large ones. Without it `SLUICE_EMULATED_WARP` decides, or else 32.
+    std::optional<int> warp_size = std::nullopt;
   };
 
   /// Applies to all emulated devices, and clears their faults. Call it while they have no work.

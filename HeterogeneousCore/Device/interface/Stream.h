@@ -6,9 +6,7 @@
 #include <memory>
 
 #include "HeterogeneousCore/Device/interface/Device.h"
-
-// CUDA's own declaration, repeated so that code which names a stream compiles without the toolkit too.
-using cudaStream_t = struct CUstream_st*;
+#include "HeterogeneousCore/Device/interface/NativeCall.h"
 
 namespace sluice {
   enum class MemoryKind {
@@ -22,11 +20,6 @@ namespace sluice {
     class Submission;
     struct Grid;
     struct KernelInfo;
-
-    struct NativeCall {
-      std::function<void(cudaStream_t)> on_cuda;
-      std::function<void()> on_host;
-    };
   }  // namespace detail
 
   /// A point in a stream's work. Copies share it, and the last one returns it to the device's cache.

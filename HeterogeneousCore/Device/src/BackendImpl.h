@@ -13,9 +13,26 @@ namespace sluice::detail {
     virtual void set_current(int index) = 0;
   };
 
+  /// One that this build lacks.
+  class AbsentBackend final : public BackendImpl {
+   public:
+    explicit AbsentBackend(Backend backend);
+    int device_count() const override { return 0; }
+    std::string why_unavailable() const override { return reason_; }
+    [[noreturn]] DeviceImpl& device(int) override { refuse(); }
+    [[noreturn]] int current() const override { refuse(); }
+    [[noreturn]] void set_current(int) override { refuse(); }
+
+   private:
+    [[noreturn]] void refuse() const;
+
+    char const* reason_;
+  };
+
   /// These live until the process ends, so that no device call runs in a static destructor.
   BackendImpl& cpu_backend();
-  BackendImpl& cuda_backend();
+  /// That of `gpu_backend()`. Each folder of such a back end defines both, and a build takes one.
+  BackendImpl& gpu_backend_impl();
   BackendImpl& emulated_backend();
   BackendImpl& backend_impl(Backend backend);
 

@@ -14,16 +14,6 @@ namespace sluice {
     }
   }  // namespace
 
-  detail::BackendImpl& detail::backend_impl(Backend backend) {
-    if (backend == Backend::cuda) return cuda_backend();
-    return backend == Backend::emulated ? emulated_backend() : cpu_backend();
-  }
-
-  std::string_view name_of(Backend backend) {
-    if (backend == Backend::cuda) return "cuda";
-    return backend == Backend::emulated ? "emulated" : "cpu";
-  }
-
   int device_count(Backend backend) { return detail::backend_impl(backend).device_count(); }
 
   std::string why_unavailable(Backend backend) { return detail::backend_impl(backend).why_unavailable(); }
@@ -43,12 +33,21 @@ namespace sluice {
 
   void Device::set_limits(DeviceLimits const& limits) const { impl_->set_limits(limits); }
 
+  int Device::warp_size() const { return impl_->warp_size(); }
+
   Device default_device() {
-    for (int index = 0; index < device_count(Backend::cuda); ++index) {
-      Device const device(Backend::cuda, index);
+    auto const backend = gpu_backend();
+    for (int index = 0; capabilities_of(backend).is_automatic && index < device_count(backend); ++index) {
+      Device const device(backend, index);
       if (detail::why_unusable(device).empty()) return device;
     }
-    return Device(Backend::cpu);
+    return Device::host();
+  }
+
+  std::string detail::why_no_automatic_gpu() {
+    auto const backend = gpu_backend();
+    if (!capabilities_of(backend).is_automatic) return fmt::format("{} runs only if it is named", name_of(backend));
+    return device_count(backend) == 0 ? why_unavailable(backend) : why_unusable(Device(backend));
   }
 
   std::string detail::why_unusable(Device device) {

@@ -6,7 +6,7 @@ namespace sluice {
   class Module;
 
   /// Rises whenever a plugin built against earlier headers would misbehave.
-  inline constexpr int abi_version = 4;
+  inline constexpr int abi_version = 5;
 
 }  // namespace sluice
 
@@ -18,4 +18,4 @@ extern "C" SLUICE_API bool sluice_register_module(int abi_version, char const* t
 #define SLUICE_MODULE(Type, description)                                                \
   [[maybe_unused]] static bool const sluice_registered_##Type = sluice_register_module( \
       ::sluice::abi_version, #Type, description, &::sluice::detail::make_module<Type>,  \
-      ::sluice::detail::compiled_by_nvcc ? nullptr : &::sluice::detail::library_lacks_device_code)
+      ::sluice::detail::compiles_device_code ? nullptr : &::sluice::detail::library_lacks_device_code)

@@ -81,8 +81,11 @@ namespace sluice {
     /// Compiles and loads now, and not at the first launch. The code is the same with and without `debug`.
     void load(Device device, bool debug = false) const;
 
-    /// Only compiles, and needs no device. For `cuda`, 0 stands for the compute capability that Sluice was built for.
+    /// Only compiles, and needs no device. A compute capability of 0 stands for the GPUs that Sluice was built for.
     void compile(Backend backend, int compute_capability = 0) const;
+
+    /// The same for an architecture by its name, such as "sm_90" or "gfx942".
+    void compile(Backend backend, std::string const& architecture) const;
 
     /// Runs it for each index below `size`. The arguments are the signature's: spans, numbers, and spans again.
     /// An index outside a span's size fails the event. A cell that the function does not write keeps its value.

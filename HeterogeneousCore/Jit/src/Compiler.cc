@@ -21,11 +21,16 @@ namespace sluice::detail {
 
   std::vector<std::string> common_options(Program const& program) {
     std::vector<std::string> options{"-std=c++20", "-DSLUICE_JIT",
-                                     fmt::format("-DSLUICE_WORDS={}", std::max<std::size_t>(program.words(), 1)),
-                                     fmt::format("-DSLUICE_BLOCK_THREADS={}", block_threads)};
+                                     fmt::format("-DSLUICE_WORDS={}", std::max<std::size_t>(program.words(), 1))};
     if (!program.takes_views)
       options.emplace_back(program.takes_events ? "-DSLUICE_WHOLE_EVENTS" : "-DSLUICE_OWN_ROW_ONLY");
     return options;
+  }
+
+  void require_cpp(Program const& program) {
+    if (program.linked_kind == CodeKind::cpp) return;
+    throw Unavailable("{} is {}, which runs only on the cuda back end", program.subject,
+                      program.linked_kind == CodeKind::ptx ? "PTX" : "LTO-IR");
   }
 
   std::vector<Header> all_headers(Program const& program) {

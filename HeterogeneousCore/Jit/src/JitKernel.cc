@@ -20,16 +20,17 @@ namespace sluice {
       if (auto const* const found = find(device)) return found->kernel;
       std::scoped_lock const lock(loading_);
       if (auto const* const found = find(device)) return found->kernel;
-      int const capability = device.backend() == Backend::cuda ? device.properties().compute_capability : 0;
-      auto kernel = obtain(device.backend(), capability, device);
+      auto const architecture = device.capabilities().runs_device_code ? device.properties().architecture : "";
+      auto kernel = obtain(device.backend(), architecture, device);
       loaded_.push_front({device, std::move(kernel), latest_.load()});
       latest_.store(&loaded_.front(), std::memory_order_release);
       return loaded_.front().kernel;
     }
 
-    std::shared_ptr<detail::KernelInfo const> obtain(Backend backend, int capability, std::optional<Device> device) {
-      auto const compiler =
-          backend == Backend::cuda ? detail::cuda_compiler(program, capability) : detail::host_compiler(program);
+    std::shared_ptr<detail::KernelInfo const> obtain(Backend backend, std::string const& architecture,
+                                                     std::optional<Device> device) {
+      auto const compiler = capabilities_of(backend).runs_device_code ? detail::device_compiler(program, architecture)
+                                                                      : detail::host_compiler(program);
       auto answer = detail::cached_program(program, *compiler, device);
       ++(answer.was_compiled ? compiled : cached);
       return std::move(answer.kernel);
@@ -97,7 +98,15 @@ namespace sluice {
   void JitKernel::load(Device device, bool /*debug*/) const { state_->kernel_on(device); }
 
   void JitKernel::compile(Backend backend, int compute_capability) const {
-    state_->obtain(backend, compute_capability, {});
+    compile(backend, compute_capability == 0 ? "" : fmt::format("sm_{}", compute_capability));
+  }
+
+  void JitKernel::compile(Backend backend, std::string const& architecture) const {
+    bool const is_gpu = capabilities_of(backend).runs_device_code;
+    if (is_gpu && backend != gpu_backend()) throw detail::Unavailable("{}", why_unavailable(backend));
+    for (auto const& one : is_gpu&& architecture.empty() ? detail::built_architectures() : std::vector{architecture}) {
+      state_->obtain(backend, one, {});
+    }
   }
 
   JitCounts JitKernel::counts() const { return {state_->compiled, state_->cached}; }

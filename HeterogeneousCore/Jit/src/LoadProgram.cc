@@ -7,7 +7,7 @@
 #include <filesystem>
 #include <future>
 
-#include "HeterogeneousCore/Device/interface/detail/Interop.h"
+#include "HeterogeneousCore/Device/interface/detail/DeviceImpl.h"
 #include "HeterogeneousCore/Jit/src/embedded/Word.h"
 #include "HeterogeneousCore/Utilities/interface/FileDescriptor.h"
 #include "HeterogeneousCore/Utilities/interface/WholeFile.h"
@@ -96,13 +96,13 @@ namespace sluice::detail {
     segmented.row_bytes = sizeof(Segments) + words * (program.takes_events ? sizeof(Word) : sizeof(SegmentedWord));
     segmented.is_segmented = true;
     // On the host it adds to its batch's sums without atomics, so threads must never share one launch.
-    if (program.takes_events && device.backend() == Backend::cpu) segmented.items_per_block = 1 << 20;
+    if (program.takes_events && device.capabilities().is_host) segmented.items_per_block = 1 << 20;
     if (program.takes_events || words <= SLUICE_MOST_SEGMENTED_WORDS) info.segmented = &segmented;
-    if (device.backend() == Backend::cuda) {
-      loaded->code = load_cuda_kernel(device, binary, "sluice_entry");
-      info.cuda_kernel = loaded->code.get();
-      if (info.segmented) loaded->segmented_code = load_cuda_kernel(device, binary, "sluice_segmented_entry");
-      segmented.cuda_kernel = loaded->segmented_code.get();
+    if (device.capabilities().runs_device_code) {
+      loaded->code = device.impl().load_kernel(binary, "sluice_entry");
+      info.device_kernel = loaded->code.get();
+      if (info.segmented) loaded->segmented_code = device.impl().load_kernel(binary, "sluice_segmented_entry");
+      segmented.device_kernel = loaded->segmented_code.get();
     } else {
       load_on_host(binary, *loaded);
     }

@@ -13,11 +13,6 @@ namespace sluice {
     template <class T>
     concept AtomicInteger = std::integral<T> && (sizeof(T) == 4 || sizeof(T) == 8);
 
-    /// The spelling of `T` that CUDA's atomics take.
-    template <class T>
-    using CudaInteger =
-        std::conditional_t<sizeof(T) == 4, T, std::conditional_t<std::is_signed_v<T>, long long, unsigned long long>>;
-
     /// What an atomic returns depends on the order of arrival, so the watcher learns where it is used.
     template <class T>
     [[gnu::always_inline]] inline T value_before(T value) {
@@ -31,8 +26,8 @@ namespace sluice {
 
   template <detail::AtomicInteger T>
   SLUICE_KERNEL T atomic_load(T const& source) {
-#ifdef __CUDA_ARCH__
-    return *static_cast<T const volatile*>(&source);
+#ifdef SLUICE_DEVICE_PASS
+    return detail::Gpu::load(source);
 #else
     return __atomic_load_n(&source, __ATOMIC_RELAXED);
 #endif
@@ -40,8 +35,8 @@ namespace sluice {
 
   template <detail::AtomicInteger T>
   SLUICE_KERNEL void atomic_store(T& target, std::type_identity_t<T> value) {
-#ifdef __CUDA_ARCH__
-    *static_cast<T volatile*>(&target) = value;
+#ifdef SLUICE_DEVICE_PASS
+    detail::Gpu::store(target, value);
 #else
     __atomic_store_n(&target, value, __ATOMIC_RELAXED);
 #endif
@@ -50,9 +45,8 @@ namespace sluice {
   /// This and the following operations return the value that `target` had before.
   template <detail::AtomicInteger T>
   SLUICE_KERNEL T atomic_add(T& target, std::type_identity_t<T> value) {
-#ifdef __CUDA_ARCH__
-    using Word = std::make_unsigned_t<detail::CudaInteger<T>>;
-    return static_cast<T>(atomicAdd(reinterpret_cast<Word*>(&target), static_cast<Word>(value)));
+#ifdef SLUICE_DEVICE_PASS
+    return detail::Gpu::fetch_add(target, value);
 #else
     return detail::value_before(__atomic_fetch_add(&target, value, __ATOMIC_RELAXED));
 #endif
@@ -60,9 +54,8 @@ namespace sluice {
 
   template <detail::AtomicInteger T>
   SLUICE_KERNEL T atomic_and(T& target, std::type_identity_t<T> value) {
-#ifdef __CUDA_ARCH__
-    using Word = std::make_unsigned_t<detail::CudaInteger<T>>;
-    return static_cast<T>(atomicAnd(reinterpret_cast<Word*>(&target), static_cast<Word>(value)));
+#ifdef SLUICE_DEVICE_PASS
+    return detail::Gpu::fetch_and(target, value);
 #else
     return detail::value_before(__atomic_fetch_and(&target, value, __ATOMIC_RELAXED));
 #endif
@@ -70,9 +63,8 @@ namespace sluice {
 
   template <detail::AtomicInteger T>
   SLUICE_KERNEL T atomic_or(T& target, std::type_identity_t<T> value) {
-#ifdef __CUDA_ARCH__
-    using Word = std::make_unsigned_t<detail::CudaInteger<T>>;
-    return static_cast<T>(atomicOr(reinterpret_cast<Word*>(&target), static_cast<Word>(value)));
+#ifdef SLUICE_DEVICE_PASS
+    return detail::Gpu::fetch_or(target, value);
 #else
     return detail::value_before(__atomic_fetch_or(&target, value, __ATOMIC_RELAXED));
 #endif
@@ -80,9 +72,8 @@ namespace sluice {
 
   template <detail::AtomicInteger T>
   SLUICE_KERNEL T atomic_xor(T& target, std::type_identity_t<T> value) {
-#ifdef __CUDA_ARCH__
-    using Word = std::make_unsigned_t<detail::CudaInteger<T>>;
-    return static_cast<T>(atomicXor(reinterpret_cast<Word*>(&target), static_cast<Word>(value)));
+#ifdef SLUICE_DEVICE_PASS
+    return detail::Gpu::fetch_xor(target, value);
 #else
     return detail::value_before(__atomic_fetch_xor(&target, value, __ATOMIC_RELAXED));
 #endif
@@ -91,10 +82,8 @@ namespace sluice {
   /// Stores `value` if `target` equals `expected`.
   template <detail::AtomicInteger T>
   SLUICE_KERNEL T atomic_compare_exchange(T& target, std::type_identity_t<T> expected, std::type_identity_t<T> value) {
-#ifdef __CUDA_ARCH__
-    using Word = std::make_unsigned_t<detail::CudaInteger<T>>;
-    return static_cast<T>(
-        atomicCAS(reinterpret_cast<Word*>(&target), static_cast<Word>(expected), static_cast<Word>(value)));
+#ifdef SLUICE_DEVICE_PASS
+    return detail::Gpu::compare_exchange(target, expected, value);
 #else
     __atomic_compare_exchange_n(&target, &expected, value, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED);
     return expected;
@@ -116,9 +105,8 @@ namespace sluice {
 
   template <detail::AtomicInteger T>
   SLUICE_KERNEL T atomic_min(T& target, std::type_identity_t<T> value) {
-#ifdef __CUDA_ARCH__
-    using Word = detail::CudaInteger<T>;
-    return static_cast<T>(atomicMin(reinterpret_cast<Word*>(&target), static_cast<Word>(value)));
+#ifdef SLUICE_DEVICE_PASS
+    return detail::Gpu::fetch_min(target, value);
 #else
     return detail::atomic_improve(target, value, [](T a, T b) { return a < b; });
 #endif
@@ -126,9 +114,8 @@ namespace sluice {
 
   template <detail::AtomicInteger T>
   SLUICE_KERNEL T atomic_max(T& target, std::type_identity_t<T> value) {
-#ifdef __CUDA_ARCH__
-    using Word = detail::CudaInteger<T>;
-    return static_cast<T>(atomicMax(reinterpret_cast<Word*>(&target), static_cast<Word>(value)));
+#ifdef SLUICE_DEVICE_PASS
+    return detail::Gpu::fetch_max(target, value);
 #else
     return detail::atomic_improve(target, value, [](T a, T b) { return a > b; });
 #endif

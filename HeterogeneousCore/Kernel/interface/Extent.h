@@ -44,7 +44,7 @@ namespace sluice {
     }
 
     constexpr Extent for_one_event([[maybe_unused]] char const* reason) const {
-#if !defined(__CUDA_ARCH__) && !defined(SLUICE_JIT)
+#if !defined(SLUICE_DEVICE_PASS) && !defined(SLUICE_JIT)
       if (batch()) return detail::of_one_event(*batch(), reason);
 #endif
       return *this;

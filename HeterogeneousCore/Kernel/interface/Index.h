@@ -2,12 +2,10 @@
 
 #include <cstdint>
 
+#include "HeterogeneousCore/Kernel/interface/detail/Intrinsics.h"
+
 /// Marks a kernel, and every function that a kernel calls.
-#ifdef __CUDACC__
-#define SLUICE_KERNEL __host__ __device__ inline
-#else
-#define SLUICE_KERNEL inline
-#endif
+#define SLUICE_KERNEL SLUICE_DETAIL_HOST_DEVICE inline
 
 namespace sluice {
   /// Counts and numbers the elements of one event.

@@ -106,6 +106,6 @@ namespace sluice {
   }
 }  // namespace sluice
 
-#if defined(SLUICE_WATCHED) && !defined(__CUDACC__) && !defined(SLUICE_JIT)
+#if defined(SLUICE_WATCHED) && !defined(SLUICE_DEVICE_COMPILER) && !defined(SLUICE_JIT)
 #include "HeterogeneousCore/Kernel/interface/detail/UnqualifiedMath.h"
 #endif

@@ -128,7 +128,7 @@ namespace sluice {
     static constexpr std::uint64_t of_batch = std::uint64_t{static_cast<std::uint32_t>(detail::batch_mark)} << 32;
 
     SLUICE_KERNEL void note_use() const {
-#ifndef __CUDA_ARCH__
+#ifndef SLUICE_DEVICE_PASS
       if (drawn_ == of_batch) detail::note_draw_on_host(*reinterpret_cast<detail::BatchCells const*>(key_));
 #endif
     }

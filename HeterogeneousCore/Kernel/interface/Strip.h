@@ -10,7 +10,7 @@ namespace sluice {
   template <Index Width>
   class BasicStrip {
    public:
-#if defined(__CUDA_ARCH__) || defined(SLUICE_WATCHED)
+#if defined(SLUICE_DEVICE_PASS) || defined(SLUICE_WATCHED)
     static constexpr Index width = 1;
 #else
     static constexpr Index width = Width;
@@ -32,10 +32,7 @@ namespace sluice {
     template <class F>
     SLUICE_KERNEL static void for_each_slot(F f) {
       // Unrolled first, the loop would escape the vectoriser.
-#ifndef __CUDA_ARCH__
-#ifdef __CUDACC__
-#pragma nv_diag_suppress 1675
-#endif
+#ifndef SLUICE_DEVICE_PASS
 #pragma GCC unroll 1
 #endif
       for (Index slot = 0; slot < width; ++slot) f(slot);

@@ -52,7 +52,7 @@ namespace sluice {
     template <class F>
     SLUICE_KERNEL void for_each(Index count, F f) const {
       if (count <= 0) return;
-#ifdef __CUDA_ARCH__
+#ifdef SLUICE_DEVICE_PASS
       threads().synchronize();
       for (unsigned i = threads().rank(); i < static_cast<unsigned>(count); i += threads_) {
         f(static_cast<Index>(i));
@@ -102,7 +102,7 @@ namespace sluice {
         using Total = std::conditional_t<std::is_same_v<T, bool>, Index, T>;
         Total total = 0;
         if (count <= 0) return total;
-#ifdef __CUDA_ARCH__
+#ifdef SLUICE_DEVICE_PASS
         for_each(count, [&](Index i) { total += value(i); });
         threads().prefix(total, total);
 #else
@@ -133,7 +133,7 @@ namespace sluice {
     SLUICE_KERNEL T exclusive_scan(Index count, Value value, Store store) const {
       T total = 0;
       if (count <= 0) return total;
-#ifdef __CUDA_ARCH__
+#ifdef SLUICE_DEVICE_PASS
       constexpr unsigned run = 4;
       auto const end = static_cast<unsigned>(count);
       threads().synchronize();
@@ -169,7 +169,7 @@ namespace sluice {
     /// other memory for as many, which is overwritten.
     template <class Array, class Spare, class Compare = Less>
     SLUICE_KERNEL void sort(Index count, Array&& values, Spare&& spare, Compare less = {}) const {
-#if !defined(__CUDA_ARCH__) && !defined(SLUICE_WATCHED)
+#if !defined(SLUICE_DEVICE_PASS) && !defined(SLUICE_WATCHED)
       if (!shuffle_) return detail::sort_serially(count, values, spare, less);
 #endif
       detail::sort_in_phases(*this, count, values, spare, less);
@@ -178,7 +178,7 @@ namespace sluice {
     /// For the algorithms: `reduce` of at least one value, without an initial one. `any` only gives the type.
     template <class Value, class T, class Combine>
     SLUICE_KERNEL T fold(Index count, Value value, [[maybe_unused]] T const& any, Combine const& combine) const {
-#ifdef __CUDA_ARCH__
+#ifdef SLUICE_DEVICE_PASS
       return threads().reduce(count, value, combine, any);
 #else
       return detail::reduce_on_host<T>(count, value, combine, shuffle_);
@@ -186,8 +186,8 @@ namespace sluice {
     }
 
    private:
-#ifdef __CUDACC__
-    __device__ detail::TeamThreads threads() const { return {threads_}; }
+#ifdef SLUICE_DEVICE_PASS
+    SLUICE_DETAIL_DEVICE detail::TeamThreads<detail::Gpu> threads() const { return {threads_}; }
 #endif
 
     template <class... Combines, class Value, std::size_t... Places>

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 
+#include "HeterogeneousCore/Kernel/interface/Bits.h"
 #include "HeterogeneousCore/Kernel/interface/Math.h"
 #include "HeterogeneousCore/Kernel/interface/detail/Polynomial.h"
 
@@ -31,20 +32,26 @@ namespace sluice {
 
     /// Payne and Hanek's method: the earlier bits of 2/π would only add whole turns, and the later ones nothing.
     SLUICE_KERNEL ReducedAngle reduce_large_angle(double x) {
-      __extension__ using Wide = unsigned __int128;
       constexpr std::uint64_t hidden_bit = std::uint64_t{1} << 52;
       auto const bits = bit_cast<std::uint64_t>(x);
-      Wide const mantissa = hidden_bit | (bits & (hidden_bit - 1));
+      std::uint64_t const mantissa = hidden_bit | (bits & (hidden_bit - 1));
       int const place = static_cast<int>(bits >> 52) - 1075 + 62;
-      // A whole turn is 2^128.
-      Wide const turn = (mantissa * bits_of_two_over_pi(place) << 64) + mantissa * bits_of_two_over_pi(place + 64) +
-                        (mantissa * bits_of_two_over_pi(place + 128) >> 64);
-      Wide const fraction = turn << 2;
-      bool const rounds_up = fraction >> 127 != 0;
-      Wide const size = rounds_up ? -fraction : fraction;
-      double const rest = static_cast<double>(static_cast<std::uint64_t>(size >> 75)) * 0x1p-53 +
-                          static_cast<double>(static_cast<std::uint64_t>(size << 53 >> 64)) * 0x1p-117;
-      return {static_cast<std::uint64_t>(turn >> 126) + (rounds_up ? 1 : 0), (rounds_up ? -rest : rest) * right_angle};
+      // A whole turn is 2^128. It is kept in two words, since SYCL devices have no wider integers.
+      std::uint64_t const middle = bits_of_two_over_pi(place + 64);
+      std::uint64_t const carried = multiply_high(mantissa, bits_of_two_over_pi(place + 128));
+      std::uint64_t const turn_low = mantissa * middle + carried;
+      std::uint64_t const turn_high =
+          mantissa * bits_of_two_over_pi(place) + multiply_high(mantissa, middle) + (turn_low < carried ? 1 : 0);
+      std::uint64_t high = turn_high << 2 | turn_low >> 62;
+      std::uint64_t low = turn_low << 2;
+      bool const rounds_up = high >> 63 != 0;
+      if (rounds_up) {
+        high = ~high + (low == 0 ? 1 : 0);
+        low = -low;
+      }
+      double const rest =
+          static_cast<double>(high >> 11) * 0x1p-53 + static_cast<double>(high << 53 | low >> 11) * 0x1p-117;
+      return {(turn_high >> 62) + (rounds_up ? 1 : 0), (rounds_up ? -rest : rest) * right_angle};
     }
 
     /// For an `x` that is not negative.

@@ -27,8 +27,8 @@ namespace sluice {
     constexpr View(View<Mutable> const& other) : View(other.data_, other.extent(), other.checked_) {}
 
     SLUICE_KERNEL T& operator[](Index i) const {
-      if (checked_) detail::check_bounds(i, index_limit());
-      return data_[i];
+      if (checked_) i = detail::check_bounds(i, index_limit());
+      return detail::checked_cell(data_, i, checked_ && capacity_ == 0);
     }
 
     SLUICE_KERNEL Index size() const { return detail::resolve(extent()); }
@@ -39,8 +39,9 @@ namespace sluice {
 
     SLUICE_KERNEL View subview(Index first, Index count) const {
       if (checked_ && count != 0) {
-        detail::check_bounds(first, capacity_);
-        detail::check_bounds(count > 0 && count <= max_index - first ? first + count - 1 : count, capacity_);
+        first = detail::check_bounds(first, capacity_);
+        Index const last = count > 0 && count <= max_index - first ? first + count - 1 : count;
+        count = detail::check_bounds(last, capacity_) == last ? count : 0;
       }
       return {data_ + first, count, checked_};
     }

@@ -88,13 +88,13 @@ namespace sluice {
   }  // namespace detail
 
   /// `counts[k]` becomes the number of keys equal to `k`. Negative keys, and those past the last bin, are not counted.
-  template <std::integral Key, bool WithDeviceCode = detail::compiled_by_nvcc>
+  template <std::integral Key, bool WithDeviceCode = detail::compiles_device_code>
   void histogram(Launcher& launcher, DeviceSpan<Key> const& keys, DeviceSpan<Index> const& counts) {
     detail::histogram<WithDeviceCode>(launcher, keys, detail::KeyBins{}, counts);
   }
 
   /// Counts values in bins of equal width that cover [low, high). Values outside, and NaN, are not counted.
-  template <std::floating_point T, bool WithDeviceCode = detail::compiled_by_nvcc>
+  template <std::floating_point T, bool WithDeviceCode = detail::compiles_device_code>
   void histogram(Launcher& launcher, DeviceSpan<T> const& values, double low, double high,
                  DeviceSpan<Index> const& counts) {
     detail::UniformBins const bins{low, high};

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "HeterogeneousCore/Device/interface/Emulated.h"
-#include "HeterogeneousCore/Device/interface/detail/KernelInfo.h"
+#include "HeterogeneousCore/Device/interface/detail/DeviceEntry.h"
 #include "HeterogeneousCore/Launch/interface/WideForm.h"
 #include "HeterogeneousCore/Launch/interface/detail/KernelRow.h"
 
@@ -12,7 +12,7 @@
 #endif
 
 // The watched build of a kernel runs on the host alone.
-#if defined(__CUDACC__) && !defined(SLUICE_WATCHED)
+#if defined(SLUICE_DEVICE_COMPILER) && !defined(SLUICE_WATCHED)
 #define SLUICE_DETAIL_DEVICE_ENTRIES
 #endif
 
@@ -20,19 +20,20 @@
 
 namespace sluice {
   /// Specialise it to have nvcc spill registers until this many blocks of a kernel fit on one multiprocessor. It is the
-  /// second argument of CUDA's `__launch_bounds__`, and 0 leaves the choice to nvcc. No result depends on it.
+  /// second argument of CUDA's `__launch_bounds__`, and 0 leaves the choice to nvcc. Other compilers ignore it, and no
+  /// result depends on it.
   template <auto Kernel>
   inline constexpr int min_blocks_per_multiprocessor = 0;
 }  // namespace sluice
 
 namespace sluice::detail {
-#ifdef __CUDACC__
-  constexpr bool compiled_by_nvcc = true;
+#ifdef SLUICE_DEVICE_COMPILER
+  constexpr bool compiles_device_code = true;
 #else
-  constexpr bool compiled_by_nvcc = false;
+  constexpr bool compiles_device_code = false;
 #endif
 
-  /// Set, in each shared library by itself, if it launches a kernel from a file that nvcc did not compile.
+  /// Set, in each shared library by itself, if it launches a kernel from a file that no device compiler read.
   inline bool library_lacks_device_code = false;
 
   template <auto Kernel>
@@ -140,16 +141,24 @@ namespace sluice::detail {
     static constexpr int min_blocks = min_blocks_per_multiprocessor<Function>;
   };
 
+  /// What the two kinds of launch have in common, as DeviceEntry.h takes it.
+  template <class Type>
+  struct KernelThread {
+    static constexpr int min_blocks = Type::min_blocks;
+    static constexpr bool has_teams = TeamOf<Type::kernel>::value;
+    static constexpr bool has_shared_arrays = shares_array<SubjectOf<Type::kernel>>;
+  };
+
+#ifdef SLUICE_DEVICE_PASS
   /// The array of the block's team in that place.
   template <auto Kernel>
-  __device__ auto shared_array(Index length, unsigned place, bool checked) {
-    extern __shared__ __align__(16) unsigned char shared_arrays[];
+  SLUICE_DETAIL_DEVICE_INLINE auto shared_array(unsigned char* arrays, Index length, unsigned place, bool checked) {
     using Cell = typename TeamOf<Kernel>::Cell;
-    return View<Cell>(reinterpret_cast<Cell*>(shared_arrays + place * shared_bytes<Kernel>(length)), length, checked);
+    return View<Cell>(reinterpret_cast<Cell*>(arrays + place * shared_bytes<Kernel>(length)), length, checked);
   }
 
   template <auto Kernel>
-  __device__ __forceinline__ void call_element(RowOf<Kernel> const& row, Index element, bool checked) {
+  SLUICE_DETAIL_DEVICE_INLINE void call_element(RowOf<Kernel> const& row, Index element, bool checked) {
     if constexpr (takes<Kernel, Strip>) {
       Strip strip(element, 1);
       row.template call<Kernel>(strip, checked);
@@ -160,40 +169,51 @@ namespace sluice::detail {
     }
   }
 
+  /// A type of its own, so that a team's memory is none of the block's other objects.
+  template <class Cell>
+  struct TeamMemory {
+    Cell cell;
+  };
+#endif
+
+  /// One thread of a launch that has a row for each event.
   template <class Type, bool Checked>
-  __global__ void __launch_bounds__(block_threads, Type::min_blocks)
-      device_entry(Grid const grid, __grid_constant__ typename Type::Row const only_row) {
-    constexpr auto Kernel = Type::kernel;
-    if constexpr (Checked) {
-      if (threadIdx.x == 0) block_bounds_fault() = grid.bounds_fault;
-      __syncthreads();
-    }
-    auto const share = share_of(grid, blockIdx.x);
-    auto const row = *(grid.rows ? reinterpret_cast<RowOf<Kernel> const*>(grid.rows) + share.row : &only_row);
-    auto const size = static_cast<unsigned>(launch_size(row.extent, grid, share));
-    if constexpr (TeamOf<Kernel>::value) {
-      SharedHandle<typename TeamOf<Kernel>::Shared> shared;
-      if constexpr (shares_array<SubjectOf<Kernel>>) {
-        shared = shared_array<Kernel>(row.width, 0, Checked);
+  struct MergedThread : KernelThread<Type> {
+    using Row = typename Type::Row;
+
+#ifdef SLUICE_DEVICE_PASS
+    static SLUICE_DETAIL_DEVICE_INLINE void run(Grid const& grid, Row const& only_row,
+                                                [[maybe_unused]] unsigned char* arrays) {
+      constexpr auto Kernel = Type::kernel;
+      if constexpr (Checked) {
+        if (Gpu::thread_index() == 0) block_bounds_fault() = grid.bounds_fault;
+        Gpu::sync_block();
+      }
+      auto const share = share_of(grid, Gpu::block_index());
+      auto const row = copy_of_row(grid.rows, share.row, only_row);
+      auto const size = static_cast<unsigned>(launch_size(row.extent, grid, share));
+      if constexpr (TeamOf<Kernel>::value) {
+        SharedHandle<typename TeamOf<Kernel>::Shared> shared;
+        if constexpr (shares_array<SubjectOf<Kernel>>) {
+          shared = shared_array<Kernel>(arrays, row.width, 0, Checked);
+        } else {
+          shared = &Gpu::block_shared<TeamMemory<typename TeamOf<Kernel>::Cell>>().cell;
+        }
+        for (unsigned i = share.block; i < size; i += share.blocks) {
+          SubjectOf<Kernel> team(static_cast<Index>(i), shared, nullptr);
+          row.template call<Kernel>(team, Checked);
+        }
       } else {
-        __shared__ typename TeamOf<Kernel>::Cell memory;
-        shared = &memory;
-      }
-      for (unsigned i = share.block; i < size; i += share.blocks) {
-        SubjectOf<Kernel> team(static_cast<Index>(i), shared, nullptr);
-        row.template call<Kernel>(team, Checked);
-      }
-    } else {
-      for (unsigned i = share.block * block_threads + threadIdx.x; i < size; i += share.blocks * block_threads) {
-        call_element<Kernel>(row, static_cast<Index>(i), Checked);
+        for_own_elements(size, share.block, share.blocks, [&](Index i) { call_element<Kernel>(row, i, Checked); });
       }
     }
-  }
+#endif
+  };
 
   template <auto Kernel>
-  void const* cuda_entry(bool checked) {
+  void const* merged_entry(bool checked) {
     using Type = KernelType<Kernel>;
-    return reinterpret_cast<void const*>(checked ? &device_entry<Type, true> : &device_entry<Type, false>);
+    return checked ? device_entry_of<MergedThread<Type, true>>() : device_entry_of<MergedThread<Type, false>>();
   }
 #endif
 
@@ -210,7 +230,7 @@ namespace sluice::detail {
   /// `WithDeviceCode` keeps apart the two forms of a kernel that both a .cu and a .cc file launch.
   template <auto Kernel, bool WithDeviceCode>
   KernelInfo const& kernel_info() {
-#ifndef __CUDACC__
+#ifndef SLUICE_DEVICE_COMPILER
     static_cast<void>(noted_as_host_only<Kernel>);
 #endif
     static constexpr KernelInfo info = [] {
@@ -221,7 +241,7 @@ namespace sluice::detail {
       made.vector_entry = &vector_entry<Kernel>;
 #endif
 #ifdef SLUICE_DETAIL_DEVICE_ENTRIES
-      made.cuda_entry = &cuda_entry<Kernel>;
+      made.device_entry = &merged_entry<Kernel>;
 #endif
       if constexpr (shares_array<SubjectOf<Kernel>>) made.shared_bytes = &shared_bytes_of_block<Kernel>;
       return made;

@@ -76,7 +76,9 @@ namespace sluice::detail {
   struct Lambda<Line, Maker, Result(Args...), Captures...> {
     using Call = Result(Args...);
 
-    Result operator()(Args... args, Captures const&... captures) const { return maker(captures...)(args...); }
+    SLUICE_KERNEL Result operator()(Args... args, Captures const&... captures) const {
+      return maker(captures...)(args...);
+    }
 
     Maker maker;
   };

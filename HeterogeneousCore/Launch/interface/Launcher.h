@@ -54,7 +54,7 @@ namespace sluice {
     }
 
     /// Calls `Kernel(i, args...)` for each `i` below `size`, in any order; or with a `Strip` for several.
-    template <auto Kernel, bool WithDeviceCode = detail::compiled_by_nvcc, class... Args>
+    template <auto Kernel, bool WithDeviceCode = detail::compiles_device_code, class... Args>
       requires(!detail::is_point<detail::SubjectOf<Kernel>>)
     void launch(Extent size, Args const&... args) {
       static_assert(detail::takes<Kernel, Index> || detail::takes<Kernel, Strip>,
@@ -63,20 +63,20 @@ namespace sluice {
     }
 
     /// Calls `Kernel(point, args...)` for each `Index2` below `size`, in any order.
-    template <auto Kernel, bool WithDeviceCode = detail::compiled_by_nvcc, class... Args>
+    template <auto Kernel, bool WithDeviceCode = detail::compiles_device_code, class... Args>
       requires detail::takes<Kernel, Index2>
     void launch(Index2 size, Args const&... args) {
       record<Kernel, WithDeviceCode>(volume({size.x, size.y, 1}), size, args...);
     }
 
-    template <auto Kernel, bool WithDeviceCode = detail::compiled_by_nvcc, class... Args>
+    template <auto Kernel, bool WithDeviceCode = detail::compiles_device_code, class... Args>
       requires detail::takes<Kernel, Index3>
     void launch(Index3 size, Args const&... args) {
       record<Kernel, WithDeviceCode>(volume(size), {size.x, size.y}, args...);
     }
 
     /// Calls `Kernel(team, args...)` for each of `teams` teams, in any order.
-    template <auto Kernel, bool WithDeviceCode = detail::compiled_by_nvcc, class... Args>
+    template <auto Kernel, bool WithDeviceCode = detail::compiles_device_code, class... Args>
       requires(!detail::shares_array<detail::SubjectOf<Kernel>>)
     void launch_teams(Extent teams, Args const&... args) {
       static_assert(detail::TeamOf<Kernel>::value, "a team kernel's first parameter is a sluice::Team");
@@ -84,7 +84,7 @@ namespace sluice {
     }
 
     /// The same for a `Team<T[]>`, as `launch_teams<kernel>({teams, length}, args...)`.
-    template <auto Kernel, bool WithDeviceCode = detail::compiled_by_nvcc, class... Args>
+    template <auto Kernel, bool WithDeviceCode = detail::compiles_device_code, class... Args>
       requires detail::shares_array<detail::SubjectOf<Kernel>>
     void launch_teams(TeamsWithArray size, Args const&... args) {
       constexpr auto cell_bytes = sizeof(typename detail::TeamOf<Kernel>::Cell);
@@ -95,12 +95,12 @@ namespace sluice {
     }
 
     /// As `launch<kernel>`, for a `SLUICE_LAMBDA` or a functor.
-    template <class F, bool WithDeviceCode = detail::compiled_by_nvcc, class... Args>
+    template <class F, bool WithDeviceCode = detail::compiles_device_code, class... Args>
     void launch(detail::LaunchSize<F> size, F const& f, Args const&... args) {
       launch<detail::FunctorKernel<detail::InKernel<F>>::kernel, WithDeviceCode>(size, f, args...);
     }
 
-    template <class F, bool WithDeviceCode = detail::compiled_by_nvcc, class... Args>
+    template <class F, bool WithDeviceCode = detail::compiles_device_code, class... Args>
     void launch_teams(detail::LaunchSize<F> teams, F const& f, Args const&... args) {
       launch_teams<detail::FunctorKernel<detail::InKernel<F>>::kernel, WithDeviceCode>(teams, f, args...);
     }
@@ -142,11 +142,15 @@ namespace sluice {
       recorder_->fill(to.address(), to.size(), &value, sizeof(T));
     }
 
-    /// Runs a call to a CUDA library or a `<<<>>>` kernel at this place in the order; it is not merged. The other
-    /// back ends run `on_host` instead, and refuse the call without it. Both may run later, so capture by value.
+    /// Runs a call to a CUDA library or a `<<<>>>` kernel at this place in the order; it is not merged. `cpu` and
+    /// `emulated` run `on_host` instead. A back end refuses a call that has no form for it. Both may run later, so
+    /// capture by value.
     void native(std::function<void(cudaStream_t)> on_cuda, std::function<void()> on_host = {}) {
-      recorder_->native({std::move(on_cuda), std::move(on_host)});
+      native(NativeCall{std::move(on_cuda), std::move(on_host)});
     }
+
+    /// The same with a form for each of several back ends, as in `native({.on_cuda = ..., .on_hip = ...})`.
+    void native(NativeCall call) { recorder_->native(std::move(call)); }
 
     /// Uninitialised device memory that lasts until the module, `batch` or `with_scratch` ends.
     template <class T>

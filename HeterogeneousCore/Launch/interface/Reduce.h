@@ -160,7 +160,7 @@ namespace sluice {
 
   /// `result[0]` becomes `initial` combined with all of `in`. `combine` is associative and commutative; the order in
   /// which it is applied depends on the element count alone, so a float sum has the same bits everywhere.
-  template <class In, class T, class Combine = Sum, bool WithDeviceCode = detail::compiled_by_nvcc>
+  template <class In, class T, class Combine = Sum, bool WithDeviceCode = detail::compiles_device_code>
     requires detail::CopyableTo<T, In>
   void reduce(Launcher& launcher, DeviceSpan<In> const& in, DeviceSpan<T> const& result,
               std::type_identity_t<T> initial = {}, Combine combine = {}) {
@@ -183,14 +183,14 @@ namespace sluice {
 
   /// Reduces `f(i)` for each `i` below `size`, in the same order, and calls `f` once for each. A result is what `into`
   /// gives, or a span for a sum. For several results, `f` gives a tuple, or one value that serves them all.
-  template <class F, bool WithDeviceCode = detail::compiled_by_nvcc, detail::ReductionResult... Results>
+  template <class F, bool WithDeviceCode = detail::compiles_device_code, detail::ReductionResult... Results>
     requires(sizeof...(Results) > 0)
   void reduce(Launcher& launcher, Extent size, F const& f, Results const&... results) {
     detail::reduce_into<WithDeviceCode>(launcher, size, f, detail::as_into(results)...);
   }
 
   /// The same for each `Index2` below `size`: first each line, and then their results. A place counts line by line.
-  template <class F, bool WithDeviceCode = detail::compiled_by_nvcc, detail::ReductionResult... Results>
+  template <class F, bool WithDeviceCode = detail::compiles_device_code, detail::ReductionResult... Results>
     requires(sizeof...(Results) > 0)
   void reduce(Launcher& launcher, Index2 size, F const& f, Results const&... results) {
     detail::reduce_into<WithDeviceCode>(launcher, size, f, detail::as_into(results)...);

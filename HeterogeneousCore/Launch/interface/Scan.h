@@ -89,27 +89,27 @@ namespace sluice {
 
   /// `out[i]` becomes the sum of the integers before `in[i]`, and `total[0]`, if given, the sum of all.
   /// `out` may be `in`.
-  template <std::integral In, detail::AtomicInteger T, bool WithDeviceCode = detail::compiled_by_nvcc>
+  template <std::integral In, detail::AtomicInteger T, bool WithDeviceCode = detail::compiles_device_code>
   void exclusive_scan(Launcher& launcher, DeviceSpan<In> const& in, DeviceSpan<T> const& out,
                       std::type_identity_t<DeviceSpan<T>> const& total = {}) {
     detail::scan<false, WithDeviceCode>(launcher, in.size(), detail::elements_of(in), out, total);
   }
 
   /// As `exclusive_scan`, but `out[i]` includes `in[i]`.
-  template <std::integral In, detail::AtomicInteger T, bool WithDeviceCode = detail::compiled_by_nvcc>
+  template <std::integral In, detail::AtomicInteger T, bool WithDeviceCode = detail::compiles_device_code>
   void inclusive_scan(Launcher& launcher, DeviceSpan<In> const& in, DeviceSpan<T> const& out,
                       std::type_identity_t<DeviceSpan<T>> const& total = {}) {
     detail::scan<true, WithDeviceCode>(launcher, in.size(), detail::elements_of(in), out, total);
   }
 
   /// The same two over `f(i)` for each `i` below `size`. `f` may be called more than once for an index.
-  template <class F, detail::AtomicInteger T, bool WithDeviceCode = detail::compiled_by_nvcc>
+  template <class F, detail::AtomicInteger T, bool WithDeviceCode = detail::compiles_device_code>
   void exclusive_scan(Launcher& launcher, Extent size, F const& f, DeviceSpan<T> const& out,
                       std::type_identity_t<DeviceSpan<T>> const& total = {}) {
     detail::scan<false, WithDeviceCode>(launcher, size, f, out, total);
   }
 
-  template <class F, detail::AtomicInteger T, bool WithDeviceCode = detail::compiled_by_nvcc>
+  template <class F, detail::AtomicInteger T, bool WithDeviceCode = detail::compiles_device_code>
   void inclusive_scan(Launcher& launcher, Extent size, F const& f, DeviceSpan<T> const& out,
                       std::type_identity_t<DeviceSpan<T>> const& total = {}) {
     detail::scan<true, WithDeviceCode>(launcher, size, f, out, total);

@@ -148,7 +148,7 @@ namespace sluice {
 
   /// `sums[b]` becomes the sum of the values whose bin is `b`, whatever their order. `f(i)` gives a pair of a bin and a
   /// value, and is called twice for each `i` below `size`. A negative bin is left out; one past `sums` fails the event.
-  template <class F, std::floating_point T, bool WithDeviceCode = detail::compiled_by_nvcc>
+  template <class F, std::floating_point T, bool WithDeviceCode = detail::compiles_device_code>
   void scatter_add(Launcher& launcher, Extent size, F const& f, DeviceSpan<T> const& sums) {
     using namespace detail;
     launcher.with_scratch([&] {
@@ -166,7 +166,7 @@ namespace sluice {
   }
 
   /// The same for `values[i]` in the bin `bins[i]`. They range over the size of `bins`.
-  template <std::integral Bin, class In, std::floating_point T, bool WithDeviceCode = detail::compiled_by_nvcc>
+  template <std::integral Bin, class In, std::floating_point T, bool WithDeviceCode = detail::compiles_device_code>
     requires detail::CopyableTo<T, In>
   void scatter_add(Launcher& launcher, DeviceSpan<Bin> const& bins, DeviceSpan<In> const& values,
                    DeviceSpan<T> const& sums) {

@@ -103,7 +103,7 @@ namespace sluice {
 
   /// Writes to `out` the elements of `in` that `keep` accepts, in order, and to `count[0]` their number. Returns `out`
   /// with that size. If it is too small, nothing is written past it, and the size is reported as past its capacity.
-  template <class In, detail::Predicate<In> Keep, class T, bool WithDeviceCode = detail::compiled_by_nvcc>
+  template <class In, detail::Predicate<In> Keep, class T, bool WithDeviceCode = detail::compiles_device_code>
     requires detail::CopyableTo<T, In>
   DeviceSpan<T> select(Launcher& launcher, DeviceSpan<In> const& in, Keep keep, DeviceSpan<T> const& out,
                        DeviceSpan<Index> const& count) {
@@ -111,7 +111,7 @@ namespace sluice {
   }
 
   /// Keeps the elements whose flag is not zero. A size on the device may be that of either.
-  template <class In, std::integral Flag, class T, bool WithDeviceCode = detail::compiled_by_nvcc>
+  template <class In, std::integral Flag, class T, bool WithDeviceCode = detail::compiles_device_code>
     requires detail::CopyableTo<T, In>
   DeviceSpan<T> select(Launcher& launcher, DeviceSpan<In> const& in, DeviceSpan<Flag> const& flags,
                        DeviceSpan<T> const& out, DeviceSpan<Index> const& count) {
@@ -123,14 +123,14 @@ namespace sluice {
   }
 
   /// As `select`, but gives the indices of the elements that `keep` accepts.
-  template <class In, detail::Predicate<In> Keep, bool WithDeviceCode = detail::compiled_by_nvcc>
+  template <class In, detail::Predicate<In> Keep, bool WithDeviceCode = detail::compiles_device_code>
   DeviceSpan<Index> select_indices(Launcher& launcher, DeviceSpan<In> const& in, Keep keep,
                                    DeviceSpan<Index> const& out, DeviceSpan<Index> const& count) {
     return detail::select<WithDeviceCode>(launcher, in, keep, detail::OwnIndices{}, out, count);
   }
 
   /// Gives each index below `size` for which `keep(i)` holds, which may be called more than once for each.
-  template <detail::Predicate<Index> Keep, bool WithDeviceCode = detail::compiled_by_nvcc>
+  template <detail::Predicate<Index> Keep, bool WithDeviceCode = detail::compiles_device_code>
   DeviceSpan<Index> select_indices(Launcher& launcher, Extent size, Keep keep, DeviceSpan<Index> const& out,
                                    DeviceSpan<Index> const& count) {
     return detail::select<WithDeviceCode>(launcher, size, detail::OwnIndices{}, keep, detail::TestedElements{}, out,
@@ -138,14 +138,14 @@ namespace sluice {
   }
 
   /// Gives the indices of the flags that are not zero.
-  template <std::integral Flag, bool WithDeviceCode = detail::compiled_by_nvcc>
+  template <std::integral Flag, bool WithDeviceCode = detail::compiles_device_code>
   DeviceSpan<Index> select_indices(Launcher& launcher, DeviceSpan<Flag> const& flags, DeviceSpan<Index> const& out,
                                    DeviceSpan<Index> const& count) {
     return select_indices(launcher, flags, detail::IsSet{}, out, count);
   }
 
   /// `out[i]` becomes `in[indices[i]]`. More indices than `out` holds are an error, and nothing is written.
-  template <class In, class T, bool WithDeviceCode = detail::compiled_by_nvcc>
+  template <class In, class T, bool WithDeviceCode = detail::compiles_device_code>
     requires detail::CopyableTo<T, In>
   void gather(Launcher& launcher, DeviceSpan<Index const> const& indices, DeviceSpan<In> const& in,
               DeviceSpan<T> const& out) {

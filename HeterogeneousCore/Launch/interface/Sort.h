@@ -104,7 +104,7 @@ namespace sluice {
 
   /// `out` becomes `in`, sorted; equal elements keep their order. `less` is a strict weak order. Numbers under `Less`
   /// or `Greater` are sorted by their bits, and all else takes a slower merge sort.
-  template <class In, class T, class Compare = Less, bool WithDeviceCode = detail::compiled_by_nvcc>
+  template <class In, class T, class Compare = Less, bool WithDeviceCode = detail::compiles_device_code>
     requires detail::CopyableTo<T, In>
   void sort(Launcher& launcher, DeviceSpan<In> const& in, DeviceSpan<T> const& out, Compare less = {}) {
     detail::check_sort_output(in, out);
@@ -128,7 +128,7 @@ namespace sluice {
 
   /// As `sort`, and each value moves with its key. The values range over the size of `keys`.
   template <class InKey, class InValue, class Key, class Value, class Compare = Less,
-            bool WithDeviceCode = detail::compiled_by_nvcc>
+            bool WithDeviceCode = detail::compiles_device_code>
     requires detail::CopyableTo<Key, InKey> && detail::CopyableTo<Value, InValue>
   void sort_by_key(Launcher& launcher, DeviceSpan<InKey> const& keys, DeviceSpan<InValue> const& values,
                    DeviceSpan<Key> const& sorted_keys, DeviceSpan<Value> const& sorted_values, Compare less = {}) {
@@ -151,7 +151,7 @@ namespace sluice {
   }
 
   /// `order[i]` becomes the index of the key that `sort` would put at `i`. Returns `order` with the size of `keys`.
-  template <class Key, class Compare = Less, bool WithDeviceCode = detail::compiled_by_nvcc>
+  template <class Key, class Compare = Less, bool WithDeviceCode = detail::compiles_device_code>
   DeviceSpan<Index> sort_indices(Launcher& launcher, DeviceSpan<Key> const& keys, DeviceSpan<Index> const& order,
                                  Compare less = {}) {
     detail::check_same_capacity(keys, order);

@@ -48,7 +48,7 @@ namespace sluice::detail {
 
     template <auto Kernel, class... Args>
     void launch_own(Recorder& recorder, Extent size, Args const&... args) {
-      record_launch<Kernel, compiled_by_nvcc>(recorder, size, args...);
+      record_launch<Kernel, compiles_device_code>(recorder, size, args...);
     }
   }  // namespace
 
@@ -110,7 +110,7 @@ namespace sluice::detail {
     // Held back too, since the scratch memory goes if the recording is given up.
     commands_.push_back({nullptr, 0, false, true, [=, this] {
                            auto const row = RowOf<seed_event>::pack(events(), seed, module, ids, first);
-                           recorder_->give(kernel_info<seed_event, compiled_by_nvcc>(), &row, false);
+                           recorder_->give(kernel_info<seed_event, compiles_device_code>(), &row, false);
                          }});
     return RandomAccess::make(*generators.batch());
   }

@@ -11,7 +11,7 @@ namespace sluice::detail {
     constexpr Index most_mean_rows_for_flat_loop = 64;
 
     /// Narrow teams waste no threads on tiny events, but need to be many to fill a GPU.
-    unsigned threads_per_team(Index teams, Index mean_rows) {
+    unsigned threads_per_team(Index teams, Index mean_rows, unsigned warp_threads) {
       if (mean_rows <= 16 && teams >= 4096) return 1;
       return mean_rows <= 256 && teams >= 256 ? warp_threads : block_threads;
     }
@@ -31,7 +31,7 @@ namespace sluice::detail {
   }
 
   void BatchRecorder::launch(KernelInfo const& kernel, Extent size, void* row, LaunchShape const& shape,
-                             unsigned fewest_team_threads) {
+                             std::optional<std::size_t> team_bytes) {
     auto const capacity = capacity_of(size);
     auto const* const offsets = capacity.offsets();
     auto const items = offsets ? offsets->total() : std::int64_t{events()} * checked_size(capacity.largest());
@@ -53,8 +53,10 @@ namespace sluice::detail {
                       .team_threads = 1,
                       .is_flat = shape.is_aligned && offsets && !is_on_device(size) && !chosen_.absent_on_device &&
                                  items <= std::int64_t{events()} * most_mean_rows_for_flat_loop};
-    if (fewest_team_threads > 0 && recorder_->backend_ == Backend::cuda) {
-      segments.team_threads = max(fewest_team_threads, threads_per_team(segments.items, shape.mean_rows));
+    if (team_bytes && !recorder_->immediate_) {
+      auto const warp_threads = static_cast<unsigned>(recorder_->stream().device().warp_size());
+      segments.team_threads = max(fewest_team_threads(*team_bytes, warp_threads),
+                                  threads_per_team(segments.items, shape.mean_rows, warp_threads));
       segments.work = divide_up(segments.items, static_cast<Index>(block_threads / segments.team_threads));
     }
     std::memcpy(row, &segments, sizeof segments);

@@ -1,4 +1,4 @@
-// The core's own kernels. Being compiled here, fills and joined copies also serve code that nvcc never saw.
+// The core's own kernels. Being compiled here, fills and joined copies also serve code without device code.
 
 #include "HeterogeneousCore/Launch/src/CoreKernels.h"
 
@@ -81,11 +81,15 @@ namespace sluice::detail {
       *guard = skipped || failed ? 1 : 0;
     }
 
+    std::int64_t host_nanoseconds() {
+      return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
+    }
+
     SLUICE_KERNEL void read_clock(Index, std::int64_t* time) {
-#ifdef __CUDA_ARCH__
-      asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(*time));
+#ifdef SLUICE_DEVICE_PASS
+      *time = Gpu::nanoseconds();
 #else
-      *time = std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
+      *time = host_nanoseconds();
 #endif
     }
 
@@ -100,15 +104,15 @@ namespace sluice::detail {
 
     template <auto Kernel, class Word, class... Args>
     void record_copy(Recorder& recorder, CellAddress to, CellAddress from, Capacity cells, Args... args) {
-      record_launch<Kernel, compiled_by_nvcc>(recorder, cells, DeviceSpan<Word>::at(to, cells),
-                                              DeviceSpan<Word const>::at(from, cells), args...);
+      record_launch<Kernel, compiles_device_code>(recorder, cells, DeviceSpan<Word>::at(to, cells),
+                                                  DeviceSpan<Word const>::at(from, cells), args...);
     }
 
     template <class Word>
     void record_fill(Recorder& recorder, CellAddress to, Extent size, void const* value) {
       Word word;
       std::memcpy(&word, value, sizeof word);
-      record_launch<fill<Word>, compiled_by_nvcc>(recorder, size, DeviceSpan<Word>::at(to, size), word);
+      record_launch<fill<Word>, compiles_device_code>(recorder, size, DeviceSpan<Word>::at(to, size), word);
     }
   }  // namespace
 
@@ -118,19 +122,23 @@ namespace sluice::detail {
     std::size_t const word_bytes = bits % sizeof(Wide) == 0 ? sizeof(Wide) : bits % 4 == 0 ? 4 : 1;
     auto const row =
         RowOf<joined_copy>::pack(static_cast<Index>(copy.bytes / word_bytes), copy.to, copy.from, word_bytes);
-    group.kernel = &kernel_info<joined_copy, compiled_by_nvcc>();
+    group.kernel = &kernel_info<joined_copy, compiles_device_code>();
     group.add_row(&row, 0);
   }
 
   void record_verdict(Recorder& recorder, std::int64_t const* least, Index const* earlier_guard, Index* guard,
                       std::int64_t* report) {
     auto const row = RowOf<verdict>::pack(1, least, earlier_guard, guard, report);
-    recorder.launch(kernel_info<verdict, compiled_by_nvcc>(), &row);
+    recorder.launch(kernel_info<verdict, compiles_device_code>(), &row);
   }
 
   void submit_clock_reading(Stream const& stream, std::int64_t* time) {
+    if (!stream.device().capabilities().has_kernel_clock) {
+      return stream.submit()->call_on_host([time] { *time = host_nanoseconds(); });
+    }
     auto const row = RowOf<read_clock>::pack(1, time);
-    stream.submit()->launch(kernel_info<read_clock, compiled_by_nvcc>(), {nullptr, nullptr, nullptr, 1, 1, 1}, &row);
+    stream.submit()->launch(kernel_info<read_clock, compiles_device_code>(), {nullptr, nullptr, nullptr, 1, 1, 1},
+                            &row);
   }
 
   void Recorder::copy(CellAddress to, CellAddress from, Capacity cells, std::size_t cell_bytes, std::size_t alignment) {
@@ -151,26 +159,26 @@ namespace sluice::detail {
     if (immediate_) return copy(to, from, resolve(size) * cell_bytes);
     Index const threads = threads_to_copy(most_bytes);
     auto const row = RowOf<copy_used_cells>::pack(threads, threads, to, from, size, cell_bytes);
-    copy_by_kernel(kernel_info<copy_used_cells, compiled_by_nvcc>(), &row);
+    copy_by_kernel(kernel_info<copy_used_cells, compiles_device_code>(), &row);
   }
 
   void Recorder::copy_links(Index* to, Index const* from, Extent rows, Index links) {
     if (immediate_) return copy_used_links(0, 1, to, from, rows, links);
     Index const threads = threads_to_copy((std::size_t{1} + max(rows.capacity(), links)) * sizeof(Index));
     auto const row = RowOf<copy_used_links>::pack(threads, threads, to, from, rows, links);
-    copy_by_kernel(kernel_info<copy_used_links, compiled_by_nvcc>(), &row);
+    copy_by_kernel(kernel_info<copy_used_links, compiles_device_code>(), &row);
   }
 
-  bool is_size_check(KernelInfo const& kernel) { return &kernel == &kernel_info<read, compiled_by_nvcc>(); }
+  bool is_size_check(KernelInfo const& kernel) { return &kernel == &kernel_info<read, compiles_device_code>(); }
 
   void Recorder::check_size(Extent size) {
     if (!is_unwatched(size)) return;
     if (once_) {
       close_size(size);
-      return once_->check_size(size, kernel_info<read, compiled_by_nvcc>());
+      return once_->check_size(size, kernel_info<read, compiles_device_code>());
     }
     auto const row = RowOf<read>::pack(size);
-    launch(kernel_info<read, compiled_by_nvcc>(), &row);
+    launch(kernel_info<read, compiles_device_code>(), &row);
   }
 
   void Recorder::fill(CellAddress to, Extent size, void const* value, std::size_t value_bytes) {

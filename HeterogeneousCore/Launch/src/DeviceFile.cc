@@ -83,7 +83,7 @@ namespace sluice {
       if (!file_.is_open() || ::fstat(file_.number(), &status) != 0)
         throw Error("cannot open '{}': {}", name_, system_failure());
       if (!S_ISREG(status.st_mode) && !S_ISBLK(status.st_mode)) throw Error("'{}' is not a regular file", name_);
-      if (backend == Backend::cpu) return;
+      if (capabilities_of(backend).is_host) return;
       traffic_ = {FileRoute::pinned, why_not_cufile(backend)};
       if (!traffic_.reason.empty()) return;
       try {
@@ -98,7 +98,7 @@ namespace sluice {
     void move(Direction direction, detail::Recorder& recorder, std::span<FileRange const> ranges) {
       auto const runs = runs_of(direction, recorder.stream().device(), ranges);
       if (runs.empty()) return;
-      if (backend_ == Backend::cpu) {
+      if (capabilities_of(backend_).is_host) {
         on_host(direction, runs);
       } else if (!through_cufile(direction, recorder, runs)) {
         direction == Direction::read ? read_through_pinned(recorder, runs) : write_through_pinned(recorder, runs);
@@ -130,7 +130,7 @@ namespace sluice {
         if (runs[i].offset < runs[i - 1].offset + runs[i - 1].bytes)
           throw Error("two ranges would both write byte {} of '{}'", runs[i].offset, name_);
       }
-      return joined(runs, backend_ == Backend::cpu ? nullptr : &device.impl());
+      return joined(runs, capabilities_of(backend_).is_host ? nullptr : &device.impl());
     }
 
     void on_host(Direction direction, Runs runs) {

@@ -52,7 +52,7 @@ namespace sluice::detail {
       auto const tiny = [&](Copy const& copy) {
         // On emulated, one that leaves its block stays a copy, since a copy is checked.
         return copy.bytes <= tiny_copy_bytes &&
-               (device.backend() == Backend::cuda || copy.bytes <= room_of(copy, device.impl()));
+               (!device.capabilities().checks_memory || copy.bytes <= room_of(copy, device.impl()));
       };
       bool const many = static_cast<std::size_t>(std::ranges::count_if(copies, small)) > few_copies;
       if (!many && !(for_graph && std::ranges::all_of(copies, tiny))) return;
@@ -76,9 +76,9 @@ namespace sluice::detail {
       return std::clamp(needed, 1U, extent.device_pointer() ? most_blocks_for_unknown_size : UINT32_MAX);
     }
 
-    /// CUDA takes at most 2^31 - 1 blocks in a launch.
+    /// SYCL counts the threads of a launch in 31 bits, and HIP in 32. A block then takes the work of several.
     std::uint32_t most_blocks_per_row(Group const& group) {
-      return static_cast<std::uint32_t>(max_index / group.row_count());
+      return static_cast<std::uint32_t>(std::max<std::size_t>(max_index / block_threads / group.row_count(), 1));
     }
 
     std::size_t reserve(std::size_t& table_bytes, std::size_t bytes) {
@@ -149,16 +149,18 @@ namespace sluice::detail {
   }
 
   void Issuer::debug() {
-    bounds_fault_.emplace(1, recorder_->shared_memory(MemoryKind::pinned), recorder_->stream())[0] = {};
+    bounds_fault_.emplace(spare_bytes / sizeof(BoundsFault) * 2, recorder_->shared_memory(MemoryKind::pinned),
+                          recorder_->stream())[0] = {};
   }
 
   void Issuer::issue(Plan& plan) {
     auto const& stream = recorder_->stream();
+    bool const has_graphs = replays && stream.device().capabilities().has_graphs;
     DeviceGuard const guard(stream.device());
     std::size_t table_bytes = 0;
     layouts_.clear();
     for (std::size_t i = 0; i < plan.size(); ++i) {
-      join_copies(plan[i], stream.device(), replays && !bounds_fault_);
+      join_copies(plan[i], stream.device(), has_graphs && !bounds_fault_);
       layouts_.push_back(lay_out(plan[i], table_bytes));
     }
 
@@ -188,7 +190,7 @@ namespace sluice::detail {
     }
 
     timer.begin_plan(plan.size());
-    bool const may_replay = replays && !timer.is_enabled() && !bounds_fault_;
+    bool const may_replay = has_graphs && !timer.is_enabled() && !bounds_fault_;
     for (std::size_t i = 0; i < plan.size(); ++i) {
       if (may_replay) i += issue_kernels(plan, i);
       if (i < plan.size()) issue_named(plan[i], layouts_[i].grid);
@@ -234,19 +236,26 @@ namespace sluice::detail {
   }
 
   void Issuer::await_group() {
+    auto const report_wrong_index = [&] {
+      if (auto const fault = std::exchange((*bounds_fault_)[0], {}); fault.happened())
+        throw_out_of_bounds(fault.index, fault.capacity);
+    };
     try {
       recorder_->stream().wait();
     } catch (DeviceError const&) {
-      if (auto const fault = (*bounds_fault_)[0]; fault.happened()) throw_out_of_bounds(fault.index, fault.capacity);
+      report_wrong_index();
       throw;
     }
+    // Not every device can stop at one.
+    report_wrong_index();
   }
 
   void Issuer::issue_group(Group const& group, Grid const& grid) {
     auto const& stream = recorder_->stream();
     auto& counts = group.account->counts;
     if (group.kind == Group::Kind::poison) stream.submit()->poison(group.poisoned.data, group.poisoned.bytes);
-    if (group.native.on_cuda || group.native.on_host) {
+    // That of an event which was discarded has no form left.
+    if (auto const& call = group.native; call.on_cuda || call.on_host || call.on_hip || call.on_sycl) {
       ++counts.launches_issued;
       stream.submit()->native(group.native);
     }

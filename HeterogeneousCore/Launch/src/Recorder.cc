@@ -23,8 +23,8 @@ namespace sluice::detail {
   Recorder::Recorder(Stream stream, std::shared_ptr<MemoryResource> device_memory,
                      std::shared_ptr<MemoryResource> pinned_memory)
       : stream_(std::move(stream)),
-        backend_(stream_.device().backend()),
-        immediate_(backend_ == Backend::cpu),
+        capabilities_(stream_.device().capabilities()),
+        immediate_(capabilities_.is_host),
         device_memory_(holding(std::move(device_memory), MemoryKind::device, stream_)),
         pinned_memory_(holding(std::move(pinned_memory), MemoryKind::pinned, stream_)),
         staging_(*this, MemoryKind::pinned),
@@ -56,8 +56,9 @@ namespace sluice::detail {
   }
 
   void Recorder::require_device_code(KernelInfo const& kernel) const {
-    if (backend_ == Backend::cuda && !kernel.cuda_entry && !kernel.cuda_kernel) {
-      throw Error("kernel '{}' has no device code; compile its file with nvcc, as a .cu file", kernel_name(kernel));
+    if (capabilities_.runs_device_code && !kernel.device_entry && !kernel.device_kernel) {
+      throw Error("kernel '{}' has no device code; compile its file with {}, as a .cu file", kernel_name(kernel),
+                  device_compiler_name());
     }
   }
 
@@ -131,11 +132,11 @@ namespace sluice::detail {
 
   void Recorder::native(NativeCall call) {
     if (needs_event("it makes a native call")) return;
-    if (backend_ == Backend::cuda ? !call.on_cuda : !call.on_host) {
+    if (auto const device = stream_.device(); !device.impl().can_run(call)) {
       throw Error(
           "a native call has no form for the {} back end; `native` takes one callable for CUDA, then one for "
-          "the host",
-          name_of(backend_));
+          "the host, or a `NativeCall` with one for each back end",
+          name_of(device.backend()));
     }
     ++account_->counts.launches_recorded;
     ++native_calls_;
@@ -192,7 +193,7 @@ namespace sluice::detail {
 
   void Recorder::watch(Watcher* watcher) {
     watcher_ = watcher;
-    immediate_ = watcher || backend_ == Backend::cpu;
+    immediate_ = watcher || capabilities_.is_host;
   }
 
   void* Recorder::watched_scratch(std::size_t bytes, std::size_t alignment) {
@@ -232,7 +233,7 @@ namespace sluice::detail {
     if (immediate_) return;
     plan_->close_section();
     auto const freed = device_memory_->seal();
-    if (backend_ != Backend::emulated) return;
+    if (!capabilities_.checks_memory) return;
     for (auto const& slab : freed) plan_->start(Group::Kind::poison, nullptr, *account_).poisoned = slab;
     plan_->close_section();
   }

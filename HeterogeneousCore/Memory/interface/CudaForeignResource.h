@@ -31,7 +31,7 @@ namespace sluice {
     // CCCL 3.1 renamed the functions.
     constexpr bool has_new_names = requires { kept->allocate_sync(1, 1); };
     // The host follows no stream's order, and other back ends have no CUDA stream.
-    bool const is_ordered = kind == MemoryKind::device && device.backend() == Backend::cuda;
+    bool const is_ordered = kind == MemoryKind::device && device.capabilities().has_cuda_streams;
 
     auto allocate = [=](std::size_t bytes, Stream const& stream) -> void* {
       DeviceGuard const guard(device);

@@ -57,7 +57,7 @@ namespace sluice {
     {}
 
    private:
-    bool is_on_cuda() const { return resource_->device().backend() == Backend::cuda; }
+    bool is_on_cuda() const { return resource_->device().capabilities().has_cuda_streams; }
 
     std::shared_ptr<MemoryResource> resource_;
   };

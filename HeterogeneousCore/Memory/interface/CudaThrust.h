@@ -77,7 +77,7 @@ namespace sluice {
   /// algorithm returns a value.
   inline auto thrust_policy(std::shared_ptr<MemoryResource> resource, Stream const& stream) {
     auto* const handle = stream.cuda_handle();
-    if (stream.device().backend() != Backend::cuda) throw Error("Thrust needs the cuda back end");
+    if (!stream.device().capabilities().has_cuda_streams) throw Error("Thrust needs the cuda back end");
     return thrust::cuda::par_nosync(ThrustAllocator<char>(std::move(resource), stream, false)).on(handle);
   }
 

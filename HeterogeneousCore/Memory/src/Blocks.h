@@ -10,7 +10,7 @@ namespace sluice::detail {
 
   /// On `emulated`, spoils a block that stays in a resource, behind the work that still uses it.
   inline void poison_freed(void* data, std::size_t bytes, Stream const& stream) noexcept {
-    if (stream.device().backend() != Backend::emulated) return;
+    if (!stream.device().capabilities().checks_memory) return;
     if (stream.known_idle()) return write_poison(data, bytes);
     stream.submit()->poison(data, bytes);
   }

@@ -44,7 +44,7 @@ namespace sluice {
         : upstream(from),
           service_stream(detail::service_stream(from.device())),
           is_pinned(from.kind() == MemoryKind::pinned),
-          has_plain_frees(!is_pinned && from.device().backend() != Backend::emulated) {}
+          has_plain_frees(!is_pinned && !from.device().capabilities().checks_memory) {}
 
     void* take_after(BlockList& bin, BlockList::iterator before) {
       auto& block = *std::next(before);

@@ -44,7 +44,7 @@ namespace sluice::detail {
   }
 
   std::shared_ptr<MemoryResource> require_kind(std::shared_ptr<MemoryResource> resource, MemoryKind kind) {
-    if (!resource || (resource->kind() != kind && resource->device().backend() != Backend::cpu)) {
+    if (!resource || (resource->kind() != kind && !resource->device().capabilities().is_host)) {
       throw Error("a resource of {} memory is needed", name_of(kind));
     }
     service_stream(resource->device());  // Made now, since a free cannot fail.

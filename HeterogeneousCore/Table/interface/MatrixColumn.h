@@ -42,15 +42,15 @@ namespace sluice {
     SLUICE_KERNEL View<Cell> cell(int i) const
       requires Grid::is_vector
     {
-      if (checked_) detail::check_bounds(i, Grid::rows);
+      if (checked_) i = detail::check_bounds(i, Grid::rows);
       return numbered(i);
     }
 
     /// The same for a cell of each row's matrix.
     SLUICE_KERNEL View<Cell> cell(int i, int j) const {
       if (checked_) {
-        detail::check_bounds(i, Grid::rows);
-        detail::check_bounds(j, Grid::columns);
+        i = detail::check_bounds(i, Grid::rows);
+        j = detail::check_bounds(j, Grid::columns);
       }
       return numbered(Grid::place(i, j));
     }

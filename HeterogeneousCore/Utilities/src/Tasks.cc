@@ -16,8 +16,10 @@
 #include <optional>
 #include <thread>
 #include <utility>
+#include <vector>
 
 #include "HeterogeneousCore/Utilities/interface/Interrupt.h"
+#include "HeterogeneousCore/Utilities/interface/detail/SharedWorkers.h"
 
 #ifdef SLUICE_THREAD_SANITIZER
 #include <sanitizer/tsan_interface.h>
@@ -119,19 +121,60 @@ namespace sluice::detail {
 
       Arenas::node_type node_;
     };
+
+    /// An arena that has no place for TBB's workers, and threads that fill all its places but the caller's.
+    class StaffedArena {
+     public:
+      explicit StaffedArena(int threads) : arena_(threads, threads) {
+        arena_.initialize();
+        try {
+          for (int i = 1; i < threads; ++i)
+            threads_.emplace_back([this] { arena_.execute([this] { shift_.wait(); }); });
+        } catch (...) {
+          end_shift();
+          throw;
+        }
+      }
+      ~StaffedArena() { end_shift(); }
+      StaffedArena(StaffedArena const&) = delete;
+      StaffedArena& operator=(StaffedArena const&) = delete;
+
+      tbb::task_arena* operator->() { return &arena_; }
+
+     private:
+      void end_shift() {
+        arena_.execute([this] { shift_.run_and_wait(std::move(end_of_shift_)); });
+        threads_.clear();
+      }
+
+      tbb::task_arena arena_;
+      // A thread that waits for a group runs the arena's other tasks meanwhile.
+      tbb::task_group shift_;
+      tbb::task_handle end_of_shift_ = shift_.defer([] {});
+      std::vector<std::jthread> threads_;
+    };
+
+    std::atomic<bool> are_workers_left = false;
+
+    template <class Arena>
+    void run_in(Arena&& arena, std::function<void()> const& body) {
+      AwaitEnqueued await;
+      arena->execute([&, job = Inherited{.enqueued = &await.tasks}] {
+        JobScope const scope(job);
+        body();
+      });
+    }
   }  // namespace
 
+  void leave_workers_to_device() { are_workers_left = true; }
+
   void with_threads(int threads, std::function<void()> const& body) {
+    if (are_workers_left) return run_in(StaffedArena(threads), body);
     // The limit holds for the whole process, so it is only ever raised.
     std::optional<tbb::global_control> parallelism;
     if (threads > tbb::info::default_concurrency())
       parallelism.emplace(tbb::global_control::max_allowed_parallelism, threads);
-    BorrowedArena const arena(threads);
-    AwaitEnqueued await;
-    arena->execute([&, job = Inherited{.enqueued = &await.tasks}] {
-      JobScope const scope(job);
-      body();
-    });
+    run_in(BorrowedArena(threads), body);
   }
 
 }  // namespace sluice::detail

@@ -34,7 +34,7 @@ namespace sluice::clue {
   inline bool suits_stable_sort(Launcher const& launcher, Capacity hits) {
     // The threads of a job should share the count of a longer event, which may be the only one.
     constexpr Index most_hits = 1 << 18;
-    return launcher.device().backend() == Backend::cpu && (hits.largest() <= most_hits || thread_count() == 1);
+    return launcher.device().capabilities().is_host && (hits.largest() <= most_hits || thread_count() == 1);
   }
 
   /// The scratch memory that the searches in both precisions share.

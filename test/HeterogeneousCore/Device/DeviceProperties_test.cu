@@ -3,6 +3,7 @@
 
 using namespace sluice;
 
+#ifdef __CUDACC__
 namespace {
   SLUICE_KERNEL void use_heap(Index i, View<int> succeeded) {
     void* volatile block = malloc(16);
@@ -10,6 +11,7 @@ namespace {
     free(block);
   }
 }  // namespace
+#endif
 
 TEST_CASE("every device has properties that fit its description") {
   FOR_EACH_BACKEND;
@@ -19,10 +21,13 @@ TEST_CASE("every device has properties that fit its description") {
   if (backend != Backend::emulated) CHECK_THAT(device.description(), mentions(properties.name));
   CHECK(properties.memory_bytes > std::size_t{1} << 28);
   CHECK(properties.multiprocessors >= 1);
-  CHECK(properties.warp_size == (backend == Backend::cuda ? 32 : 1));
+  CHECK(properties.warp_size == device.warp_size());
+  if (backend == Backend::cuda) CHECK(properties.warp_size == 32);
+  CHECK((properties.warp_size == 1) == (backend == Backend::cpu || backend == Backend::sycl));
+  CHECK(properties.architecture.empty() != test::is_gpu(backend));
   CHECK((properties.compute_capability >= 50) == (backend == Backend::cuda));
-  CHECK((properties.shared_bytes_per_block >= 48 << 10) == (backend == Backend::cuda));
-  CHECK(properties.limits.heap_bytes.has_value() == (backend != Backend::cpu));
+  CHECK((properties.shared_bytes_per_block >= 48 << 10) == test::is_gpu(backend));
+  CHECK(properties.limits.heap_bytes.has_value() == (backend == Backend::cuda || backend == Backend::emulated));
 }
 
 TEST_CASE("the properties of an emulated device give the size that it was set to") {
@@ -35,13 +40,14 @@ TEST_CASE("setting one limit leaves the others as they were") {
   Device const device(backend);
   auto const before = device.properties().limits;
   auto expected = before;
-  if (backend != Backend::cpu) expected.stack_bytes = 8192;
+  if (before.stack_bytes) expected.stack_bytes = 8192;
   device.set_limits({.stack_bytes = 8192});
   CHECK(device.properties().limits == expected);
   device.set_limits(before);
   CHECK(device.properties().limits == before);
 }
 
+#ifdef __CUDACC__
 TEST_CASE("a heap limit that a kernel has used can be asked for again, but not changed", "[failing-cuda-call]") {
   SKIP_WITHOUT_GPU;
   Device const device(Backend::cuda);
@@ -55,3 +61,4 @@ TEST_CASE("a heap limit that a kernel has used can be asked for again, but not c
   device.set_limits({.heap_bytes = uneven_bytes});
   CHECK_THROWS_WITH(device.set_limits({.heap_bytes = 64 << 20}), mentions("a kernel has already used it"));
 }
+#endif

@@ -98,7 +98,7 @@ TEST_CASE("four lanes on two devices upload one table once to each, and all read
   FOR_EACH_OF(asynchronous_backends());
   EmulatedOptions const options({.seed = GENERATE(1U, 2U, 3U, 4U)});
   Bench bench(counting(16), backend, 2, 4);
-  bench.set("lanes", 4).set("devices", std::vector{0, backend == Backend::cuda ? 0 : 1});
+  bench.set("lanes", 4).set("devices", std::vector{0, test::is_gpu(backend) ? 0 : 1});
   bench.add<MakeOffsets>("made", {{"rows", "20000"}});
   bench.add<AddOffsets>("added", from_source);
   bench.add<AddOffsets>("again", {{"input", "added"}, {"offsets", "made.offsets"}});

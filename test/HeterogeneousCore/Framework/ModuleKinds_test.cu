@@ -39,7 +39,7 @@ namespace {
         Exclusive const also(inside);
         ++native_calls;
       };
-      if (ctx.device().backend() != Backend::cpu) ctx.native([=](cudaStream_t) { call(); }, call);
+      if (ctx.device().backend() != Backend::cpu) ctx.native(test::everywhere(call));
     }
   };
 
@@ -73,7 +73,7 @@ namespace {
       auto& own = ctx.get(library);
       if (own.device != ctx.device()) throw Error("it is of another device");
       most_alive = Library::alive.load();
-      ctx.native([&own](cudaStream_t) { ++own.calls; }, [&own] { ++own.calls; });
+      ctx.native(test::everywhere([&own] { ++own.calls; }));
     }
   };
 

@@ -52,7 +52,7 @@ namespace record_once_test {
     mixed[17].rows.resize(9000);
     std::iota(mixed[17].rows.rbegin(), mixed[17].rows.rend(), 0);
     // Only many events make a GPU's teams narrow.
-    int const many = backend == Backend::cuda ? 5000 : 60;
+    int const many = test::is_gpu(backend) ? 5000 : 60;
     for (auto const& events : {drawn_events(many, 7), drawn_events(many / 10, 150, 2), drawn_events(6, 700, 3), mixed,
                                std::vector<InputEvent>(3)}) {
       CAPTURE(events.size());

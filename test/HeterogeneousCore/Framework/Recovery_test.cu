@@ -124,7 +124,7 @@ TEST_CASE("a native call that throws ends the job on every back end") {
   Bench bench(counting(3), backend, 8);
   bench.add<Lambda>("call", {{"input", "source"}}, [](ScopedContext& ctx, Lambda const& self) {
     self.pass_on(ctx);
-    ctx.native([](cudaStream_t) { throw Error("as asked"); }, [] { throw Error("as asked"); });
+    ctx.native(test::everywhere([] { throw Error("as asked"); }));
   });
   bench.collect("call");
   CHECK_THROWS_WITH(bench.set("on_error", "skip").run(), mentions("as asked") && mentions("'call'"));
@@ -215,7 +215,7 @@ TEST_CASE("a native call that runs out of memory has its batch split") {
   Bench bench(counting(4), backend, 4);
   bench.add<Lambda>("call", {{"input", "source"}}, [&](ScopedContext& ctx, Lambda const& self) {
     self.pass_on(ctx);
-    ctx.native([=](cudaStream_t) { call(); }, call);
+    ctx.native(test::everywhere(call));
   });
   auto const& out = bench.collect("call");
   CHECK(bench.run().restarts_for_memory == 1);

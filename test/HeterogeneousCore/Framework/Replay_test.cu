@@ -52,7 +52,7 @@ TEST_CASE("kernels that come again are replayed, each time with their own argume
   auto const& found = bench.collect(last);
   auto const counts = bench.run().counts;
   CHECK((found == expected));
-  CHECK(counts.launches_replayed > counts.launches_issued / 3);
+  CHECK((counts.launches_replayed > counts.launches_issued / 3) == capabilities_of(backend).has_graphs);
   CHECK(counts.launches_replayed < counts.launches_issued);
 }
 

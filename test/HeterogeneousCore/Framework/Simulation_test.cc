@@ -158,7 +158,7 @@ namespace {
     std::string const memory = memory_kinds[dice.between(0, memory_kinds.size() - 1)];
     INFO("with memory of the kind " << memory);
     bench.set("memory", memory);
-    if (backend == Backend::cuda && options.device_bytes != SIZE_MAX) bench.set("memory_limit", options.device_bytes);
+    if (test::is_gpu(backend) && options.device_bytes != SIZE_MAX) bench.set("memory_limit", options.device_bytes);
     add_conditions(bench);
     std::vector<std::function<std::int64_t()>> sums;
     sums.reserve(scenario.nodes.size());
@@ -222,7 +222,7 @@ TEST_CASE("random pipelines with delays and faults give no hang, leak or wrong b
   Coverage coverage;
   for (auto seed = std::stoull(seeds); seed <= std::stoull(seeds.substr(seeds.find('-') + 1)); ++seed) {
     INFO("repeat it with SLUICE_SIMULATION_SEEDS=" << seed);
-    simulate(seed, backend && backend == std::string("cuda") ? Backend::cuda : Backend::emulated, coverage);
+    simulate(seed, backend_named(backend ? backend : "").value_or(Backend::emulated), coverage);
   }
   auto const [whole, with_skips, stopped, faulted, restarted, recorded_once, masked, both_ways] = coverage;
   if (chosen || backend) {

@@ -9,6 +9,7 @@
 #include "HeterogeneousCore/Launch/interface/Reduce.h"
 #include "HeterogeneousCore/Launch/interface/Scan.h"
 #include "test/HeterogeneousCore/Framework/TestModules.h"
+#include "test/support/Backends.h"
 
 namespace sluice::test {
   std::atomic<int> live_coroutines{0};
@@ -117,7 +118,7 @@ namespace sluice::test {
           ctx.fill(ctx.scalar<int>(), 0);
         }
         if (*how == "throw after recording") {
-          ctx.native([](cudaStream_t) { ++native_calls; }, [] { ++native_calls; });
+          ctx.native(test::everywhere([] { ++native_calls; }));
           if (ctx.event().number == 2) throw Error("too late");
         }
       }

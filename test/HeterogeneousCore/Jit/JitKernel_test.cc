@@ -141,6 +141,9 @@ TEST_CASE_METHOD(EmptyCache, "each target has an entry of its own, and cpu and e
   auto const kernel = JitKernel::from_source(shifted, "shift", {{{"in", int8}}, {{"by", int32}}, {{"out", int8}}});
   for (auto const backend : {Backend::cpu, Backend::emulated, Backend::cpu}) kernel.compile(backend);
   CHECK(jit_cache::status().programs == 1);
+  for (auto const absent : {Backend::cuda, Backend::hip, Backend::sycl}) {
+    if (absent != gpu_backend()) CHECK_THROWS_WITH(kernel.compile(absent), mentions("was built without"));
+  }
   if (!has_cuda_build()) return;
   for (int const capability : {75, 90, 75}) kernel.compile(Backend::cuda, capability);
   CHECK(jit_cache::status().programs == 3);

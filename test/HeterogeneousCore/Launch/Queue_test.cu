@@ -8,6 +8,8 @@
 #include "test/support/Backends.h"
 #ifdef __CUDACC__
 #include "HeterogeneousCore/Device/interface/CudaCheck.h"
+#elif defined(SYCL_LANGUAGE_VERSION)
+#include "HeterogeneousCore/Device/interface/SyclQueue.h"
 #endif
 
 using namespace sluice;
@@ -58,7 +60,7 @@ namespace {
     queue.copy(result, data);
   }
 
-#ifdef __CUDACC__
+#if defined(__CUDACC__) || defined(__HIP__)
   __global__ void square(unsigned* data) { data[threadIdx.x] *= data[threadIdx.x]; }
 #endif
 }  // namespace
@@ -167,13 +169,19 @@ TEST_CASE("a native call runs at its place in the event's order") {
   queue.batch(3, [&](Index event) {
     auto const own = data.subspan(event, 1);
     queue.fill(own, event + 2);
-    queue.native(
-        [=]([[maybe_unused]] cudaStream_t stream) {
+    auto* const value = own.device_pointer();
+    NativeCall call{.on_host = [=] { *value *= *value; }};
 #ifdef __CUDACC__
-          square<<<1, 1, 0, stream>>>(own.device_pointer());
+    call.on_cuda = [=](cudaStream_t stream) { square<<<1, 1, 0, stream>>>(value); };
+#elif defined(__HIP__)
+    call.on_hip = [=](hipStream_t stream) { square<<<1, 1, 0, stream>>>(value); };
+#elif defined(SYCL_LANGUAGE_VERSION)
+    // On the host's processor, the other events try the form for the host.
+    if (event == 1 || !sycl::device().is_cpu()) {
+      call.on_sycl = [=](sycl::queue& own_queue) { own_queue.single_task([=] { *value *= *value; }); };
+    }
 #endif
-        },
-        [value = own.device_pointer()] { *value *= *value; });
+    queue.native(call);
     queue.launch<add>(1, own, 100U);
   });
   CHECK(queue.read(data) == Words{104, 109, 116});

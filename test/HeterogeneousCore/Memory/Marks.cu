@@ -39,7 +39,7 @@ namespace sluice::test {
   }
 
   void Marker::stall() {
-    if (queue.device().backend() == Backend::cuda) queue.launch<spin>(1, counts_.subspan(1, 1));
+    if (queue.device().capabilities().runs_device_code) queue.launch<spin>(1, counts_.subspan(1, 1));
   }
 
   int Marker::overwritten() { return queue.read(counts_).front(); }

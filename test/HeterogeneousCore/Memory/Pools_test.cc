@@ -193,7 +193,7 @@ TEST_CASE("the async resource keeps memory up to its release threshold") {
   Stream const stream{Device(backend)};
   bool const keeps = GENERATE(false, true);
   AsyncResource async(stream.device(), keeps ? SIZE_MAX : 0);
-  CHECK(async.uses_driver_pool() == (backend == Backend::cuda));
+  CHECK(async.uses_driver_pool() == (backend == Backend::cuda || backend == Backend::hip));
   async.deallocate(async.allocate(mebibyte, stream), mebibyte, stream);
   stream.wait();
   CHECK((async.held_bytes() >= mebibyte) == keeps);

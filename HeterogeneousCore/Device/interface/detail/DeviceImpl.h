@@ -35,6 +35,8 @@ namespace sluice::detail {
     /// `first_row` is on the host, and is read during the call.
     virtual void launch(KernelInfo const& kernel, Grid const& grid, void const* first_row) = 0;
     virtual void native(NativeCall const& call) = 0;
+    /// Calls a function of the host at this place in the order. It must not throw, or use the device.
+    virtual void call_on_host(std::function<void()> call) { native({.on_host = std::move(call)}); }
     virtual void poison(void* /*data*/, std::size_t /*bytes*/) {}
     virtual void record(EventImpl& event) = 0;
     virtual void wait_for(EventImpl& event) = 0;
@@ -54,7 +56,7 @@ namespace sluice::detail {
   /// Counts one command. Until that has been given, no thread can take the stream for idle.
   class Submission {
    public:
-    explicit Submission(StreamImpl& stream) : stream_(&stream), counts_(stream.device.backend() != Backend::cpu) {
+    explicit Submission(StreamImpl& stream) : stream_(&stream), counts_(!stream.device.capabilities().is_host) {
       if (counts_) ++stream_->position;
     }
     ~Submission() {
@@ -87,6 +89,9 @@ namespace sluice::detail {
     virtual std::string description() const = 0;
     virtual DeviceProperties properties() const = 0;
     virtual void set_limits(DeviceLimits const& /*limits*/) {}
+    virtual int warp_size() const { return 1; }
+    /// Whether the call has a form for it.
+    virtual bool can_run(NativeCall const& call) const { return call.on_host != nullptr; }
     /// Its address on the PCI bus, or empty.
     virtual std::string bus_id() const { return {}; }
     /// Throws if the core's kernels cannot run on it.
@@ -109,6 +114,11 @@ namespace sluice::detail {
     virtual std::shared_ptr<EventImpl> event() = 0;
     /// Of kernels that were compiled ahead of time. Null if it cannot be had.
     virtual std::unique_ptr<LaunchGraph> make_graph(std::span<KernelLaunch const> /*launches*/) { return nullptr; }
+
+    /// For `KernelInfo::device_kernel`, of code that was compiled at run time. It serves all devices of its kind.
+    virtual std::shared_ptr<void const> load_kernel(std::string const& /*binary*/, char const* /*name*/) {
+      return nullptr;
+    }
 
     std::once_flag service_stream_made;
     std::optional<Stream> service_stream;

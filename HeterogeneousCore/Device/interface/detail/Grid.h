@@ -21,6 +21,19 @@ namespace sluice::detail {
     std::uint32_t shared_bytes = 0;       ///< For each block, as in `KernelInfo`.
   };
 
+  /// For SYCL: Intel's GPUs take 2 KiB of arguments, so a longer row goes through the device's memory.
+  constexpr bool is_passed_by_value(std::size_t row_bytes) { return row_bytes <= 1920; }
+
+  template <class Row>
+  SLUICE_KERNEL Row const& row_in(Row const& argument) {
+    return argument;  // NOLINT(bugprone-return-const-ref-from-parameter): it is a kernel's parameter
+  }
+
+  template <class Row>
+  SLUICE_KERNEL Row const& row_in(Row const* argument) {
+    return *argument;
+  }
+
   /// One block's place in a merged launch.
   struct BlockShare {
     std::uint32_t row;

@@ -10,6 +10,9 @@
 // What sharing a GPU's memory with other libraries and processes needs of CUDA. Not for users.
 
 namespace sluice::detail {
+  /// The GPU that another library calls by that number.
+  inline Device cuda_device(int index) { return Device(Backend::cuda, index); }
+
   /// The GPU that device, managed or pinned memory belongs to; none for other addresses.
   SLUICE_API std::optional<Device> gpu_of(void const* address);
 
@@ -19,9 +22,6 @@ namespace sluice::detail {
   /// Owns a `cudaEvent_t`, which marks the stream's work so far.
   SLUICE_API std::shared_ptr<void> record_cuda_event(Stream const& stream, bool for_other_processes = false);
   SLUICE_API void wait_for_cuda_event(Stream const& stream, void* event);
-
-  /// A kernel of a cubin, for `KernelInfo::cuda_kernel`. It serves every GPU of the cubin's architecture.
-  SLUICE_API std::shared_ptr<void const> load_cuda_kernel(Device device, std::string const& cubin, char const* name);
 
   struct IpcHandles {
     std::string memory;  ///< Names the whole allocation.

@@ -20,16 +20,16 @@ namespace sluice::detail {
     std::uint32_t items_per_block;  ///< 1 for a team kernel.
     HostEntry host_entry;
     void (*vector_entry)(void const* row, Index begin, Index end) = nullptr;  ///< On x86-64 it needs AVX2.
-    /// Gives a `__global__` function of (Grid, row); null without nvcc.
-    void const* (*cuda_entry)(bool checked) = nullptr;
+    /// Gives what the back end launches, as DeviceEntry.h makes it; null without a device compiler.
+    void const* (*device_entry)(bool checked) = nullptr;
     /// What a GPU's block needs for the arrays that its teams share; null if they share none.
     std::size_t (*shared_bytes)(void const* row) = nullptr;
     /// Its accesses are reported to the watcher, which alone can run it.
     bool is_watched = false;
 
-    // A kernel that was compiled at run time has these in place of `signature` and `cuda_entry`.
+    // A kernel that was compiled at run time has these in place of `signature` and `device_entry`.
     char const* name = nullptr;
-    void const* cuda_kernel = nullptr;
+    void const* device_kernel = nullptr;
 
     /// Its one row starts with `Segments`, and serves a whole batch.
     bool is_segmented = false;

@@ -1,10 +1,7 @@
 #include <array>
 #include <deque>
-#include <map>
-#include <mutex>
 
 #include "HeterogeneousCore/Device/src/ReuseCache.h"
-#include "HeterogeneousCore/Device/src/cuda/AllocationRange.h"
 #include "HeterogeneousCore/Device/src/cuda/CudaGraph.h"
 #include "HeterogeneousCore/Device/src/cuda/CudaMemory.h"
 #include "HeterogeneousCore/Device/src/cuda/CudaStream.h"
@@ -13,12 +10,6 @@
 
 namespace sluice::detail {
   namespace {
-    std::size_t limit_of_current_device(cudaLimit limit) {
-      std::size_t bytes = 0;
-      cuda_check(cudaDeviceGetLimit(&bytes, limit));
-      return bytes;
-    }
-
     class CudaDevice final : public DeviceImpl {
      public:
       explicit CudaDevice(int index) : index_(index) {}
@@ -26,8 +17,10 @@ namespace sluice::detail {
       std::string description() const override {
         cudaDeviceProp properties{};
         cuda_check(cudaGetDeviceProperties(&properties, index_));
-        return fmt::format("{}, {} MiB, compute capability {}.{}", properties.name, properties.totalGlobalMem >> 20,
-                           properties.major, properties.minor);
+        return fmt::format("{}, {} MiB, {}", properties.name, properties.totalGlobalMem >> 20,
+                           runtime_backend == Backend::cuda
+                               ? fmt::format("compute capability {}.{}", properties.major, properties.minor)
+                               : architecture_of(properties));
       }
 
       DeviceProperties properties() const override {
@@ -40,21 +33,26 @@ namespace sluice::detail {
                 .threads_per_multiprocessor = gpu.maxThreadsPerMultiProcessor,
                 .threads_per_block = gpu.maxThreadsPerBlock,
                 .warp_size = gpu.warpSize,
-                .compute_capability = 10 * gpu.major + gpu.minor,
+                .architecture = architecture_of(gpu),
+                .compute_capability = runtime_backend == Backend::cuda ? 10 * gpu.major + gpu.minor : 0,
                 .shared_bytes_per_block = gpu.sharedMemPerBlock,
                 .shared_bytes_per_multiprocessor = gpu.sharedMemPerMultiprocessor,
                 .l2_cache_bytes = static_cast<std::size_t>(gpu.l2CacheSize),
                 .bus_id = bus_id(),
-                .limits = {.stack_bytes = limit_of_current_device(cudaLimitStackSize),
-                           .heap_bytes = limit_of_current_device(cudaLimitMallocHeapSize),
-                           .printf_bytes = limit_of_current_device(cudaLimitPrintfFifoSize)}};
+                .limits = limits_of_current_device()};
       }
 
-      void set_limits(DeviceLimits const& limits) override {
-        if (limits.stack_bytes) set_limit(cudaLimitStackSize, "stack_bytes", *limits.stack_bytes);
-        if (limits.heap_bytes) set_limit(cudaLimitMallocHeapSize, "heap_bytes", *limits.heap_bytes);
-        if (limits.printf_bytes) set_limit(cudaLimitPrintfFifoSize, "printf_bytes", *limits.printf_bytes);
+      void set_limits(DeviceLimits const& limits) override { set_device_limits(self(), limits); }
+
+      int warp_size() const override {
+        if (int size = 0; warp_size_ == 0) {
+          cuda_check(cudaDeviceGetAttribute(&size, cudaDevAttrWarpSize, index_));
+          warp_size_ = size;
+        }
+        return warp_size_;
       }
+
+      bool can_run(NativeCall const& call) const override { return call.*runtime_form != nullptr; }
 
       std::string bus_id() const override {
         std::array<char, 32> id{};
@@ -93,7 +91,7 @@ namespace sluice::detail {
       std::shared_ptr<StreamImpl> stream(Device owner) override {
         return streams_.get([&] {
           DeviceGuard const guard(owner);
-          cudaStream_t handle = nullptr;
+          RuntimeStream handle = nullptr;
           cuda_check(cudaStreamCreateWithFlags(&handle, cudaStreamNonBlocking));
           return std::make_unique<CudaStream>(owner, handle);
         });
@@ -111,29 +109,15 @@ namespace sluice::detail {
         return make_cuda_graph(launches);
       }
 
-     private:
-      Device self() const { return Device(Backend::cuda, index_); }
-
-      void set_limit(cudaLimit limit, std::string_view name, std::size_t bytes) {
-        DeviceGuard const guard(self());
-        std::scoped_lock const lock(limits_mutex_);
-        // A limit that a kernel has used cannot be set even to what it is, yet a job must be able to run twice.
-        auto const present = limit_of_current_device(limit);
-        if (present == bytes || last_change_[limit] == std::pair(bytes, present)) return;
-        try {
-          cuda_check(cudaDeviceSetLimit(limit, bytes));
-        } catch (Error const& error) {
-          throw DeviceError("cuda device {} cannot change {} from {} to {}: that is too much{}; {}", index_, name,
-                            present, bytes, limit == cudaLimitStackSize ? "" : ", or a kernel has already used it",
-                            error.what());
-        }
-        last_change_[limit] = {bytes, limit_of_current_device(limit)};
+      std::shared_ptr<void const> load_kernel(std::string const& binary, char const* name) override {
+        return load_runtime_kernel(self(), binary, name);
       }
 
+     private:
+      Device self() const { return Device(runtime_backend, index_); }
+
       int index_;
-      std::mutex limits_mutex_;
-      /// What was asked for, and what the driver rounded it to.
-      std::map<cudaLimit, std::pair<std::size_t, std::size_t>> last_change_;
+      mutable std::atomic<int> warp_size_ = 0;
       ReuseCache<CudaStream> streams_;
       ReuseCache<CudaEvent> events_;
     };
@@ -146,9 +130,7 @@ namespace sluice::detail {
         if (auto const status = cudaGetDeviceCount(&count); status != cudaSuccess) {
           static_cast<void>(cudaGetLastError());
           count = 0;
-          reason_ = status == cudaErrorInsufficientDriver
-                        ? fmt::format("no NVIDIA driver, or one too old for CUDA {}", CUDART_VERSION / 1000)
-                        : cudaGetErrorString(status);
+          reason_ = explain_no_devices(status);
         } else if (count == 0) {
           reason_ = "the driver found no GPU";
         }
@@ -173,10 +155,10 @@ namespace sluice::detail {
     };
   }  // namespace
 
-  CudaRuntime cuda_runtime() { return {CUDART_VERSION / 1000, reinterpret_cast<void const*>(&cudaGetLastError)}; }
-
-  BackendImpl& cuda_backend() {
+  BackendImpl& gpu_backend_impl() {
     static auto* const backend = new CudaBackend;
     return *backend;
   }
 }  // namespace sluice::detail
+
+sluice::Backend sluice::gpu_backend() { return detail::runtime_backend; }

@@ -1,4 +1,4 @@
-#include "HeterogeneousCore/Device/interface/CudaCheck.h"
+#include "HeterogeneousCore/Device/src/cuda/Runtime.h"
 
 #include <string_view>
 

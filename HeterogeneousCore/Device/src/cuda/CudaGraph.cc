@@ -3,9 +3,9 @@
 #include <array>
 #include <vector>
 
-#include "HeterogeneousCore/Device/interface/CudaCheck.h"
 #include "HeterogeneousCore/Device/interface/detail/DeviceImpl.h"
 #include "HeterogeneousCore/Device/interface/detail/RelaxedCapture.h"
+#include "HeterogeneousCore/Device/src/cuda/CudaStream.h"
 
 namespace sluice::detail {
   namespace {
@@ -13,7 +13,7 @@ namespace sluice::detail {
     cudaError_t as_node(KernelLaunch const& launch, Use use) {
       std::array arguments{static_cast<void*>(const_cast<Grid*>(&launch.grid)), const_cast<void*>(launch.first_row)};
       cudaKernelNodeParams node{};
-      node.func = const_cast<void*>(launch.kernel->cuda_entry(launch.grid.bounds_fault != nullptr));
+      node.func = const_cast<void*>(launch.kernel->device_entry(launch.grid.bounds_fault != nullptr));
       node.gridDim = launch.grid.blocks;
       node.blockDim = block_threads;
       node.kernelParams = arguments.data();
@@ -28,7 +28,7 @@ namespace sluice::detail {
       CudaGraph& operator=(CudaGraph const&) = delete;
 
       ~CudaGraph() override {
-        RelaxedCapture const relaxed(Backend::cuda);
+        RelaxedCapture const relaxed(runtime_backend);
         // One that is running is freed when it ends. Only a faulted device refuses, and waits report that.
         if (executable_) static_cast<void>(cudaGraphExecDestroy(executable_));
         if (graph_) static_cast<void>(cudaGraphDestroy(graph_));
@@ -53,7 +53,7 @@ namespace sluice::detail {
         check_cuda_status(as_node(launch, set), "cudaGraphExecKernelNodeSetParams", __FILE__, __LINE__);
       }
 
-      void launch(StreamImpl& stream) override { cuda_check(cudaGraphLaunch(executable_, stream.cuda_handle())); }
+      void launch(StreamImpl& stream) override { cuda_check(cudaGraphLaunch(executable_, handle_of(stream))); }
 
      private:
       cudaGraph_t graph_ = nullptr;

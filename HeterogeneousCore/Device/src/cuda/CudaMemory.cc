@@ -1,7 +1,7 @@
 #include "HeterogeneousCore/Device/src/cuda/CudaMemory.h"
 
-#include "HeterogeneousCore/Device/interface/CudaCheck.h"
 #include "HeterogeneousCore/Device/src/ReuseCache.h"
+#include "HeterogeneousCore/Device/src/cuda/CudaStream.h"
 #include "HeterogeneousCore/Device/src/cuda/HugePages.h"
 #include "HeterogeneousCore/Utilities/interface/Error.h"
 
@@ -39,7 +39,7 @@ namespace sluice::detail {
     };
 
     std::shared_ptr<PoolHandle> take_pool(Device device) {
-      static auto* const caches = new std::vector<ReuseCache<PoolHandle>>(device_count(Backend::cuda));
+      static auto* const caches = new std::vector<ReuseCache<PoolHandle>>(device_count(runtime_backend));
       return (*caches)[device.index()].get([&] { return std::make_unique<PoolHandle>(device); });
     }
 
@@ -65,18 +65,18 @@ namespace sluice::detail {
       void* allocate(std::size_t bytes, StreamImpl& stream) override {
         return allocate_by(device_, bytes, "device", [&](void** data) {
           try {
-            cuda_check(cudaMallocFromPoolAsync(data, bytes, pool_, stream.cuda_handle()));
+            cuda_check(cudaMallocFromPoolAsync(data, bytes, pool_, handle_of(stream)));
           } catch (OutOfMemory const&) {
             // The driver can join freed blocks only once their frees have run.
             stream.wait();
-            cuda_check(cudaMallocFromPoolAsync(data, bytes, pool_, stream.cuda_handle()));
+            cuda_check(cudaMallocFromPoolAsync(data, bytes, pool_, handle_of(stream)));
           }
         });
       }
 
       void deallocate(void* data, StreamImpl& stream) override {
         DeviceGuard const guard(device_);
-        cuda_check(cudaFreeAsync(data, stream.cuda_handle()));
+        cuda_check(cudaFreeAsync(data, handle_of(stream)));
       }
 
       std::size_t held_bytes() const override {
@@ -117,12 +117,12 @@ namespace sluice::detail {
     if (!has(stream.device, cudaDevAttrConcurrentManagedAccess)) return;
     DeviceGuard const guard(stream.device);
     bool const to_device = to == MemoryKind::device;
-#if CUDART_VERSION >= 13000
+#if defined(CUDART_VERSION) && CUDART_VERSION >= 13000
     cudaMemLocation const place{to_device ? cudaMemLocationTypeDevice : cudaMemLocationTypeHost, stream.device.index()};
-    cuda_check(cudaMemPrefetchAsync(data, bytes, place, 0, stream.cuda_handle()));
+    cuda_check(cudaMemPrefetchAsync(data, bytes, place, 0, handle_of(stream)));
 #else
     int const place = to_device ? stream.device.index() : cudaCpuDeviceId;
-    cuda_check(cudaMemPrefetchAsync(data, bytes, place, stream.cuda_handle()));
+    cuda_check(cudaMemPrefetchAsync(data, bytes, place, handle_of(stream)));
 #endif
   }
 

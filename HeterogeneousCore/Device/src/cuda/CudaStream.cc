@@ -8,7 +8,7 @@ namespace sluice::detail {
   CudaEvent::CudaEvent() { cuda_check(cudaEventCreateWithFlags(&handle_, cudaEventDisableTiming)); }
 
   bool CudaEvent::done() {
-    RelaxedCapture const relaxed(Backend::cuda);
+    RelaxedCapture const relaxed(runtime_backend);
     auto const status = cudaEventQuery(handle_);
     if (status == cudaErrorNotReady) return false;
     check_cuda_status(status, "cudaEventQuery", __FILE__, __LINE__);
@@ -16,7 +16,7 @@ namespace sluice::detail {
   }
 
   void CudaEvent::wait() {
-    RelaxedCapture const relaxed(Backend::cuda);
+    RelaxedCapture const relaxed(runtime_backend);
     cuda_check(cudaEventSynchronize(handle_));
   }
 
@@ -28,10 +28,11 @@ namespace sluice::detail {
   void CudaStream::launch(KernelInfo const& kernel, Grid const& grid, void const* first_row) {
     DeviceGuard const guard(device);
     std::array arguments{static_cast<void*>(const_cast<Grid*>(&grid)), const_cast<void*>(first_row)};
-    auto const* const entry = kernel.cuda_kernel ? kernel.cuda_kernel : kernel.cuda_entry(grid.bounds_fault != nullptr);
+    if (kernel.device_kernel) return launch_runtime_kernel(kernel.device_kernel, grid, arguments.data(), handle_);
+    auto const* const entry = kernel.device_entry(grid.bounds_fault != nullptr);
     // With what its reductions take, a kernel may pass the 48 KiB that it gets unasked. Lanes share the setting, so it
-    // is the same for all launches.
-    if (grid.shared_bytes > 0) {
+    // is the same for all launches. AMD's cards give all that they have unasked.
+    if (runtime_backend == Backend::cuda && grid.shared_bytes > 0) {
       cuda_check(cudaFuncSetAttribute(entry, cudaFuncAttributeMaxDynamicSharedMemorySize, 48 << 10));
     }
     cuda_check(cudaLaunchKernel(entry, grid.blocks, block_threads, arguments.data(), grid.shared_bytes, handle_));
@@ -39,9 +40,20 @@ namespace sluice::detail {
 
   void CudaStream::native(NativeCall const& call) {
     DeviceGuard const guard(device);
-    call.on_cuda(handle_);
+    (call.*runtime_form)(handle_);
     // A <<<>>> launch reports its failure nowhere else.
     cuda_check(cudaGetLastError());
+  }
+
+  void CudaStream::call_on_host(std::function<void()> call) {
+    DeviceGuard const guard(device);
+    auto kept = std::make_unique<std::function<void()>>(std::move(call));
+    auto const run = [](RuntimeStream, cudaError_t status, void* given) {
+      std::unique_ptr<std::function<void()>> const owned(static_cast<std::function<void()>*>(given));
+      if (status == cudaSuccess) (*owned)();
+    };
+    cuda_check(cudaStreamAddCallback(handle_, run, kept.get(), 0));
+    static_cast<void>(kept.release());  // NOLINT(bugprone-unused-return-value): `run` owns it now
   }
 
   void CudaStream::record(EventImpl& event) {
@@ -53,19 +65,11 @@ namespace sluice::detail {
     auto const* const cuda_event = dynamic_cast<CudaEvent*>(&event);
     if (!cuda_event) return event.wait();
     DeviceGuard const guard(device);
-    cuda_check(cudaStreamWaitEvent(handle_, cuda_event->handle()));
+    cuda_check(cudaStreamWaitEvent(handle_, cuda_event->handle(), 0));
   }
 
   void CudaStream::wait() {
     DeviceGuard const guard(device);
     cuda_check(cudaStreamSynchronize(handle_));
-  }
-
-  std::pair<std::shared_ptr<StreamImpl>, std::uint64_t> borrow_cuda_stream(Device device, cudaStream_t stream) {
-    // What the default streams stand for depends on the current device.
-    DeviceGuard const guard(device);
-    unsigned long long id = 0;
-    cuda_check(cudaStreamGetId(stream, &id));
-    return {std::make_shared<CudaStream>(device, stream), id};
   }
 }  // namespace sluice::detail

@@ -1,8 +1,8 @@
 #include "HeterogeneousCore/Device/src/cuda/HugePages.h"
 
-#include <cuda_runtime_api.h>
 #include <sys/mman.h>
 #include <unistd.h>
+#include "HeterogeneousCore/Device/src/cuda/Runtime.h"
 
 #include <cstdint>
 

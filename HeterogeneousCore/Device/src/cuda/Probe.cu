@@ -1,6 +1,6 @@
 #include "HeterogeneousCore/Device/src/cuda/Probe.h"
 
-#include "HeterogeneousCore/Device/interface/CudaCheck.h"
+#include "HeterogeneousCore/Device/src/cuda/Runtime.h"
 
 namespace sluice::detail {
   namespace {

@@ -1,6 +1,6 @@
 #include "HeterogeneousCore/Device/interface/detail/RelaxedCapture.h"
 
-#include <cuda_runtime_api.h>
+#include "HeterogeneousCore/Device/src/cuda/Runtime.h"
 
 namespace sluice::detail {
   namespace {
@@ -18,12 +18,12 @@ namespace sluice::detail {
   }  // namespace
 
   void RelaxedCapture::enter(Backend backend) noexcept {
-    if (backend != Backend::cuda || relaxed_scopes++ > 0) return;
+    if (backend != runtime_backend || relaxed_scopes++ > 0) return;
     other_capture_mode = cudaStreamCaptureModeRelaxed;
     is_capture_relaxed = exchange_capture_mode();
   }
 
   void RelaxedCapture::leave(Backend backend) noexcept {
-    if (backend == Backend::cuda && --relaxed_scopes == 0 && is_capture_relaxed) exchange_capture_mode();
+    if (backend == runtime_backend && --relaxed_scopes == 0 && is_capture_relaxed) exchange_capture_mode();
   }
 }  // namespace sluice::detail

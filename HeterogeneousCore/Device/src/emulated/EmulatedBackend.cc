@@ -1,15 +1,29 @@
 #include <algorithm>
 #include <array>
+#include <cstdlib>
 #include <mutex>
 
 #include "HeterogeneousCore/Device/src/ReuseCache.h"
 #include "HeterogeneousCore/Device/src/emulated/EmulatedStream.h"
+#include "HeterogeneousCore/Utilities/interface/Error.h"
+#include "HeterogeneousCore/Utilities/interface/Excerpt.h"
 
 namespace sluice::detail {
   namespace {
     constexpr int emulated_devices = 8;
     // What CUDA documents as its defaults.
     constexpr DeviceLimits initial_limits{.stack_bytes = 1 << 10, .heap_bytes = 8 << 20, .printf_bytes = 1 << 20};
+
+    int checked_warp_size(std::string_view size) {
+      if (size != "32" && size != "64")
+        throw ConfigError("an emulated warp has 32 or 64 threads, not {}", excerpt(size));
+      return size == "32" ? 32 : 64;
+    }
+
+    int usual_warp_size() {
+      static char const* const chosen = std::getenv("SLUICE_EMULATED_WARP");
+      return checked_warp_size(chosen && *chosen ? chosen : "32");
+    }
 
     class EmulatedGraph final : public LaunchGraph {
      public:
@@ -29,7 +43,14 @@ namespace sluice::detail {
       std::string description() const override { return "a pretend GPU, for finding asynchronous bugs"; }
       DeviceProperties properties() const override {
         std::scoped_lock const lock(mutex_);
-        return {.name = "emulated", .memory_bytes = std::min(memory_bytes_, host_memory_bytes()), .limits = limits_};
+        return {.name = "emulated",
+                .memory_bytes = std::min(memory_bytes_, host_memory_bytes()),
+                .warp_size = warp_size(),
+                .limits = limits_};
+      }
+      int warp_size() const override {
+        int const chosen = warp_size_;
+        return chosen != 0 ? chosen : usual_warp_size();
       }
       void set_limits(DeviceLimits const& limits) override {
         std::scoped_lock const lock(mutex_);
@@ -53,6 +74,7 @@ namespace sluice::detail {
       }
 
       void configure(emulated::Options const& options) {
+        warp_size_ = options.warp_size ? checked_warp_size(std::to_string(*options.warp_size)) : 0;
         state.configure(options);
         std::scoped_lock const lock(mutex_);
         memory_bytes_ = options.device_bytes;
@@ -62,6 +84,7 @@ namespace sluice::detail {
       EmulatedState state;
 
      private:
+      std::atomic<int> warp_size_ = 0;
       mutable std::mutex mutex_;
       std::size_t memory_bytes_ = emulated::Options().device_bytes;
       DeviceLimits limits_ = initial_limits;

@@ -32,14 +32,14 @@ namespace sluice::detail {
     }
     void* const data = static_cast<std::byte*>(allocate_host(std::max(bytes, bytes + 2 * margin_bytes))) + margin_bytes;
     write_poison(data, bytes);
-    block_sizes_[reinterpret_cast<std::uintptr_t>(data)] = bytes;
+    blocks_.add(data, bytes);
     if (kind == MemoryKind::device) device_bytes_in_use_ += bytes;
     return data;
   }
 
   void EmulatedState::deallocate(void* data, std::size_t bytes, MemoryKind kind) noexcept {
     std::scoped_lock const lock(mutex_);
-    block_sizes_.erase(reinterpret_cast<std::uintptr_t>(data));
+    blocks_.remove(data);
     if (kind == MemoryKind::device) device_bytes_in_use_ -= bytes;
     write_poison(data, bytes);
     deallocate_host(static_cast<std::byte*>(data) - margin_bytes);
@@ -47,11 +47,7 @@ namespace sluice::detail {
 
   std::size_t EmulatedState::bytes_to_end_of_block(void const* data) const {
     std::scoped_lock const lock(mutex_);
-    auto const address = reinterpret_cast<std::uintptr_t>(data);
-    auto block = block_sizes_.upper_bound(address);
-    if (block == block_sizes_.begin()) return 0;
-    --block;
-    return std::max(block->first + block->second, address) - address;
+    return blocks_.bytes_to_end(data);
   }
 
   void EmulatedState::check_range(void const* data, std::size_t bytes) const {
@@ -62,7 +58,7 @@ namespace sluice::detail {
 
   std::size_t EmulatedState::live_blocks() const {
     std::scoped_lock const lock(mutex_);
-    return block_sizes_.size();
+    return blocks_.count();
   }
 
   std::uint64_t EmulatedState::draw_seed() {

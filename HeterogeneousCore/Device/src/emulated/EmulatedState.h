@@ -2,12 +2,12 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <map>
 #include <mutex>
 #include <string>
 
 #include "HeterogeneousCore/Device/interface/Emulated.h"
 #include "HeterogeneousCore/Device/interface/Stream.h"
+#include "HeterogeneousCore/Device/src/BlockSizes.h"
 
 namespace sluice::detail {
   /// What the streams of one emulated device share: its memory, its seed and its fault.
@@ -44,6 +44,6 @@ namespace sluice::detail {
     emulated::Options options_;
     std::string fault_;
     std::size_t device_bytes_in_use_ = 0;
-    std::map<std::uintptr_t, std::size_t> block_sizes_;
+    BlockSizes blocks_;
   };
 }  // namespace sluice::detail

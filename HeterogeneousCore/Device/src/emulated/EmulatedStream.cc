@@ -6,6 +6,7 @@
 #include <thread>
 #include <vector>
 
+#include "HeterogeneousCore/Kernel/interface/detail/Segments.h"
 #include "HeterogeneousCore/Kernel/interface/detail/Shuffle.h"
 #include "HeterogeneousCore/Utilities/interface/Error.h"
 
@@ -13,6 +14,7 @@ namespace sluice::detail {
   namespace {
     constexpr std::uint64_t commands_per_delay = 16;
     constexpr std::uint64_t longest_delay_us = 100;
+    constexpr std::uint32_t most_block_bytes = 48 << 10;
 
     void delay(std::uint64_t& random) {
       if (next_random(random) % commands_per_delay != 0) return;
@@ -26,8 +28,15 @@ namespace sluice::detail {
       auto const* const row = grid.rows ? grid.rows + std::size_t{share.row} * kernel.row_bytes : only_row;
       Extent extent;
       std::memcpy(&extent, row, sizeof extent);
-      std::uint64_t const size = launch_size(extent, grid, share);
-      std::uint64_t const items = kernel.items_per_block;
+      std::uint64_t size = launch_size(extent, grid, share);
+      std::uint64_t items = kernel.items_per_block;
+      // A block holds as many of a batch's teams as their width lets it.
+      if (kernel.is_segmented && items == 1 && size > 0) {
+        Segments segments{};
+        std::memcpy(static_cast<void*>(&segments), row, sizeof segments);
+        size = segments.items;
+        items = block_threads / segments.team_threads;
+      }
       for (std::uint64_t first = share.block * items; first < size; first += share.blocks * items) {
         auto const count = std::min(items, size - first);
         // Only a kernel that was compiled at run time does not shuffle its elements itself.
@@ -77,6 +86,9 @@ namespace sluice::detail {
 
   void EmulatedStream::launch(KernelInfo const& kernel, Grid const& grid, void const* first_row) {
     state_->count_launch();
+    if (grid.shared_bytes > most_block_bytes) {
+      throw DeviceError("a block needs {} bytes of shared memory, and has {}", grid.shared_bytes, most_block_bytes);
+    }
     auto const* const start = static_cast<std::byte const*>(first_row);
     enqueue([&kernel, grid, row = std::vector(start, start + kernel.row_bytes)](std::uint64_t& random) {
       try {

@@ -10,7 +10,7 @@ namespace sluice::detail {
   struct ModuleType {
     std::string description;
     Module* (*make)();
-    bool const* lacks_device_code;  ///< Null if nvcc compiled it.
+    bool const* lacks_device_code;  ///< Null if a device compiler read it.
   };
 
   /// Loads a shared library for good, so that its modules register. Throws `ConfigError`.

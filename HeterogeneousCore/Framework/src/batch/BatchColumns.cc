@@ -62,7 +62,7 @@ namespace sluice {
       }
       // CUDA refuses a copy across two blocks, even where they touch.
       if (auto const device = recorder.stream().device();
-          is_contiguous && total > first_bytes && device.backend() == Backend::cuda) {
+          is_contiguous && total > first_bytes && device.capabilities().runs_device_code) {
         is_contiguous = total <= device.impl().bytes_to_end_of_block(start);
       }
       if (is_contiguous) return const_cast<std::byte*>(start);

@@ -95,7 +95,7 @@ namespace sluice {
   }
 
   void BatchContext::call_now(std::function<void(cudaStream_t)> const& call) {
-    if (device().backend() != Backend::cuda) {
+    if (!device().capabilities().has_cuda_streams) {
       wait();
       return call(nullptr);
     }

@@ -73,7 +73,7 @@ namespace sluice::detail {
   void BatchResults::close_accumulators(Recorder& recorder) {
     auto const first = open_.front();
     auto* on_host = first.data;
-    if (first.accumulator->side == Side::device && recorder.stream().device().backend() != Backend::cpu) {
+    if (first.accumulator->side == Side::device && !recorder.stream().device().capabilities().is_host) {
       auto const bytes = first.stride * attempt().size() * sizeof *on_host;
       on_host = static_cast<std::int64_t*>(recorder.staging(bytes, sizeof *on_host));
       recorder.copy(on_host, first.data, bytes);

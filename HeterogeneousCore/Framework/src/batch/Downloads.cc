@@ -8,8 +8,7 @@
 namespace sluice::detail {
 
   void Downloads::expect_column(Transfer const& download) {
-    if (download.column && batch_.recorder.stream().device().backend() == Backend::emulated)
-      columns_.push_back(download);
+    if (download.column && batch_.recorder.stream().device().capabilities().checks_memory) columns_.push_back(download);
   }
 
   void Downloads::receive() {

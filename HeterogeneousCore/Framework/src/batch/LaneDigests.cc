@@ -42,7 +42,7 @@ namespace sluice::detail {
     auto const& module = *batch_.current().module->object;
     if (kind_of(module) != "producer") return false;
     auto& store = batch_.store;
-    bool const is_apart = batch_.recorder.stream().device().backend() == Backend::cuda;
+    bool const is_apart = batch_.recorder.stream().device().capabilities().runs_device_code;
     batch_.begin_section();
     batch_.for_each_event([&](Index event) {
       batch_.recorder.begin_event(event);

@@ -100,7 +100,7 @@ namespace sluice::detail {
     void choose_weight();
     void charge_now(std::size_t stage, std::string_view category);
     void add_host_span(std::string_view name, std::string_view category, std::int64_t begin, std::int64_t end);
-    bool is_on_cpu() const { return batch_.recorder.stream().device().backend() == Backend::cpu; }
+    bool is_on_cpu() const { return batch_.recorder.stream().device().capabilities().is_host; }
     Phase phase() const { return batches_ == 1 ? cold : warm; }
 
     Batch& batch_;

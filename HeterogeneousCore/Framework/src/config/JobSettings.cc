@@ -32,13 +32,6 @@ namespace sluice::detail {
     // Someone who chooses the count should get it, as far as memory allows.
     constexpr std::size_t bytes_for_chosen_count = std::size_t{64} << 20;
 
-    std::optional<Backend> backend_named(std::string_view name) {
-      for (auto const backend : {Backend::cpu, Backend::cuda, Backend::emulated}) {
-        if (name == name_of(backend)) return backend;
-      }
-      return std::nullopt;
-    }
-
     /// Threads stay near their devices, so those further away would only crowd them.
     int default_threads(std::vector<Device> const& devices, NodeShare share) {
       int const usable = usable_threads(share.count);
@@ -77,7 +70,8 @@ namespace sluice::detail {
 
   JobSettings::JobSettings(Section const& section) {
     apply_settings(with_bytes_as_numbers(section), *this, "job");
-    backend_.require(*backend_ == "auto" || backend_named(*backend_), "it must be auto, cpu, cuda or emulated");
+    backend_.require(*backend_ == "auto" || backend_named(*backend_),
+                     "it must be auto, cpu, cuda, hip, sycl or emulated");
     devices_.require(std::ranges::all_of(*devices_, [](int index) { return index >= 0; }), "devices count from 0");
     require_count(threads_, most_threads);
     require_count(lanes_, most_lanes);
@@ -141,8 +135,8 @@ namespace sluice::detail {
     auto const named = backend_named(*backend_);
     if (devices_->empty() && share.count == 1) return {named ? Device(*named) : default_device()};
     // Whoever lists devices and has a GPU means those, so `auto` touches no other.
-    if (!named && device_count(Backend::cuda) == 0) return {Device(Backend::cpu)};
-    auto const backend = named.value_or(Backend::cuda);
+    auto const backend = named.value_or(gpu_backend());
+    if (!named && (!capabilities_of(backend).is_automatic || device_count(backend) == 0)) return {Device::host()};
     int const count = device_count(backend);
     auto indices = *devices_;
     for (int const index : indices) {
@@ -170,7 +164,7 @@ namespace sluice::detail {
     execution.is_too_small_for_gpu =
         is_open && is_faster_on_cpu(threads_.is_set() ? *threads_ : usable_threads(1),
                                     events_.is_set() ? std::optional<std::uint64_t>(*events_) : std::nullopt);
-    execution.devices = execution.is_too_small_for_gpu ? std::vector{Device(Backend::cpu)} : find_devices(share);
+    execution.devices = execution.is_too_small_for_gpu ? std::vector{Device::host()} : find_devices(share);
     make_current(execution.devices.front());
     for (auto const device : execution.devices) {
       if (auto const why = why_unusable(device); !why.empty()) {
@@ -181,7 +175,7 @@ namespace sluice::detail {
     execution.backend_was_automatic = *backend_ == "auto";
     execution.threads = threads_.is_set() ? *threads_ : default_threads(execution.devices, share);
 
-    bool const on_cpu = execution.devices.front().backend() == Backend::cpu;
+    bool const on_cpu = execution.devices.front().capabilities().is_host;
     auto const usual = on_cpu ? cpu_batch : device_batch;
     execution.batch = batch_.is_set() ? *batch_ : usual.events;
     execution.batch_bytes = batch_bytes_.is_set() ? *batch_bytes_

@@ -36,7 +36,7 @@ namespace sluice::detail {
     std::vector<Device> find_devices(NodeShare share) const;
     Shard chosen_shard() const;
 
-    Parameter<std::string> backend_{this, "backend", "auto", "auto, cpu, cuda or emulated"};
+    Parameter<std::string> backend_{this, "backend", "auto", "auto, cpu, cuda, hip, sycl or emulated"};
     Parameter<std::vector<std::int32_t>> devices_{this, "devices", std::nullopt, "The devices that lanes are dealt to"};
     Parameter<std::int32_t> threads_{this, "threads", std::nullopt, "Host threads"};
     Parameter<std::int32_t> lanes_{this, "lanes", std::nullopt, "Batches in flight"};

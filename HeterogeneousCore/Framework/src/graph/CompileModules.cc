@@ -47,7 +47,7 @@ namespace sluice::detail {
       return {"Its expressions depend on the columns of the input, so name one to have them checked."};
     std::vector<std::string> sentences;
     bool has_one = false;
-    for (auto const tried : backend ? std::vector{*backend} : std::vector{Backend::cpu, Backend::cuda}) {
+    for (auto const tried : backend ? std::vector{*backend} : std::vector{Device::host().backend(), gpu_backend()}) {
       std::string obstacle;
       for (auto const& [module, compiled] : modules) {
         in_module(*module, [&, name = module->name, code = compiled] {

@@ -8,13 +8,13 @@ namespace sluice::detail {
   /// The products of one event in ordinary host memory, apart from any lane.
   struct HostStore {
     HostStore(std::vector<Side> const& slot_sides, std::size_t products)
-        : recorder(Stream(Device(Backend::cpu)), memory(MemoryKind::device), memory(MemoryKind::pinned)),
+        : recorder(Stream(Device::host()), memory(MemoryKind::device), memory(MemoryKind::pinned)),
           store(recorder, slot_sides, products, true) {
       store.reset(1);
     }
 
     static std::shared_ptr<MemoryResource> memory(MemoryKind kind) {
-      return std::make_shared<DirectResource>(Device(Backend::cpu), kind);
+      return std::make_shared<DirectResource>(Device::host(), kind);
     }
 
     Recorder recorder;

@@ -44,7 +44,8 @@ namespace sluice::detail {
       constexpr std::size_t largest_pooled_pinned_bytes = std::size_t{1} << 20;
       constexpr std::size_t largest_pooled_device_bytes = std::size_t{32} << 20;
       if (reserve > 0) return reserving<PoolResource>(upstream, reserve);
-      if (upstream->device().backend() != Backend::cuda || execution.memory != "caching" || execution.memory_limit)
+      if (!upstream->device().capabilities().runs_device_code || execution.memory != "caching" ||
+          execution.memory_limit)
         return upstream;
       return std::make_shared<SmallBlockPool>(
           upstream, upstream->kind() == MemoryKind::pinned ? largest_pooled_pinned_bytes : largest_pooled_device_bytes);

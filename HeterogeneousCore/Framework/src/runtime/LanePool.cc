@@ -75,7 +75,7 @@ namespace sluice::detail {
     ++taken_;
     auto const thread = std::this_thread::get_id();
     auto chosen = idle.rbegin();
-    if (job_.execution.devices.front().backend() == Backend::cpu && batches_ >= batches_of_a_long_job) {
+    if (job_.execution.devices.front().capabilities().is_host && batches_ >= batches_of_a_long_job) {
       chosen = std::find_if(idle.rbegin(), idle.rend(), [&](Slot const& slot) { return slot.thread == thread; });
       // The one that has been idle longest is the least likely to be missed.
       if (chosen == idle.rend() && slots_ == most_lanes_) --chosen;
@@ -126,7 +126,7 @@ namespace sluice::detail {
     slow_batches_ = is_slow ? slow_batches_ + 1 : 0;
     if (slow_batches_ >= first_lanes()) lane_limit_ = std::min(lane_limit_ + 1, most_lanes_);
     if (!execution.batch_may_grow) return;
-    bool const on_cpu = execution.devices.front().backend() == Backend::cpu;
+    bool const on_cpu = execution.devices.front().capabilities().is_host;
     double const fitting =
         cost.events * (on_cpu ? cpu_batch_budget : device_batch_budget) / static_cast<double>(cost.bytes + 1);
     double const timely = cost.events * longest_host_nanoseconds / static_cast<double>(cost.host_nanoseconds + 1);

@@ -26,15 +26,15 @@ namespace sluice::detail {
         auto const& module = graph.modules[number];
         if (!module.lacks_device_code) continue;
         throw ConfigError(
-            "{}: module '{}' cannot run on cuda: its plugin launches kernels that nvcc did not compile; "
+            "{}: module '{}' cannot run on {}: its plugin launches kernels that {} did not compile; "
             "build them from .cu files, or use --backend cpu",
-            module.origin, module.name);
+            module.origin, module.name, name_of(gpu_backend()), device_compiler_name());
       }
     }
 
     /// To sizes at which a call of a model, with its tens of microseconds for each layer, no longer counts.
     void enlarge_batches(Execution& execution) {
-      bool const on_cpu = execution.devices.front().backend() == Backend::cpu;
+      bool const on_cpu = execution.devices.front().capabilities().is_host;
       if (execution.batch_may_grow) execution.batch = std::max(execution.batch, on_cpu ? 1 << 13 : 1 << 17);
       if (!std::exchange(execution.batch_bytes_may_grow, false)) return;
       execution.batch_bytes = std::max(execution.batch_bytes, std::size_t{on_cpu ? 1U : 8U} << 20);
@@ -80,15 +80,15 @@ namespace sluice::detail {
       : settings_(configuration.job),
         graph_(configuration, true),
         execution_(open_devices(configuration, share, workspace)),
-        schedule_(place_io(graph_, execution_.devices.front()), execution_.devices.front().backend() == Backend::cpu),
+        schedule_(place_io(graph_, execution_.devices.front()), execution_.devices.front().capabilities().is_host),
         workspace_(workspace) {
-    if (execution_.devices.front().backend() == Backend::cuda) require_device_code(graph_);
+    if (execution_.devices.front().capabilities().runs_device_code) require_device_code(graph_);
     auto const* const source = static_cast<Source const*>(graph_.modules.front().object.get());
     if (!settings_.sets_batch_bytes()) {
       execution_.batch_bytes = std::max(execution_.batch_bytes, source->wanted_batch_bytes());
     }
     if (execution_.batch_may_grow) execution_.batch = std::max(execution_.batch, source->wanted_batch_events());
-    if (source->reads_ahead() && !settings_.sets_lanes() && execution_.devices.front().backend() != Backend::cpu) {
+    if (source->reads_ahead() && !settings_.sets_lanes() && !execution_.devices.front().capabilities().is_host) {
       // These fill the link. More or larger batches pin more memory, and leave the CPU's cache before their upload.
       constexpr int lanes_for_a_link = 8;
       execution_.first_lanes =

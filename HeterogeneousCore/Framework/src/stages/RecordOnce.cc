@@ -115,7 +115,7 @@ namespace sluice::detail {
       undo(batch);
       return Obstacle{once.reason(), once.reason_lasts()};
     }
-    if (batch.recorder.stream().device().backend() == Backend::cuda) zero_sparse_downloads(batch);
+    if (batch.recorder.stream().device().capabilities().runs_device_code) zero_sparse_downloads(batch);
     once.commit();
     for (auto const& [product, capacity, counts] : kept) {
       auto const cells = once.cells({reinterpret_cast<std::byte*>(counts), nullptr, sizeof(Index)});

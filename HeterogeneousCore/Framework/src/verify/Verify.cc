@@ -27,6 +27,7 @@ namespace sluice::detail {
       std::string const on_neighbours =
           "they depend on how often `produce` is called, or on the events beside this one";
       std::string const on_gpu = "a kernel uses something that a GPU computes otherwise";
+      auto const gpu = gpu_backend();
       return {
           {Backend::cpu,
            true,
@@ -41,8 +42,14 @@ namespace sluice::detail {
            {"on emulated, with the elements shuffled", Kind::order,
             "they depend on the order in which elements run; place rows with a scan or `select`, and not with a "
             "counter"}},
-          {Backend::cuda, false, {}, {"on cuda, recorded once for each batch", Kind::bits, on_gpu, true}},
-          {Backend::cuda, true, watched_batch, {"on cuda, recorded per event", Kind::bits, on_gpu, true}},
+          {gpu,
+           false,
+           {},
+           {fmt::format("on {}, recorded once for each batch", name_of(gpu)), Kind::bits, on_gpu, true}},
+          {gpu,
+           true,
+           watched_batch,
+           {fmt::format("on {}, recorded per event", name_of(gpu)), Kind::bits, on_gpu, true}},
       };
     }
 
@@ -54,7 +61,7 @@ namespace sluice::detail {
       job.set("recording", is_per_event ? "per_event" : "auto");
       for (auto const* const key : {"debug", "memory", "memory_limit", "memory_log", "reserve_device_bytes"})
         job.settings.erase(key);
-      if (backend != Backend::cuda) job.settings.erase("devices");
+      if (backend != gpu_backend()) job.settings.erase("devices");
       if (!batch) return configuration;
       job.set("batch", *batch);
       // What the watcher keeps is three times the size of a batch, and should stay in the cache.
@@ -94,9 +101,10 @@ namespace sluice::detail {
     for (auto& [backend, is_per_event, batch, way] : runs_after_the_watched(result.events)) {
       // Only `emulated` checks its indices, which a mistake may have made wild.
       if (trial.is_unsafe_unwatched || (!result.findings.empty() && backend != Backend::emulated)) continue;
-      if (backend == Backend::cuda && (device_count(backend) == 0 || !why_unusable(Device(backend)).empty())) continue;
-      if (backend == Backend::cuda && trial.lacks_device_code) {
-        result.notes.emplace_back("the GPU was not used, since nvcc has not compiled all kernels");
+      if (backend == gpu_backend() && (device_count(backend) == 0 || !why_unusable(Device(backend)).empty())) continue;
+      if (backend == gpu_backend() && trial.lacks_device_code) {
+        result.notes.push_back(
+            fmt::format("the GPU was not used, since {} has not compiled all kernels", device_compiler_name()));
         break;
       }
       trial.compare_from_now(way);

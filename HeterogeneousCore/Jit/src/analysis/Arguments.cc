@@ -21,7 +21,7 @@ namespace sluice::detail {
           : recorder_(recorder),
             once_(recorder.once()),
             given_(given),
-            is_spread_(once_ && recorder.stream().device().backend() != Backend::cpu) {}
+            is_spread_(once_ && !recorder.stream().device().capabilities().is_host) {}
 
       void pack(Arguments::Argument const& argument, std::uint64_t* words) {
         switch (argument.kind) {

@@ -1,8 +1,10 @@
+#include <cuda_runtime_api.h>
 #include <fmt/ranges.h>
 #include <nvJitLink.h>
 #include <nvrtc.h>
 
 #include <algorithm>
+#include <charconv>
 
 #include "HeterogeneousCore/Device/interface/NvidiaLibrary.h"
 #include "HeterogeneousCore/Jit/src/Compiler.h"
@@ -10,16 +12,11 @@
 
 #define LIBRARY_FUNCTION(library, name) static_cast<decltype(&(name))>((library).function(#name))
 #define NVRTC(name) LIBRARY_FUNCTION(nvrtc(), nvrtc##name)
-#define JIT_LINK(name) LIBRARY_FUNCTION(jit_link(), nvJitLink##name)
+// Early releases of nvJitLink 12 export only the names that end in a version.
+#define JIT_LINK(name) static_cast<decltype(&nvJitLink##name)>(jit_link().function(jit_link_symbol(#name).c_str()))
 
 namespace sluice::detail {
   namespace {
-#ifdef SLUICE_CUDA_ARCHITECTURE
-    constexpr int built_for = SLUICE_CUDA_ARCHITECTURE;
-#else
-    constexpr int built_for = 90;
-#endif
-
     NvidiaLibrary const& nvrtc() {
       static auto const& library = *new NvidiaLibrary({"nvrtc", {}, "nvidia-cuda-nvrtc"});
       return library;
@@ -30,21 +27,8 @@ namespace sluice::detail {
       return library;
     }
 
-    template <class Items, class Text = std::identity>
-    std::vector<char const*> c_strings(Items const& items, Text text = {}) {
-      std::vector<char const*> pointers(items.size());
-      std::ranges::transform(items, pointers.begin(),
-                             [&](auto const& item) { return std::invoke(text, item).c_str(); });
-      return pointers;
-    }
-
-    /// Both libraries hand bytes over in two calls, and call success 0. Empty if either fails.
-    template <class Handle, class GetSize, class Get>
-    std::string fetch(Handle handle, GetSize get_size, Get get) {
-      std::size_t size = 0;
-      if (get_size(handle, &size) != 0) return {};
-      std::string bytes(size, '\0');
-      return size > 0 && get(handle, bytes.data()) == 0 ? bytes : std::string();
+    std::string jit_link_symbol(char const* name) {
+      return CUDART_VERSION < 13000 ? fmt::format("__nvJitLink{}_12_0", name) : fmt::format("nvJitLink{}", name);
     }
 
     std::string without_final_nul(std::string const& text) { return text.substr(0, text.find('\0')); }
@@ -111,11 +95,12 @@ namespace sluice::detail {
         // The working directory must not stand in for a header that the cache's key lacks.
         options.push_back("--no-source-include");
         status = NVRTC(CompileProgram)(made, static_cast<int>(options.size()), options.data());
-        auto binary = status != NVRTC_SUCCESS                    ? std::string()
-                      : program_.linked_kind == CodeKind::lto_ir ? fetch(made, NVRTC(GetLTOIRSize), NVRTC(GetLTOIR))
-                                                                 : fetch(made, NVRTC(GetCUBINSize), NVRTC(GetCUBIN));
+        auto binary = status != NVRTC_SUCCESS ? std::string()
+                      : program_.linked_kind == CodeKind::lto_ir
+                          ? fetch_bytes(made, NVRTC(GetLTOIRSize), NVRTC(GetLTOIR))
+                          : fetch_bytes(made, NVRTC(GetCUBINSize), NVRTC(GetCUBIN));
         if (!binary.empty()) return binary;
-        auto const log = without_final_nul(fetch(made, NVRTC(GetProgramLogSize), NVRTC(GetProgramLog)));
+        auto const log = without_final_nul(fetch_bytes(made, NVRTC(GetProgramLogSize), NVRTC(GetProgramLog)));
         throw_compile_error(program_, "cuda", log.empty() ? NVRTC(GetErrorString)(status) : log);
       }
 
@@ -132,11 +117,12 @@ namespace sluice::detail {
           if (status == NVJITLINK_SUCCESS) status = JIT_LINK(AddData)(linker, type, bytes.data(), bytes.size(), "code");
         }
         if (status == NVJITLINK_SUCCESS) status = JIT_LINK(Complete)(linker);
-        auto log = linker ? without_final_nul(fetch(linker, JIT_LINK(GetErrorLogSize), JIT_LINK(GetErrorLog))) : "";
+        auto log =
+            linker ? without_final_nul(fetch_bytes(linker, JIT_LINK(GetErrorLogSize), JIT_LINK(GetErrorLog))) : "";
         // It may log a missing function, and yet report success.
         if (status == NVJITLINK_SUCCESS && log.empty()) {
-          auto linked = is_lto ? fetch(linker, JIT_LINK(GetLinkedPtxSize), JIT_LINK(GetLinkedPtx))
-                               : fetch(linker, JIT_LINK(GetLinkedCubinSize), JIT_LINK(GetLinkedCubin));
+          auto linked = is_lto ? fetch_bytes(linker, JIT_LINK(GetLinkedPtxSize), JIT_LINK(GetLinkedPtx))
+                               : fetch_bytes(linker, JIT_LINK(GetLinkedCubinSize), JIT_LINK(GetLinkedCubin));
           if (!linked.empty()) return linked;
         }
         if (log.empty()) log = fmt::format("nvJitLink failed with status {}", static_cast<int>(status));
@@ -150,7 +136,13 @@ namespace sluice::detail {
     };
   }  // namespace
 
-  std::unique_ptr<Compiler> cuda_compiler(Program const& program, int compute_capability) {
-    return std::make_unique<CudaCompiler>(program, compute_capability != 0 ? compute_capability : built_for);
+  std::unique_ptr<Compiler> device_compiler(Program const& program, std::string const& architecture) {
+    int capability = 0;
+    if (architecture.starts_with("sm_"))
+      std::from_chars(&architecture[3], &architecture[architecture.size()], capability);
+    if (capability == 0) throw Unavailable("'{}' is no architecture of NVIDIA's, such as sm_90", architecture);
+    return std::make_unique<CudaCompiler>(program, capability);
   }
+
+  std::vector<std::string> built_architectures() { return {SLUICE_ARCHITECTURES}; }
 }  // namespace sluice::detail

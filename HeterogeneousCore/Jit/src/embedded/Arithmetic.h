@@ -4,7 +4,7 @@
 
 // The operations of expressions, where NumPy's meaning is not that of C++. None has undefined behaviour.
 
-#ifdef __CUDACC__
+#ifdef SLUICE_DEVICE_COMPILER
 #define SLUICE_NOT_INLINED __attribute__((noinline))
 #else
 #define SLUICE_NOT_INLINED __attribute__((noinline, flatten))

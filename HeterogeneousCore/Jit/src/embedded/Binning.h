@@ -5,11 +5,7 @@
 
 // Finding bins, and adding to the sums of a histogram.
 
-#ifdef __CUDACC__
-#define SLUICE_CONSTANT_TABLE __device__ constexpr
-#else
-#define SLUICE_CONSTANT_TABLE constexpr
-#endif
+#define SLUICE_CONSTANT_TABLE SLUICE_DETAIL_DEVICE constexpr
 
 namespace sluice::arithmetic {
   /// How many of the rising edges lie at or below `x`. NaN lies above all.
@@ -59,7 +55,7 @@ namespace sluice::arithmetic {
 
   /// Returns what the word held before. On the host, one thread runs all events of a batch.
   SLUICE_KERNEL std::int64_t add_to(std::int64_t& word, std::int64_t more) {
-#ifdef __CUDA_ARCH__
+#ifdef SLUICE_DEVICE_PASS
     return atomic_add(word, more);
 #else
     return (word += more) - more;
@@ -67,10 +63,8 @@ namespace sluice::arithmetic {
   }
 
   SLUICE_KERNEL void count_at(std::int64_t* word) {
-#ifdef __CUDA_ARCH__
-    // Most entries fall into a few bins, so the threads of a warp that share one add once.
-    unsigned const sharing = __match_any_sync(__activemask(), reinterpret_cast<unsigned long long>(word));
-    if (threadIdx.x % 32 == __ffs(sharing) - 1) atomic_add(*word, __popc(sharing));
+#ifdef SLUICE_DEVICE_PASS
+    detail::Gpu::count(*word);
 #else
     ++*word;
 #endif
@@ -80,7 +74,7 @@ namespace sluice::arithmetic {
   /// negative.
   template <Index Words, bool AreCut, class WordOf>
   SLUICE_KERNEL void count_each(std::int64_t* sums, Index first, Index end, WordOf word_of) {
-#ifndef __CUDA_ARCH__
+#ifndef SLUICE_DEVICE_PASS
     // In steps, so that vectors find the bins, and no step has a branch that is taken at random. Entries that follow
     // each other go to different copies of a small histogram, or each would wait for the one before.
     constexpr Index step = 256;

@@ -13,13 +13,33 @@
 #ifdef SLUICE_JIT
 namespace sluice {
   namespace detail {
-    /// Ends the present row, and the later ones of this thread. There is no cell that it could go on with.
-    [[noreturn]] SLUICE_KERNEL void stop_rows();
+    /// Ends the present row, and the later ones of this thread. A device that cannot do that returns.
+    SLUICE_KERNEL void stop_rows();
+
+#ifdef SLUICE_DEVICE_PASS
+    inline constexpr bool can_stop_rows = Gpu::can_stop;
+#else
+    inline constexpr bool can_stop_rows = true;
+#endif
+
+    /// What a row that cannot be stopped gets for a wrong index.
+    template <class T>
+    SLUICE_KERNEL T& spare_cell() {
+#ifdef SLUICE_DEVICE_PASS
+      return Gpu::block_shared<std::remove_const_t<T>>() = {};
+#else
+      __builtin_unreachable();
+#endif
+    }
 
     struct IndexGuard {
-      [[noreturn]] SLUICE_KERNEL void fail(Index index) const {
-        atomic_min(*least, IndexFault{row, index}.pack());
+      SLUICE_KERNEL void fail(Index index) const {
+        // A row that goes on reports its first wrong index, as one that stops does.
+        if (can_stop_rows || IndexFault::unpack(atomic_load(*least)).row != row) {
+          atomic_min(*least, IndexFault{row, index}.pack());
+        }
         stop_rows();
+        if constexpr (can_stop_rows) __builtin_unreachable();
       }
 
       std::int64_t* least = nullptr;  ///< The word of the program's check.
@@ -43,7 +63,10 @@ namespace sluice {
     constexpr View(View<Mutable> const& other) : View(other.data_, other.size_, other.capacity_, other.guard_) {}
 
     SLUICE_KERNEL T& operator[](Index i) const {
-      if (!guard_.holds_row || i != guard_.row) check(i);
+      [[maybe_unused]] bool const is_inside = (guard_.holds_row && i == guard_.row) || check(i);
+      if constexpr (!detail::can_stop_rows) {
+        if (!is_inside) return detail::spare_cell<T>();
+      }
       return data_[i];
     }
 
@@ -51,7 +74,7 @@ namespace sluice {
     template <std::integral Wide>
       requires(sizeof(Wide) > sizeof(Index))
     SLUICE_KERNEL T& operator[](Wide i) const {
-      if (static_cast<Index>(i) != i) check(i > 0 ? max_index : -max_index - 1);
+      if (static_cast<Index>(i) != i) return (*this)[i > 0 ? max_index : -max_index - 1];
       return (*this)[static_cast<Index>(i)];
     }
 
@@ -62,10 +85,8 @@ namespace sluice {
     SLUICE_KERNEL T* end() const { return data_ + size_; }
 
     SLUICE_KERNEL View subview(Index first, Index count) const {
-      if (count != 0) {
-        check(first);
-        check(count < 0 ? count : first + min(count - 1, max_index - first));
-      }
+      if (count != 0 && !(check(first) && check(count < 0 ? count : first + min(count - 1, max_index - first))))
+        count = 0;
       return {data_ + first, count, count, {guard_.least, guard_.row, guard_.checks}};
     }
 
@@ -73,12 +94,13 @@ namespace sluice {
     template <class>
     friend class View;
 
-    SLUICE_KERNEL void check(Index i) const {
-      if (!guard_.checks || static_cast<unsigned>(i) < static_cast<unsigned>(size_)) return;
+    SLUICE_KERNEL bool check(Index i) const {
+      if (!guard_.checks || static_cast<unsigned>(i) < static_cast<unsigned>(size_)) return true;
 #ifdef SLUICE_WATCHED
       detail::watch::out_of_bounds(i, size_);
 #else
       guard_.fail(i);
+      return false;
 #endif
     }
 

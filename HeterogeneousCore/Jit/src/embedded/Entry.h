@@ -2,6 +2,7 @@
 
 #include "HeterogeneousCore/Device/interface/detail/Grid.h"
 #include "HeterogeneousCore/Jit/src/embedded/Word.h"
+#include "HeterogeneousCore/Kernel/interface/detail/BlockItems.h"
 
 #ifdef SLUICE_JIT
 namespace sluice::detail {
@@ -17,7 +18,7 @@ namespace sluice::detail {
 
 #ifdef SLUICE_WHOLE_EVENTS
   /// Runs the events from `first` up to `end`. On a GPU both entries call it, so that it is compiled only once.
-#ifdef __CUDACC__
+#ifdef SLUICE_DEVICE_COMPILER
   __attribute__((noinline))
 #endif
   SLUICE_KERNEL void
@@ -40,43 +41,32 @@ namespace sluice::detail {
   };
 #endif
 
-#ifdef __CUDACC__
-  SLUICE_KERNEL void stop_rows() {
-    // Unlike a trap, this ends only the thread. Programs have no teams, so no other thread waits for it.
-    asm volatile("exit;");
-    __builtin_unreachable();
-  }
+#ifdef SLUICE_DEVICE_COMPILER
+  // Unlike a trap, this ends only the thread. Programs have no teams, so no other thread waits for it.
+  SLUICE_KERNEL void stop_rows() { Gpu::stop_thread(); }
 
-  extern "C" __global__ void __launch_bounds__(SLUICE_BLOCK_THREADS)
-      sluice_entry(Grid const grid, __grid_constant__ ProgramRow const only_row) {
-    auto const share = share_of(grid, blockIdx.x);
-    auto row = *(grid.rows ? reinterpret_cast<ProgramRow const*>(grid.rows) + share.row : &only_row);
+  SLUICE_DETAIL_ENTRY(sluice_entry, ProgramRow, only_row) {
+    auto const share = share_of(grid, Gpu::block_index());
+    auto row = copy_of_row(grid.rows, share.row, only_row);
     auto const size = static_cast<unsigned>(launch_size(row.extent, grid, share));
     if (size == 0) return;
     resolve_sizes(row.words);
-    constexpr unsigned threads = SLUICE_BLOCK_THREADS;
-    for (unsigned i = share.block * threads + threadIdx.x; i < size; i += share.blocks * threads) {
-      run_program(static_cast<Index>(i), row.words, false);
-    }
+    for_own_elements(size, share.block, share.blocks, [&](Index i) { run_program(i, row.words, false); });
   }
 
 #ifdef SLUICE_WHOLE_EVENTS
-  extern "C" __global__ void __launch_bounds__(SLUICE_BLOCK_THREADS)
-      sluice_segmented_entry(Grid, __grid_constant__ SegmentedProgramRow const batch) {
-    auto const event = static_cast<Index>(blockIdx.x * SLUICE_BLOCK_THREADS + threadIdx.x);
-    if (event < batch.segments.events && batch.segments.runs(event)) run_events(event, event + 1, batch.words);
+  SLUICE_DETAIL_ENTRY(sluice_segmented_entry, SegmentedProgramRow, batch) {
+    for_own_elements(batch.segments.events, Gpu::block_index(), Gpu::block_count(), [&](Index event) {
+      if (batch.segments.runs(event)) run_events(event, event + 1, batch.words);
+    });
   }
 #elif SLUICE_WORDS <= SLUICE_MOST_SEGMENTED_WORDS
-  extern "C" __global__ void __launch_bounds__(SLUICE_BLOCK_THREADS)
-      sluice_segmented_entry(Grid, __grid_constant__ SegmentedProgramRow const batch) {
-    unsigned const item = blockIdx.x * SLUICE_BLOCK_THREADS + threadIdx.x;
-    if (item >= static_cast<unsigned>(batch.segments.items)) return;
-    Index const event = batch.segments.event_of(static_cast<Index>(item));
-    Index const i = static_cast<Index>(item) - batch.segments.first_item(event);
-    if (i >= batch.segments.size_at(event)) return;
-    auto row = batch.at(event);
-    resolve_sizes(row.words);
-    run_program(i, row.words, false);
+  SLUICE_DETAIL_ENTRY(sluice_segmented_entry, SegmentedProgramRow, batch) {
+    for_own_elements(batch.segments, [&](Index event, Index i) {
+      auto row = batch.at(event);
+      resolve_sizes(row.words);
+      run_program(i, row.words, false);
+    });
   }
 #endif
 #else

@@ -54,7 +54,7 @@ namespace sluice::arithmetic {
   template <class Holds>
   SLUICE_KERNEL std::int64_t count_rows(Index size, Holds holds) {
     Index count = 0;
-#if defined(__CUDA_ARCH__) || !defined(__AVX2__)
+#if defined(SLUICE_DEVICE_PASS) || !defined(__AVX2__)
     for (Index row = 0; row < size; ++row) count += holds(row);
 #else
     constexpr Index lanes = 8;

@@ -3,19 +3,15 @@
 // Stands for each standard header in code that is compiled at run time. NVRTC has none, and the host's would take
 // longer to read than all else takes to compile. Of <cmath> it has only what gives the same bits everywhere.
 
+#include "HeterogeneousCore/Kernel/interface/detail/Intrinsics.h"
+
 #ifdef SLUICE_JIT
 
 #define INT32_MAX 2147483647
 #define INT64_MAX 9223372036854775807L
 #define M_PI 0x1.921fb54442d18p+1
 
-#ifdef __CUDACC__
-#define __extension__
-#define SLUICE_EXACT(name) ::name
-#else
-#define __device__
-#define __host__
-#define SLUICE_EXACT(name) __builtin_##name
+#ifndef SLUICE_DETAIL_HAS_MEMCPY
 inline void* memcpy(void* to, void const* from, unsigned long bytes) { return __builtin_memcpy(to, from, bytes); }
 #endif
 
@@ -121,12 +117,12 @@ namespace std {
     }
   };
 
-#define SLUICE_OF_ONE(name)                                       \
-  inline float name(float x) { return SLUICE_EXACT(name##f)(x); } \
-  inline double name(double x) { return SLUICE_EXACT(name)(x); }
-#define SLUICE_OF_TWO(name)                                                   \
-  inline float name(float x, float y) { return SLUICE_EXACT(name##f)(x, y); } \
-  inline double name(double x, double y) { return SLUICE_EXACT(name)(x, y); }
+#define SLUICE_OF_ONE(name)                                                   \
+  inline float name(float x) { return SLUICE_DETAIL_EXACT_MATH(name##f)(x); } \
+  inline double name(double x) { return SLUICE_DETAIL_EXACT_MATH(name)(x); }
+#define SLUICE_OF_TWO(name)                                                               \
+  inline float name(float x, float y) { return SLUICE_DETAIL_EXACT_MATH(name##f)(x, y); } \
+  inline double name(double x, double y) { return SLUICE_DETAIL_EXACT_MATH(name)(x, y); }
   SLUICE_OF_ONE(ceil)
   SLUICE_OF_ONE(fabs)
   SLUICE_OF_ONE(floor)
@@ -137,7 +133,6 @@ namespace std {
   SLUICE_OF_TWO(fmod)
 #undef SLUICE_OF_ONE
 #undef SLUICE_OF_TWO
-#undef SLUICE_EXACT
 
   template <class T>
     requires is_signed_v<T>
@@ -153,7 +148,7 @@ namespace std {
   inline bool isinf(double x) { return fabs(x) == numeric_limits<double>::infinity(); }
   inline bool isfinite(double x) { return fabs(x) < numeric_limits<double>::infinity(); }
 
-#ifndef __CUDACC__
+#ifndef SLUICE_DEVICE_COMPILER
   constexpr int popcount(uint32_t bits) { return __builtin_popcount(bits); }
   constexpr int countr_zero(uint32_t bits) { return bits == 0 ? 32 : __builtin_ctz(bits); }
 #endif

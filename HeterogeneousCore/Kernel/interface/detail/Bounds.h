@@ -13,26 +13,39 @@ namespace sluice::detail {
 
   [[noreturn]] SLUICE_API void throw_out_of_bounds(Index index, Index capacity);
 
-#ifdef __CUDACC__
+#ifdef SLUICE_DEVICE_PASS
   /// Set by each block of a checked launch, so that a view need not carry it.
-  __device__ inline BoundsFault*& block_bounds_fault() {
-    __shared__ BoundsFault* fault;
-    return fault;
-  }
+  SLUICE_DETAIL_DEVICE inline BoundsFault*& block_bounds_fault() { return Gpu::block_shared<BoundsFault*>(); }
 #endif
 
-  SLUICE_KERNEL void check_bounds(Index index, Index capacity) {
-    if (index >= 0 && index < capacity) return;
-#ifdef __CUDA_ARCH__
+  /// Returns the index if it is right. A device that cannot stop at a wrong one notes it, and goes on with 0.
+  SLUICE_KERNEL Index check_bounds(Index index, Index capacity) {
+    if (index >= 0 && index < capacity) return index;
+#ifdef SLUICE_DEVICE_PASS
     // One store, so that two threads cannot mix theirs.
-    *reinterpret_cast<int2*>(block_bounds_fault()) = make_int2(index, capacity);
-    __threadfence_system();
+    Gpu::store(*reinterpret_cast<std::uint64_t*>(block_bounds_fault()),
+               __builtin_bit_cast(std::uint64_t, BoundsFault{index, capacity}));
     // If only this thread ended, its team could wait for it for ever.
-    __trap();
+    Gpu::stop_kernel();
+    return 0;
 #elif defined(SLUICE_WATCHED)
     watch::out_of_bounds(index, capacity);
 #else
     throw_out_of_bounds(index, capacity);
 #endif
+  }
+
+  /// The memory of a launch's `BoundsFault` goes on for twice this length.
+  inline constexpr unsigned long spare_bytes = 64 << 10;
+
+  /// The cell at a checked index. Even 0 is outside an empty view, so a device that goes on gets a spare cell.
+  template <class T, class Place>
+  SLUICE_KERNEL T& checked_cell(T* cells, Place place, [[maybe_unused]] bool is_empty) {
+#ifdef SLUICE_DEVICE_PASS
+    if constexpr (!Gpu::can_stop && sizeof(T) <= spare_bytes) {
+      if (is_empty) return *reinterpret_cast<T*>(reinterpret_cast<char*>(block_bounds_fault()) + spare_bytes);
+    }
+#endif
+    return cells[place];
   }
 }  // namespace sluice::detail

@@ -33,9 +33,7 @@ namespace sluice::detail {
 #else
     explicit HostPhase(Index /*elements*/) {}
 
-#ifdef __CUDACC__
-#pragma nv_exec_check_disable
-#endif
+    SLUICE_DETAIL_CALLS_KERNEL_CODE
     template <class F, class... Args>
     decltype(auto) call(F& f, Index element, Args... args) const {
       return f(element, args...);

@@ -52,9 +52,6 @@ namespace sluice::detail {
   /// The elements of a phase do not depend on each other, so they may go in vectors.
   template <class F>
   void for_each_lane(Index lanes, F f) {
-#ifdef __CUDACC__
-#pragma nv_diag_suppress 1675
-#endif
 #ifndef __clang__
 #pragma GCC ivdep
 #endif
@@ -108,7 +105,7 @@ namespace sluice::detail {
     } else {
       Index const before = lanes_after(live, min(Most - 1, halvings));
       Index const kept = lanes_after(live, min(Most, halvings));
-#ifdef __CUDA_ARCH__
+#ifdef SLUICE_DEVICE_PASS
 #pragma unroll 1
 #endif
       for (Index part = lane; part < before; part += kept) {

@@ -80,7 +80,7 @@ namespace sluice::detail {
       }
     }
 
-    Extent work;  ///< What the back end ranges over: the items, or on a GPU the blocks that hold the teams.
+    Extent work;  ///< What the back end ranges over: the items, or on a device the blocks that hold the teams.
     Sizes sizes;
     Index const* hints;
     std::uint8_t const* absent;  ///< Null, or by event: not 0 if the module leaves it out.

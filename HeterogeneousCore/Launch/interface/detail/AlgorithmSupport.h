@@ -11,7 +11,7 @@
 namespace sluice::detail {
   /// Whether a team is one thread. Each algorithm has one right result, so this may choose how to reach it; `emulated`
   /// goes the way of a GPU, and so tests it.
-  inline bool has_serial_teams(Launcher const& launcher) { return launcher.device().backend() == Backend::cpu; }
+  inline bool has_serial_teams(Launcher const& launcher) { return launcher.device().capabilities().is_host; }
 
   /// The most elements that one CPU thread handles alone. Other events keep the other threads busy.
   inline constexpr Index longest_serial_input = 1 << 18;
@@ -32,7 +32,7 @@ namespace sluice::detail {
   /// Adds, inside a phase, to memory that no other team touches. That takes no atomic on the host.
   template <AtomicInteger T>
   SLUICE_KERNEL void add_within_team(T& target, std::type_identity_t<T> value) {
-#if defined(__CUDA_ARCH__) || defined(SLUICE_WATCHED)
+#if defined(SLUICE_DEVICE_PASS) || defined(SLUICE_WATCHED)
     atomic_add(target, value);
 #else
     target += value;
@@ -50,7 +50,7 @@ namespace sluice::detail {
   /// uses the first, since it would otherwise wait for each in turn. So `load` may be called again for the last index.
   template <std::size_t Loads = usual_loads, class Shared, class Load, class Use>
   SLUICE_KERNEL void for_each_loaded(Team<Shared> team, Index count, Load load, Use use) {
-#ifdef __CUDA_ARCH__
+#ifdef SLUICE_DEVICE_PASS
     constexpr Index depth = loads_in_flight<decltype(load(0)), Loads>;
     constexpr Index stride = block_threads;
     auto const round = [&]<Index... Steps>(Index first, bool is_whole, std::integer_sequence<Index, Steps...>) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -97,9 +98,9 @@ namespace sluice::detail {
     /// Gives up if a plain argument hides a handle.
     void require_plain(void const* argument, std::size_t bytes);
 
-    /// `row` starts with `Segments`, which is filled in. A team of `fewest_team_threads` or more has its shared memory.
+    /// `row` starts with `Segments`, which is filled in. A team kernel gives the shared memory of one team.
     void launch(KernelInfo const& kernel, Extent size, void* row, LaunchShape const& shape,
-                unsigned fewest_team_threads = 0);
+                std::optional<std::size_t> team_bytes = {});
     void count_last_as_copy();
     /// Reports each event whose size is past its capacity, in the name of that kernel.
     void check_size(Extent size, KernelInfo const& launched);

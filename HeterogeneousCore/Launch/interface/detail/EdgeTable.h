@@ -58,8 +58,8 @@ namespace sluice::detail {
 
     /// The nearest number from 0 to 1, and 0 for NaN.
     SLUICE_KERNEL static Real saturated(Real x) {
-#ifdef __CUDA_ARCH__
-      if constexpr (std::is_same_v<Real, float>) return __saturatef(x);
+#ifdef SLUICE_DEVICE_PASS
+      if constexpr (std::is_same_v<Real, float>) return Gpu::saturate(x);
 #endif
       return x > 0 ? min(x, Real{1}) : 0;
     }

@@ -28,7 +28,7 @@ namespace sluice::detail {
         }
       }();
       batch->launch(segmented_kernel_info<Kernel, WithDeviceCode>(), size, &row, packer.shape,
-                    TeamOf<Kernel>::value ? fewest_team_threads(shared_bytes<Kernel>(box.x)) : 0);
+                    TeamOf<Kernel>::value ? std::optional(shared_bytes<Kernel>(box.x)) : std::nullopt);
     }
   }
 

@@ -113,7 +113,7 @@ namespace sluice::detail {
 
     /// On `emulated`, throws if a module gives a kernel a pointer to memory that is not the device's.
     void check_pointer(void const* pointer) const {
-      if (backend_ == Backend::emulated) require_device_memory(pointer);
+      if (capabilities_.checks_memory) require_device_memory(pointer);
     }
 
     /// From now on, kernels that follow each other batch after batch are issued as a graph.
@@ -216,7 +216,7 @@ namespace sluice::detail {
     Index blamed_event() const { return in_event_ ? progress_.event : -1; }
 
     Stream stream_;
-    Backend backend_;
+    Capabilities capabilities_;
     bool immediate_;
     bool in_batch_ = false;
     bool in_event_ = false;  ///< Before a section's first event, commands serve the whole batch.

@@ -41,11 +41,6 @@ namespace sluice::detail {
     }
   }
 
-  /// The fewest threads that a team can have, if a block is to hold the shared memory of all its teams.
-  constexpr unsigned fewest_team_threads(std::size_t bytes) {
-    return bytes <= 128 ? 1 : bytes <= 2048 ? warp_threads : block_threads;
-  }
-
   template <auto Kernel>
   std::size_t segmented_shared_bytes_of_block(void const* row) {
     auto const& batch = *static_cast<SegmentedRowOf<Kernel> const*>(row);
@@ -60,40 +55,46 @@ namespace sluice::detail {
     char padding[sizeof(Shared) % 8 == 0 && sizeof(Shared) <= 128 && alignof(Shared) <= 8 ? 4 : 1];
   };
 
+  /// One thread of a launch whose one row serves a whole batch.
   template <class Type>
-  __global__ void __launch_bounds__(block_threads, Type::min_blocks)
-      segmented_device_entry(Grid, __grid_constant__ SegmentedRow<typename Type::Row> const batch) {
-    constexpr auto Kernel = Type::kernel;
-    [[maybe_unused]] constexpr unsigned fewest = fewest_team_threads(shared_bytes<Kernel>());
-    auto const& segments = batch.segments;
-    unsigned threads = 1;
-    if constexpr (TeamOf<Kernel>::value) {
-      threads = fewest == block_threads ? block_threads : segments.team_threads;
-    }
-    unsigned const items_in_block = block_threads / threads;
-    unsigned const place = threadIdx.x / threads;
-    for (unsigned item = blockIdx.x * items_in_block + place; item < static_cast<unsigned>(segments.items);
-         item += gridDim.x * items_in_block) {
-      Index const event = segments.event_of(static_cast<Index>(item));
-      Index const index = static_cast<Index>(item) - segments.first_item(event);
-      if (index >= segments.size_at(event)) continue;
-      auto const row = batch.at(AtEvent{event});
-      if constexpr (shares_array<SubjectOf<Kernel>>) {
-        SubjectOf<Kernel> team(index, shared_array<Kernel>(row.width, place, false), nullptr, threads);
-        row.template call<Kernel>(team, false);
-      } else if constexpr (TeamOf<Kernel>::value) {
-        __shared__ PaddedShared<typename TeamOf<Kernel>::Cell> memories[block_threads / fewest];
-        SubjectOf<Kernel> team(index, &memories[place].shared, nullptr, threads);
-        row.template call<Kernel>(team, false);
+  struct SegmentedThread : KernelThread<Type> {
+    using Row = SegmentedRow<typename Type::Row>;
+
+#ifdef SLUICE_DEVICE_PASS
+    static SLUICE_DETAIL_DEVICE_INLINE void run(Grid const&, Row const& batch, [[maybe_unused]] unsigned char* arrays) {
+      constexpr auto Kernel = Type::kernel;
+      auto const& segments = batch.segments;
+      if constexpr (TeamOf<Kernel>::value) {
+        constexpr unsigned fewest = fewest_team_threads(shared_bytes<Kernel>(), Gpu::warp_threads);
+        unsigned const threads = fewest == block_threads ? block_threads : segments.team_threads;
+        unsigned const items_in_block = block_threads / threads;
+        unsigned const place = Gpu::thread_index() / threads;
+        for (unsigned item = Gpu::block_index() * items_in_block + place; item < static_cast<unsigned>(segments.items);
+             item += Gpu::block_count() * items_in_block) {
+          Index const event = segments.event_of(static_cast<Index>(item));
+          Index const index = static_cast<Index>(item) - segments.first_item(event);
+          if (index >= segments.size_at(event)) continue;
+          auto const row = batch.at(AtEvent{event});
+          if constexpr (shares_array<SubjectOf<Kernel>>) {
+            SubjectOf<Kernel> team(index, shared_array<Kernel>(arrays, row.width, place, false), nullptr, threads);
+            row.template call<Kernel>(team, false);
+          } else {
+            using Memories = TeamMemory<PaddedShared<typename TeamOf<Kernel>::Cell>[block_threads / fewest]>;
+            SubjectOf<Kernel> team(index, &Gpu::block_shared<Memories>().cell[place].shared, nullptr, threads);
+            row.template call<Kernel>(team, false);
+          }
+        }
       } else {
-        call_element<Kernel>(row, index, false);
+        for_own_elements(
+            segments, [&](Index event, Index index) { call_element<Kernel>(batch.at(AtEvent{event}), index, false); });
       }
     }
-  }
+#endif
+  };
 
   template <auto Kernel>
-  void const* segmented_cuda_entry(bool) {
-    return reinterpret_cast<void const*>(&segmented_device_entry<KernelType<Kernel>>);
+  void const* segmented_device_entry(bool) {
+    return device_entry_of<SegmentedThread<KernelType<Kernel>>>();
   }
 #endif
 
@@ -109,7 +110,7 @@ namespace sluice::detail {
       made.vector_entry = &segmented_vector_entry<Kernel>;
 #endif
 #ifdef SLUICE_DETAIL_DEVICE_ENTRIES
-      made.cuda_entry = &segmented_cuda_entry<Kernel>;
+      made.device_entry = &segmented_device_entry<Kernel>;
 #endif
       if constexpr (shares_array<SubjectOf<Kernel>>) made.shared_bytes = &segmented_shared_bytes_of_block<Kernel>;
       return made;

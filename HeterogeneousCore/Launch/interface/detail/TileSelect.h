@@ -12,9 +12,16 @@
 namespace sluice::detail {
   inline constexpr std::size_t select_bytes_per_worker = 160;
 
+  /// The workers that share a stretch. Where they are no warp, the first of them packs it alone.
+#ifdef SLUICE_DEVICE_PASS
+  inline constexpr Index stretch_lanes = max(Gpu::warp_threads, 32U);
+#else
+  inline constexpr Index stretch_lanes = 32;
+#endif
+
   template <class T>
   struct SelectTile {
-    static constexpr Index stretches = block_threads / warp_threads;
+    static constexpr Index stretches = block_threads / stretch_lanes;
     static constexpr auto longest =
         static_cast<Index>(block_threads * (select_bytes_per_worker / std::max(sizeof(T), sizeof(Index))));
 
@@ -22,17 +29,23 @@ namespace sluice::detail {
     SLUICE_KERNEL T* kept(Index stretch) { return reinterpret_cast<T*>(bytes) + stretch * (longest / stretches); }
 
     alignas(T) std::byte bytes[longest * sizeof(T)];
-    Index counts[stretches];
+    Index counts[block_threads / 32];  ///< Enough for any device, so that the host knows the size.
     LookBack<Index> look_back;
   };
 
-  /// All lanes of a warp call this together. It packs the elements from `first` to `end` that are kept.
-  template <class T, class Keep, class Element>
-  SLUICE_KERNEL void pack_stretch(Index lane, Index first, Index end, Keep keep, Element element, T* packed,
-                                  Index& packed_count) {
+  /// All lanes of a warp call this together. It packs the elements from `first` to `end` that are kept, and counts
+  /// them.
+  template <class Threads, class T, class Keep, class Element>
+  SLUICE_DETAIL_DEVICE Index pack_by_warp(Index lane, Index first, Index end, Keep keep, Element element, T* packed) {
+    constexpr Index lanes = Threads::warp_threads;
     Index count = 0;
-#ifdef __CUDA_ARCH__
-    constexpr Index lanes = warp_threads;
+    auto const ones = [](auto bits) {
+      if constexpr (lanes > 32) {
+        return popcount(static_cast<std::uint32_t>(bits)) + popcount(static_cast<std::uint32_t>(bits >> 32));
+      } else {
+        return popcount(bits);
+      }
+    };
     auto const round = [&]<Index... Rows>(bool is_whole, std::integer_sequence<Index, Rows...>) {
       auto const index = [&](Index row) {
         return first + (is_whole ? row * lanes + lane : min(row * lanes + lane, end - first - 1));
@@ -40,22 +53,32 @@ namespace sluice::detail {
       T const elements[]{element(index(Rows))...};
       bool const is_kept[]{static_cast<bool>(keep(index(Rows)) & (is_whole || Rows * lanes + lane < end - first))...};
       auto const pack = [&](Index row) {
-        auto const votes = __ballot_sync(~0U, is_kept[row]);
-        if (is_kept[row]) packed[count + popcount(votes & ((1U << lane) - 1))] = elements[row];
-        count += popcount(votes);
+        auto const votes = Threads::ballot(is_kept[row]);
+        if (is_kept[row]) packed[count + ones(votes & ((decltype(votes){1} << lane) - 1))] = elements[row];
+        count += ones(votes);
       };
       (pack(Rows), ...);
     };
     constexpr std::make_integer_sequence<Index, loads_in_flight<T>> rows;
+#ifdef SLUICE_DEVICE_PASS
 #pragma unroll 1
+#endif
     for (; end - first >= loads_in_flight<T> * lanes; first += loads_in_flight<T> * lanes) round(true, rows);
     if (first < end) round(false, rows);
-#else
+    return count;
+  }
+
+  /// The same on any back end. Only the first lane's count is valid.
+  template <class T, class Keep, class Element>
+  SLUICE_KERNEL Index pack_stretch(Index lane, Index first, Index end, Keep keep, Element element, T* packed) {
+#ifdef SLUICE_DEVICE_PASS
+    if constexpr (Gpu::warp_threads > 1) return pack_by_warp<Gpu>(lane, first, end, keep, element, packed);
+#endif
+    Index count = 0;
     for (Index i = first; lane == 0 && i < end; ++i) {
       if (keep(i)) packed[count++] = element(i);
     }
-#endif
-    if (lane == 0) packed_count = count;
+    return count;
   }
 
   /// Writes `element(i)` to its place in `out` for each `i` of one tile for which `keep(i)` holds, and the number of
@@ -64,7 +87,7 @@ namespace sluice::detail {
   SLUICE_KERNEL void select_own_tile(Team<SelectTile<T>> team, Index size, Index length, View<TileWord> board,
                                      Keep keep, Element element, View<T> out, Index* total) {
     constexpr Index stretches = SelectTile<T>::stretches;
-    constexpr Index lanes = warp_threads;
+    constexpr Index lanes = stretch_lanes;
     Index const tile = take_tile(team, board, size, length);
     if (tile == no_tile) return;
     auto& shared = team.shared();
@@ -78,8 +101,9 @@ namespace sluice::detail {
 
     team.for_each(stretches * lanes, [&](Index worker) {
       Index const stretch = worker / lanes;
-      pack_stretch(worker % lanes, start_of(stretch), start_of(stretch + 1), keep, element, shared.kept(stretch),
-                   shared.counts[stretch]);
+      Index const count =
+          pack_stretch(worker % lanes, start_of(stretch), start_of(stretch + 1), keep, element, shared.kept(stretch));
+      if (worker % lanes == 0) shared.counts[stretch] = count;
     });
     Index const own_count = kept_before(stretches);
     Index const start = sum_before_tile(team, board, tile, own_count);

@@ -10,7 +10,7 @@ namespace sluice::detail {
     /// A native call serves one event, so a module that is being recorded once is then recorded again for that event.
     bool can_call_cub(Launcher const& launcher) {
       auto const& recorder = recorder_of(launcher);
-      if (launcher.device().backend() != Backend::cuda || recorder.progress().end > 1) return false;
+      if (!launcher.device().capabilities().has_cuda_streams || recorder.progress().end > 1) return false;
       if (!recorder.once()) return true;
       recorder.once()->give_up("it sorts a long event that is alone in its batch", false);
       return false;

@@ -9,6 +9,8 @@
 
 #ifdef __x86_64__
 #include <emmintrin.h>
+#elif defined(__aarch64__)
+#include <arm_neon.h>
 #endif
 
 namespace sluice::io {
@@ -22,6 +24,15 @@ namespace sluice::io {
         auto const found = _mm_movemask_epi8((_mm_cmpeq_epi8(bytes, _mm_set1_epi8(wanted)) | ...));
         places |= static_cast<std::uint64_t>(found) << start;
       }
+#elif defined(__aarch64__)
+      // NEON cannot gather a bit from each byte. So each byte keeps its own bit of eight, and neighbours are added up.
+      auto const bits = vreinterpretq_u8_u64(vdupq_n_u64(0x8040201008040201));
+      auto const found = [&](unsigned start) {
+        auto const bytes = vld1q_u8(reinterpret_cast<std::uint8_t const*>(at + start));
+        return (vceqq_u8(bytes, vdupq_n_u8(static_cast<std::uint8_t>(wanted))) | ...) & bits;
+      };
+      auto const quarters = vpaddq_u8(vpaddq_u8(found(0), found(16)), vpaddq_u8(found(32), found(48)));
+      places = vgetq_lane_u64(vreinterpretq_u64_u8(vpaddq_u8(quarters, quarters)), 0);
 #else
       for (unsigned i = 0; i < 64; ++i) places |= static_cast<std::uint64_t>(((at[i] == wanted) || ...)) << i;
 #endif

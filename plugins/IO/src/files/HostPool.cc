@@ -29,7 +29,7 @@ namespace sluice::io {
 
     class MappedPages final : public MemoryResource {
      public:
-      MappedPages() : MemoryResource(Device(Backend::cpu), MemoryKind::device) {}
+      MappedPages() : MemoryResource(Device::host(), MemoryKind::device) {}
 
      private:
       void* do_allocate(std::size_t bytes, Stream const&) override {
@@ -69,7 +69,7 @@ namespace sluice::io {
 
      private:
       std::mutex mutex_;
-      Stream stream_{Device(Backend::cpu)};
+      Stream stream_{Device::host()};
       std::unique_ptr<PoolResource> pool_;
       std::size_t live_bytes_ = 0;
       std::size_t peak_bytes_ = 0;

@@ -29,7 +29,7 @@ namespace sluice::io {
         total_ = job.events.value_or(originals_);
         if (originals_ == 0 && total_ > 0 && !interrupted()) throw Error("the input has no events to repeat");
         if (originals_ == 0) return;
-        lay_out(job.device.backend() == Backend::cpu ? enough_bytes_for_host : enough_bytes_for_device);
+        lay_out(job.device.capabilities().is_host ? enough_bytes_for_host : enough_bytes_for_device);
         for (std::size_t table = 0; table < tables().size(); ++table) store(table, job.device);
         // Text cells point into the parsed blocks.
         auto const has_text = [](ReadTable const& table) {

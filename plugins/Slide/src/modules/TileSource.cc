@@ -105,7 +105,7 @@ namespace sluice::slide {
   bool TileSource::choose_device(Device device, bool is_read_on_host) {
     auto const backend = device.backend();
     if (decodes_on_gpu()) why_not_nvjpeg_ = why_not_nvjpeg(backend);
-    bool const reads_raw = backend != Backend::cpu && !is_read_on_host &&
+    bool const reads_raw = !capabilities_of(backend).is_host && !is_read_on_host &&
                            open_cutter().image().coding() == Coding::raw && TileLoader::obstacle(*cutter_).empty();
     if (!reads_raw && !(decodes_on_gpu() && why_not_nvjpeg_.empty())) return false;
     loader_ = std::make_unique<TileLoader>(*cutter_, backend);

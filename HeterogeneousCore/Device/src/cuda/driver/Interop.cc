@@ -7,8 +7,8 @@
 #include "HeterogeneousCore/Device/interface/Context.h"
 #include "HeterogeneousCore/Device/interface/CudaCheck.h"
 #include "HeterogeneousCore/Device/interface/detail/RelaxedCapture.h"
-#include "HeterogeneousCore/Device/src/cuda/AllocationRange.h"
-#include "HeterogeneousCore/Device/src/cuda/Driver.h"
+#include "HeterogeneousCore/Device/src/cuda/Runtime.h"
+#include "HeterogeneousCore/Device/src/cuda/driver/Driver.h"
 
 namespace sluice::detail {
   namespace {

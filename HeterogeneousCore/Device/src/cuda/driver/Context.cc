@@ -6,7 +6,7 @@
 #include <mutex>
 
 #include "HeterogeneousCore/Device/interface/detail/RelaxedCapture.h"
-#include "HeterogeneousCore/Device/src/cuda/Driver.h"
+#include "HeterogeneousCore/Device/src/cuda/driver/Driver.h"
 
 namespace sluice {
   void* detail::find_driver_function(char const* name) {

@@ -1,8 +1,8 @@
-#include "HeterogeneousCore/Device/src/cuda/AllocationRange.h"
+#include "HeterogeneousCore/Device/src/cuda/Runtime.h"
 
 #include <array>
 
-#include "HeterogeneousCore/Device/src/cuda/Driver.h"
+#include "HeterogeneousCore/Device/src/cuda/driver/Driver.h"
 
 namespace sluice::detail {
   std::size_t bytes_to_end_of_allocation(void const* data) {
