@@ -12,9 +12,14 @@ import pytest
 ROOT = Path(__file__).resolve().parents[1]
 BUILD = Path(os.environ.get("SLUICE_BUILD_DIR", ROOT / "build")).resolve()
 PACKAGE = BUILD / "python" / "package"
+# What `scripts/test --backend` was given.
+TOOLCHAIN = os.environ.get("SLUICE_TOOLCHAIN", "")
+GPU = TOOLCHAIN if TOOLCHAIN in {"hip", "sycl"} else "cuda"
 
 # The sanitizers' builds have no Python package.
 collect_ignore = [] if PACKAGE.is_dir() else ["python", "release/python"]
+if not TOOLCHAIN:
+    collect_ignore.append("toolchains")
 sys.path.insert(0, str(PACKAGE))
 
 os.environ["SLUICE_ASSERTIONS"] = "1"
@@ -51,6 +56,9 @@ class Sluice:
     root = ROOT
     build = BUILD
     program = BUILD / "bin" / "sluice"
+    toolchain = TOOLCHAIN
+    gpu = GPU
+    emulator = ("qemu-aarch64",) if TOOLCHAIN == "aarch64" else ()
 
     @property
     def sanitized(self):
@@ -63,7 +71,12 @@ class Sluice:
     def __call__(self, *arguments, status=0, **options):
         options.setdefault("cwd", ROOT)
         result = subprocess.run(
-            [self.program, *map(str, arguments)], capture_output=True, text=True, timeout=300, check=False, **options
+            [*self.emulator, self.program, *map(str, arguments)],
+            capture_output=True,
+            text=True,
+            timeout=300,
+            check=False,
+            **options,
         )
         assert result.returncode == status, result.stderr
         if status == 0 and arguments and arguments[0] in {"convert", "run"}:
@@ -105,8 +118,14 @@ def python():
 
 
 @pytest.fixture(scope="session")
-def has_gpu(sluice):
-    return any(line.startswith("cuda 0") and "unusable" not in line for line in sluice("devices").stdout.splitlines())
+def usable_backends(sluice):
+    lines = [line.split() for line in sluice("devices").stdout.splitlines() if "unusable" not in line]
+    return {"cpu", "emulated"} | {words[0] for words in lines if words[1] == "0"}
+
+
+@pytest.fixture(scope="session")
+def has_gpu(usable_backends):
+    return "cuda" in usable_backends
 
 
 @pytest.fixture(scope="session")
@@ -142,9 +161,9 @@ def nvidia_libraries(monkeypatch):
     monkeypatch.setenv("SLUICE_STAND_INS", str(folder))
 
 
-@pytest.fixture(params=["cpu", "emulated", "cuda"])
-def backend(request, has_gpu):
-    if request.param == "cuda" and not has_gpu:
+@pytest.fixture(params=["cpu", "emulated", GPU])
+def backend(request, usable_backends):
+    if request.param not in usable_backends:
         pytest.skip("no GPU")
     return request.param
 

@@ -38,6 +38,7 @@ configure() {
     say "configuring $directory"
     mkdir -p "$directory"
     logged "$directory/configure.log" cmake -S "$source" -B "$directory" -G Ninja "${@/#/-D}"
+    sed -n '/^CMake Warning at .*SluiceCuda/,/^Call Stack/{/^  /p}' "$directory/configure.log" >&2
   fi
 }
 
@@ -70,7 +71,7 @@ build() {
 
 warn_if_gpu_is_unused() {
   if ! is_configured "$build_dir" SLUICE_CUDA=ON && has_gpu; then
-    say "there is an NVIDIA GPU, but this build has no CUDA. To use the GPU, install the CUDA toolkit" \
-      "(12 or later), put its nvcc on the PATH, and delete $build_dir"
+    say "there is an NVIDIA GPU, but this build has no CUDA. To use the GPU, install a CUDA toolkit" \
+      "(12 or later) that can compile for it, put its nvcc on the PATH, and delete $build_dir"
   fi
 }

@@ -107,6 +107,20 @@ missing_for_vips() {
   has_command vips || echo libvips-tools
 }
 
+missing_for_hip() {
+  has_rocm && return
+  has_command clang++-19 || echo clang-19
+  has_command clang-offload-bundler-19 || echo clang-tools-19
+  has_command ld.lld-19 || echo lld-19
+  has_command llvm-objdump-19 || echo llvm-19
+  has_header hip/hip_runtime.h || echo libamdhip64-dev
+}
+
+missing_for_aarch64() {
+  has_command aarch64-linux-gnu-g++ || echo g++-aarch64-linux-gnu
+  has_command qemu-aarch64 || echo qemu-user
+}
+
 list_missing() {
   local group
   for group in "$@"; do
@@ -131,7 +145,7 @@ apt_install() {
   logged "$build_dir/apt.log" "${apt[@]}" install --yes --no-install-recommends "${packages[@]}"
 }
 
-# install_missing GROUP...: the groups are build, python, venv, tests, lint, fuzz and vips.
+# install_missing GROUP...: the groups are build, python, venv, tests, lint, fuzz, vips, hip and aarch64.
 install_missing() {
   local missing
   if in_conda_environment; then

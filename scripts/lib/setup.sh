@@ -9,6 +9,8 @@ source "$root/scripts/lib/packages.sh"
 source "$root/scripts/lib/build.sh"
 # shellcheck source=scripts/lib/peers.sh
 source "$root/scripts/lib/peers.sh"
+# shellcheck source=scripts/lib/toolchains.sh
+source "$root/scripts/lib/toolchains.sh"
 
 # set_up [GROUP...]: gets the machine ready to build Sluice, and for what the groups of install_missing name.
 set_up() {

@@ -77,3 +77,39 @@ def test_bundled_plugins_use_only_what_outsiders_can(sluice):
     sources = list((sluice.root / "plugins").glob("*/src/**/*.*"))
     assert len(sources) > 50
     assert [str(file) for file in sources if re.search(r"\bdetail(::|/)", file.read_text())] == []
+
+
+BACKEND_FOLDERS = {"cpu", "cuda", "emulated", "hip", "sycl"}
+NAMES_A_BACKEND = re.compile(
+    r"Backend::(cpu|cuda|emulated|hip|sycl)\b"
+    r"|__CUDA|__NVCC|__HIP|__SYCL|SYCL_LANGUAGE|__(device|global|shared)__"
+    r"""|backend(\(\))? (==|!=|in|not in) [({]?["']"""
+)
+
+
+def places_that_name_a_backend(root, *tops):
+    """Files, or a back end's whole folder."""
+    places = set()
+    for file in (file for top in tops for file in (root / top).rglob("*")):
+        if file.suffix not in {".h", ".cuh", ".cc", ".cu", ".py"} or file.stem == "unit_test":
+            continue
+        path = file.relative_to(root)
+        code = re.sub(r"//.*", "", file.read_text())
+        if folder := next((folder for folder in path.parents if folder.name in BACKEND_FOLDERS), None):
+            places.add(str(folder))
+        elif NAMES_A_BACKEND.search(code):
+            places.add(str(path))
+    return places
+
+
+def test_at_most_ten_places_outside_device_name_a_backend(sluice):
+    places = places_that_name_a_backend(sluice.root, *TOP, "python")
+    outside = sorted(place for place in places if not place.startswith("HeterogeneousCore/Device/"))
+    assert "HeterogeneousCore/Kernel/interface/detail/Intrinsics.h" in outside
+    assert len(outside) <= 10, outside
+
+
+def test_no_module_or_configuration_has_a_line_for_one_backend(sluice):
+    assert places_that_name_a_backend(sluice.root, "plugins", "docs/examples") == {"docs/examples/port/NativeCharge.cu"}
+    configurations = [*sluice.root.glob("config/*.toml"), *sluice.root.glob("docs/examples/**/*.toml")]
+    assert [str(file) for file in configurations if re.search(r"^\s*backend\s*=", file.read_text(), re.MULTILINE)] == []

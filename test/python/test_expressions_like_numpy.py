@@ -147,8 +147,8 @@ def test_what_numpy_refuses_is_refused(dtype):
             sluice.evaluate(text, TABLE)
 
 
-def test_nvrtc_compiles_each_operation_for_each_type(sluice, has_cuda_build, tmp_path):
-    if not has_cuda_build:
+def test_the_device_compiler_takes_each_operation_for_each_type(sluice, has_cuda_build, tmp_path):
+    if sluice.gpu == "cuda" and not has_cuda_build:
         pytest.skip("no CUDA")
     lines = ["[source]", "type = 'TableReader'", *(f"columns.{name} = '{c.dtype}'" for name, c in TABLE.items())]
     for dtype in TYPES:
@@ -159,7 +159,8 @@ def test_nvrtc_compiles_each_operation_for_each_type(sluice, has_cuda_build, tmp
         lines += [f"columns.{dtype}_{i} = {json.dumps(text)}" for i, text in enumerate(own)]
     lines += ["[modules.out]", "type = 'TableWriter'", f"inputs = {TYPES}"]
     (tmp_path / "job.toml").write_text("\n".join(lines))
-    assert "Its code compiles for cuda." in sluice("check", tmp_path / "job.toml", "--backend", "cuda").stdout
+    said = sluice("check", tmp_path / "job.toml", "--backend", sluice.gpu).stdout
+    assert f"Its code compiles for {sluice.gpu}." in said
 
 
 def test_random_expressions_group_as_in_python(backend):
