@@ -23,6 +23,7 @@ from benchmarks import (
     scanners,
     slide,
     small_kernels,
+    sycl,
     triad,
 )
 from benchmarks.jobs import Context, Job
@@ -46,7 +47,10 @@ _SUITES = {
     "slide": slide.jobs,
     "scanners": scanners.jobs,
     "triad": triad.jobs,
+    "sycl": sycl.jobs,
 }
+# It would install a toolchain of several gigabytes.
+_ONLY_IF_NAMED = {"sycl"}
 
 
 def _parse_options(words: list[str]) -> argparse.Namespace:
@@ -56,7 +60,7 @@ def _parse_options(words: list[str]) -> argparse.Namespace:
         epilog="Flags after `--` go to `sluice run`.",
     )
     data = os.environ.get("SLUICE_TEST_DATA") or ROOT.parent / "shared" / "data"
-    parser.add_argument("suites", nargs="*", metavar="|".join(_SUITES), help="what to measure (default: all)")
+    parser.add_argument("suites", nargs="*", metavar="|".join(_SUITES), help="what to measure (default: all but sycl)")
     parser.add_argument("--backend", choices=["cpu", "cuda"], help="measure only the rows of this back end")
     parser.add_argument(
         "--only", action="append", metavar="TEXT", help="measure only rows with TEXT in their name; may be repeated"
@@ -73,7 +77,7 @@ def _parse_options(words: list[str]) -> argparse.Namespace:
     end = words.index("--") if "--" in words else len(words)
     options = parser.parse_intermixed_args(words[:end])
     options.sluice_flags = words[end + 1 :]
-    options.suites = list(dict.fromkeys(options.suites or _SUITES))
+    options.suites = list(dict.fromkeys(options.suites or [name for name in _SUITES if name not in _ONLY_IF_NAMED]))
     for suite in options.suites:
         if suite not in _SUITES:
             parser.error(f"there is no benchmark '{suite}'; choose from {', '.join(_SUITES)}")

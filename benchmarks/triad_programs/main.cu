@@ -1,5 +1,5 @@
-// triad cpu|cuda: prints, as JSON, the bytes a second that one large kernel moves, and those of the same loop written
-// for OpenMP or CUDA. All work on the same memory.
+// triad cpu|cuda|sycl: prints, as JSON, the bytes a second that one large kernel moves, and those of the same loop
+// written for OpenMP, CUDA or SYCL. All work on the same memory.
 
 #include <algorithm>
 #include <chrono>
@@ -46,6 +46,14 @@ namespace {
         best =
             max(best, best_rate([&] { triad_with_cuda(size, a, b, c, scale, queue_.stream().cuda_handle(), block); }));
       }
+#elif defined(WITH_SYCL)
+      // 0 leaves the size of a work-group to the runtime.
+      for (int const group : {0, 256, 1024}) {
+        best = max(best, best_rate([&] {
+                     queue_.native(
+                         {.on_sycl = [=](SyclQueue& queue) { triad_with_sycl(size, a, b, c, scale, queue, group); }});
+                   }));
+      }
 #endif
       return best;
     }
@@ -79,9 +87,9 @@ namespace {
 }  // namespace
 
 int main(int argc, char** argv) try {
-  std::string_view const backend = argc == 2 ? argv[1] : "";
-  if (backend != "cpu" && backend != "cuda") throw Error("usage: triad cpu|cuda");
-  Arrays arrays{Device(backend == "cpu" ? Backend::cpu : Backend::cuda)};
+  auto const backend = backend_named(argc == 2 ? argv[1] : "");
+  if (!backend || backend == Backend::emulated || backend == Backend::hip) throw Error("usage: triad cpu|cuda|sycl");
+  Arrays arrays{Device(*backend)};
   double by_sluice = 0;
   double by_peer = 0;
   for (int round = 0; round < 4; ++round) {
