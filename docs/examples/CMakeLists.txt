@@ -1,6 +1,7 @@
 set(folder "${PROJECT_BINARY_DIR}/examples")
 sluice_add_plugin(Examples SOURCES Calibrate.cu Columns.cu Kalman.cu MaskLayers.cu SelectHits.cu ShareOfTotal.cu
                   Threshold.cu LINK Eigen3::Eigen FOLDER "${folder}")
+sluice_add_plugin(Native SOURCES NativeCopy.cu FOLDER "${folder}")
 sluice_add_plugin(Detector FOLDER "${folder}"
   SOURCES port/RawReader.cc port/PedestalFile.cc port/Unpack.cu port/NativeCharge.cu port/MergedCharge.cu)
 

@@ -91,7 +91,13 @@ def test_modules_and_devices_are_listed(sluice):
     assert ["Clue", "producer"] in [line.split()[:2] for line in sluice("modules").stdout.splitlines()]
     assert "neighbour_weight: a number, default 0.5" in sluice("modules", "Clue").stdout
     devices = sluice("devices").stdout.splitlines()
-    assert {line.split()[0] for line in devices if not line.startswith(" ")} == {"cpu", "cuda", "emulated"}
+    assert {line.split()[0] for line in devices if not line.startswith(" ")} == {
+        "cpu",
+        "cuda",
+        "hip",
+        "sycl",
+        "emulated",
+    }
     assert ["heap_bytes", "8", "MiB"] in [line.split() for line in devices]
     assert sluice("--version").stdout.startswith("sluice 0.")
 

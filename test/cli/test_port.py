@@ -22,6 +22,18 @@ def port(sluice, examples, backend, tmp_path):
     return run
 
 
+def test_a_native_call_has_a_form_for_each_back_end(sluice, backend, tmp_path):
+    (tmp_path / "in.csv").write_text("a\n1.5\n-2\n")
+    (tmp_path / "job.toml").write_text(f"""
+        plugins = ["{sluice.build}/examples/Native.so"]
+        source = {{ type = "TableReader", columns = {{ a = "float32" }} }}
+        modules.copy = {{ type = "NativeCopy", input = "source" }}
+        modules.out = {{ type = "TableWriter", inputs = ["copy"] }}
+    """)
+    sluice("run", tmp_path / "job.toml", tmp_path / "in.csv", "-o", tmp_path / "out.csv", "--backend", backend)
+    assert [float(row.split(",")[-1]) for row in (tmp_path / "out.csv").read_text().split()[1:]] == [1.5, -2]
+
+
 def with_bad_words(places):
     return [(run, number, BAD_WORD if place in places else words) for place, (run, number, words) in enumerate(EVENTS)]
 

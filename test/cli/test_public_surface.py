@@ -6,7 +6,7 @@ import re
 import pytest
 
 TYPE = re.compile(r"(?:(?:class|struct|enum class|concept|using) (?:SLUICE_API |\[\[\w+\]\] )*|SLUICE_TABLE\()(\w+)")
-FUNCTION_OR_CONSTANT = re.compile(r"\b(?!decltype|operator)(\w+)(?:\(| =)")
+FUNCTION_OR_CONSTANT = re.compile(r"\b(?!decltype|operator)(\w+)(?:\(| =|\{)")
 
 
 def public_names(header):

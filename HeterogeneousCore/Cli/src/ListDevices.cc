@@ -28,8 +28,8 @@ namespace sluice::cli {
                               size_text(properties.shared_bytes_per_multiprocessor)));
         print_row("L2 cache", size_text(properties.l2_cache_bytes));
         if (!properties.bus_id.empty()) print_row("PCI bus", properties.bus_id);
-      } else if (properties.warp_size > 1) {
-        print_row("warp", fmt::format("{} threads", properties.warp_size));
+      } else if (device.warp_size() > 1) {
+        print_row("warp", fmt::format("{} threads", device.warp_size()));
       }
       auto const& limits = properties.limits;
       if (limits.stack_bytes) print_row("stack_bytes", size_text(*limits.stack_bytes));

@@ -161,6 +161,6 @@ TEST_CASE("every back end rounds quotients, roots and remainders exactly, and ke
 TEST_CASE("an emulated warp has 32 or 64 threads") {
   int const size = GENERATE(32, 64);
   test::EmulatedOptions const chosen({.warp_size = size});
-  CHECK(Device(Backend::emulated, 1).properties().warp_size == size);
+  CHECK(Device(Backend::emulated, 1).warp_size() == size);
   CHECK_THROWS_WITH(emulated::configure({.warp_size = 48}), mentions("32 or 64 threads"));
 }

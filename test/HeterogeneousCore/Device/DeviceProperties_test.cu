@@ -21,9 +21,9 @@ TEST_CASE("every device has properties that fit its description") {
   if (backend != Backend::emulated) CHECK_THAT(device.description(), mentions(properties.name));
   CHECK(properties.memory_bytes > std::size_t{1} << 28);
   CHECK(properties.multiprocessors >= 1);
-  CHECK(properties.warp_size == device.warp_size());
+  CHECK(properties.warp_size == (backend == Backend::emulated ? 1 : device.warp_size()));
   if (backend == Backend::cuda) CHECK(properties.warp_size == 32);
-  CHECK((properties.warp_size == 1) == (backend == Backend::cpu || backend == Backend::sycl));
+  CHECK((device.warp_size() == 1) == (backend == Backend::cpu || backend == Backend::sycl));
   CHECK(properties.architecture.empty() != test::is_gpu(backend));
   CHECK((properties.compute_capability >= 50) == (backend == Backend::cuda));
   CHECK((properties.shared_bytes_per_block >= 48 << 10) == test::is_gpu(backend));

@@ -43,10 +43,7 @@ namespace sluice::detail {
       std::string description() const override { return "a pretend GPU, for finding asynchronous bugs"; }
       DeviceProperties properties() const override {
         std::scoped_lock const lock(mutex_);
-        return {.name = "emulated",
-                .memory_bytes = std::min(memory_bytes_, host_memory_bytes()),
-                .warp_size = warp_size(),
-                .limits = limits_};
+        return {.name = "emulated", .memory_bytes = std::min(memory_bytes_, host_memory_bytes()), .limits = limits_};
       }
       int warp_size() const override {
         int const chosen = warp_size_;
