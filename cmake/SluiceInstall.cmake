@@ -8,6 +8,14 @@ set_property(TARGET sluice APPEND PROPERTY INSTALL_RPATH "$ORIGIN/${bin_to_lib}"
 set_property(TARGET ${bundled_plugins} APPEND PROPERTY INSTALL_RPATH "$ORIGIN/..")
 # Libraries outside the system's folders, such as the CUDA runtime, are looked for where the build found them.
 set_property(TARGET sluice sluice_core ${bundled_plugins} PROPERTY INSTALL_RPATH_USE_LINK_PATH ON)
+# That leaves out the folders of the source tree, into which the scripts install a toolchain.
+get_filename_component(runtime_folder "${SLUICE_DEVICE_RUNTIME}" DIRECTORY)
+foreach(folder IN LISTS runtime_folder CUDAToolkit_LIBRARY_DIR)
+  cmake_path(IS_PREFIX PROJECT_SOURCE_DIR "${folder}" is_in_tree)
+  if(is_in_tree)
+    set_property(TARGET sluice sluice_core APPEND PROPERTY INSTALL_RPATH "${folder}")
+  endif()
+endforeach()
 
 set(header_folder "${CMAKE_INSTALL_INCLUDEDIR}/sluice")
 install(TARGETS sluice)

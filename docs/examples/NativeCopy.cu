@@ -19,7 +19,7 @@ namespace {
       std::size_t const bytes = in.capacity() * sizeof(float);
       if (bytes == 0) return;
 
-      // Sluice asks the runtime for its last error after the call.
+      // The status can be dropped, since Sluice asks CUDA or HIP for the last error after a native call.
       sluice::NativeCall copy{.on_host = [=] { std::memcpy(to, from, bytes); }};
 #if defined(__CUDACC__)
       copy.on_cuda = [=](cudaStream_t stream) { (void)cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream); };

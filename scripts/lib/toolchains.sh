@@ -17,12 +17,18 @@ from_conda_forge() {
   echo "$*" >"$prefix/.packages"
 }
 
+# conda-forge's runtimes need a newer C++ library than the one which Python's packages would load first.
+preload_cxx_library_of() {
+  export LD_PRELOAD=$toolchains/$1/lib/libstdc++.so.6
+}
+
 prepare_sycl() {
   local compiler=$toolchains/sycl/bin/icpx
   if has_command icpx; then
     compiler=$(command -v icpx)
   else
     from_conda_forge sycl dpcpp_linux-64=2025.3.2 intel-opencl-rt
+    preload_cxx_library_of sycl
   fi
   settings=(SLUICE_SYCL=ON "SLUICE_DEVICE_COMPILER=$compiler")
   # The runtime compiles each kernel when a process first launches it.
@@ -41,8 +47,7 @@ prepare_hip() {
   from_conda_forge hip hip-runtime-amd=6.3.3 rocm-device-libs
   settings+=("SLUICE_HIP_BITCODE=$toolchains/hip/lib/amdgcn/bitcode"
     "SLUICE_DEVICE_RUNTIME=$toolchains/hip/lib/libamdhip64.so")
-  # That runtime needs a newer C++ library than the one which Python's packages would load first.
-  export LD_PRELOAD=$toolchains/hip/lib/libstdc++.so.6
+  preload_cxx_library_of hip
 }
 
 prepare_cuda-12() {

@@ -102,6 +102,13 @@ def test_modules_and_devices_are_listed(sluice):
     assert sluice("--version").stdout.startswith("sluice 0.")
 
 
+@pytest.mark.parametrize("command", [["run", "--backend", "emulated"], ["verify"]])
+def test_a_wrong_width_of_warps_is_refused(sluice, monkeypatch, command):
+    monkeypatch.setenv("SLUICE_EMULATED_WARP", "48")
+    message = sluice(*command, "config/chain.toml", "--events", 4, status=2).stderr
+    assert "SLUICE_EMULATED_WARP: an emulated warp has 32 or 64 threads, not '48'" in message
+
+
 def test_the_progress_bar_shows_on_a_terminal_and_an_interrupt_gives_130(sluice, backend):
     terminal, program_side = pty.openpty()
     with sluice.start(*CHAIN, "--backend", backend, "--events", 10**12, "--batch", 8, stderr=program_side) as job:

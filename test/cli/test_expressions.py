@@ -79,6 +79,21 @@ def test_launches_merge_and_a_second_run_compiles_nothing(sluice, backend, tmp_p
     assert module["launches_issued"] <= (64 if backend == "cpu" else 8)
 
 
+@pytest.mark.parametrize("recording", ["auto", "per_event"])
+@pytest.mark.parametrize("width", [60, 90, 200])
+def test_a_module_defines_many_columns(sluice, backend, tmp_path, width, recording):
+    columns = ", ".join(f"c{i} = 'x + {i}'" for i in range(width))
+    (tmp_path / "job.toml").write_text(f"""
+        job.recording = '{recording}'
+        source = {{type = 'TableReader', columns = {{x = 'int32'}}}}
+        modules.wide = {{type = 'Define', input = 'source', columns = {{{columns}}}}}
+        modules.out = {{type = 'TableWriter', inputs = ['wide']}}
+    """)
+    result = sluice("run", tmp_path / "job.toml", "-", "--backend", backend, input="event,x\n0,1\n1,500\n")
+    found = [[int(row[f"c{i}"]) for i in range(width)] for row in csv.DictReader(result.stdout.splitlines())]
+    assert found == [[x + i for i in range(width)] for x in (1, 500)]
+
+
 def test_a_select_before_clue_gives_the_clusters_of_the_rows_that_it_keeps(sluice, backend):
     random = np.random.default_rng(7)
     events = np.repeat(np.arange(6), [300, 1, 2, 700, 40, 300])

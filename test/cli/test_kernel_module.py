@@ -131,7 +131,9 @@ def run_body(sluice, tmp_path, backend):
         ("Index j = i; while (in[j] != 9) ++j; out[i] = j;", "row 0: index 3"),
     ],
 )
-def test_an_index_outside_the_events_rows_fails_the_event(run_body, body, fault):
+def test_an_index_outside_the_events_rows_fails_the_event(run_body, backend, body, fault):
+    if "while" in body and backend in {"hip", "sycl"}:
+        pytest.skip("this device cannot stop one thread")
     message = run_body(body, status=1)[1]
     assert f"module 'k', event 0 (-:2): kernel 'f', {fault} is outside its view" in message
 

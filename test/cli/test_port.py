@@ -25,7 +25,7 @@ def port(sluice, examples, backend, tmp_path):
 def test_a_native_call_has_a_form_for_each_back_end(sluice, backend, tmp_path):
     (tmp_path / "in.csv").write_text("a\n1.5\n-2\n")
     (tmp_path / "job.toml").write_text(f"""
-        plugins = ["{sluice.build}/examples/Native.so"]
+        job.plugins = ["{sluice.build}/examples/Native.so"]
         source = {{ type = "TableReader", columns = {{ a = "float32" }} }}
         modules.copy = {{ type = "NativeCopy", input = "source" }}
         modules.out = {{ type = "TableWriter", inputs = ["copy"] }}

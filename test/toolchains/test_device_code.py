@@ -73,7 +73,7 @@ def test_an_outside_plugin_rounds_a_product_before_its_sum(sluice, outside, back
     results = []
     for fuses in ("false", "true"):
         module = f'{{ type = "Affine", input = "source", fuses = {fuses} }}'
-        (tmp_path / "job.toml").write_text(f'plugins = ["{outside}"]' + JOB % module)
+        (tmp_path / "job.toml").write_text(f'job.plugins = ["{outside}"]' + JOB % module)
         sluice("run", tmp_path / "job.toml", tmp_path / "in.csv", "-o", tmp_path / "out.csv", "--backend", backend)
         results.append(float((tmp_path / "out.csv").read_text().split()[-1].split(",")[-1]))
     assert results == [0, pytest.approx(2**-24)]
@@ -81,9 +81,14 @@ def test_an_outside_plugin_rounds_a_product_before_its_sum(sluice, outside, back
 
 def test_an_outside_plugin_makes_a_native_call(sluice, outside, backend, tmp_path):
     (tmp_path / "in.csv").write_text("a,b,c\n1.5,0,0\n-2,0,0\n")
-    (tmp_path / "job.toml").write_text(f'plugins = ["{outside}"]' + JOB % '{ type = "NativeCopy", input = "source" }')
+    (tmp_path / "job.toml").write_text(f'job.plugins = ["{outside}"]' + JOB % '{ type = "NativeCopy", input = "source" }')
     sluice("run", tmp_path / "job.toml", tmp_path / "in.csv", "-o", tmp_path / "out.csv", "--backend", backend)
     assert [float(row.split(",")[-1]) for row in (tmp_path / "out.csv").read_text().split()[1:]] == [1.5, -2]
+
+
+def test_the_installed_program_finds_the_runtime(sluice, outside, monkeypatch):
+    monkeypatch.delenv("LD_PRELOAD", raising=False)
+    assert run(outside.parents[1] / "prefix" / "bin" / "sluice", "devices") == sluice("devices").stdout
 
 
 def test_auto_runs_on_cpu_and_the_list_of_devices_says_why(sluice):

@@ -26,7 +26,7 @@ def test_a_pipeline_gives_the_bytes_of_cpu(sluice, usable_backends, data, tmp_pa
     own_compiler = {key: value for key, value in os.environ.items() if key != "CXX" or not sluice.emulator}
     printed = subprocess.run(reference, capture_output=True, text=True, check=True, env=own_compiler).stdout
 
-    result = sluice("run", *pipeline.arguments(made), "--backend", backend, "--set", f"recording={recording}")
+    result = sluice("run", *pipeline.arguments(made), "--backend", backend, "--set", f"job.recording={recording}")
 
     assert f"running on {backend}" in result.stderr
     assert result.stdout == printed

@@ -108,6 +108,6 @@ namespace sluice {
   };
 
   template <class Derived>
-  EigenCholesky(Eigen::MatrixBase<Derived> const&)
+  SLUICE_DETAIL_HOST_DEVICE EigenCholesky(Eigen::MatrixBase<Derived> const&)
       -> EigenCholesky<typename Derived::Scalar, Derived::RowsAtCompileTime>;
 }  // namespace sluice

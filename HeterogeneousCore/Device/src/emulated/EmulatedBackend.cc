@@ -14,15 +14,15 @@ namespace sluice::detail {
     // What CUDA documents as its defaults.
     constexpr DeviceLimits initial_limits{.stack_bytes = 1 << 10, .heap_bytes = 8 << 20, .printf_bytes = 1 << 20};
 
-    int checked_warp_size(std::string_view size) {
+    int checked_warp_size(std::string_view setting, std::string_view size) {
       if (size != "32" && size != "64")
-        throw ConfigError("an emulated warp has 32 or 64 threads, not {}", excerpt(size));
+        throw ConfigError("{}: an emulated warp has 32 or 64 threads, not {}", setting, excerpt(size));
       return size == "32" ? 32 : 64;
     }
 
     int usual_warp_size() {
-      static char const* const chosen = std::getenv("SLUICE_EMULATED_WARP");
-      return checked_warp_size(chosen && *chosen ? chosen : "32");
+      char const* const chosen = std::getenv("SLUICE_EMULATED_WARP");
+      return checked_warp_size("SLUICE_EMULATED_WARP", chosen && *chosen ? chosen : "32");
     }
 
     class EmulatedGraph final : public LaunchGraph {
@@ -45,10 +45,7 @@ namespace sluice::detail {
         std::scoped_lock const lock(mutex_);
         return {.name = "emulated", .memory_bytes = std::min(memory_bytes_, host_memory_bytes()), .limits = limits_};
       }
-      int warp_size() const override {
-        int const chosen = warp_size_;
-        return chosen != 0 ? chosen : usual_warp_size();
-      }
+      int warp_size() const override { return warp_size_; }
       void set_limits(DeviceLimits const& limits) override {
         std::scoped_lock const lock(mutex_);
         if (limits.stack_bytes) limits_.stack_bytes = limits.stack_bytes;
@@ -71,7 +68,7 @@ namespace sluice::detail {
       }
 
       void configure(emulated::Options const& options) {
-        warp_size_ = options.warp_size ? checked_warp_size(std::to_string(*options.warp_size)) : 0;
+        warp_size_ = checked_warp_size("warp_size", std::to_string(options.warp_size.value_or(usual_warp_size())));
         state.configure(options);
         std::scoped_lock const lock(mutex_);
         memory_bytes_ = options.device_bytes;
@@ -81,7 +78,7 @@ namespace sluice::detail {
       EmulatedState state;
 
      private:
-      std::atomic<int> warp_size_ = 0;
+      std::atomic<int> warp_size_ = usual_warp_size();
       mutable std::mutex mutex_;
       std::size_t memory_bytes_ = emulated::Options().device_bytes;
       DeviceLimits limits_ = initial_limits;

@@ -4,6 +4,7 @@
 #include "HeterogeneousCore/Device/src/BlockSizes.h"
 #include "HeterogeneousCore/Device/src/ReuseCache.h"
 #include "HeterogeneousCore/Device/src/sycl/SyclStream.h"
+#include "HeterogeneousCore/Utilities/interface/Excerpt.h"
 #include "HeterogeneousCore/Utilities/interface/detail/SharedWorkers.h"
 
 namespace sluice::detail {
@@ -162,6 +163,8 @@ namespace sluice::detail {
         } catch (sycl::exception const& error) {
           reason_ = error.what();
         }
+        if (auto const* const selector = std::getenv("ONEAPI_DEVICE_SELECTOR"); selector && !reason_.empty())
+          reason_ += fmt::format(" (ONEAPI_DEVICE_SELECTOR is {})", excerpt(selector));
       }
 
       int device_count() const override { return static_cast<int>(devices_.size()); }

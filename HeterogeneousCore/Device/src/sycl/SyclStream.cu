@@ -61,10 +61,10 @@ namespace sluice::detail {
   void SyclStream::launch(KernelInfo const& kernel, Grid const& grid, void const* first_row) {
     sycl_check("a launch", [&] {
       std::unique_lock lock(long_row_mutex_, std::defer_lock);
-      std::size_t row_bytes = kernel.row_bytes;
-      if (!is_passed_by_value(row_bytes)) {
+      bool const is_long = !is_passed_by_value(kernel.row_bytes);
+      if (is_long) {
         lock.lock();
-        send_long_row(first_row, std::exchange(row_bytes, sizeof(void*)));
+        send_long_row(first_row, kernel.row_bytes);
         first_row = static_cast<void const*>(&long_row_);
       }
       if (!kernel.device_kernel) {
@@ -74,7 +74,11 @@ namespace sluice::detail {
       }
       enqueue::submit(queue_, [&](sycl::handler& handler) {
         handler.set_arg(0, enqueue::raw_kernel_arg(&grid, sizeof grid));
-        handler.set_arg(1, enqueue::raw_kernel_arg(first_row, row_bytes));
+        if (is_long) {
+          handler.set_arg(1, long_row_);
+        } else {
+          handler.set_arg(1, enqueue::raw_kernel_arg(first_row, kernel.row_bytes));
+        }
         handler.parallel_for(queue_.range_of(grid.blocks, false),
                              *static_cast<sycl::kernel const*>(kernel.device_kernel));
       });
@@ -129,9 +133,9 @@ namespace sluice::detail {
   bool SyclEvent::done() {
     auto const status =
         sycl_check("asking an event", [&] { return mark.get_info<sycl::info::event::command_execution_status>(); });
-    if (status != sycl::info::event_command_status::complete) return false;
+    // The runtime never starts the commands behind one that it has refused.
     stream->throw_if_failed();
-    return true;
+    return status == sycl::info::event_command_status::complete;
   }
 
   void SyclEvent::wait() {
