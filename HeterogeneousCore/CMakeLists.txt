@@ -81,8 +81,10 @@ endif()
 target_compile_options(sluice_core PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-fno-semantic-interposition>)
 target_link_options(sluice_core PRIVATE LINKER:-Bsymbolic-functions)
 # With gcc's libbacktrace, the origin of a leak has names and lines even for hidden functions.
-find_file(SLUICE_BACKTRACE_HEADER backtrace.h PATHS ${CMAKE_CXX_IMPLICIT_INCLUDE_DIRECTORIES} NO_DEFAULT_PATH)
-find_library(SLUICE_BACKTRACE_LIBRARY backtrace PATHS ${CMAKE_CXX_IMPLICIT_LINK_DIRECTORIES} NO_DEFAULT_PATH)
+find_file(SLUICE_BACKTRACE_HEADER backtrace.h PATHS ${CMAKE_CXX_IMPLICIT_INCLUDE_DIRECTORIES} NO_DEFAULT_PATH
+          NO_CMAKE_FIND_ROOT_PATH)
+find_library(SLUICE_BACKTRACE_LIBRARY backtrace PATHS ${CMAKE_CXX_IMPLICIT_LINK_DIRECTORIES} NO_DEFAULT_PATH
+             NO_CMAKE_FIND_ROOT_PATH)
 if(SLUICE_BACKTRACE_HEADER AND SLUICE_BACKTRACE_LIBRARY)
   set_source_files_properties(Memory/src/TrackingAdaptor.cc PROPERTIES COMPILE_DEFINITIONS
     "BOOST_STACKTRACE_USE_BACKTRACE;BOOST_STACKTRACE_BACKTRACE_INCLUDE_FILE=\"${SLUICE_BACKTRACE_HEADER}\"")

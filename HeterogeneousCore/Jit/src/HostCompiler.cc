@@ -84,7 +84,7 @@ namespace sluice::detail {
             program_.is_watched && ::dladdr(reinterpret_cast<void const*>(&find_compiler), &core) != 0) {
           libraries = {SLUICE_WATCH_LINK_FLAG, "-xnone", core.dli_fname};
         }
-        libraries.insert(libraries.end(), {"-lm", "-lc", "-lgcc"});
+        libraries.insert(libraries.end(), {"-lm", "-lgcc", "-lc"});
         return installed_.compile(program_, "the host", options_, libraries);
       }
 
