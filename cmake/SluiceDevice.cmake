@@ -27,6 +27,7 @@ if(SLUICE_HIP)
   list(JOIN SLUICE_HIP_ARCHITECTURES "," architectures)
   cmake_path(GET SLUICE_HIP_HEADERS PARENT_PATH hip_root)
   set(flags --offload-arch=${architectures} "--rocm-path=${hip_root}" "--rocm-device-lib-path=${SLUICE_HIP_BITCODE}"
+            "-include${CMAKE_CURRENT_LIST_DIR}/hip-guides.h"
             # clang finds fault with the stable_sort of g++ 12.
             -Wno-deprecated-declarations)
   set(kind hip)

@@ -42,5 +42,5 @@ install(EXPORT SluiceCore NAMESPACE Sluice:: DESTINATION "${package_folder}")
 install(FILES "${PROJECT_BINARY_DIR}/package/SluiceConfig.cmake"
               "${PROJECT_BINARY_DIR}/package/SluiceConfigVersion.cmake"
               cmake/SluiceCuda.cmake cmake/SluiceDevice.cmake cmake/SluiceTargets.cmake cmake/SluiceWatch.cmake
-              cmake/compile-device.sh cmake/compile-watched.sh
+              cmake/compile-device.sh cmake/compile-watched.sh cmake/hip-guides.h
         DESTINATION "${package_folder}")

@@ -54,6 +54,8 @@ prepare_cuda-12() {
   local prefix=$toolchains/cuda-12
   from_conda_forge cuda-12 {cuda-nvcc-impl,cuda-cudart-dev,cuda-driver-dev,cuda-nvrtc-dev,cuda-nvtx-dev,libnvjitlink-dev}=12.9
   settings=(SLUICE_CUDA=ON "CMAKE_CUDA_COMPILER=$prefix/bin/nvcc")
+  # Tests compile functions for it to link.
+  export PATH=$prefix/bin:$PATH
 }
 
 # Unpacks Debian's packages for Arm into a folder, and leaves the machine's own packages alone.

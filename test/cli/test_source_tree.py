@@ -110,7 +110,9 @@ def test_at_most_ten_places_outside_device_name_a_backend(sluice):
 
 
 def test_no_module_or_configuration_has_a_line_for_one_backend(sluice):
-    native_calls = {f"docs/examples/{name}" for name in ("NativeCopy.cu", "port/NativeCharge.cu", "port/total_charge.cuh")}
+    native_calls = {
+        f"docs/examples/{name}" for name in ("NativeCopy.cu", "port/NativeCharge.cu", "port/total_charge.cuh")
+    }
     assert places_that_name_a_backend(sluice.root, "plugins", "docs/examples") == native_calls
     configurations = [*sluice.root.glob("config/*.toml"), *sluice.root.glob("docs/examples/**/*.toml")]
     assert [str(file) for file in configurations if re.search(r"^\s*backend\s*=", file.read_text(), re.MULTILINE)] == []

@@ -81,7 +81,9 @@ def test_an_outside_plugin_rounds_a_product_before_its_sum(sluice, outside, back
 
 def test_an_outside_plugin_makes_a_native_call(sluice, outside, backend, tmp_path):
     (tmp_path / "in.csv").write_text("a,b,c\n1.5,0,0\n-2,0,0\n")
-    (tmp_path / "job.toml").write_text(f'job.plugins = ["{outside}"]' + JOB % '{ type = "NativeCopy", input = "source" }')
+    (tmp_path / "job.toml").write_text(
+        f'job.plugins = ["{outside}"]' + JOB % '{ type = "NativeCopy", input = "source" }'
+    )
     sluice("run", tmp_path / "job.toml", tmp_path / "in.csv", "-o", tmp_path / "out.csv", "--backend", backend)
     assert [float(row.split(",")[-1]) for row in (tmp_path / "out.csv").read_text().split()[1:]] == [1.5, -2]
 
