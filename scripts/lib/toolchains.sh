@@ -86,7 +86,8 @@ make_aarch64_root() {
 prepare_aarch64() {
   local prefix=$toolchains/aarch64 packages
   install_missing aarch64
-  readarray -t packages < <(printf '%s\n' "${!library_headers[@]}" libstdc++-$oldest_gcc-dev catch2 libeigen3-dev | sort)
+  readarray -t packages < <(printf '%s\n' "${!library_headers[@]}" "libstdc++-$oldest_gcc-dev" catch2 libeigen3-dev |
+    sort)
   [[ $(cat "$prefix/.packages" 2>/dev/null) == "${packages[*]}" ]] || make_aarch64_root "$prefix" "${packages[@]}"
   export PKG_CONFIG_SYSROOT_DIR=$prefix PKG_CONFIG_PATH=
   export PKG_CONFIG_LIBDIR=$prefix/usr/lib/aarch64-linux-gnu/pkgconfig:$prefix/usr/share/pkgconfig

@@ -119,7 +119,7 @@ TEST_CASE("launches that follow each other keep their own arguments, however lon
   FOR_EACH_BACKEND;
   Queue queue{Device(backend)};
   constexpr Index size = std::extent_v<decltype(LongArgument::values)>;
-  auto const out = queue.make<int>(3 * size);
+  auto const out = queue.make<int>(std::int64_t{3} * size);
   LongArgument argument{};
   for (Index first = 0; first < 3 * size; first += size) {
     std::iota(argument.values, argument.values + size, first);
@@ -151,7 +151,7 @@ TEST_CASE("every back end rounds quotients, roots and remainders exactly, and ke
   auto const size = static_cast<Index>(values.size());
   for (Index i = 0; i < size; ++i) hard_floats(i, {values.data(), size}, {expected.data(), 3 * size});
   Queue queue{Device(backend)};
-  auto const out = queue.make<float>(3 * size);
+  auto const out = queue.make<float>(std::int64_t{3} * size);
   auto const in = queue.make<float>(size);
   queue.upload(in, values);
   queue.launch<hard_floats>(size, in, out);

@@ -60,13 +60,13 @@
 #define __device__
 #define __host__
 #ifdef __SYCL_DEVICE_ONLY__
-#define SLUICE_DETAIL_ENTRY(name, Row, row)                                                               \
-  inline void name##_body(Grid const& grid, Row const& row);                                              \
-  extern "C" [[__sycl_detail__::add_ir_attributes_function("sycl-nd-range-kernel", 1)]]                   \
-  __attribute__((sycl_device)) void                                                                       \
-  name(Grid const grid, std::conditional_t<is_passed_by_value(sizeof(Row)), Row, Row const*> const row) { \
-    name##_body(grid, row_in<Row>(row));                                                                  \
-  }                                                                                                       \
+#define SLUICE_DETAIL_ENTRY(name, Row, row)                                                              \
+  inline void name##_body(Grid const& grid, Row const& row);                                             \
+  extern "C" [[__sycl_detail__::add_ir_attributes_function("sycl-nd-range-kernel", 1)]]                  \
+  __attribute__((sycl_device)) void name(                                                                \
+      Grid const grid, std::conditional_t<is_passed_by_value(sizeof(Row)), Row, Row const*> const row) { \
+    name##_body(grid, row_in<Row>(row));                                                                 \
+  }                                                                                                      \
   inline void name##_body(Grid const& grid, Row const& row)
 using SpirvIndex = unsigned long __attribute__((ext_vector_type(3)));
 extern "C" SpirvIndex const __spirv_BuiltInLocalInvocationId;
