@@ -40,6 +40,15 @@ def test_it_finds_clumps_and_their_centres_where_they_are(backend, origin):
     assert np.array_equal(pickle.loads(pickle.dumps(model)).labels_, np.asarray(labels))
 
 
+def test_a_clump_on_the_seam_is_one_cluster_whatever_turn_its_angles_are_in(backend):
+    dice = np.random.default_rng(5)
+    clump = np.repeat([0, 1], 300)
+    angles = (180.0 * clump + dice.normal(0, 2, 600) + 360 * dice.integers(-3, 4, 600))[:, None]
+    given = angles if backend == "cpu" else sl.asarray(angles).to(backend)
+    labels = sl.CLUE(3, 5, seed_distance=30, outlier_distance=30, periods=[360]).fit_predict(given)
+    assert adjusted_rand_score(clump, np.asarray(labels)) == 1
+
+
 def test_a_centre_lies_across_the_seam_and_outlasts_a_change_of_the_points():
     angles = np.array([[3.0], [3.1], [-3.1], [-3.0]])
     model = sl.CLUE(0.3, 1, periods=[2 * np.pi]).fit(angles)

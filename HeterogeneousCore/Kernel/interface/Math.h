@@ -75,7 +75,7 @@ namespace sluice {
   /// The exact remainder of `x / y`, with the sign of `x`.
   template <std::floating_point T>
   SLUICE_KERNEL T fmod(T x, T y) {
-    return std::fmod(x, y);
+    return SLUICE_DETAIL_FMOD(std::fmod)(x, y);
   }
 
   /// Rounds toward zero. A value beyond the range of `To` gives the nearest end, and NaN gives 0.

@@ -50,7 +50,14 @@ namespace sluice::arithmetic {
   SLUICE_KERNEL T canonical(T a) {
     if constexpr (std::floating_point<T>) {
       using Bits = std::conditional_t<sizeof(T) == 8, std::uint64_t, std::uint32_t>;
-      return bit_cast<T>(bit_cast<Bits>(a) | (std::isnan(a) ? ~Bits{0} : 0));
+      auto const bits = bit_cast<Bits>(a);
+#ifdef __clang__
+      // LLVM takes any NaN for as good as another, and would reduce `isnan(sqrt(x)) ? NaN : sqrt(x)` to the root.
+      bool const is_nan = (bits & (~Bits{0} >> 1)) > bit_cast<Bits>(std::numeric_limits<T>::infinity());
+#else
+      bool const is_nan = std::isnan(a);
+#endif
+      return bit_cast<T>(bits | (is_nan ? ~Bits{0} : 0));
     } else {
       return a;
     }

@@ -120,19 +120,18 @@ namespace std {
 #define SLUICE_OF_ONE(name)                                                   \
   inline float name(float x) { return SLUICE_DETAIL_EXACT_MATH(name##f)(x); } \
   inline double name(double x) { return SLUICE_DETAIL_EXACT_MATH(name)(x); }
-#define SLUICE_OF_TWO(name)                                                               \
-  inline float name(float x, float y) { return SLUICE_DETAIL_EXACT_MATH(name##f)(x, y); } \
-  inline double name(double x, double y) { return SLUICE_DETAIL_EXACT_MATH(name)(x, y); }
   SLUICE_OF_ONE(ceil)
   SLUICE_OF_ONE(fabs)
   SLUICE_OF_ONE(floor)
   SLUICE_OF_ONE(rint)
   SLUICE_OF_ONE(sqrt)
   SLUICE_OF_ONE(trunc)
-  SLUICE_OF_TWO(copysign)
-  SLUICE_OF_TWO(fmod)
 #undef SLUICE_OF_ONE
-#undef SLUICE_OF_TWO
+
+  inline float copysign(float x, float y) { return SLUICE_DETAIL_EXACT_MATH(copysignf)(x, y); }
+  inline double copysign(double x, double y) { return SLUICE_DETAIL_EXACT_MATH(copysign)(x, y); }
+  inline float fmod(float x, float y) { return SLUICE_DETAIL_FMOD(SLUICE_DETAIL_EXACT_MATH(fmodf))(x, y); }
+  inline double fmod(double x, double y) { return SLUICE_DETAIL_FMOD(SLUICE_DETAIL_EXACT_MATH(fmod))(x, y); }
 
   template <class T>
     requires is_signed_v<T>

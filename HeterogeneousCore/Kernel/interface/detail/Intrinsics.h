@@ -33,6 +33,14 @@
 #endif
 #define SLUICE_DETAIL_DEVICE_INLINE SLUICE_DETAIL_DEVICE inline __attribute__((always_inline))
 
+// Under SYCL the usual fmod becomes SPIR-V's OpFRem. In a vectorised kernel Intel's runtime looks for that among the
+// program's own symbols, and in Python finds none. OpenCL's fmod is built in, and exact on every device.
+#ifdef __SYCL_DEVICE_ONLY__
+#define SLUICE_DETAIL_FMOD(usual) __spirv_ocl_fmod
+#else
+#define SLUICE_DETAIL_FMOD(usual) usual
+#endif
+
 #ifdef __CUDACC__
 // nvcc does not know the pragmas that g++ has for loops.
 #pragma nv_diag_suppress 1675
