@@ -30,7 +30,7 @@ class Package:
         self.settings = dict(
             re.findall(r"^(\w+):\w+=(.*)$", (built.build / "CMakeCache.txt").read_text(), re.MULTILINE)
         )
-        self.has_cuda = self.settings["SLUICE_CUDA"].upper() in {"ON", "1", "TRUE", "YES"}
+        self.has_cuda = self.settings.get("SLUICE_CUDA", "OFF").upper() in {"ON", "1", "TRUE", "YES"}
         first = folders.mktemp("installed")
         run("cmake", "--install", built.build, "--prefix", first)
         self.prefix = first.rename(folders.mktemp("moved") / "a prefix")

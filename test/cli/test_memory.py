@@ -9,7 +9,8 @@ from collections import Counter
 import pytest
 
 KINDS = ["caching", "direct", "async", "pool", "arena", "binning", "managed"]
-NEAREST = {"async": "pool", "managed": "caching"}
+ON_HOST = {"async": "pool", "managed": "caching"}
+NEAREST = {"cpu": ON_HOST, "emulated": ON_HOST, "sycl": {"async": "pool"}}
 CLUE = ["run", "config/clue.toml", "--set", "source.type=ShowerGenerator", "--events", 40, "--set", "source.showers=4"]
 
 
@@ -35,7 +36,7 @@ def clue(sluice, backend, tmp_path):
 def test_clue_gives_the_same_bytes_under_each_kind(clue, reference, backend, kind):
     result, report = clue("--batch", 3, "--threads", 4, memory=kind)
     assert result.stdout == reference
-    used = kind if backend == "cuda" else NEAREST.get(kind, kind)
+    used = NEAREST.get(backend, {}).get(kind, kind)
     assert (report["memory"], report["memory_requested"]) == (used, kind)
     assert (f"the nearest kind was used: {used}" in result.stderr) == (used != kind)
 

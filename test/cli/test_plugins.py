@@ -29,10 +29,10 @@ def test_plugins_share_memory_but_not_kernels_of_the_same_name(run_plugins, back
     assert result.stdout == "event,x\n0,6\n0,60\n"
 
 
-def test_kernels_without_device_code_run_everywhere_but_on_cuda(run_plugins, backend):
+def test_kernels_without_device_code_run_everywhere_but_on_a_gpu(run_plugins, backend):
     job = (["TwiceWithoutNvcc"], "a = {type = 'Twice', input = 'source'}\nout = {type = 'TableWriter', inputs = 'a'}")
-    if backend == "cuda":
-        assert "module 'a' cannot run on cuda" in run_plugins(*job, "--backend", backend, status=2).stderr
+    if backend not in {"cpu", "emulated"}:
+        assert f"module 'a' cannot run on {backend}" in run_plugins(*job, "--backend", backend, status=2).stderr
     else:
         assert run_plugins(*job, "--backend", backend).stdout == "event,x\n0,2\n0,20\n"
 

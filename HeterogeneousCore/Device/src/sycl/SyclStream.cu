@@ -25,6 +25,20 @@ namespace sluice::detail {
     cause_.clear();
   }
 
+  void HostTaskBacklog::add_host_task(sycl::event task) {
+    std::scoped_lock const lock(mutex_);
+    last_task_ = std::move(task);
+    ++commands_;
+  }
+
+  void HostTaskBacklog::add_command() {
+    constexpr int most_commands = 64;
+    if (commands_ == 0 || ++commands_ <= most_commands) return;
+    std::scoped_lock const lock(mutex_);
+    sycl_check("a wait", [&] { last_task_.wait(); });
+    commands_ = 0;
+  }
+
   SyclStream::SyclStream(Device owner, sycl::device const& device)
       : StreamImpl(owner),
         queue_(
@@ -36,6 +50,7 @@ namespace sluice::detail {
 
   // These calls make no event, which saves the runtime a good part of its time.
   void SyclStream::copy(void* to, void const* from, std::size_t bytes) {
+    backlog_.add_command();
     sycl_check("a copy", [&] { enqueue::memcpy(queue_, to, from, bytes); });
   }
 
@@ -59,6 +74,7 @@ namespace sluice::detail {
   }
 
   void SyclStream::launch(KernelInfo const& kernel, Grid const& grid, void const* first_row) {
+    backlog_.add_command();
     sycl_check("a launch", [&] {
       std::unique_lock lock(long_row_mutex_, std::defer_lock);
       bool const is_long = !is_passed_by_value(kernel.row_bytes);
@@ -86,9 +102,10 @@ namespace sluice::detail {
   }
 
   void SyclStream::native(NativeCall const& call) {
+    backlog_.add_command();
     sycl_check("a native call", [&] {
       if (call.on_sycl) return call.on_sycl(queue_);
-      queue_.submit([&](sycl::handler& handler) {
+      backlog_.add_host_task(queue_.submit([&](sycl::handler& handler) {
         handler.host_task([this, on_host = call.on_host] {
           try {
             on_host();
@@ -96,7 +113,7 @@ namespace sluice::detail {
             failure_.set(std::current_exception());
           }
         });
-      });
+      }));
     });
   }
 

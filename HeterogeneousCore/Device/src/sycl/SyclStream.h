@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <mutex>
 
 #include "HeterogeneousCore/Device/interface/SyclQueue.h"
@@ -31,6 +32,20 @@ namespace sluice::detail {
     std::string cause_;
   };
 
+  /// The runtime holds back the commands behind a host task, and walks through all of them for each new one, so that
+  /// a few thousand take minutes. This keeps them few.
+  class HostTaskBacklog {
+   public:
+    void add_host_task(sycl::event task);
+    /// Waits for the host tasks, if many commands have followed the first.
+    void add_command();
+
+   private:
+    std::mutex mutex_;
+    sycl::event last_task_;
+    std::atomic<int> commands_ = 0;  ///< From the first host task on, which counts too.
+  };
+
   class SyclStream final : public StreamImpl {
    public:
     SyclStream(Device owner, sycl::device const& device);
@@ -53,6 +68,7 @@ namespace sluice::detail {
     void send_long_row(void const* row, std::size_t bytes);
 
     LateFailure failure_;
+    HostTaskBacklog backlog_;
     SyclQueue queue_;
     /// On the device. The queue runs in order, so one serves all launches.
     RowPart* long_row_ = nullptr;
