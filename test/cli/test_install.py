@@ -160,7 +160,8 @@ def test_each_installed_header_compiles_alone(package, sluice, tmp_path):
     folder = package.prefix / "include" / "sluice"
     headers = {path.relative_to(folder) for path in folder.rglob("*.h")}
     interfaces = {path.relative_to(sluice.root) for path in sluice.root.glob("[HD]*/*/interface/**/*.h")}
-    assert headers == {path for path in interfaces if package.has_cuda or not path.name.startswith("Cuda")}
+    left_out = ("Sycl",) if package.has_cuda else ("Sycl", "Cuda")
+    assert headers == {path for path in interfaces if not path.name.startswith(left_out)}
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         list(pool.map(lambda header: run(*command, input=f'#include "{header}"\n', cwd=tmp_path), headers))
 
